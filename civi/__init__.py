@@ -1,0 +1,1 @@
+"""The foundation: studies, members, audit, jobs, clients, statistics and tables."""

@@ -1,0 +1,1 @@
+"""Clients for the outside world: language models, search and the web."""

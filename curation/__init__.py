@@ -1,0 +1,1 @@
+"""Official pages: jurisdictions, cells, candidates, snapshots and domain rules."""

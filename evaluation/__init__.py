@@ -1,0 +1,1 @@
+"""Answers: runs, scoring, ARISE, the human baseline and results."""

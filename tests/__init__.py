@@ -1,0 +1,1 @@
+"""Tests mirror the packages; shared fixtures and stand-ins live beside them."""

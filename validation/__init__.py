@@ -1,0 +1,1 @@
+"""Questions: generation, checks, verdicts, agreement and releases."""
