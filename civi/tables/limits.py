@@ -1,0 +1,16 @@
+"""How much one file may hold."""
+
+from civi.errors import Refused
+
+MEGABYTE = 1024 * 1024
+MAX_FILE_BYTES = 200 * MEGABYTE
+MAX_UNPACKED_BYTES = 500 * MEGABYTE
+MAX_ROWS = 500_000
+MAX_CELLS = 20_000_000
+
+
+def check_size(name: str, *, rows: int, cells: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise Refused(f"{name} has more than {MAX_ROWS:,} rows. Split it into smaller files.")
+    if cells > MAX_CELLS:
+        raise Refused(f"{name} has more than {MAX_CELLS:,} cells. Delete unused columns, or split it.")

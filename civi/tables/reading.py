@@ -1,0 +1,58 @@
+"""Reading a file of rows, whose kind is told by its content."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from civi.errors import Refused
+from civi.tables import limits
+from civi.tables.delimited import read_delimited
+from civi.tables.json_rows import looks_like_json, read_json_rows
+from civi.tables.rows import Sheet, header_key
+from civi.tables.workbooks import read_workbook
+from civi.text import clean
+
+_ZIP = b"PK\x03\x04"
+_NOT_TABLES = {
+    b"\xd0\xcf\x11\xe0": "an old-style or password-protected Office file",
+    b"%PDF-": "a PDF",
+    b"SQLite format 3": "a database",
+    b"\x1f\x8b": "a compressed file",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+}
+
+
+def read_sheets(path: Path | str, *, name: str, known: Collection[str]) -> list[Sheet]:
+    """Every sheet that is not empty. `name` is the file's name in errors; `known` headers mark the header row."""
+    path = Path(path)
+    keys = {header_key(header) for header in known}
+    start = _read_bytes(path, name, length=16)
+    if start.startswith(_ZIP):
+        return read_workbook(path, name=name, known=keys)
+    for signature, kind in _NOT_TABLES.items():
+        if start.startswith(signature):
+            raise Refused(f"{name} is {kind}. Save its rows as xlsx, CSV or JSON Lines.")
+    text = read_text(path, name=name)
+    return read_json_rows(text, name=name) if looks_like_json(text) else read_delimited(text, name=name, known=keys)
+
+
+def read_text(path: Path | str, *, name: str = "") -> str:
+    """The cleaned text of a file in UTF-8, Windows-1252, or any Unicode encoding with a byte-order mark."""
+    from bs4 import UnicodeDammit
+
+    path = Path(path)
+    data = _read_bytes(path, name or path.name)
+    if not data:
+        return ""
+    return clean(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
+
+
+def _read_bytes(path: Path, name: str, *, length: int = -1) -> bytes:
+    try:
+        if path.stat().st_size > limits.MAX_FILE_BYTES:
+            most = limits.MAX_FILE_BYTES // limits.MEGABYTE
+            raise Refused(f"{name} is larger than {most} MB. Split it into smaller files.")
+        with path.open("rb") as file:
+            return file.read(length)
+    except OSError as error:
+        raise Refused(f"{name} cannot be read: {error.strerror}.") from error

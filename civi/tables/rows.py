@@ -1,0 +1,74 @@
+"""Sheets and rows, the same whatever kind of file they came from."""
+
+import json
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import date, time
+from functools import lru_cache
+from typing import Any
+
+from civi.errors import Refused
+
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[^\W_]+")
+
+
+@lru_cache(maxsize=1024)
+def header_key(header: str) -> str:
+    """ "Source URL", "source-url" and "sourceUrl" all give "source_url"."""
+    return "_".join(_WORD.findall(_WORD_BOUNDARY.sub(" ", unicodedata.normalize("NFKC", header)).lower()))
+
+
+def as_text(value: Any) -> str:
+    """A value as it reads in a cell. Lists and objects read as JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=as_text)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def problem_at(file: str, sheet: str, row: int, column: str, message: str) -> Refused:
+    where = [file, sheet and f"sheet “{sheet}”", f"row {row}", column and f"column “{column}”"]
+    return Refused(f"{', '.join(filter(None, where))}: {message}")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    file: str
+    sheet: str
+    # The row as a spreadsheet numbers it, the line of a JSON Lines file, or the position in a JSON array.
+    number: int
+    values: dict[str, Any]
+
+    def raw(self, *aliases: str) -> Any:
+        """The value, as it came, of the first of these columns that is filled in; else None."""
+        for alias in aliases:
+            value = self.values.get(header_key(alias))
+            if value is not None and (not isinstance(value, str) or value.strip()):
+                return value
+        return None
+
+    def get(self, *aliases: str) -> str:
+        """The trimmed text of the first of these columns that is filled in; else ""."""
+        return as_text(self.raw(*aliases)).strip()
+
+    def problem(self, column: str, message: str) -> Refused:
+        """An error to raise. Give no column for a fault of the whole row."""
+        return problem_at(self.file, self.sheet, self.number, column, message)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: str
+    # Empty unless the file is a workbook.
+    name: str
+    columns: list[str]
+    rows: list[Row]
+    # Each column's header as typed, for headers that carry data, such as a model's name.
+    headers: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Which government a web host belongs to."""
