@@ -1,0 +1,49 @@
+"""What extraction gives, or why it gives nothing."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from civi.errors import Refused
+from civi.text import clean, normalise_space
+
+MAX_TITLE_LENGTH = 300
+
+# Characters that a reader cannot see would make an honest quote fail its check. Private-use ones are font icons.
+_UNSEEN = re.compile("[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ue000-\uf8ff]")
+# Browsers show these control codes as the Windows-1252 characters that their authors meant.
+_MISREAD = re.compile("[\x80-\x9f]")
+
+
+class NotContent(Refused):
+    """`reason` is one of: needs-javascript, blocked, not-found, not-a-page, empty, too-large."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """`text` has one block a line, and `structure` one entry for each line:
+
+    - `"p"`: a paragraph
+    - `["h", level]`: a heading
+    - `["ul", depth]` or `["ol", depth, number, style]`: a list item; style is 1, a, A, i or I
+    - `["in", depth]`: a further line of the list item at that depth
+    - `["tr", starts_table, cells]`: a row with tabs between cells; each is "td", "th" or [either, columns, rows]
+    """
+
+    title: str
+    text: str
+    structure: list[Any]
+    links: list[list[str]] = field(default_factory=list)
+    signals: dict[str, Any] = field(default_factory=dict)
+
+
+def tidy(text: str) -> str:
+    """One line as a reader sees it."""
+    if not (text.isascii() and text.isprintable()):
+        text = _MISREAD.sub(lambda found: found[0].encode("latin-1").decode("cp1252", "ignore"), clean(text))
+        text = _UNSEEN.sub("", text)
+    return normalise_space(text)

@@ -1,0 +1,147 @@
+"""An HTML page as a light tree in which every element knows how much text it holds.
+
+lxml's own tree silently drops whatever is nested past a fixed depth, which pages with unclosed tags do reach.
+Nothing here recurses.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from curation.extraction.result import NotContent, tidy
+
+MAX_DEPTH = 10_000
+MAX_ELEMENTS = 500_000
+
+_NEVER_SHOWN = {"script", "style", "title", "svg", "iframe", "textarea", "select", "datalist", "canvas", "video"}
+_NEVER_SHOWN |= {"audio", "noframes", "noembed", "noscript", "template", "xml"}
+_CONTROLS = {"input", "select", "textarea"}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    tag: str
+    attributes: Mapping[str, str]
+    parent: Node | None
+    index: int
+    in_link: bool = False
+    unseen: bool = False  # It is, or is inside, something that browsers do not show as text.
+    children: list[Node | str] = field(default_factory=list)
+    end: int = 0  # One past the index of its last descendant.
+    size: int = 0  # Characters of text that can be shown.
+    prose: int = 0  # Those of them that are outside links.
+    controls: int = 0
+    has_h1: bool = False
+    has_table: bool = False
+    dropped: bool = False
+
+    def get(self, name: str) -> str:
+        return self.attributes.get(name) or ""
+
+    @property
+    def role(self) -> str:
+        return self.get("role").strip().lower()
+
+    @property
+    def link_share(self) -> float:
+        return 1 - self.prose / self.size if self.size else 0.0
+
+    def holds(self, other: Node) -> bool:
+        return self.index <= other.index < self.end
+
+    def names(self) -> list[str]:
+        """Its id and classes in one spelling: `mainContent` and `main_content` are both "main content"."""
+        return [" ".join(_WORD.findall(name)).lower() for name in f"{self.get('id')} {self.get('class')}".split()]
+
+    def text(self, limit: int = 400) -> str:
+        """The start of its text. Only so many parts are read, so asking every element stays linear."""
+        parts: list[str] = []
+        stack = [iter(self.children)]
+        for _ in range(limit):
+            part = next(stack[-1], None)
+            if isinstance(part, str):
+                parts.append(part[: limit * 10])
+            elif part is None:
+                stack.pop()
+                if not stack:
+                    break
+            elif part.unseen == self.unseen:
+                parts.append(" ")
+                stack.append(iter(part.children))
+        return tidy("".join(parts))[:limit]
+
+
+class Tree:
+    """`nodes` is in document order, so an element's descendants are the slice that follows it."""
+
+    def __init__(self, html: str) -> None:
+        from lxml import etree
+
+        self.root = self._open = Node("document", {}, None, 0)
+        self.nodes = [self.root]
+        self._depth = 0
+        parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True, no_network=True)
+        # Fed in pieces so that a refusal stops the parser.
+        source = html.encode()
+        for start in range(0, len(source), 65_536):
+            parser.feed(source[start : start + 65_536])
+        parser.close()
+
+    def find(self, *tags: str) -> list[Node]:
+        return [node for node in self.nodes if node.tag in tags]
+
+    def walk(self, top: Node, *, skip: Callable[[Node], bool] = lambda node: False) -> Iterator[Node]:
+        """The elements that show text, from `top` down. One that is dropped when it is yielded is not entered."""
+        index = top.index
+        while index < top.end:
+            node = self.nodes[index]
+            if node.unseen or node.dropped or not node.size or skip(node):
+                index = node.end
+                continue
+            yield node
+            index = node.end if node.dropped else index + 1
+
+    # lxml calls the four methods below as it parses.
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH or len(self.nodes) > MAX_ELEMENTS:
+            limits = f"{MAX_ELEMENTS:,} elements, nested {MAX_DEPTH:,} deep"
+            raise NotContent("too-large", f"The page is past the limit of {limits}.")
+        parent = self._open
+        node = self._open = Node(tag, attributes or {}, parent, len(self.nodes))
+        node.in_link = parent.in_link or (tag == "a" and "href" in attributes)
+        node.unseen = parent.unseen or (tag in _NEVER_SHOWN and "shadowrootmode" not in attributes)
+        node.controls = int(tag in _CONTROLS and node.get("type").lower() != "hidden")
+        parent.children.append(node)
+        self.nodes.append(node)
+
+    def data(self, text: str) -> None:
+        node = self._open
+        node.children.append(text)
+        if not node.unseen:
+            size = len(text.strip())
+            node.size += size
+            node.prose += 0 if node.in_link else size
+
+    def end(self, tag: str) -> None:
+        node, parent = self._open, self._open.parent
+        if parent is None:
+            return
+        node.end = len(self.nodes)
+        node.has_h1 |= node.tag == "h1" and node.size > 0
+        parent.size += node.size
+        parent.prose += node.prose
+        parent.controls += node.controls
+        parent.has_h1 |= node.has_h1
+        parent.has_table |= node.has_table or node.tag == "table"
+        self._open = parent
+        self._depth -= 1
+
+    def close(self) -> None:
+        while self._open is not self.root:
+            self.end(self._open.tag)
+        self.root.end = len(self.nodes)

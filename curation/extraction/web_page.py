@@ -1,0 +1,59 @@
+"""Text, structure, links and signals from HTML."""
+
+from collections.abc import Iterable, Mapping
+from urllib.parse import urldefrag, urljoin
+
+from civi.addresses import checked_url
+from civi.errors import Refused
+from curation.extraction import signals
+from curation.extraction.blocks import Reader
+from curation.extraction.regions import content_regions
+from curation.extraction.result import MAX_TITLE_LENGTH, Extracted
+from curation.extraction.tree import Node, Tree
+from curation.extraction.walls import refuse_stand_ins
+
+
+def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
+    tree = Tree(html)
+    reader = Reader()
+    for region in content_regions(tree):
+        reader.read(region)
+    text = "\n".join(reader.lines)
+
+    titles = [node.text(MAX_TITLE_LENGTH) for node in tree.find("title") if node.parent and not node.parent.unseen][:1]
+    titles += [line for line, entry in zip(reader.lines, reader.structure, strict=True) if entry == ["h", 1]][:1]
+    scripted = any("json" not in node.get("type") for node in tree.find("script"))
+    refuse_stand_ins([*titles, *reader.lines[:1]], text, markup=html, filled_by_scripts=scripted)
+
+    base = next((_absolute(url, node.get("href")) for node in tree.find("base")), "") or url
+    links = _links(reader.anchors, base, url)
+    metas = [(node.get("name") or node.get("http-equiv"), node.get("content")) for node in tree.find("meta")]
+    terms = [[node.get("href"), node.text(60)] for node in tree.find("a") if 0 < node.size < 60 and node.get("href")]
+    terms_href = signals.terms_link(terms)
+    evidence = {
+        "format": "html",
+        "words": len(text.split()),
+        **signals.restrictions(headers, metas),
+        **signals.hub_evidence(reader.lines, reader.structure, reader.link_words, len(links)),
+        "terms_url": terms_href and _absolute(base, terms_href),
+    }
+    title = next(filter(None, titles), reader.lines[0])[:MAX_TITLE_LENGTH]
+    return Extracted(title, text, reader.structure, links, evidence)
+
+
+def _links(anchors: Iterable[Node], base: str, own_url: str) -> list[list[str]]:
+    labels: dict[str, str] = {}
+    for anchor in anchors:
+        href = anchor.get("href")
+        if not href.startswith("#") and (url := _absolute(base, href)) and url != own_url and not labels.get(url):
+            labels[url] = anchor.text(200)
+    return [[url, label] for url, label in labels.items()]
+
+
+def _absolute(base: str, href: str) -> str:
+    """The web address that a link leads to, or "" if it leads to none."""
+    try:
+        url = urldefrag(urljoin(base, href.strip())).url
+        return checked_url(url) if url.lower().startswith(("http://", "https://")) else ""
+    except (Refused, ValueError):
+        return ""

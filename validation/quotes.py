@@ -1,0 +1,32 @@
+"""The quote check, and where quotes stand in their page. Only differences in white space are forgiven."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
+from re import finditer
+
+from civi.text import normalise_space
+
+
+def missing_quotes(quotes: Iterable[str], text: str) -> list[str]:
+    """The quotes, as given, that are empty or not in the text."""
+    page = normalise_space(text)
+    return [quote for quote in quotes if not (wanted := normalise_space(quote)) or wanted not in page]
+
+
+def locate(quotes: Iterable[str], text: str) -> list[tuple[int, int, int]]:
+    """(start, end, quote number from 1) in `text` for the first occurrence of each quote that is there."""
+    words = list(finditer(r"\S+", text))
+    page = " ".join(word[0] for word in words)
+    starts = list(accumulate((len(word[0]) + 1 for word in words), initial=0))
+
+    def in_text(position: int) -> int:
+        index = bisect_right(starts, position) - 1
+        return words[index].start() + position - starts[index]
+
+    spans = []
+    for number, quote in enumerate(quotes, 1):
+        wanted = normalise_space(quote)
+        if wanted and (start := page.find(wanted)) >= 0:
+            spans.append((in_text(start), in_text(start + len(wanted) - 1) + 1, number))
+    return spans
