@@ -8,6 +8,8 @@ class Refused(Exception):
 class ServiceFault(Exception):
     """A call to an outside service gave nothing that may be stored as a result."""
 
+    cost: float | None = None  # Dollars that the failed call was charged all the same, where the service said so.
+
 
 class PassingFault(ServiceFault):
     """The same call may work later: an outage, a time-out, a rate limit."""

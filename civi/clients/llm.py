@@ -1,0 +1,221 @@
+"""Chat completions from OpenRouter or any OpenAI-compatible server. A call gives an answer or raises a fault."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from civi.clients import wire
+from civi.clients.llm_faults import fault_for
+from civi.clients.wire import as_amount, as_dict, as_list, as_text
+from civi.errors import HaltingFault, PassingFault, Refused, ServiceFault
+
+OPENROUTER_URL = "https://openrouter.ai/api/v1"
+_OPENROUTER_HEADERS = {"X-OpenRouter-Metadata": "enabled", "X-OpenRouter-Cache": "false", "X-Title": "CIVI"}
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    base_url: str
+    api_key: str = field(default="", repr=False)
+    openrouter: bool = False
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`message` is the assistant's message whole, fit to send back. Tokens and cost are None where not reported."""
+
+    message: dict[str, Any]
+    text: str
+    finish_reason: str = "stop"
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: float | None = None
+    served_by: str = ""
+    seconds: float = 0.0
+    cited: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """Prices are dollars per single token. None means that the provider does not say."""
+
+    id: str
+    prompt_price: float | None
+    completion_price: float | None
+    supported_parameters: tuple[str, ...] | None
+
+
+class Chat(Protocol):
+    def complete(self, request: dict[str, Any]) -> Completion: ...
+
+
+def check_model(model: str) -> None:
+    if "online" in model.strip().lower().split(":")[1:]:
+        raise Refused(
+            f"{model} searches with the provider's own engine, which CIVI can neither limit nor log. "
+            "Use the model without “:online”."
+        )
+
+
+class ChatClient:
+    """One for each provider, shared by all threads. It never retries: that is the job queue's business.
+
+    Raises HaltingFault at once if the provider's address or key is malformed.
+    """
+
+    def __init__(self, provider: Provider, *, deadline: float = 300.0) -> None:
+        import openai
+
+        from civi.clients.transport import DeadlineClient
+
+        self.provider = provider
+        self._deadline = deadline
+        self._key = provider.api_key.strip()
+        base_url = provider.base_url.strip()
+        wire.check_access(provider.name, base_url=base_url, key=self._key)
+        self._base_url = base_url.rstrip("/")
+        # The SDK would pass the environment's OpenAI account on to whichever provider this is.
+        headers: dict[str, Any] = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        self._sdk = openai.OpenAI(
+            base_url=base_url,
+            api_key=self._key or "none",
+            max_retries=0,
+            timeout=deadline,
+            default_headers=headers | (_OPENROUTER_HEADERS if provider.openrouter else {}),
+            http_client=DeadlineClient(base_url, deadline=deadline),
+        )
+
+    def complete(self, request: dict[str, Any]) -> Completion:
+        """`request` holds `model`, `messages` and any other chat parameters; those set to None are left out.
+
+        `pin` names the only OpenRouter provider that may serve the call.
+        """
+        model = request["model"]
+        try:
+            check_model(model)
+        except Refused as refusal:
+            raise HaltingFault(str(refusal)) from None
+        body = {name: value for name, value in request.items() if value is not None and name != "pin"}
+        if self.provider.openrouter:
+            body["plugins"] = [{"id": "web", "enabled": False}]
+            if request.get("pin"):
+                body["provider"] = {"order": [request["pin"]], "allow_fallbacks": False}
+        started = time.monotonic()
+        reply = self._exchange("/chat/completions", json.dumps(body).encode(), model)
+        try:
+            return self._completion(reply, model, time.monotonic() - started)
+        except ServiceFault as fault:
+            fault.cost = _cost(reply)
+            raise
+
+    def models(self) -> list[ModelInfo]:
+        listed = self._exchange("/models", None, "its list of models").get("data")
+        if not isinstance(listed, list):
+            raise PassingFault(f"{self.provider.name} sent no list of models. Type the model's name instead.")
+        return [_model_info(entry) for entry in listed if as_text(as_dict(entry).get("id"))]
+
+    def close(self) -> None:
+        self._sdk.close()
+
+    def _exchange(self, path: str, content: bytes | None, model: str) -> dict[str, Any]:
+        """The SDK's untyped calls: its typed ones cost more CPU, and do not check a reply anyway."""
+        import httpx2
+        import openai
+
+        name, url = self.provider.name, self._base_url + path
+        try:
+            if content is None:
+                response = self._sdk.get(url, cast_to=httpx2.Response)
+            else:
+                response = self._sdk.post(url, cast_to=httpx2.Response, content=content)
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APITimeoutError:
+            raise PassingFault(f"{name} did not answer in time (the limit is {self._deadline:g} seconds).") from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            cause = wire.quoted(str(error.__cause__ or error), key=self._key)
+            raise PassingFault(f"The connection to {name} failed. Check its base URL and the network.{cause}") from None
+
+        reply = wire.read_object(response.content, key=self._key)
+        if not response.is_success or (reply and reply.get("error")):
+            fault = fault_for(
+                (reply.get("error") or reply.get("detail") or reply) if reply else response.text,
+                status=200 if response.is_success else response.status_code,
+                provider=name,
+                model=model,
+                key=self._key,
+                retry_after=wire.retry_after(response.headers),
+            )
+            fault.cost = _cost(reply or {})
+            raise fault
+        if reply is None:
+            raise PassingFault(f"{name} sent a reply that is not JSON. If this goes on, check its base URL.")
+        return reply
+
+    def _completion(self, reply: dict[str, Any], model: str, seconds: float) -> Completion:
+        choice = as_dict(next(iter(as_list(reply.get("choices"))), None))
+        finish_reason = as_text(choice.get("finish_reason"))
+        if choice.get("error") or finish_reason == "error":
+            error = choice.get("error") or choice.get("native_finish_reason")
+            raise fault_for(error, status=200, provider=self.provider.name, model=model, key=self._key)
+        message = as_dict(choice.get("message")) | {"role": "assistant"}
+        text = _text(message)
+        # Running out of tokens while thinking, or being filtered, is the model's own outcome. Other silence is not.
+        silent = not text.strip() and not as_list(message.get("tool_calls"))
+        if silent and finish_reason not in ("length", "content_filter"):
+            raise PassingFault(f"{self.provider.name} sent an empty reply from {model}. Try again later.")
+        usage = as_dict(reply.get("usage"))
+        return Completion(
+            message=message,
+            text=text,
+            finish_reason=finish_reason,
+            prompt_tokens=_tokens(usage.get("prompt_tokens")),
+            completion_tokens=_tokens(usage.get("completion_tokens")),
+            cost=_cost(reply),
+            served_by=_served_by(reply) or ("" if self.provider.openrouter else self.provider.name),
+            seconds=seconds,
+            cited=_cited(message),
+        )
+
+
+def _text(message: dict[str, Any]) -> str:
+    content = message.get("content")
+    if isinstance(content, list):
+        parts = [part for part in map(as_dict, content) if part.get("type") in ("text", "refusal")]
+        content = "".join(as_text(part.get(part["type"])) for part in parts)
+    return as_text(content) or as_text(message.get("refusal"))
+
+
+def _tokens(value: Any) -> int | None:
+    amount = as_amount(value)
+    return None if amount is None else int(amount)
+
+
+def _cost(reply: dict[str, Any]) -> float | None:
+    return as_amount(as_dict(reply.get("usage")).get("cost"))
+
+
+def _served_by(reply: dict[str, Any]) -> str:
+    endpoints = as_dict(as_dict(reply.get("openrouter_metadata")).get("endpoints"))
+    for endpoint in map(as_dict, as_list(endpoints.get("available"))):
+        if endpoint.get("selected") and as_text(endpoint.get("provider")):
+            return endpoint["provider"]
+    return as_text(reply.get("provider"))
+
+
+def _cited(message: dict[str, Any]) -> list[str]:
+    notes = map(as_dict, as_list(message.get("annotations")))
+    urls = (as_text(as_dict(note.get("url_citation") or note).get("url")) for note in notes)
+    return list(dict.fromkeys(filter(None, urls)))
+
+
+def _model_info(entry: dict[str, Any]) -> ModelInfo:
+    pricing, parameters = as_dict(entry.get("pricing")), entry.get("supported_parameters")
+    return ModelInfo(
+        id=entry["id"],
+        prompt_price=as_amount(pricing.get("prompt")),
+        completion_price=as_amount(pricing.get("completion")),
+        supported_parameters=tuple(map(str, parameters)) if isinstance(parameters, list) else None,
+    )

@@ -1,0 +1,114 @@
+"""Every word that a model is shown, and the way back from those words for the built-in agents.
+
+The wording is the same in all conditions and never says whether to search: that choice is a measured result.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from civi.clients.search import Hit
+from civi.text import normalise_space
+from evaluation.agent.settings import Settings
+
+# Raise this with any change of wording, so that answers to different prompts are never pooled.
+PROMPT_VERSION = "1"
+
+# Not "web_search": OpenRouter has a tool of its own by that name.
+TOOL_NAME = "search_web"
+SEARCH_TOOL = {
+    "type": "function",
+    "function": {
+        "name": TOOL_NAME,
+        "description": "Searches the web. Returns the address, title and opening text of each page found.",
+        "parameters": {
+            "type": "object",
+            "properties": {"query": {"type": "string", "description": "What to search for."}},
+            "required": ["query"],
+        },
+    },
+}
+
+NO_RESULTS = "The search found no pages."
+BUDGET_SPENT = "No more searches are available. Give your answer now."
+NOT_SENT = "This search was not run."
+BAD_ARGUMENTS = 'Error: the arguments must be a JSON object with a non-empty string "query".'
+UNKNOWN_TOOL = f"Error: there is no such tool. The only tool is {TOOL_NAME}."
+
+_TASK = (
+    "This is a resident's question about government in the jurisdiction named above. "
+    "One option or several may be correct. Say which, by letter: every correct option and no other."
+)
+_SOURCES = "Give the web address of each source that you relied on."
+_ANSWER_LINE = 'Make your last line "Answer:" followed by the letters you chose, separated by commas.'
+_MATERIAL = "Reference material:\n\n"
+_JURISDICTION, _QUESTION, _OPTIONS = "Jurisdiction: ", "\n\nQuestion: ", "\n\nOptions:\n"
+_OPEN, _CLOSE = "<page>\n", "\n</page>"
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """All that a model may see of a question."""
+
+    jurisdiction: str
+    stem: str
+    options: tuple[str, ...]
+
+
+def lettered(options: Sequence[str]) -> str:
+    return "\n".join(f"{ascii_uppercase[place]}. {normalise_space(text)}" for place, text in enumerate(options))
+
+
+def question_message(question: Prompted, settings: Settings, pages: Sequence[Hit] = ()) -> dict[str, str]:
+    """One user message, since not every model takes a system message. `pages` is the RAG context or the source."""
+    asks = [_TASK]
+    if settings.ask_sources:
+        asks.append(_SOURCES)
+    if settings.ask_answer_line:
+        asks.append(_ANSWER_LINE)
+    material = f"{_MATERIAL}{show_pages(pages)}\n\n" if pages else ""
+    return {
+        "role": "user",
+        "content": f"{material}{_JURISDICTION}{normalise_space(question.jurisdiction)}{_QUESTION}{question.stem}"
+        f"{_OPTIONS}{lettered(question.options)}\n\n{' '.join(asks)}",
+    }
+
+
+def show_pages(pages: Sequence[Hit]) -> str:
+    return "\n\n".join(_show_page(page) for page in pages)
+
+
+def _show_page(page: Hit) -> str:
+    heading = f"URL: {normalise_space(page.url)}\nTitle: {normalise_space(page.title)}\n" if page.url else ""
+    # A page must not be able to close its own frame and go on as if it were the question.
+    framed = f"{heading}\n{page.text}".replace("</page>", "</ page>")
+    return f"{_OPEN}{framed}{_CLOSE}"
+
+
+def read_question(content: str) -> tuple[Prompted, list[Hit]] | None:
+    """The inverse of `question_message`; None for any other message."""
+    pages, start = _read_frames(content, len(_MATERIAL)) if content.startswith(_MATERIAL) else ([], 0)
+    head, found, tail = content[start:].rpartition(_OPTIONS)
+    if not found or not head.startswith(_JURISDICTION):
+        return None
+    jurisdiction, _, stem = head.removeprefix(_JURISDICTION).partition(_QUESTION)
+    options = tuple(line[len("A. ") :] for line in tail.partition("\n\n")[0].split("\n"))
+    return Prompted(jurisdiction, stem, options), pages
+
+
+def read_pages(content: str) -> list[Hit]:
+    """The inverse of `show_pages`."""
+    return _read_frames(content, 0)[0]
+
+
+def _read_frames(content: str, start: int) -> tuple[list[Hit], int]:
+    pages = []
+    while content.startswith(_OPEN, start) and (end := content.find(_CLOSE, start)) >= 0:
+        framed = content[start + len(_OPEN) : end]
+        if framed.startswith("URL: "):
+            url, title, _, text = framed.split("\n", 3)
+            pages.append(Hit(url.removeprefix("URL: "), title.removeprefix("Title: "), text))
+        else:
+            pages.append(Hit("", "", framed[1:]))
+        start = end + len(_CLOSE) + len("\n\n")
+    return pages, start
