@@ -28,9 +28,7 @@ def extract_folder(folder: Path) -> dict[str, Extracted]:
         except NotContent as refusal:
             print(f"refused  {path.name}: {refusal.reason}")
     each = (time.process_time() - started) / len(files)
-    print(
-        f"Extraction: {each * 1000:.0f} ms of CPU a file over {len(files)}; {each * STUDY_PAGES:.0f} s for {STUDY_PAGES}"
-    )
+    print(f"Time: {each * 1000:.0f} ms of CPU a file (n = {len(files)}), {each * STUDY_PAGES:.0f} s for {STUDY_PAGES}")
     return pages
 
 

@@ -58,6 +58,8 @@ class Reader:
                 self._close(stack.pop()[0])
             elif isinstance(child, str):
                 self._write(child, node)
+            elif address := _protected_address(child):
+                self._write(address, child)
             elif not child.unseen and not child.dropped:
                 self._open(child)
                 stack.append((child, iter(child.children)))
@@ -79,7 +81,7 @@ class Reader:
         tag = node.tag
         if tag in _BLOCKS or tag == "br":
             self._break()
-        elif (tag in _SEPARATE and not self._parts_end_with("(", "“", '"', "$")) or self._would_run_on(node):
+        elif self._would_run_on(node):
             self._parts.append(" ")
         if tag == "a" and node.get("href"):
             self.anchors.append(node)
@@ -131,9 +133,13 @@ class Reader:
 
     def _would_run_on(self, node: Node) -> bool:
         """`$50<sup>1</sup>` is not $501, and two links side by side are two phrases."""
+        if node.tag in _SEPARATE:
+            return not self._parts_end_with("(", "“", '"', "$")
         if node.tag == "a":
             return self._after_link not in ("", node.get("href"))
-        return node.tag == "sup" and self._parts_end_with(*"0123456789") and node.text(8)[:1].isdigit()
+        if node.tag not in ("sup", "span") or not self._parts_end_with(*"0123456789"):
+            return False
+        return bool(re.match(r"\d" if node.tag == "sup" else "[A-Z][a-z]", node.text(8)))
 
     def _parts_end_with(self, *endings: str) -> bool:
         return bool(self._parts) and self._parts[-1].endswith(endings)
@@ -162,6 +168,15 @@ class Reader:
         if line:
             self.lines.append(line)
             self.structure.append(entry)
+
+
+def _protected_address(node: Node) -> str:
+    """Cloudflare swaps e-mail addresses for "[email protected]" and this attribute, which browsers turn back."""
+    coded = node.get("data-cfemail")
+    if not coded or not re.fullmatch("(?:[0-9a-f]{2}){4,300}", coded):
+        return ""
+    key, *letters = bytes.fromhex(coded)
+    return bytes(letter ^ key for letter in letters).decode(errors="replace")
 
 
 def _level(node: Node) -> int:

@@ -23,12 +23,13 @@ _TOOL = _words(
     r"|(?:back|return|scroll) ?to ?top|(?:font|text) (?:size|resize)r?|readspeaker|rsbtn|search"
 )
 _FORM = _words(
-    r"feedback|survey|rating|helpful|newsletter|subscribe|subscription|sign ?up|search|report (?:a )?problem"
+    r"feedback|survey|rating|helpful|useful|newsletter|subscribe|subscription|sign ?up|search|report (?:a )?problem"
 )
+_BRAND = _words(r"site (?:name|slogan|branding|logo)|slogan")
 _CONSENT = _words(r"cookies?|consent|gdpr|onetrust")
 _SITE_PART = _words(r"(?:site|global|main|gov|usa|mega) ?(?:header|footer|banner)|masthead|colophon")
 _FRAME = _words(r"\w*header|\w*footer|foot|top ?bar|copyright|banner")
-_STATE = re.compile(r"(?:has|with|without|no|not|is|js has|layout|d|hidden|hide|show|visible)\b")
+_STATE = re.compile(r"(?:has|with|without|no|not|is|js has|d|hidden|hide|show|visible)\b|print (?:hid|only|no)")
 _DISCLOSURE = _words(r"tabs?|tablist|accordion|collapse|steps?")
 _ICON = _words(r"material (?:icons|symbols)")
 _FOR_SCREEN_READERS = _words(r"sr only|visually ?hidden|wb inv|screen ?reader\w*|element invisible|offscreen")
@@ -45,16 +46,21 @@ _STOCK_LABEL = re.compile(
     r"|(?:expand|collapse|open|close|show|hide) all",
     re.IGNORECASE,
 )
-_FIGURE = re.compile(r"[$€£] ?\d|\d ?[$€£%]|\d{3}\)?[ .-]\d{3,4}\b|\b13 ?\d\d ?\d\d\b|\w@\w|\d ?[ap]\.?m\b", re.I)
+_SMALL_PRINT = _words(
+    r"privacy|accessibility|disclaimer|copyright|site ?map|terms of (?:use|service)|confidentialité|plan du site"
+)
+_COPYRIGHT = re.compile(r"(?:copyright )?©|copyright (?:\(c\) )?\d{4}", re.IGNORECASE)
+FIGURE = re.compile(r"[$€£] ?\d|\d ?[$€£%]|\d{3}\)?[ .-]\d{3,4}\b|\b13 ?\d\d ?\d\d\b|\w@\w|\d ?[ap]\.?m\b", re.I)
 
 _TEXT_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "tr", "th", "tbody", "thead", "dt", "dd", "html", "body", "main"}
+_BOXES = {"div", "section", "ul", "p"}
 _TINY = 60
 _SMALL = 300
 
 
 def states_a_figure(node: Node) -> bool:
     """An amount, phone number, e-mail address or time of day: what contact and fee boxes are made of."""
-    return bool(_FIGURE.search(node.text(1500)))
+    return bool(FIGURE.search(node.text(1500)))
 
 
 def is_furniture(node: Node) -> bool:
@@ -62,6 +68,8 @@ def is_furniture(node: Node) -> bool:
     if node.tag in _TEXT_TAGS:
         return False
     if node.tag in ("a", "button") and node.size < _TINY and _STOCK_LABEL.fullmatch(node.text(_TINY)):
+        return True
+    if node.tag in _BOXES and node.size < _SMALL * 2 and _is_small_print(node):
         return True
     if not node.attributes and node.tag not in ("nav", "form", "dialog"):
         return False
@@ -102,9 +110,13 @@ def is_frame_of_bare_page(node: Node) -> bool:
     """On a page that marks no content, `card-header` is content while `header` is the site's."""
     if node.role in ("banner", "contentinfo"):
         return True
+    if node.in_article:
+        return False
     names = node.names()
     if node.tag == "footer" or any(re.fullmatch(r"(?:\w+ )?footer(?: \w+)?|copyright", name) for name in names):
         return not any(re.search("card|panel|accordion|table|article|entry", name) for name in names)
+    if node.link_share > 0.8 and node.size < _SMALL and any(name.endswith("bottom") for name in names):
+        return not any(re.search("margin|padding|border|mrgn", name) for name in names)
     named = node.tag == "header" or any(re.fullmatch(r"(?:page |top )?header(?: \w+)?|top ?bar", n) for n in names)
     return named and node.tag not in _TEXT_TAGS and node.link_share > 0.4 and not _DISCLOSURE.search(" ".join(names))
 
@@ -115,9 +127,23 @@ def _name(node: Node) -> str:
 
 
 def _is_ornament(node: Node, name: str) -> bool:
-    if _ICON.search(name):
+    if _ICON.search(name) or _BRAND.search(name):
         return True
+    # Content management systems name each field in a label that nobody sees: "Page Content", "Image".
+    if name.count("label") and node.tag == "div" and _is_hidden(node):
+        return not any(map(str.isdigit, node.text(_TINY)))
     return bool(_FOR_SCREEN_READERS.search(name) and _LINK_NOTE.search(node.text(_TINY)))
+
+
+def _is_hidden(node: Node) -> bool:
+    hidden_by_style = "display:none" in node.get("style").replace(" ", "")
+    return hidden_by_style or any(map(_FOR_SCREEN_READERS.search, node.names()))
+
+
+def _is_small_print(node: Node) -> bool:
+    if node.link_share > 0.6 and node.size > 15:
+        return len(set(_SMALL_PRINT.findall(node.text(_SMALL * 2).lower()))) >= 3
+    return node.size < _TINY * 2 and bool(_COPYRIGHT.match(node.text(20))) and not states_a_figure(node)
 
 
 def _is_menu(node: Node, name: str) -> bool:
@@ -133,10 +159,13 @@ def _is_menu(node: Node, name: str) -> bool:
 
 
 def _is_tool(node: Node) -> bool:
-    is_phrase = node.tag in ("a", "span", "p", "li", "td", "strong", "em", "label")
-    if is_phrase:
+    if node.tag == "td":
+        return False
+    if node.tag in ("a", "span", "p", "li", "strong", "em", "label"):
         return node.size < 20
-    return node.prose < _TINY and node.size < _SMALL * 2
+    # Plain words under a name such as `social-housing` are content: a tool has something to press.
+    is_operable = node.link_share > 0 or node.controls or node.size < 25 or node.end - node.index > 5
+    return bool(is_operable) and node.prose < _TINY and node.size < _SMALL * 2
 
 
 def _is_dialog(node: Node, name: str) -> bool:

@@ -17,19 +17,28 @@ _BOXES = {"div", "section", "article", "td", "form", "span", "main"}
 
 def content_regions(tree: Tree) -> list[Node]:
     """The elements to read, in page order. The furniture inside them is marked as dropped."""
-    regions = _landmarks(tree) or _named_content(tree)
+    landmarks = _landmarks(tree)
+    regions = landmarks or _named_content(tree)
     if not regions:
-        _drop_furniture(tree, tree.root, bare=True)
+        _drop_furniture(tree, tree.root, tree.root.prose, bare=True)
+        _drop_leading_links(tree, tree.root)
         return [tree.root]
+    total = sum(region.prose for region in regions)
     for region in regions:
-        _drop_furniture(tree, region, bare=False, total=sum(each.prose for each in regions[:20]))
-    return sorted([*regions, *_outliers(tree, regions)], key=lambda node: node.index)
+        _drop_furniture(tree, region, total, bare=False)
+    # A landmark is the author's word on where content ends; a name is only our guess.
+    outliers = _outliers(tree, regions, least_prose=600 if landmarks else 150)
+    return sorted([*regions, *outliers], key=lambda node: node.index)
 
 
 def _landmarks(tree: Tree) -> list[Node]:
-    mains = _outermost([node for node in tree.walk(tree.root) if node.tag == "main" or node.role == "main"])
-    # A landmark around next to nothing was misplaced, or closed early by a stray tag.
-    return mains if _share(tree, mains) >= 0.15 else []
+    mains = _outermost([node for node in tree.nodes if (node.tag == "main" or node.role == "main") and not node.unseen])
+    inside = sum(main.prose for main in mains)
+    if not mains or inside > 2000:
+        return mains
+    # A landmark around next to nothing was misplaced, unless there is little elsewhere either: then it is a shell.
+    elsewhere = _unframed_prose(tree) - inside
+    return [] if elsewhere > max(inside * 6, 300) else mains
 
 
 def _named_content(tree: Tree) -> list[Node]:
@@ -45,13 +54,6 @@ def _named_content(tree: Tree) -> list[Node]:
     skipped_to = [node for node in boxes if node.get("id") in targets and node.prose >= prose * 0.6]
     named = [node for node in boxes if node.prose >= prose * 0.8 and any(map(_CONTENT_NAME.fullmatch, node.names()))]
     return sorted(skipped_to or named, key=lambda node: node.size)[:1]
-
-
-def _share(tree: Tree, regions: list[Node]) -> float:
-    inside = sum(region.prose for region in regions)
-    if not inside or inside > 2000:
-        return float(bool(regions)) if inside else 0.0
-    return inside / max(_unframed_prose(tree), 1)
 
 
 def _unframed_prose(tree: Tree) -> int:
@@ -73,12 +75,15 @@ def _unframed_prose(tree: Tree) -> int:
 
 def _is_bulk(node: Node, total: int) -> bool:
     """Whatever it is called, an element with the page's heading and most of its prose is no furniture."""
-    return node.prose > total * (0.3 if node.has_h1 else 0.8) and node.prose > 200
+    if node.has_h1:
+        return node.prose > total * 0.3 and (node.prose > 200 or node.link_share < 0.3)
+    # Without the heading it takes more: on an empty shell, the footer too is most of the prose.
+    return node.prose > total * 0.8 and (node.prose > 1500 or node.tag == "form")
 
 
-def _drop_furniture(tree: Tree, region: Node, *, bare: bool, total: int = 0) -> None:
+def _drop_furniture(tree: Tree, region: Node, total: int, *, bare: bool) -> None:
     for node in tree.walk(region):
-        if node is region or _is_bulk(node, total or region.prose) or (node.has_h1 and not bare):
+        if node is region or _is_bulk(node, total) or (node.has_h1 and not bare):
             continue
         node.dropped = (
             furniture.is_furniture(node)
@@ -87,35 +92,61 @@ def _drop_furniture(tree: Tree, region: Node, *, bare: bool, total: int = 0) -> 
         )
 
 
-def _outliers(tree: Tree, regions: list[Node]) -> Iterator[Node]:
-    """Content that templates put outside the main region: the heading with its lead, and contact or fee boxes."""
+def _drop_leading_links(tree: Tree, region: Node) -> None:
+    """Older sites do not name their menus, but put them before the first heading or paragraph."""
+    start = next((node for node in tree.walk(region) if node.tag == "h1" and node.prose), None)
+    start = start or next((node for node in tree.walk(region) if _has_own_sentence(node)), region)
+    for node in tree.walk(region):
+        if node.end <= start.index and node.tag in (*_BOXES, "ul", "table") and node.link_share > 0.7:
+            node.dropped = node.prose < 100 and not furniture.states_a_figure(node)
+
+
+def _has_own_sentence(node: Node) -> bool:
+    return not node.in_link and any(isinstance(part, str) and len(part.strip()) > 60 for part in node.children)
+
+
+def _outliers(tree: Tree, regions: list[Node], *, least_prose: int) -> Iterator[Node]:
+    """Content that lies outside the regions: the heading with its lead, contact and fee boxes, and long passages."""
     first, inside = regions[0], set(regions)
     around = _ancestors(regions)
-    heading = None
-    if not any(region.has_h1 for region in regions):
-        before = [node for node in tree.nodes[: first.index] if node.tag == "h1" and node.prose and node not in around]
-        heading = before[-1] if before else None
+    heading = None if any(region.has_h1 for region in regions) else _heading_before(tree, first, around)
     if heading:
         yield heading
+        around |= _ancestors([heading])
+        inside.add(heading)
+    start = (heading or first).index
+    past_footer = False
 
     def is_passed_over(node: Node) -> bool:
-        if node in around:
-            return False
-        if node in inside or node is heading:
-            return True
-        if heading and node.holds(heading):
-            return False
-        return furniture.is_site_frame(node, by_any_name=True) or furniture.is_furniture(node)
+        nonlocal past_footer
+        if node in around or node in inside:
+            return node in inside
+        # Between the heading and the content, `banner-text` is the page's own.
+        is_frame = furniture.is_site_frame(node, by_any_name=not start < node.index < first.index)
+        past_footer |= node.index > first.index and furniture.is_frame_of_bare_page(node)
+        return is_frame or furniture.is_furniture(node)
 
     taken_to = 0
     for node in tree.walk(tree.root, skip=is_passed_over):
-        if node.index < taken_to or node in around or (heading and node.holds(heading)):
+        if node.index < taken_to or node in around or past_footer:
             continue
-        is_lead = heading is not None and heading.index < node.index < first.index and node.link_share < 0.3
-        if (is_lead and node.prose > 40) or _is_fact_box(node, after_start=node.index > first.index):
-            _drop_furniture(tree, node, bare=False)
+        follows = node.index > first.index
+        is_passage = node.index > start and node.link_share < 0.3 and node.prose > (least_prose if follows else 20)
+        if is_passage or _is_fact_box(node, after_start=follows):
+            _drop_furniture(tree, node, node.prose * 2, bare=False)
             taken_to = node.end
             yield node
+
+
+def _heading_before(tree: Tree, region: Node, around: set[Node]) -> Node | None:
+    """The last h1 before the region, unless it is the site's name in the site's header."""
+    shown = tree.walk(tree.root, skip=lambda node: node not in around and _is_site_header(node))
+    found = [node for node in shown if node.tag == "h1" and node.prose and node.end <= region.index]
+    return found[-1] if found else None
+
+
+def _is_site_header(node: Node) -> bool:
+    return node.has_h1 and node.role == "banner" and node.link_share > 0.6
 
 
 def _is_fact_box(node: Node, *, after_start: bool) -> bool:

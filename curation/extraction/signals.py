@@ -18,12 +18,14 @@ from typing import Any
 from curation.extraction.result import tidy
 
 _NO_AI = re.compile(r"\bno(?:image)?ai\b", re.IGNORECASE)
+# Embedded maps and checks for robots bring their makers' terms with them.
+_VENDOR = re.compile(r"https?://(?:\w+\.)?(?:google|hcaptcha|cloudflare|mapbox)\.com/")
 # In order of preference.
 _TERMS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"terms (?:of (?:use|service)|(?:and|&) conditions)|conditions of use|conditions d.utilisation",
-        r"^(?:terms|copyright|legal|avis|droits? d.auteur)\b|legal notices?|(?:web ?)?site polic|important notices",
+        r"^(?:terms|legal|avis)$|copyright|droits? d.auteur|legal notice|(?:web ?)?site polic|important notices",
         r"disclaimer",
     )
 ]
@@ -46,7 +48,7 @@ def restrictions(headers: Mapping[str, str], metas: Iterable[tuple[str, str]] = 
 
 def terms_link(links: list[list[str]]) -> str:
     """The last match wins, because a site's own terms are in its footer and a programme's are in the content."""
-    short = [(url, label) for url, label in reversed(links) if len(label) < 50]
+    short = [(url, label) for url, label in reversed(links) if len(label) < 50 and not _VENDOR.match(url)]
     return next((url for pattern in _TERMS for url, label in short if pattern.search(label)), "")
 
 
@@ -58,5 +60,5 @@ def hub_evidence(lines: list[str], structure: list[Any], link_words: int, links:
     return {
         "link_word_share": round(share, 3),
         "prose_words": prose,
-        "probably_hub": links >= 6 and share >= 0.15 and prose < links * 15 and prose < 500,
+        "probably_hub": links >= 6 and share >= 0.1 and prose < links * 22 and prose < 600,
     }

@@ -12,8 +12,10 @@ from dataclasses import dataclass, field
 
 from curation.extraction.result import NotContent, tidy
 
-MAX_DEPTH = 10_000
 MAX_ELEMENTS = 500_000
+# The parser searches every open element for each end tag that closes nothing.
+MAX_STRAY_END_TAGS_BY_DEPTH = 50_000_000
+_PIECE = 16_384
 
 _NEVER_SHOWN = {"script", "style", "title", "svg", "iframe", "textarea", "select", "datalist", "canvas", "video"}
 _NEVER_SHOWN |= {"audio", "noframes", "noembed", "noscript", "template", "xml"}
@@ -28,6 +30,7 @@ class Node:
     parent: Node | None
     index: int
     in_link: bool = False
+    in_article: bool = False
     unseen: bool = False  # It is, or is inside, something that browsers do not show as text.
     children: list[Node | str] = field(default_factory=list)
     end: int = 0  # One past the index of its last descendant.
@@ -37,6 +40,7 @@ class Node:
     has_h1: bool = False
     has_table: bool = False
     dropped: bool = False
+    _names: list[str] | None = None
 
     def get(self, name: str) -> str:
         return self.attributes.get(name) or ""
@@ -54,13 +58,16 @@ class Node:
 
     def names(self) -> list[str]:
         """Its id and classes in one spelling: `mainContent` and `main_content` are both "main content"."""
-        return [" ".join(_WORD.findall(name)).lower() for name in f"{self.get('id')} {self.get('class')}".split()]
+        if self._names is None:
+            names = f"{self.get('id')} {self.get('class')}"[:500].split()
+            self._names = [" ".join(_WORD.findall(name)).lower() for name in names]
+        return self._names
 
     def text(self, limit: int = 400) -> str:
         """The start of its text. Only so many parts are read, so asking every element stays linear."""
         parts: list[str] = []
         stack = [iter(self.children)]
-        for _ in range(limit):
+        for _ in range(min(limit + 20, 300)):
             part = next(stack[-1], None)
             if isinstance(part, str):
                 parts.append(part[: limit * 10])
@@ -69,7 +76,7 @@ class Node:
                 if not stack:
                     break
             elif part.unseen == self.unseen:
-                parts.append(" ")
+                parts.append("" if part.tag in ("b", "i", "em", "strong", "sup", "sub") else " ")
                 stack.append(iter(part.children))
         return tidy("".join(parts))[:limit]
 
@@ -84,10 +91,16 @@ class Tree:
         self.nodes = [self.root]
         self._depth = 0
         parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True, no_network=True)
-        # Fed in pieces so that a refusal stops the parser.
-        source = html.encode()
-        for start in range(0, len(source), 65_536):
-            parser.feed(source[start : start + 65_536])
+        source, searches = html.encode(), 0
+        for start in range(0, len(source), _PIECE):
+            piece, closed_before = source[start : start + _PIECE], len(self.nodes) - self._depth
+            parser.feed(piece)
+            closed = len(self.nodes) - self._depth - closed_before
+            searches += max(piece.count(b"</") - closed, 0) * self._depth
+            if len(self.nodes) > MAX_ELEMENTS:
+                raise NotContent("too-large", f"The page has more than the limit of {MAX_ELEMENTS:,} elements.")
+            if searches > MAX_STRAY_END_TAGS_BY_DEPTH:
+                raise NotContent("too-large", "The page has too many unmatched tags to be read.")
         parser.close()
 
     def find(self, *tags: str) -> list[Node]:
@@ -108,12 +121,10 @@ class Tree:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._depth += 1
-        if self._depth > MAX_DEPTH or len(self.nodes) > MAX_ELEMENTS:
-            limits = f"{MAX_ELEMENTS:,} elements, nested {MAX_DEPTH:,} deep"
-            raise NotContent("too-large", f"The page is past the limit of {limits}.")
         parent = self._open
         node = self._open = Node(tag, attributes or {}, parent, len(self.nodes))
         node.in_link = parent.in_link or (tag == "a" and "href" in attributes)
+        node.in_article = parent.in_article or tag == "article"
         node.unseen = parent.unseen or (tag in _NEVER_SHOWN and "shadowrootmode" not in attributes)
         node.controls = int(tag in _CONTROLS and node.get("type").lower() != "hidden")
         parent.children.append(node)

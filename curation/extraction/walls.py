@@ -5,6 +5,7 @@ Only short texts are suspected, and only by whole phrases: a real page may well 
 
 import re
 
+from curation.extraction.furniture import FIGURE
 from curation.extraction.result import NotContent
 
 _SHORT = 150  # words
@@ -68,13 +69,15 @@ def refuse_stand_ins(titles: list[str], text: str, *, markup: str = "", filled_b
 
 def _is_shell(text: str, filled_by_scripts: bool) -> bool:
     lines = [_plain(line) for line in text.split("\n")]
-    rest = [line for line in lines if not _NEEDS_SCRIPTS.search(line)]
-    asks = len(rest) < len(lines)
+    asks = any(map(_NEEDS_SCRIPTS.search, lines))
+    rest = [line for line in lines if not _NEEDS_SCRIPTS.search(line) and not (asks and "browser" in line)]
     own = " ".join(line for line in rest if not (len(line) < 80 and _PLACEHOLDER.match(line)))
-    says_something = len(own.split()) >= (25 if asks else 12) or (
-        re.search(r"\w \w+\.(?: |$)|[$€£]\d", own) and not asks
-    )
-    return (asks or filled_by_scripts) and not says_something
+    words = len(own.split())
+    if words >= 4 and FIGURE.search(own):
+        return False
+    if asks:
+        return words < 25
+    return filled_by_scripts and words < 12 and not re.search(r"\w \w+\.(?: |$)", own)
 
 
 def _plain(text: str) -> str:

@@ -27,6 +27,7 @@ def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
 
     base = next((_absolute(url, node.get("href")) for node in tree.find("base")), "") or url
     links = _links(reader.anchors, base, url)
+    targets = {anchor.get("href") for anchor in reader.anchors if not anchor.get("href").startswith("#")}
     metas = [(node.get("name") or node.get("http-equiv"), node.get("content")) for node in tree.find("meta")]
     terms = [[node.get("href"), node.text(60)] for node in tree.find("a") if 0 < node.size < 60 and node.get("href")]
     terms_href = signals.terms_link(terms)
@@ -34,7 +35,7 @@ def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
         "format": "html",
         "words": len(text.split()),
         **signals.restrictions(headers, metas),
-        **signals.hub_evidence(reader.lines, reader.structure, reader.link_words, len(links)),
+        **signals.hub_evidence(reader.lines, reader.structure, reader.link_words, len(targets)),
         "terms_url": terms_href and _absolute(base, terms_href),
     }
     title = next(filter(None, titles), reader.lines[0])[:MAX_TITLE_LENGTH]
