@@ -7,14 +7,20 @@ from civi.errors import Refused
 
 LETTERS = "ABCDEFGH"
 
-_SEPARATORS = re.compile(r"""[\s,;|/&+.()\[\]{}'"‘’“”]+""")
+_SEPARATORS = re.compile(r"""(?<=\W)and(?=\W)|[\s,;|/&+.()\[\]{}'"‘’“”]""", re.I)
 
 
 def parse_letters(value: str | Sequence[str]) -> str:
     """`c; h`, `C and H`, `{C, H}` and `["H", "C"]` are all "CH". Blank is ""."""
     typed = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    letters = {letter for word in _SEPARATORS.split(typed.upper()) if word != "AND" for letter in word}
-    if not letters <= set(LETTERS):
+    words = [word for word in _SEPARATORS.split(typed) if word]
+    if not all(_is_letters(word) for word in words):
         shown = typed if len(typed) <= 60 else typed[:60] + "…"
         raise Refused(f"“{shown}” is not a list of option letters. Use the letters A to H, such as “C, H”.")
-    return "".join(sorted(letters))
+    return "".join(sorted(set("".join(words).upper())))
+
+
+def _is_letters(word: str) -> bool:
+    """Three or more letters out of order are a word, such as "each", unless they are all capitals."""
+    capitals = word.upper()
+    return set(capitals) <= set(LETTERS) and (len(word) < 3 or word == capitals or list(capitals) == sorted(capitals))

@@ -8,7 +8,7 @@ from evaluation.reading.markup import without_thinking
 
 # A link's label is skipped: only its target is cited, even when the label is an address too.
 _LABEL_OR_URL = re.compile(
-    r"\[[^\[\]\n]{0,500}\](?=\(<?https?://)|(?P<url>https?://(?:[^\s<>\"`|\\()\[\]{}“”‘«»—…【】（），。]"
+    r"\[[^\[\]\n]{0,500}\](?=\(<?https?://)|(?P<url>https?://(?:(?![,;]https?://)[^\s<>\"`|\\()\[\]{}“”‘«»—…【】（），。]"
     r"|\\[_&#]|\([^\s()]{0,200}\)|\[\])+)",
     re.I,
 )

@@ -20,18 +20,24 @@ _AFTER_A_LABEL = re.compile(
     r"|would|should|may|might|could|correct|incorrect|true|false|yes|no",
     re.I,
 )
-_JOIN = re.compile(r"[ ✓]*(?:(?:[,;/&+]|and\b|et\b|as well as\b|plus\b|along with\b) ?){1,2}| (?=\(?[A-H]\b)", re.I)
+_JOIN = re.compile(
+    r"[ ✓]*(?:(?:[,;/&+]|and\b|et\b|as well as\b|plus\b|along with\b) ?){1,2}| (?=[A-H]\b|\([A-H]\))", re.I
+)
 _BEFORE_TEXT = re.compile(r"[.:,]? ?(?:[-–] )?\(?")
 _ASIDE = re.compile(r" ?\((?![A-H]\))((?:[^()]|\([^()]{0,80}\)){0,300})\)")
 _JUDGING = re.compile(
-    r"\b(?:(?:in)?correct|wrong|true|false|yes|no$|maybe|possibly|perhaps|unsure|not sure)|^not?\b", re.I
+    r"\b(?:(?:in)?correct|wrong|true|false|yes|no$|maybe|possibly|perhaps|unsure|not sure)|^not\b", re.I
+)
+_PARAPHRASE = re.compile(
+    r"(?:[.:]| [-–]|(?<=\))) ([^.!?✓✗]{1,200}?)(?:[,;] (?:and )?| and )(?=([B-H])(?:[.:)]| [-–]) \w)"
 )
 _RUN = re.compile(r"(?=\w\w)(A?B?C?D?E?F?G?H?|a?b?c?d?e?f?g?h?)(?= ?(?:$|[.(]))")
 _LOWER_LIST = re.compile(r"(?:[\s,;/&().']|\b(?:[a-h]|and|et)\b)*$")
 _ALL = re.compile(
     rf"(?:all|every|everything|toutes|tous)(?: (?:of|the|les|eight|8|above|them|these|listed|{NOUN})\b)*"
     r"(?: ?\(?A ?(?:[-–]|to|through) ?H\)?)?"
-    r"(?:(?P<but>,? \(?(?:except(?: for)?|but|apart from|other than|sauf) )|(?= ?(?:$|[.(–]|are\b|apply\b|sont\b)))",
+    r"(?:(?P<but>(?: are correct| apply)?,? \(?(?:except(?: for)?|but|apart from"
+    r"|other than|sauf) )|(?= ?(?:$|[.(–]|are\b|apply\b|sont\b)))",
     re.I,
 )
 _TEXT_END = re.compile(r"$|[.,;:)]| [-–(✓✗→]| (?:and|et|or|is|are)\b")
@@ -82,7 +88,8 @@ class Options:
                 break
             letters |= item.letters
             end = item.end
-            if not (join := _JOIN.match(text, end)):
+            join = _JOIN.match(text, end) or _paraphrase(text, end, max(letters))
+            if not join:
                 break
             position = join.end()
         return Listing(frozenset(letters), end) if letters and letters <= self.letters else None
@@ -114,9 +121,15 @@ class Options:
             return None
         if (span := _RANGE.match(text, end)) and span[1] > letter:
             return Listing(frozenset(LETTERS[LETTERS.index(letter) : LETTERS.index(span[1]) + 1]), span.end())
-        if (aside := _ASIDE.match(text, end)) and not _JUDGING.search(aside[1]) and not re.search(LABEL, aside[1]):
+        if (aside := _ASIDE.match(text, end)) and not _JUDGING.search(aside[1]) and not mentioned(aside[1]):
             end = aside.end()
         return Listing(frozenset(letter), end)
+
+
+def _paraphrase(text: str, position: int, letter: str) -> re.Match[str] | None:
+    """An option's text in other words, up to the next label: "C. Visit a centre and H. Use an agent"."""
+    found = _PARAPHRASE.match(text, position)
+    return found if found and found[2] > letter and not _JUDGING.search(found[1]) and not mentioned(found[1]) else None
 
 
 def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -125,7 +138,11 @@ def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 
 _MENTION = re.compile(LABEL)
-_NAMING_WORD = re.compile(r"(?:part|plan|class|schedule|form|type|category|appendix|zone|vitamin|hepatitis)s? $", re.I)
+_NAMING_WORD = re.compile(
+    r"\b(?:part|plan|class(?:e)?|schedule|form|type|category|appendix|zone|vitamin|hepatitis|grade|level|group|band)s? "
+    r"(?:[A-H](?:, and|,| and| or) ){0,3}$",
+    re.I,
+)
 
 
 def mentioned(text: str) -> set[str]:
@@ -140,4 +157,4 @@ def mentioned(text: str) -> set[str]:
 
 
 def names_something_else(text: str, position: int) -> bool:
-    return bool(_NAMING_WORD.search(text, max(0, position - 12), position))
+    return bool(_NAMING_WORD.search(text, max(0, position - 32), position))

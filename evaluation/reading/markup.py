@@ -24,8 +24,14 @@ _TAGS = [
     (re.compile(r"</?(?:b|strong)>", re.I), "**"),
     (re.compile(r"</?[a-z][a-z_]{0,20}>"), ""),
 ]
-_JSON_KEY = re.compile(r'"(\w[\w ]{0,30})" ?:')
+_JSON_KEY = re.compile(r"""["'](\w[\w ]{0,30})["'] ?:""")
 _LINK = re.compile(r"\]\(https?://[^\s)]{0,500}\)|https?://\S+|\[\d{1,3}\]|【[^【】]{0,60}】")
+# "A: no, B: no, C: yes" is a list folded into one line.
+_FOLD = re.compile(
+    r"(?:(?<=[✓✗])|(?<=true|alse|rect)|(?<=yes)|(?<=no))[*,;. ]{1,6}"
+    r"(?=(?-i:[A-H])[*.:)=\-– ]{1,6}(?:[✓✗]|(?:true|false|yes|no|(?:in)?correct)\b))",
+    re.I,
+)
 _BULLET = re.compile(r"(?:[>#|•◦▪·●→➡👉]+\s*|[-–*+]\s+|\d{1,2}[.)]\s+)*")
 _SIGNS = {
     TICK: re.compile(r"[✔✅☑🗸🟢]|\[[xX✓✔]\]"),
@@ -72,7 +78,7 @@ def plain_lines(text: str) -> list[Line]:
     for sign, pattern in _SIGNS.items():
         text = pattern.sub(sign, text)
     lines = []
-    for raw in text.splitlines():
+    for raw in _FOLD.sub("\n", text).splitlines():
         stripped = raw.strip()
         if not stripped or stripped.startswith("```"):
             continue

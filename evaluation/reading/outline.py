@@ -11,10 +11,14 @@ from evaluation.reading.verdicts import Verdict, marked, worded
 
 
 class Lead(Enum):
+    """What the line above a list says of it: these are right, right too, wrong, to be gone through, doubtful..."""
+
     CHOSEN = auto()
+    ADDED = auto()
     REJECTED = auto()
     REVIEWED = auto()
     DOUBTED = auto()
+    OFFERED = auto()
     PLAIN = auto()
 
 
@@ -24,12 +28,12 @@ class Entry:
     verdict: Verdict | None
     line: Line
     comment: str
+    explanation: Line | None = None
 
 
 @dataclass
 class OptionList:
     lead: Lead
-    lead_text: str = ""
     entries: list[Entry] = field(default_factory=list)
 
 
@@ -39,6 +43,7 @@ class Remark:
 
     letters: frozenset[str]
     verdict: Verdict
+    adds: bool
 
 
 class SecondThought:
@@ -48,23 +53,30 @@ class SecondThought:
 Part = Declaration | OptionList | Remark | SecondThought
 
 _LEADING_SIGNS = re.compile(r"[✓✗☐⚠ –]*(?:(?:(?:in)?correct|true|false|yes|no)(?::| [-–]) )?", re.I)
+_LONGEST_BOLD_TITLE = 40
 _AFTER_LABEL = re.compile(r"$|[.:,)]| ?[-–(✓✗☐⚠→=]")
 _LEADS = {
     Lead.DOUBTED: re.compile(r"\b(?:possibl[ey]|uncertain|unclear|partially|partly|maybe|might|borderline)\b|⚠", re.I),
     Lead.REJECTED: re.compile(
-        r"\b(?:incorrect\w*|wrong|false|not|invalid|distractors?|exclu\w+|reject\w+|ruled? out|eliminated|unsupported"
+        r"\b(?:incorrect\w*|wrong|false|not|invalid|distractors?|exclu\w+|reject\w+"
+        r"|rule[ds]? out|eliminated|unsupported"
         rf"|others|the rest|(?:other|remaining|autres) {NOUN}|mauvaises|fausses)\b|n't|✗",
         re.I,
     ),
+    Lead.ADDED: re.compile(r"\b(?:also|additionally) (?:correct|true|valid|appl\w+)", re.I),
     Lead.REVIEWED: re.compile(
         r"\b(?:each|evaluat\w+|analy[sz]\w+|review\w*|assess\w*|breakdown|go(?:ing)? through|explanations?|reasoning"
         r"|why|rationale|notes?|let me|let's|chaque)\b",
         re.I,
     ),
-    Lead.CHOSEN: re.compile(r"^(?:✓ ?)?(?:correct|true|applicable)\b|^✓|^what applies", re.I),
+    Lead.CHOSEN: re.compile(r"^(?:✓ ?)?(?:correct|true|applicable|supported)\b|^✓|^what applies", re.I),
+    Lead.OFFERED: re.compile(r"\b(?:(?:you|they) (?:can|must|may)\b.{0,160}|are|apply|includes?):$", re.I),
 }
-_ABOUT_THE_OTHERS = re.compile(rf"\b(?:(?:other|remaining|incorrect|wrong|autres) {NOUN}|the others|the rest)\b", re.I)
+_ABOUT_THE_OTHERS = re.compile(
+    rf"\b(?:(?:other|remaining|incorrect|wrong|autres) {NOUN}|the others|the rest|the following\W*$)", re.I
+)
 _LABEL = re.compile(LABEL)
+_SUPPORT = re.compile(r"(?:evidence|source|quote|reason):$", re.I)
 _SUPPOSING = re.compile(r"\b(?:if|whether|unless|neither|nor|or|think|assume|that)(?: options?)? \(?$", re.I)
 _SECOND_THOUGHT = re.compile(
     r"\b(?:wait|actually|correction|on (?:second thought|reflection)|scratch that"
@@ -76,35 +88,51 @@ _SECOND_THOUGHT = re.compile(
 def outline(lines: list[Line], options: Options) -> list[Part]:
     parts: list[Part] = []
     current = OptionList(Lead.PLAIN)
-    awaited = False
     for line in lines:
         declared, open_cue = declarations(line.text, options)
+        if not declared and _may_stand_alone(line, current) and (alone := standing_alone(line.text, options)):
+            declared = [alone._replace(tentative=current.lead is not Lead.CHOSEN)]
         entry = _entry(line, options)
-        if current.lead is not Lead.REJECTED or not (line.bulleted or not current.entries):
-            alone = None if declared else standing_alone(line.text, options)
-            if alone and (awaited or not line.bulleted) and not (awaited and line.bulleted and alone.letters):
-                declared = [alone]
         if entry and not (declared and entry.verdict is None):
-            if current.entries and entry.letters <= current.entries[-1].letters and entry.line.indent:
-                current.entries[-1].verdict = current.entries[-1].verdict or entry.verdict
-                continue
-            if _starts_again(current, entry):
-                current = OptionList(Lead.REJECTED if current.lead is Lead.REJECTED else Lead.REVIEWED)
-            if not current.entries:
-                parts.append(current)
-            current.entries.append(entry)
+            current = _add(entry, current, parts)
             parts += _remarks(options.blank_out(entry.comment), options)
-        elif declared or open_cue:
-            parts += [*declared, *_remarks(line.text, options)[: 0 if declared else None]]
-            current = OptionList(Lead.CHOSEN if open_cue else Lead.REVIEWED, line.text)
+        elif declared:
+            parts += [*declared, *_remarks(line.text[declared[-1].end :], options)]
+            current = OptionList(Lead.CHOSEN if open_cue else Lead.REVIEWED)
         else:
             parts += _remarks(line.text, options)
-            if current.entries and not _leads(line, current):
-                _continue(current.entries[-1], line)
-            elif current.entries or _leads(line, current) or current.lead in (Lead.PLAIN, Lead.CHOSEN):
-                current = OptionList(_lead(line), line.text)
-        awaited = open_cue
+            if current.entries and _explains(line, current, open_cue):
+                last = current.entries[-1]
+                last.explanation = line
+                last.verdict = last.verdict or marked(line.text) or worded(line.text)
+            elif open_cue:
+                current = OptionList(Lead.ADDED if _lead(line) is Lead.ADDED else Lead.CHOSEN)
+            elif _is_title(line) or current.entries or current.lead in (Lead.PLAIN, Lead.OFFERED, Lead.CHOSEN):
+                current = OptionList(_lead(line))
     return parts
+
+
+def _may_stand_alone(line: Line, current: OptionList) -> bool:
+    """Bare letters are an answer, unless they belong to a list or sit under a heading such as "Incorrect"."""
+    if current.entries:
+        return not line.bulleted and not line.indent and current.lead is not Lead.CHOSEN
+    return not line.bulleted and current.lead not in (Lead.REJECTED, Lead.DOUBTED)
+
+
+def _add(entry: Entry, current: OptionList, parts: list[Part]) -> OptionList:
+    """Put the entry in its list, and return that list. An option that comes round again starts a new one."""
+    if current.entries:
+        last = current.entries[-1]
+        if entry.letters == last.letters and last.verdict is None:
+            last.verdict = entry.verdict
+            return current
+        goes_back = last.explanation and min(entry.letters) < min(last.letters) and current.lead is Lead.CHOSEN
+        if goes_back or any(entry.letters & earlier.letters for earlier in current.entries):
+            current = OptionList(Lead.REJECTED if current.lead is Lead.REJECTED else Lead.REVIEWED)
+    if not current.entries:
+        parts.append(current)
+    current.entries.append(entry)
+    return current
 
 
 def _entry(line: Line, options: Options) -> Entry | None:
@@ -123,25 +151,24 @@ def _entry(line: Line, options: Options) -> Entry | None:
     return Entry(listing.letters, verdict, line, comment)
 
 
-def _starts_again(current: OptionList, entry: Entry) -> bool:
-    return any(entry.letters & earlier.letters for earlier in current.entries)
+def _explains(line: Line, current: OptionList, open_cue: bool) -> bool:
+    """Whether a line is about the option above it, rather than the heading of what follows."""
+    last = current.entries[-1]
+    if line.indent > last.line.indent or (_SUPPORT.match(line.text) and not line.heading):
+        return True
+    awaits_verdict = last.verdict is None and current.lead not in (Lead.REJECTED, Lead.CHOSEN)
+    if awaits_verdict and not line.heading and not line.text.endswith(":") and worded(line.text):
+        return True
+    return not (open_cue or _is_title(line) or _ABOUT_THE_OTHERS.search(line.text))
 
 
-def _leads(line: Line, current: OptionList) -> bool:
-    """Whether a line heads what follows, rather than explaining the option above it."""
-    if current.entries and line.indent > current.entries[-1].line.indent:
-        return False
-    titled = line.heading or line.text.endswith(":") or (line.bold and len(line.text) < 40 and not worded(line.text))
-    return titled or bool(_ABOUT_THE_OTHERS.search(line.text))
+def _is_title(line: Line) -> bool:
+    return line.heading or line.text.endswith(":") or (line.bold and len(line.text) < _LONGEST_BOLD_TITLE)
 
 
 def _lead(line: Line) -> Lead:
     last_sentence = line.text.rsplit(". ", 1)[-1]
     return next((lead for lead, pattern in _LEADS.items() if pattern.search(last_sentence)), Lead.PLAIN)
-
-
-def _continue(entry: Entry, line: Line) -> None:
-    entry.verdict = entry.verdict or marked(line.text) or worded(line.text)
 
 
 def _remarks(text: str, options: Options) -> list[Part]:
@@ -157,6 +184,7 @@ def _remarks(text: str, options: Options) -> list[Part]:
             end = listing.end
             verdict = worded(text[end : end + 120].lstrip(")"), opening_only=True)
             if verdict:
+                adds = "also" in text[end : end + 16].split()
                 supposed = _SUPPOSING.search(text, max(0, start - 20), start)
-                parts.append(Remark(listing.letters, Verdict.UNSURE if supposed else verdict))
+                parts.append(Remark(listing.letters, Verdict.UNSURE if supposed else verdict, adds))
     return parts

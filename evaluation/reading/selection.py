@@ -5,75 +5,112 @@ from collections.abc import Sequence
 
 from evaluation.reading.declarations import Declaration
 from evaluation.reading.letters import Options, mentioned
-from evaluation.reading.markup import Line, plain_lines, without_thinking
+from evaluation.reading.markup import plain_lines, without_thinking
 from evaluation.reading.outline import Lead, OptionList, Part, Remark, SecondThought, outline
+from evaluation.reading.prose import read_prose
 from evaluation.reading.verdicts import Verdict
 
-_REFUSAL = re.compile(
-    r"\bI(?:'m| am)? (?:can't|cannot|can not|couldn't|could not|unable to|not able to|won't|don't (?:know|have)"
-    r"|do not (?:know|have)|(?:was|wasn't) (?:un|not )?able to)\b|\bnone of (?:the|these)\b|\bje ne (?:peux|sais) pas",
-    re.I,
+_IMPLIED = {Lead.REJECTED: Verdict.NO, Lead.DOUBTED: Verdict.UNSURE}
+_ANSWER_LINE = re.compile(
+    r"\n[#* ]{0,8}(?:the )?(?:final |correct )?answers?(?:\**:| is| are)[* ]{0,6}(?-i:[A-H])\b", re.I
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|only|but|however|instead|pas)\b|n't", re.I)
-_LONGEST_REFUSAL = 600
 
 
 def read_selection(reply: str, options: Sequence[str]) -> str | None:
     """The selected letters in order, "" when the reply clearly selects nothing, or None when unsure."""
-    lines = plain_lines(without_thinking(reply))
-    if not lines:
+    text = without_thinking(reply)
+    if not text.strip():
         # Thinking that never closed may or may not have held the answer.
         return None if reply.strip() else ""
     known = Options(options)
-    parts = outline(lines, known)
+    parts = _from_last_answer_line(text, known)
     if not parts:
-        return "" if _refuses(lines, known) else None
-    letters = _decide(parts, known)
+        lines = plain_lines(text)
+        parts = outline(lines, known)
+    letters = _decide(parts, known) if parts else read_prose(lines, known)
     return None if letters is None else "".join(sorted(letters))
+
+
+def _from_last_answer_line(text: str, options: Options) -> list[Part]:
+    """Nothing above a firm declaration can change the reading, so most of a long reply need not be parsed."""
+    starts = [found.start() for found in _ANSWER_LINE.finditer("\n" + text)]
+    parts = outline(plain_lines(text[starts[-1] :]), options) if starts else []
+    first = parts[0] if parts else None
+    return parts if isinstance(first, Declaration) and not (first.adds or first.tentative) else []
 
 
 def _decide(parts: list[Part], options: Options) -> frozenset[str] | None:
     """The last declaration decides, unless what follows disputes it. Without one, the verdicts do."""
     declared: Declaration | None = None
     later: list[Part] = []
-    for part in parts:
-        if isinstance(part, OptionList) and part.lead is Lead.CHOSEN:
-            part = Declaration(_chosen(part, options))
-        if not isinstance(part, Declaration):
+    for previous, part in zip([None, *parts], parts, strict=False):
+        new = _as_declaration(part, options) or (declared and _as_addition(part, previous))
+        if not new:
             later.append(part)
             continue
-        if part.adds and declared and declared.letters and part.letters:
-            part = Declaration(declared.letters | part.letters)
-        declared, later = part, []
-    verdicts = _verdicts(later)
+        if new.adds:
+            earlier = declared.letters if declared else _from_verdicts(later, options)
+            new = Declaration(None if earlier is None or new.letters is None else earlier | new.letters)
+        elif new.tentative and declared and new.letters != declared.letters and not _reconsiders(later):
+            new = Declaration(None)
+        declared, later = new, []
     if declared is None:
-        return _from_verdicts(later, verdicts, options)
-    if declared.letters is None or any(isinstance(part, SecondThought) for part in later):
+        return _from_verdicts(later, options)
+    if declared.letters is None or _reconsiders(later):
         return None
     disputed = any(
-        verdict is (Verdict.NO if letter in declared.letters else Verdict.YES) for letter, verdict in verdicts.items()
+        verdict is (Verdict.NO if letter in declared.letters else Verdict.YES)
+        for letter, verdict in _verdicts(later, implied=False).items()
     )
     return None if disputed else declared.letters
 
 
-def _verdicts(parts: list[Part]) -> dict[str, Verdict]:
-    """The last word on each option."""
+def _as_declaration(part: Part, options: Options) -> Declaration | None:
+    if isinstance(part, OptionList) and part.lead in (Lead.CHOSEN, Lead.ADDED):
+        return Declaration(_chosen(part, options), adds=part.lead is Lead.ADDED)
+    return part if isinstance(part, Declaration) else None
+
+
+def _as_addition(part: Part, previous: Part | None) -> Declaration | None:
+    """ "H is also correct", or the rest of a list of chosen options that a heading such as "Evidence:" broke in two."""
+    if isinstance(part, Remark) and part.adds and part.verdict is not Verdict.NO:
+        return Declaration(part.letters if part.verdict is Verdict.YES else None, adds=True)
+    if not (isinstance(part, OptionList) and isinstance(previous, OptionList)):
+        return None
+    last, first = previous.entries[-1], part.entries[0]
+    carries_on = previous.lead is Lead.CHOSEN and part.lead in (Lead.PLAIN, Lead.OFFERED, Lead.REVIEWED)
+    if not carries_on or first.verdict or min(first.letters) <= max(last.letters):
+        return None
+    return Declaration(None)
+
+
+def _reconsiders(parts: list[Part]) -> bool:
+    return any(isinstance(part, SecondThought) for part in parts)
+
+
+def _verdicts(parts: list[Part], *, implied: bool = True) -> dict[str, Verdict]:
+    """The last word on each option. A list's heading implies a verdict on entries that have none."""
     verdicts: dict[str, Verdict] = {}
     for part in parts:
         if isinstance(part, Remark):
             verdicts |= dict.fromkeys(part.letters, part.verdict)
         elif isinstance(part, OptionList):
-            implied = {Lead.REJECTED: Verdict.NO, Lead.DOUBTED: Verdict.UNSURE}.get(part.lead)
             for entry in part.entries:
-                if verdict := entry.verdict or implied:
+                if verdict := entry.verdict or (_IMPLIED.get(part.lead) if implied else None):
                     verdicts |= dict.fromkeys(entry.letters, verdict)
     return verdicts
 
 
-def _from_verdicts(parts: list[Part], verdicts: dict[str, Verdict], options: Options) -> frozenset[str] | None:
-    if Verdict.UNSURE in verdicts.values() or any(isinstance(part, SecondThought) for part in parts):
+def _accepted(verdicts: dict[str, Verdict]) -> frozenset[str]:
+    return frozenset(letter for letter, verdict in verdicts.items() if verdict is Verdict.YES)
+
+
+def _from_verdicts(parts: list[Part], options: Options) -> frozenset[str] | None:
+    verdicts = _verdicts(parts)
+    if Verdict.UNSURE in verdicts.values() or _reconsiders(parts):
         return None
-    accepted = frozenset(letter for letter, verdict in verdicts.items() if verdict is Verdict.YES)
+    accepted = _accepted(verdicts)
     open_lists = [part for part in parts if isinstance(part, OptionList) and _letters(part) - verdicts.keys()]
     if not open_lists:
         return accepted if accepted or verdicts.keys() == options.letters else None
@@ -83,7 +120,7 @@ def _from_verdicts(parts: list[Part], verdicts: dict[str, Verdict], options: Opt
         return None
     if _letters(first) != options.letters:
         doubtful = any(_NEGATION.search(entry.comment) and not entry.verdict for entry in first.entries)
-        if doubtful or first.lead is not Lead.PLAIN:
+        if first.lead is not Lead.OFFERED and (doubtful or first.lead is not Lead.PLAIN):
             return None
     return chosen if all(_letters(other) <= chosen | verdicts.keys() for other in open_lists[1:]) else None
 
@@ -109,10 +146,3 @@ def _chosen(listed: OptionList, options: Options) -> frozenset[str] | None:
 
 def _letters(listed: OptionList) -> frozenset[str]:
     return frozenset().union(*(entry.letters for entry in listed.entries))
-
-
-def _refuses(lines: list[Line], options: Options) -> bool:
-    text = " ".join(line.text for line in lines)
-    if len(text) > _LONGEST_REFUSAL or mentioned(text) or options.blank_out(text) != text:
-        return False
-    return bool(_REFUSAL.search(text))

@@ -18,7 +18,7 @@ _BAD = (
     r"|rejected|eliminated|unlikely)"
 )
 _SUBJECT = r"(?:(?:so|thus|therefore|hence),? )?(?:(?:this|that|it|which)(?: option| statement| one| choice)?(?:'s)? )?"
-_VERB = r"(?:(?:is|are|est|sont|seems?|appears?|looks?|would be)(?: to be)? )?"
+_VERB = r"(?:(?:is|are|est|sont|seems?|appears?|looks?)(?: to be)? )?"
 _ADVERB = (
     r"(?:(?:also|both|all|indeed|clearly|definitely|likely|probably|generally|therefore|aussi|également|the|an?) ){0,3}"
 )
@@ -30,7 +30,7 @@ _CLAUSE_END = (
 _VERDICT = re.compile(
     rf"(?:^|(?<=[.:;(–→✓✗!=-])) ?{_SUBJECT}{_VERB}{_ADVERB}(?:"
     r"(?P<UNSURE>(?:partially|partly|possibly|potentially|may be|might be|could be|not entirely|not necessarily)"
-    rf" (?:{_GOOD}|{_BAD})|(?:may|might|could)(?: also)? (?:apply|be {_GOOD})"
+    rf" (?:{_GOOD}|{_BAD})|(?:may|might|could)(?: also)? (?:apply|be (?:{_GOOD}|acceptable))"
     r"|unclear|uncertain|maybe|possibly|unsure|not sure)"
     rf"|(?P<NO>{_BAD}|(?:not|isn't|aren't|n'est pas|ne sont pas) {_ADVERB}(?:{_GOOD}|listed|mentioned|stated)"
     r"|(?:does|do) ?(?:not|n't) apply|(?:do not|don't) select|no(?! (?!-)\w)|non(?! \w))"
@@ -38,7 +38,10 @@ _VERDICT = re.compile(
     rf"){_CLAUSE_END}",
     re.I,
 )
-_EXCEPTION = re.compile(r",? \(?(?:but|only if|only for|if|unless|however)\b", re.I)
+_EXCEPTION = re.compile(
+    r",? \(?(?:but|only|if|unless|however)\b| (?:for|in|under) [^.;]{0,80}\b(?:but|not|only)\b", re.I
+)
+_ASKING = re.compile(r"\b(?:is )?(?:correct|applies|selected|supported)[?:] (?=(?:yes|no|true|false)(?! \w))", re.I)
 
 
 def marked(text: str) -> Verdict | None:
@@ -51,6 +54,7 @@ def marked(text: str) -> Verdict | None:
 
 def worded(text: str, *, opening_only: bool = False) -> Verdict | None:
     """The verdict that words give; unsure when they give two."""
+    text = _ASKING.sub("", text)
     clauses = [_VERDICT.match(text)] if opening_only else _VERDICT.finditer(text)
     verdicts = {
         Verdict.UNSURE if found["YES"] and _EXCEPTION.match(text, found.end()) else Verdict[str(found.lastgroup)]
