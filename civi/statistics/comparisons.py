@@ -1,9 +1,10 @@
 """Comparing runs with each other, with people, and with outside rankings."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple, TypeVar
 
 from civi.statistics.proportions import Interval, clustered_variance, score_interval, t_critical, t_interval
@@ -12,6 +13,7 @@ Person = TypeVar("Person", bound=Hashable)
 Question = TypeVar("Question", bound=Hashable)
 
 _EXACT_SPEARMAN_UP_TO = 8
+_EXACT_KENDALL_UP_TO = 33
 _ROUNDING = 1e-12
 
 
@@ -92,28 +94,59 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> Correlation | None:
-    """Spearman's ρ. The two-sided p-value is exact for up to eight pairs, where the usual t approximation is poor."""
+    """Spearman's ρ. The two-sided p-value is exact for up to eight pairs, where the usual t approximation is poor.
+
+    Both correlations are computed here because importing scipy.stats takes longer than a dashboard may.
+    """
     if not _can_correlate(xs, ys):
         return None
     import numpy as np
-    from scipy import stats
+    from scipy.special import stdtr
 
-    rho, p_value = stats.spearmanr(xs, ys)
-    if len(xs) <= _EXACT_SPEARMAN_UP_TO:
-        x_ranks, y_ranks = (stats.rankdata(values) - (len(xs) + 1) / 2 for values in (xs, ys))
+    n, x_ranks, y_ranks = len(xs), np.array(_centred_ranks(xs)), np.array(_centred_ranks(ys))
+    rho = float(x_ranks @ y_ranks / math.sqrt((x_ranks @ x_ranks) * (y_ranks @ y_ranks)))
+    if n <= _EXACT_SPEARMAN_UP_TO:
         by_chance = np.array(list(permutations(y_ranks.tolist()))) @ x_ranks
-        p_value = np.mean(abs(by_chance) >= abs(x_ranks @ y_ranks))
-    return Correlation(len(xs), float(rho), float(p_value))
+        return Correlation(n, rho, float(np.mean(abs(by_chance) >= abs(x_ranks @ y_ranks))))
+    t = abs(rho) * math.sqrt((n - 2) / (1 - rho**2)) if abs(rho) < 1 else math.inf
+    return Correlation(n, rho, 2 * float(stdtr(n - 2, -t)))
+
+
+def _centred_ranks(values: Sequence[float]) -> list[float]:
+    ordered = sorted(values)
+    return [(bisect_left(ordered, value) + bisect_right(ordered, value) - len(values)) / 2 for value in values]
 
 
 def kendall(xs: Sequence[float], ys: Sequence[float]) -> Correlation | None:
-    """Kendall's τ-b. The two-sided p-value is exact for small samples without ties."""
+    """Kendall's τ-b. The two-sided p-value is exact for up to 33 pairs without ties, and otherwise normal."""
     if not _can_correlate(xs, ys):
         return None
-    from scipy import stats
+    n = len(xs)
+    orders = [
+        (int(x1 > x2) - int(x1 < x2), int(y1 > y2) - int(y1 < y2))
+        for (x1, y1), (x2, y2) in combinations(zip(xs, ys, strict=True), 2)
+    ]
+    score = sum(x * y for x, y in orders)
+    x_untied, y_untied = (sum(map(abs, signs)) for signs in zip(*orders, strict=True))
+    if n <= _EXACT_KENDALL_UP_TO and x_untied == y_untied == len(orders):
+        p_value = min(1.0, 2 * _chance_of_inversions(n, at_most=(len(orders) - abs(score)) // 2))
+    else:
+        variance = x_untied * y_untied / len(orders) + _untied_triples(xs) * _untied_triples(ys) / math.perm(n, 3)
+        p_value = math.erfc(abs(score) / math.sqrt(2 * variance))
+    return Correlation(n, score / math.sqrt(x_untied * y_untied), p_value)
 
-    tau, p_value = stats.kendalltau(xs, ys)
-    return Correlation(len(xs), float(tau), float(p_value))
+
+def _untied_triples(values: Sequence[float]) -> float:
+    """One ranking's factor in the second term of the variance of Kendall's score."""
+    n, ties = len(values), Counter(values).values()
+    return (n**3 - sum(tie**3 for tie in ties)) / 3 - (n**2 - sum(tie**2 for tie in ties))
+
+
+def _chance_of_inversions(n: int, *, at_most: int) -> float:
+    orders = [1] + [0] * at_most
+    for size in range(2, n + 1):
+        orders = [sum(orders[max(0, inversions - size + 1) : inversions + 1]) for inversions in range(at_most + 1)]
+    return sum(orders) / math.factorial(n)
 
 
 def _can_correlate(xs: Sequence[float], ys: Sequence[float]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Set
 from itertools import chain, islice
 
+from civi.tables import limits
 from civi.tables.rows import Row, Sheet, header_key, problem_at
 
 # A row's number and its cells.
@@ -45,10 +46,11 @@ def sheet_from_grid(lines: Iterable[Line], *, file: str, name: str, known: Set[s
             positions.setdefault(key, position)
     needed = max(positions.values(), default=-1) + 1
 
-    rows = []
+    rows: list[Row] = []
     for number, cells in chain(top[top.index(header_line) + 1 :], filled):
         if delimited and (len(cells) < needed or not is_blank(cells[needed:])):
             raise problem_at(file, name, number, "", _ragged(len(cells), needed))
+        limits.check_size(file, rows=len(rows), cells=len(rows) * needed)
         cells += [""] * (needed - len(cells))
         rows.append(Row(file, name, number, {key: cells[position] for key, position in positions.items()}))
     return Sheet(file, name, list(positions), rows, {key: header[at].strip() for key, at in positions.items()})

@@ -10,8 +10,9 @@ from civi.tables import limits
 from civi.tables.rows import Row, Sheet, as_text, header_key, problem_at
 from civi.text import clean, clean_json
 
-_START = re.compile(r'\s*+(?:\{\s*+["\'}]|\[\s*+[{\]])')
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
+# White space, comment lines, and the byte-order marks of files that were joined together.
+_BETWEEN_VALUES = re.compile(r"(?:[\s\ufeff]++|(?:#|//)[^\r\n]*+)*+")
+_START = re.compile(_BETWEEN_VALUES.pattern + r"""(?:\{\s*+["'}]|\[\s*+[{\]])""")
 # Legal inside a JSON string, but other tools split lines at them.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
@@ -48,6 +49,7 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
     # pandas writes NaN for a missing value.
     decoder = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None, strict=False)
     line, counted_to, end = 1, 0, 0
+    first = _next_value(text, 0)
     while (start := _next_value(text, end)) < len(text):
         line += text.count("\n", counted_to, start)
         counted_to = start
@@ -63,7 +65,7 @@ def _records(text: str, name: str) -> Iterator[tuple[int, Any]]:
             raise problem_at(name, "", line, clean(str(error)), "this field is given twice.") from error
         except (RecursionError, ValueError) as error:
             raise problem_at(name, "", line, "", "this JSON is nested too deeply or has too long a number.") from error
-        is_whole_file = isinstance(value, list) and _next_value(text, 0) == start
+        is_whole_file = isinstance(value, list) and start == first
         yield from enumerate(value, start=1) if is_whole_file else [(line, value)]
 
 

@@ -32,7 +32,7 @@ def read_sheets(path: Path | str, *, name: str, known: Collection[str]) -> list[
     for signature, kind in _NOT_TABLES.items():
         if start.startswith(signature):
             raise Refused(f"{name} is {kind}. Save its rows as xlsx, CSV or JSON Lines.")
-    text = read_text(path, name=name)
+    text = _without_fence(read_text(path, name=name))
     return read_json_rows(text, name=name) if looks_like_json(text) else read_delimited(text, name=name, known=keys)
 
 
@@ -45,6 +45,13 @@ def read_text(path: Path | str, *, name: str = "") -> str:
     if not data:
         return ""
     return clean(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
+
+
+def _without_fence(text: str) -> str:
+    """Rows copied from a chat come inside a Markdown code fence. Its lines become empty, so row numbers hold."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text[text.index("\n") : text.rindex("```")]
+    return text
 
 
 def _read_bytes(path: Path, name: str, *, length: int = -1) -> bytes:
