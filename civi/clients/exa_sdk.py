@@ -25,8 +25,8 @@ class PooledExa(Exa):
     def _exchange(
         self, endpoint: str, method: str, *, json_data: str | None, request_headers: dict[str, str], **_: Any
     ) -> dict[str, Any]:
-        headers = {"Accept-Encoding": "gzip"} | request_headers
-        request = httpx2.Request(method, self.base_url + endpoint, content=json_data, headers=headers)
+        url, headers = self.base_url + endpoint, request_headers.items()
+        request = self.http.build_request(method, url, content=json_data, headers=headers)
         try:
             response = self.http.send(request)
         except httpx2.TimeoutException:

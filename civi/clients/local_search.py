@@ -1,5 +1,6 @@
 """A frozen search engine: BM25 over a fixed set of pages. It needs no key and gives the same results next year."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -36,6 +37,7 @@ class LocalSearch:
     def __init__(self, documents: Sequence[Hit]) -> None:
         import bm25s
 
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # It turns its own debug messages on when imported.
         self._pages = sorted(documents, key=lambda page: (page.url, page.title, page.text))
         self._vocabulary: dict[str, int] = {}
         corpus = [

@@ -33,6 +33,12 @@ class DeadlineClient(httpx2.Client):
         self._tls = _tls()
         self._idle: deque[httpx2.HTTPTransport] = deque()
 
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        """Skips the merging of cookies and defaults, of which there are none, and the SDK's telemetry headers."""
+        headers = [pair for pair in parts["headers"] if not pair[0].startswith("x-stainless")]
+        headers.append(("accept-encoding", "gzip"))
+        return httpx2.Request(method, url, headers=headers, content=parts.get("content"))
+
     def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
         ends = time.monotonic() + self._deadline
         timeouts = dict.fromkeys(("read", "write", "pool"), self._deadline)
@@ -93,7 +99,8 @@ class _TimedBody(httpx2.SyncByteStream):
     def _cut_off(self) -> None:
         self._cut = True
         with suppress(OSError):
-            self._connection.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+            # The plain socket's method: the TLS one would also drop state that the reading thread is using.
+            socket.socket.shutdown(self._connection.get_extra_info("socket"), socket.SHUT_RDWR)
 
     def close(self) -> None:
         self._body.close()
@@ -108,4 +115,5 @@ def _proxy_for(url: httpx2.URL) -> str | None:
     if url.host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(url.host):
         return None
     proxies = urllib.request.getproxies()
-    return proxies.get(url.scheme) or proxies.get("all")
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

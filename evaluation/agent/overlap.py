@@ -15,6 +15,8 @@ _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
 _SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _SPELT = {word: str(value) for value, word in enumerate(_SMALL_NUMBERS, start=2)}
+# An option often rewords these, so their absence from a page says nothing against it.
+_LINKING = frozenset(("about", "against", "also", "during", "per", "such", "through", "towards", "upon", "via"))
 _ABSOLUTE = re.compile(r"\b(?:all|always|automatically|every|never|no|none|only)\b", re.I)
 _HEDGED = re.compile(r"\b(?:can|certain|generally|may|some|usually)\b", re.I)
 
@@ -46,7 +48,7 @@ def guess(question: Prompted) -> Choice:
     spread, mean = pstdev(scores), fmean(scores)
     chosen = [place for place in ranked if scores[place] > mean + spread / 2] or ranked[:1]
     left = ranked[len(chosen) :]
-    sure = not left or scores[chosen[-1]] - scores[left[0]] > 2 * _CLEAR_LEAD * spread > 0
+    sure = not left or scores[chosen[-1]] - scores[left[0]] > _CLEAR_LEAD * spread > 0
     return Choice(sorted(chosen), sure)
 
 
@@ -98,8 +100,8 @@ def _share(words: set[str], passage: set[str], weights: dict[str, float]) -> flo
 
 
 def _words(text: str) -> set[str]:
-    words = {_SPELT.get(term, term[:_STEM_LETTERS]) for term in terms(_NUMBER.sub(" ", text))}
-    return words | set(_numbers(text))
+    words = set(terms(_NUMBER.sub(" ", text))) - _LINKING
+    return {_SPELT.get(word, word[:_STEM_LETTERS]) for word in words} | set(_numbers(text))
 
 
 def _numbers(text: str) -> list[str]:
