@@ -8,11 +8,16 @@ from evaluation.reading.verdicts import Verdict, worded
 
 
 class Declaration(NamedTuple):
-    """`letters` is None when it cannot be read safely. A tentative one is too weak to correct an earlier one."""
+    """`letters` is None when it cannot be read safely.
+
+    A tentative one is too weak to correct an earlier one. A repeatable one, "Correct answer: C", may be written
+    once for each part of a question.
+    """
 
     letters: frozenset[str] | None
     adds: bool = False
     tentative: bool = False
+    repeatable: bool = False
     end: int = 0
 
 
@@ -25,7 +30,7 @@ _CUE = re.compile(
     rf"(?: ?(?:\([^()]{{0,60}}\) ?)?(?:[:=–→]|- |$)|[^.:;?]{{0,120}}? {_BE}(?:/are)?\b,?(?: as follows)? ?:?)"
     r"|(?:I(?:'d|'ll| would| will)?|you should|je)(?: also)? (?:select|choose|pick|go with|say|answer|choisis)\b:?"
     r"|(?:correct|valid|applicable) \w+ (?:is|are)(?= (?-i:[A-H])\b)|(?<=likely )correct:(?= )"
-    r"|(?:that|this|which) leaves\b|(?:change|revise|update|correct)\w* my answer to\b:?"
+    r"|(?:(?:that|this|which) leaves|left with)\b|(?:change|revise|update|correct)\w* my answer to\b:?"
     r"|the following (?:\w+ )?(?:apply|are (?:correct|true))[:.]"
     r"|(?:^|(?<=[.,:] ))(?:select(?:ed)?|choose|correct|applies|apply|conclusion|summary|result|correction"
     r"|tl;dr|bottom line)(?: ?:|$)"
@@ -34,8 +39,8 @@ _CUE = re.compile(
 )
 # Every cue holds one of these, and looking for them first is several times quicker.
 _CUE_WORD = re.compile(
-    r"answer|select|réponse|答案|cho[io]|pick|go with|say\b|leaves|following|conclusion|summary|result|correction|tl;dr"
-    r"|bottom|option|statement|letter|item| ones?\b| set\b|response"
+    r"answer|select|réponse|答案|cho[io]|pick|go with|say\b|leaves|left|following|conclusion|summary|result"
+    r"|correction|tl;dr|bottom|option|statement|letter|item| ones?\b| set\b|response"
     r"|(?:correct|valid|appl\w+)(?: ?:|$| \w+ (?:is|are))"
 )
 _DISOWNED = re.compile(
@@ -62,7 +67,7 @@ _HEDGE = re.compile(
 _REJECTION = re.compile(r"\b(?:not|incorrect|wrong|false|rather than|instead of|excluded?|pas)\b|n't", re.I)
 _SENTENCE_END = re.compile(r"(?<![A-H])[.!](?: |$)|[.!] (?=(?:Options?|The|This|These|Both|Note|I) )")
 _CONCLUDING = re.compile(
-    r"(?:^|(?<=[.!] ))(?:therefore|thus|so|hence|in (?:summary|short|conclusion)|overall|donc)[,:]? ", re.I
+    r"(?:^|(?<=[.!] ))(?:therefore|thus|so|hence|in (?:summary|short|conclusion)|overall|most likely|donc)[,:]? ", re.I
 )
 _CONCLUDED = re.compile(r"\.?$| (?:are|sont) (?:the |all |both )?(?:correct|right|true)| apply\b")
 _ONLY = re.compile(r"^only |\bonly\.?$", re.I)
@@ -95,7 +100,8 @@ def declarations(text: str, options: Options) -> tuple[list[Declaration], bool]:
             open_cue = True
         elif declared := _declared(text[start : start + 4 * _WINDOW], options):
             adds = bool(_ALSO.search(before)) or "also" in text[cue.start() : start + 5].split()
-            found.append(declared._replace(adds=adds, tentative=_is_aside(before, cue[0]), end=start + declared.end))
+            tentative, repeatable = _is_aside(before, cue[0]), cue[0].lower() == "correct answer:"
+            found.append(Declaration(declared.letters, adds, tentative, repeatable, start + declared.end))
     return found or _concluded(text, options), open_cue
 
 
@@ -139,7 +145,7 @@ def _declared(text: str, options: Options) -> Declaration | None:
 
 
 def _concluded(text: str, options: Options) -> list[Declaration]:
-    """ "Therefore, C and H." One letter is not enough: "So C is correct" may be one step of many."""
+    """As in "Therefore, C and H". One letter is not enough: "So C is correct" may be one step of many."""
     found = []
     for cue in _CONCLUDING.finditer(text):
         listing = options.read(text, cue.end(), by_text=False)

@@ -10,6 +10,7 @@ from validation.letters import LETTERS
 NOUN = r"(?:options?|choices?|statements?|answers?|letters?|items?|réponses?|choix)"
 # Any capital that may be a label: not part of "B.C.", "H-1B" or "E-mail".
 LABEL = r"(?<![\w.'-])[A-H](?![\w']|[.-][a-zA-Z\d])"
+TAG = re.compile(r"\((?:[Oo]ption )?([A-H])\)")
 
 _FILLER = re.compile(rf"[ ✓]*(?:(?:{NOUN}|both|only|just|also|the|les?|la|therefore|thus)\b:? ?|l'){{0,3}}", re.I)
 _LETTER = re.compile(r"[('`]?([A-Ha-h])(?:'(?!\w)|\)|(?![\w']|\.[a-zA-Z\d]|-(?![A-H]\b)\w))")
@@ -31,7 +32,7 @@ _JUDGING = re.compile(
 _PARAPHRASE = re.compile(
     r"(?:[.:]| [-–]|(?<=\))) ([^.!?✓✗]{1,200}?)(?:[,;] (?:and )?| and )(?=([B-H])(?:[.:)]| [-–]) \w)"
 )
-_RUN = re.compile(r"(?=\w\w)(A?B?C?D?E?F?G?H?|a?b?c?d?e?f?g?h?)(?= ?(?:$|[.(]))")
+_RUN = re.compile(r"(?=\w\w)(A?B?C?D?E?F?G?H?|a?b?c?d?e?f?g?h?)(?= ?(?:,?$|[.(]))")
 _LOWER_LIST = re.compile(r"(?:[\s,;/&().']|\b(?:[a-h]|and|et)\b)*$")
 _ALL = re.compile(
     rf"(?:all|every|everything|toutes|tous)(?: (?:of|the|les|eight|8|above|them|these|listed|{NOUN})\b)*"
@@ -67,7 +68,7 @@ class Options:
         return self._items(text, start, by_text)
 
     def run_together(self, text: str, start: int = 0) -> Listing | None:
-        """ "CH". Only letters in order count, which rules out "BAD" and "FACE"."""
+        """Letters with nothing between them. Only those in order count: "CH", but not "BAD" or "FACE"."""
         found = _RUN.match(text, start)
         return Listing(frozenset(found[1].upper()), found.end()) if found and found[1] else None
 

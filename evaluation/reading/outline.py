@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from evaluation.reading.declarations import Declaration, declarations, standing_alone
-from evaluation.reading.letters import LABEL, NOUN, Options, mentioned, names_something_else
+from evaluation.reading.letters import LABEL, NOUN, TAG, Options, mentioned, names_something_else
 from evaluation.reading.markup import Line
 from evaluation.reading.verdicts import Verdict, marked, worded
 
@@ -35,6 +35,16 @@ class Entry:
 class OptionList:
     lead: Lead
     entries: list[Entry] = field(default_factory=list)
+    unread_bullets: set[int] = field(default_factory=set)
+
+    @property
+    def letters(self) -> frozenset[str]:
+        return frozenset().union(*(entry.letters for entry in self.entries))
+
+    @property
+    def has_unread_item(self) -> bool:
+        """Whether a bullet at the entries' own depth names no option that we know: it may be one in other words."""
+        return any(entry.line.bulleted and entry.line.indent in self.unread_bullets for entry in self.entries)
 
 
 @dataclass
@@ -54,7 +64,7 @@ Part = Declaration | OptionList | Remark | SecondThought
 
 _LEADING_SIGNS = re.compile(r"[✓✗☐⚠ –]*(?:(?:(?:in)?correct|true|false|yes|no)(?::| [-–]) )?", re.I)
 _LONGEST_BOLD_TITLE = 40
-_AFTER_LABEL = re.compile(r"$|[.:,)]| ?[-–(✓✗☐⚠→=]")
+_AFTER_LABEL = re.compile(r"$|[.:,;)]| and$| ?[-–(✓✗☐⚠→=]")
 _LEADS = {
     Lead.DOUBTED: re.compile(r"\b(?:possibl[ey]|uncertain|unclear|partially|partly|maybe|might|borderline)\b|⚠", re.I),
     Lead.REJECTED: re.compile(
@@ -72,6 +82,8 @@ _LEADS = {
     Lead.CHOSEN: re.compile(r"^(?:✓ ?)?(?:correct|true|applicable|supported)\b|^✓|^what applies", re.I),
     Lead.OFFERED: re.compile(r"\b(?:(?:you|they) (?:can|must|may)\b.{0,160}|are|apply|includes?):$", re.I),
 }
+# These leads speak only of a list that comes straight after them.
+_SHORT_LIVED = (Lead.PLAIN, Lead.OFFERED, Lead.CHOSEN)
 _ABOUT_THE_OTHERS = re.compile(
     rf"\b(?:(?:other|remaining|incorrect|wrong|autres) {NOUN}|the others|the rest|the following\W*$)", re.I
 )
@@ -79,10 +91,12 @@ _LABEL = re.compile(LABEL)
 _SUPPORT = re.compile(r"(?:evidence|source|quote|reason):$", re.I)
 _SUPPOSING = re.compile(r"\b(?:if|whether|unless|neither|nor|or|think|assume|that)(?: options?)? \(?$", re.I)
 _SECOND_THOUGHT = re.compile(
-    r"\b(?:wait|actually|correction|on (?:second thought|reflection)|scratch that"
-    r"|I should (?:also )?(?:add|include|remove))\b",
+    r"(?:^|[.!,–] |but )(?:wait(?=[,.!:]| [-–]|$)|actually|correction|edit:|oops|sorry)"
+    r"|on (?:second thought|reflection)|scratch that|(?:my|made a) mistake|I was wrong|I missed"
+    r"|I should (?:also )?(?:add|include|remove)|should (?:also )?be (?:added|included|removed|dropped)",
     re.I,
 )
+_DENIAL = re.compile(r" (?:is|are|does|do) ?(?:not|n't)\b")
 
 
 def outline(lines: list[Line], options: Options) -> list[Part]:
@@ -107,8 +121,10 @@ def outline(lines: list[Line], options: Options) -> list[Part]:
                 last.verdict = last.verdict or marked(line.text) or worded(line.text)
             elif open_cue:
                 current = OptionList(Lead.ADDED if _lead(line) is Lead.ADDED else Lead.CHOSEN)
-            elif _is_title(line) or current.entries or current.lead in (Lead.PLAIN, Lead.OFFERED, Lead.CHOSEN):
+            elif _is_title(line) or current.entries or (current.lead in _SHORT_LIVED and not line.bulleted):
                 current = OptionList(_lead(line))
+            if line.bulleted and not _is_title(line):
+                current.unread_bullets.add(line.indent)
     return parts
 
 
@@ -141,14 +157,23 @@ def _entry(line: Line, options: Options) -> Entry | None:
     start = signs.end() if signs else 0
     listing = options.read(line.text, start)
     if not listing:
-        return None
+        return _tagged_entry(line, options)
     comment = line.text[listing.end :]
     if line.text[listing.end - 1] != ")" and not _AFTER_LABEL.match(comment):
-        verdict = worded(comment, opening_only=True)
+        verdict = worded(comment, opening_only=True) or (Verdict.NO if _DENIAL.match(comment) else None)
         return Entry(listing.letters, verdict, line, comment) if verdict and line.bulleted else None
     prefix = line.text[:start]
     verdict = marked(prefix + comment) or worded(prefix) or worded(options.blank_out(comment))
     return Entry(listing.letters, verdict, line, comment)
+
+
+def _tagged_entry(line: Line, options: Options) -> Entry | None:
+    """A bullet that gives its letter in brackets: "In person, at a centre (C)"."""
+    tags = list(TAG.finditer(line.text)) if line.bulleted else []
+    if len(tags) != 1 or tags[0][1] not in options.letters:
+        return None
+    comment = options.blank_out(TAG.sub("", line.text))
+    return Entry(frozenset(tags[0][1]), marked(comment) or worded(comment), line, comment)
 
 
 def _explains(line: Line, current: OptionList, open_cue: bool) -> bool:

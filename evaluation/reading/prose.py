@@ -2,7 +2,7 @@
 
 import re
 
-from evaluation.reading.letters import Options, mentioned
+from evaluation.reading.letters import TAG, Options, mentioned
 from evaluation.reading.markup import Line
 
 _REFUSAL = re.compile(
@@ -21,10 +21,10 @@ _QUALIFIED = re.compile(
     r"|n't|\?|(?-i:\b[A-H],? or (?:option )?[A-H]\b)",
     re.I,
 )
-_TAG = re.compile(r"\((?:[Oo]ption )?([A-H])\)")
 _AFFIRMED = re.compile(
-    r"\b(?:are|is|to|supports?|match(?:es)?|confirms?) (?:options? )?[A-H](?:,| and) "
-    r"|[A-H] (?:are the|apply|(?:best )?match)\b"
+    r"\b(?:match(?:es)?|corresponds? to) option [A-H]\.?$"
+    r"|\b(?:are|is|to|supports?|match(?:es)?|confirms?) (?:options? )?[A-H](?:,| and) "
+    r"|[A-H](?: \(…\))? (?:are the|apply|(?:best )?match)\b"
 )
 
 
@@ -38,6 +38,6 @@ def read_prose(lines: list[Line], options: Options) -> frozenset[str] | None:
     if any(_QUALIFIED.search(sentence) for sentence in naming):
         return None
     letters = frozenset(mentioned(naming[0]))
-    tagged = letters == set(_TAG.findall(naming[0]))
+    tagged = letters == set(TAG.findall(naming[0]))
     alone = all(mentioned(sentence) <= letters for sentence in naming[1:])
     return letters if alone and letters < options.letters and (tagged or _AFFIRMED.search(naming[0])) else None

@@ -37,7 +37,7 @@ def _from_last_answer_line(text: str, options: Options) -> list[Part]:
     starts = [found.start() for found in _ANSWER_LINE.finditer("\n" + text)]
     parts = outline(plain_lines(text[starts[-1] :]), options) if starts else []
     first = parts[0] if parts else None
-    return parts if isinstance(first, Declaration) and not (first.adds or first.tentative) else []
+    return parts if isinstance(first, Declaration) and not (first.adds or first.tentative or first.repeatable) else []
 
 
 def _decide(parts: list[Part], options: Options) -> frozenset[str] | None:
@@ -52,7 +52,7 @@ def _decide(parts: list[Part], options: Options) -> frozenset[str] | None:
         if new.adds:
             earlier = declared.letters if declared else _from_verdicts(later, options)
             new = Declaration(None if earlier is None or new.letters is None else earlier | new.letters)
-        elif new.tentative and declared and new.letters != declared.letters and not _reconsiders(later):
+        elif declared and _clashes(declared, new) and not _reconsiders(later):
             new = Declaration(None)
         declared, later = new, []
     if declared is None:
@@ -73,7 +73,7 @@ def _as_declaration(part: Part, options: Options) -> Declaration | None:
 
 
 def _as_addition(part: Part, previous: Part | None) -> Declaration | None:
-    """ "H is also correct", or the rest of a list of chosen options that a heading such as "Evidence:" broke in two."""
+    """A late pick ("H is also correct"), or what may be the rest of a list of picks that a heading broke in two."""
     if isinstance(part, Remark) and part.adds and part.verdict is not Verdict.NO:
         return Declaration(part.letters if part.verdict is Verdict.YES else None, adds=True)
     if not (isinstance(part, OptionList) and isinstance(previous, OptionList)):
@@ -83,6 +83,10 @@ def _as_addition(part: Part, previous: Part | None) -> Declaration | None:
     if not carries_on or first.verdict or min(first.letters) <= max(last.letters):
         return None
     return Declaration(None)
+
+
+def _clashes(earlier: Declaration, new: Declaration) -> bool:
+    return new.letters != earlier.letters and (new.tentative or (new.repeatable and earlier.repeatable))
 
 
 def _reconsiders(parts: list[Part]) -> bool:
@@ -107,22 +111,23 @@ def _accepted(verdicts: dict[str, Verdict]) -> frozenset[str]:
 
 
 def _from_verdicts(parts: list[Part], options: Options) -> frozenset[str] | None:
+    """The accepted options, or the first list without verdicts if nothing else in the reply is at odds with it."""
     verdicts = _verdicts(parts)
     if Verdict.UNSURE in verdicts.values() or _reconsiders(parts):
         return None
     accepted = _accepted(verdicts)
-    open_lists = [part for part in parts if isinstance(part, OptionList) and _letters(part) - verdicts.keys()]
+    open_lists = [part for part in parts if isinstance(part, OptionList) and part.letters - verdicts.keys()]
     if not open_lists:
         return accepted if accepted or verdicts.keys() == options.letters else None
     first = open_lists[0]
     chosen = _chosen(first, options)
     if chosen is None or not accepted <= chosen or any(verdicts.get(letter) is Verdict.NO for letter in chosen):
         return None
-    if _letters(first) != options.letters:
+    if first.letters != options.letters:
         doubtful = any(_NEGATION.search(entry.comment) and not entry.verdict for entry in first.entries)
         if first.lead is not Lead.OFFERED and (doubtful or first.lead is not Lead.PLAIN):
             return None
-    return chosen if all(_letters(other) <= chosen | verdicts.keys() for other in open_lists[1:]) else None
+    return chosen if all(other.letters <= chosen | verdicts.keys() for other in open_lists[1:]) else None
 
 
 def _chosen(listed: OptionList, options: Options) -> frozenset[str] | None:
@@ -133,16 +138,14 @@ def _chosen(listed: OptionList, options: Options) -> frozenset[str] | None:
         return None
     if None not in verdicts:
         return accepted or None
-    if any(mentioned(options.blank_out(entry.comment)) - _letters(listed) for entry in listed.entries):
+    if listed.has_unread_item:
         return None
-    if _letters(listed) != options.letters:
-        return _letters(listed)
+    if any(mentioned(options.blank_out(entry.comment)) - listed.letters for entry in listed.entries):
+        return None
+    if listed.letters != options.letters:
+        return listed.letters
     # Every option is listed, so only ticks or bold type set the chosen ones apart.
     if any(len(entry.comment) > 1 and not entry.verdict for entry in listed.entries):
         return None
     bold = frozenset().union(*(entry.letters for entry in listed.entries if entry.line.bold))
     return accepted or (bold if bold and bold != options.letters else None)
-
-
-def _letters(listed: OptionList) -> frozenset[str]:
-    return frozenset().union(*(entry.letters for entry in listed.entries))
