@@ -25,11 +25,12 @@ _TOOL = _words(
 _FORM = _words(
     r"feedback|survey|rating|helpful|useful|newsletter|subscribe|subscription|sign ?up|search|report (?:a )?problem"
 )
-_BRAND = _words(r"site (?:name|slogan|branding|logo)|slogan")
+_BRAND = _words(r"site (?:name|slogan|branding|logo)|slogan|tagline")
 _CONSENT = _words(r"cookies?|consent|gdpr|onetrust")
 _SITE_PART = _words(r"(?:site|global|main|gov|usa|mega) ?(?:header|footer|banner)|masthead|colophon")
 _FRAME = _words(r"\w*header|\w*footer|foot|top ?bar|copyright|banner")
 _STATE = re.compile(r"(?:has|with|without|no|not|is|js has|d|hidden|hide|show|visible)\b|print (?:hid|only|no)")
+_DIALOG = re.compile(r"\b(?:modal|dialog|popup)(?: \||$)")
 _DISCLOSURE = _words(r"tabs?|tablist|accordion|collapse|steps?")
 _ICON = _words(r"material (?:icons|symbols)")
 _FOR_SCREEN_READERS = _words(r"sr only|visually ?hidden|wb inv|screen ?reader\w*|element invisible|offscreen")
@@ -127,7 +128,7 @@ def _name(node: Node) -> str:
 
 
 def _is_ornament(node: Node, name: str) -> bool:
-    if _ICON.search(name) or _BRAND.search(name):
+    if _ICON.search(name) or (_BRAND.search(name) and not states_a_figure(node)):
         return True
     # Content management systems name each field in a label that nobody sees: "Page Content", "Image".
     if name.count("label") and node.tag == "div" and _is_hidden(node):
@@ -153,7 +154,7 @@ def _is_menu(node: Node, name: str) -> bool:
     # The labels of tabs say what their panels are about.
     if node.role in ("tablist", "tab") or (_DISCLOSURE.search(name) and node.size < _SMALL and not marked):
         return False
-    if node.link_share < 0.6 and not (marked and node.prose < _TINY * 2):
+    if node.link_share < 0.6 and not (marked and node.link_share > 0 and node.prose < _TINY * 2):
         return False
     return node.prose < max(_SMALL, node.size / 5) if marked else node.prose < _SMALL and not states_a_figure(node)
 
@@ -170,4 +171,4 @@ def _is_tool(node: Node) -> bool:
 
 def _is_dialog(node: Node, name: str) -> bool:
     is_box = node.tag in ("div", "section", "aside")
-    return node.tag == "dialog" or node.role in ("dialog", "alertdialog") or (is_box and "modal" in name.split(" | "))
+    return node.tag == "dialog" or node.role in ("dialog", "alertdialog") or (is_box and bool(_DIALOG.search(name)))

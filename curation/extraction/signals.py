@@ -60,5 +60,5 @@ def hub_evidence(lines: list[str], structure: list[Any], link_words: int, links:
     return {
         "link_word_share": round(share, 3),
         "prose_words": prose,
-        "probably_hub": links >= 6 and share >= 0.1 and prose < links * 22 and prose < 600,
+        "probably_hub": links >= 6 and share >= 0.15 and prose < links * 18 and prose < 500,
     }
