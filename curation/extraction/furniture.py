@@ -20,7 +20,7 @@ _MENU = _words(
 _TOOL = _words(
     r"bread ?crumbs?|crumbs?|skip\w*|share|sharing|sharethis|addthis|addtoany|social|toolbar|print|translate"
     r"|(?:page|site) (?:tools|options|actions|utilities)|language (?:switcher|selector|toggle)|gtranslate"
-    r"|(?:back|return|scroll) ?to ?top|(?:font|text) (?:size|resize)r?|readspeaker|rsbtn|search"
+    r"|(?:back|return|scroll) ?to ?top|(?:font|text) resizer?|readspeaker|rsbtn|search"
 )
 _FORM = _words(
     r"feedback|survey|rating|helpful|useful|newsletter|subscribe|subscription|sign ?up|search|report (?:a )?problem"
@@ -68,6 +68,11 @@ def is_furniture(node: Node) -> bool:
     """Furniture wherever it stands, even inside the content."""
     if node.tag in _TEXT_TAGS:
         return False
+    if node.size < _TINY and node.attributes and _is_ornament(node, _name(node)):
+        return True
+    # A sentence with words missing still reads as true.
+    if node.in_sentence:
+        return False
     if node.tag in ("a", "button") and node.size < _TINY and _STOCK_LABEL.fullmatch(node.text(_TINY)):
         return True
     if node.tag in _BOXES and node.size < _SMALL * 2 and _is_small_print(node):
@@ -75,7 +80,7 @@ def is_furniture(node: Node) -> bool:
     if not node.attributes and node.tag not in ("nav", "form", "dialog"):
         return False
     name = _name(node)
-    if node.size < _TINY and _is_ornament(node, name):
+    if node.size < _TINY and _BRAND.search(name) and not states_a_figure(node):
         return True
     if node.has_table and node.prose > _SMALL:
         return False
@@ -128,7 +133,7 @@ def _name(node: Node) -> str:
 
 
 def _is_ornament(node: Node, name: str) -> bool:
-    if _ICON.search(name) or (_BRAND.search(name) and not states_a_figure(node)):
+    if _ICON.search(name):
         return True
     # Content management systems name each field in a label that nobody sees: "Page Content", "Image".
     if name.count("label") and node.tag == "div" and _is_hidden(node):
@@ -160,13 +165,13 @@ def _is_menu(node: Node, name: str) -> bool:
 
 
 def _is_tool(node: Node) -> bool:
-    if node.tag == "td":
+    """Plain words under a name such as `social-housing` are content: a tool has something to press."""
+    has_icons = node.end - node.index > 5
+    if node.tag == "td" or not (node.link_share or node.controls or has_icons or node.tag == "button"):
         return False
-    if node.tag in ("a", "span", "p", "li", "strong", "em", "label"):
+    if node.tag in ("a", "span", "p", "li"):
         return node.size < 20
-    # Plain words under a name such as `social-housing` are content: a tool has something to press.
-    is_operable = node.link_share > 0 or node.controls or node.size < 25 or node.end - node.index > 5
-    return bool(is_operable) and node.prose < _TINY and node.size < _SMALL * 2
+    return node.prose < _TINY and node.size < _SMALL * 2
 
 
 def _is_dialog(node: Node, name: str) -> bool:

@@ -19,6 +19,7 @@ _PIECE = 16_384
 
 _NEVER_SHOWN = {"script", "style", "title", "svg", "iframe", "textarea", "select", "datalist", "canvas", "video"}
 _NEVER_SHOWN |= {"audio", "noframes", "noembed", "noscript", "template", "xml"}
+_INLINE = {"a", "abbr", "b", "button", "em", "font", "i", "label", "small", "span", "strong", "sub", "sup", "u"}
 _CONTROLS = {"input", "select", "textarea"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -36,6 +37,8 @@ class Node:
     end: int = 0  # One past the index of its last descendant.
     size: int = 0  # Characters of text that can be shown.
     prose: int = 0  # Those of them that are outside links.
+    block: Node | None = None  # For an inline element, the block in whose line it stands.
+    line_prose: int = 0  # For a block, the prose of its own lines, without that of the blocks inside it.
     controls: int = 0
     has_h1: bool = False
     has_table: bool = False
@@ -52,6 +55,10 @@ class Node:
     @property
     def link_share(self) -> float:
         return 1 - self.prose / self.size if self.size else 0.0
+
+    @property
+    def in_sentence(self) -> bool:
+        return self.block is not None and self.block.line_prose - self.prose > 10
 
     def holds(self, other: Node) -> bool:
         return self.index <= other.index < self.end
@@ -124,6 +131,7 @@ class Tree:
         parent = self._open
         node = self._open = Node(tag, attributes or {}, parent, len(self.nodes))
         node.in_link = parent.in_link or (tag == "a" and "href" in attributes)
+        node.block = (parent.block or parent) if tag in _INLINE else None
         node.in_article = parent.in_article or tag == "article"
         node.unseen = parent.unseen or (tag in _NEVER_SHOWN and "shadowrootmode" not in attributes)
         node.controls = int(tag in _CONTROLS and node.get("type").lower() != "hidden")
@@ -136,7 +144,9 @@ class Tree:
         if not node.unseen:
             size = len(text.strip())
             node.size += size
-            node.prose += 0 if node.in_link else size
+            if not node.in_link:
+                node.prose += size
+                (node.block or node).line_prose += size
 
     def end(self, tag: str) -> None:
         node, parent = self._open, self._open.parent

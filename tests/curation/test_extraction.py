@@ -96,6 +96,12 @@ def test_furniture_inside_the_content_is_dropped(furniture):
     assert read(f"<main>{BODY}{furniture}</main>").text == read(f"<main>{BODY}</main>").text
 
 
+@pytest.mark.parametrize("name", ["ms-rteFontSize-2", "print", "share", "menu", "tagline", "search"])
+def test_no_word_is_dropped_from_a_sentence(name):
+    sentence = f"<a class={name} href=/form>Print</a> <span class={name}>or</span> <span>collect the form.</span>"
+    assert read(f"<main>{BODY}<p>{sentence}</p></main>").text.endswith("\nPrint or collect the form.")
+
+
 def test_a_protected_email_address_reads_as_in_a_browser():
     coded = bytes([7, *(letter ^ 7 for letter in b"a@city.example")]).hex()
     assert read(f"<p>Write to <a data-cfemail={coded}>[email protected]</a>.").text == "Write to a@city.example."
