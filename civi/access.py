@@ -1,0 +1,113 @@
+"""Who may open a route. Every view wears one of these decorators, which leaves its rule in `view.access`."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from civi.errors import Refused
+from civi.models import Member, Person, Role
+from civi.models.studies import HAS_A_ROLE
+
+View = Callable[..., HttpResponseBase]
+
+PUBLIC = "public"
+SIGNED_IN = "signed in"
+
+
+def _ruled(view: View, rule: str | tuple[Role, ...]) -> View:
+    view.access = rule  # type: ignore[attr-defined]
+    return view
+
+
+def public(view: View) -> View:
+    """Open to anyone. A view behind a secret link checks the link itself."""
+    return _ruled(view, PUBLIC)
+
+
+def signed_in(view: View) -> View:
+    """The view is called as `view(request, person, ...)`."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if not isinstance(request.user, Person):
+            return _ask_to_sign_in(request)
+        return view(request, request.user, **kwargs)
+
+    return _ruled(guarded, SIGNED_IN)
+
+
+def study_view(*roles: Role) -> Callable[[View], View]:
+    """For members of the study in the URL who may act in one of `roles`; with none named, for all its members.
+
+    The view is called as `view(request, member, ...)`. A refusal that it lets through is shown to the person.
+    """
+    allowed = roles or tuple(Role)
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, study: str, **kwargs: Any) -> HttpResponseBase:
+            if not isinstance(request.user, Person):
+                return _ask_to_sign_in(request)
+            own = get_object_or_404(
+                Member.objects.filter(HAS_A_ROLE).select_related("study"), study__slug=study, person=request.user
+            )
+            member = _acting_member(request, own)
+            vars(request).update(member=member, own_member=own)
+            if not member.may(*allowed):
+                raise PermissionDenied(f"This page is for the study's {' and '.join(f'{role}s' for role in allowed)}.")
+            try:
+                return view(request, member, **kwargs)
+            except Refused as refusal:
+                return _explain(request, member, refusal)
+
+        return _ruled(guarded, allowed)
+
+    return decorate
+
+
+def acting_key(member: Member) -> str:
+    return f"acting-{member.study_id}"
+
+
+def _acting_member(request: HttpRequest, own: Member) -> Member:
+    """In the demo, and only there, a lead may stand in for one of its account-less roles."""
+    if own.study.is_demo and own.is_lead and (pk := request.session.get(acting_key(own))):
+        return own.study.members.filter(pk=pk, person=None).first() or own
+    return own
+
+
+def from_script(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers or "application/json" in request.headers.get("Accept", "")
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    if from_script(request):
+        return HttpResponse("Your sign-in has expired.", status=401, content_type="text/plain")
+    if request.method == "POST":
+        # A redirect would throw away what the person typed.
+        fields = [
+            (name, value)
+            for name, values in request.POST.lists()
+            for value in values
+            if name != "csrfmiddlewaretoken" and "password" not in name
+        ]
+        return render(request, "civi/expired.html", {"fields": fields}, status=401)
+    return redirect_to_login(request.get_full_path())
+
+
+def _explain(request: HttpRequest, member: Member, refusal: Refused) -> HttpResponse:
+    if from_script(request):
+        return HttpResponse(str(refusal), status=409, content_type="text/plain")
+    if request.method != "POST":
+        return render(request, "civi/refused.html", {"refusal": refusal}, status=409)
+    messages.error(request, str(refusal))
+    came_from = request.headers.get("Referer", "")
+    return redirect(came_from if url_has_allowed_host_and_scheme(came_from, request.get_host()) else member.study)

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+from civi import frozen
+
+
+class CiviConfig(AppConfig):
+    name = "civi"
+
+    def ready(self) -> None:
+        pre_migrate.connect(frozen.drop_triggers, sender=self)
+        post_migrate.connect(frozen.create_triggers, sender=self)

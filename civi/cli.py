@@ -1,0 +1,37 @@
+"""The `civi` program: Django's command line, with CIVI's settings and CIVI's own commands up front."""
+
+import os
+import sys
+from importlib.metadata import version
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from civi.commands import CiviCommand
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "civi.settings"
+    arguments = sys.argv[1:]
+    try:
+        django.setup()
+    except (ImproperlyConfigured, OSError) as error:
+        sys.exit(f"civi: {error}")
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(_overview())
+    elif arguments == ["--version"]:
+        print(version("civi"))
+    else:
+        execute_from_command_line(["civi", *arguments])
+
+
+def _overview() -> str:
+    lines = ["usage: civi COMMAND [--help]", ""]
+    for name, app in sorted(get_commands().items()):
+        if app in settings.STAGE_APPS or app == "civi":
+            command = load_command_class(app, name)
+            if isinstance(command, CiviCommand):
+                lines.append(f"  {name:<12}{command.help}")
+    return "\n".join([*lines, "", f"Data folder: {settings.DATA_DIR}"])

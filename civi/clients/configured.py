@@ -1,0 +1,46 @@
+"""Clients for the services that the environment names. Keys live in the environment and nowhere else."""
+
+from functools import partial
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from civi.clients.llm import ChatClient, Provider
+from civi.clients.search import ExaSearch
+from civi.clients.web import Fetcher
+from civi.errors import Refused
+from civi.jobs.pace import wait_turn
+
+
+def split_model(model: str) -> tuple[str, str]:
+    """`llama3@local` is the model `llama3` at the provider `local`. Other names belong to the default provider."""
+    name, _, provider = model.rpartition("@")
+    return (provider, name) if name and provider in settings.LLM_PROVIDERS else ("default", model)
+
+
+def provider_named(name: str) -> Provider:
+    base_url, api_key = settings.LLM_PROVIDERS[name]["base_url"], settings.LLM_PROVIDERS[name]["api_key"]
+    openrouter = urlsplit(base_url).hostname == "openrouter.ai"
+    if openrouter and not api_key:
+        raise Refused(
+            "No key is set for OpenRouter. Set OPENROUTER_API_KEY, or point CIVI_LLM_BASE_URL at another "
+            "OpenAI-compatible server."
+        )
+    return Provider(name=name, base_url=base_url, api_key=api_key, openrouter=openrouter)
+
+
+def chat_for(model: str) -> tuple[ChatClient, str]:
+    """A client for the model's provider, and the name that the provider knows it by."""
+    provider, name = split_model(model)
+    return ChatClient(provider_named(provider)), name
+
+
+def exa_search() -> ExaSearch:
+    if not settings.EXA_API_KEY:
+        raise Refused("No key is set for Exa. Set EXA_API_KEY, or use the local search, which needs none.")
+    pace = partial(wait_turn, "exa", settings.SEARCH_RATE)
+    return ExaSearch(settings.EXA_API_KEY, settings.EXA_BASE_URL or None, wait_turn=pace)
+
+
+def page_fetcher() -> Fetcher:
+    return Fetcher(allow_hosts=settings.FETCH_ALLOW_HOSTS)

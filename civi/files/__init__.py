@@ -1,0 +1,1 @@
+"""Files in and out. Each stage registers its own formats."""

@@ -1,0 +1,81 @@
+"""What a task's work can see and do from a pool thread."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from civi.packing import pack
+
+T = TypeVar("T")
+
+_current = threading.local()
+
+
+class Stopped(Exception):
+    """The job was paused, or reached its cap. The task goes back unharmed."""
+
+
+@dataclass
+class Meter:
+    """A job's spending and permission to go on, shared by its threads."""
+
+    max_cost: float | None = None
+    stored: float = 0
+    unstored: float = 0
+    unpriced_calls: int = 0
+    stopped: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def at_cap(self) -> bool:
+        return self.max_cost is not None and self.stored + self.unstored >= self.max_cost
+
+
+@dataclass
+class Errand:
+    """Database work that a pool thread asks of the database thread."""
+
+    action: Callable[[], Any]
+    reply: Future[Any] = field(default_factory=Future)
+
+
+@dataclass
+class Attempt:
+    meter: Meter
+    send: Callable[[Errand], None]
+    progress: dict[str, Any] = field(default_factory=dict)
+    """JSON that survives a fault, a pause and a restart."""
+    checkpoint: bytes | None = None
+
+    def before_call(self) -> None:
+        """Call before anything that costs money or time."""
+        if self.progress:
+            self.checkpoint = pack(self.progress)
+        if self.meter.stopped or self.meter.at_cap:
+            raise Stopped
+
+    def spend(self, cost: float | None) -> None:
+        with self.meter.lock:
+            if cost is None:
+                self.meter.unpriced_calls += 1
+            else:
+                self.meter.unstored += cost
+
+    def run(self, work: Callable[["Attempt"], T]) -> T:
+        _current.attempt = self
+        try:
+            return work(self)
+        finally:
+            _current.attempt = None
+
+
+def on_database_thread(action: Callable[[], T]) -> T:
+    """Run `action` where the database may be used. A connection for each pool thread would exhaust PostgreSQL."""
+    attempt: Attempt | None = getattr(_current, "attempt", None)
+    if attempt is None:
+        return action()
+    errand = Errand(action)
+    attempt.send(errand)
+    return errand.reply.result()

@@ -1,0 +1,100 @@
+"""Starting, pausing, resuming and cancelling jobs."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from civi.audit import record
+from civi.errors import Refused
+from civi.jobs import leases
+from civi.jobs.wakeup import wake_workers
+from civi.models import Job, Member, Study, Task
+
+MAX_CONCURRENCY = 256
+BATCH = 2000
+
+
+@transaction.atomic
+def start_job(
+    *,
+    study: Study,
+    kind: str,
+    label: str,
+    work: Iterable[tuple[int, int]],
+    by: Member | None,
+    options: dict[str, Any] | None = None,
+    concurrency: int = 8,
+    max_cost: float | None = None,
+    foreground: bool = False,
+) -> Job:
+    """Queue `work`, as (part, item) pairs. The same request again resumes its unfinished job, spending included.
+
+    `foreground` keeps workers off, for a caller that will run the job with `civi.jobs.terminal`.
+    """
+    if not 1 <= concurrency <= MAX_CONCURRENCY:
+        raise Refused(f"Concurrency must be between 1 and {MAX_CONCURRENCY}.")
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    options = options or {}
+    unfinished = Task.objects.exclude(state=Task.State.DONE).values("job")
+    earlier = study.jobs.filter(kind=kind, pk__in=unfinished).exclude(state=Job.State.CANCELLED).order_by("-pk")
+    job = next((job for job in earlier if job.options == options), None)
+    if job is None:
+        job = Job(study=study, kind=kind, options=options, created_by=by)
+    record(study, by, "job.started", f"{'Resumed' if job.pk else 'Started'}: {label}")
+    job.label, job.concurrency, job.max_cost = label, concurrency, max_cost
+    job.state, job.message, job.finished_at = Job.State.RUNNING, "", None
+    job.held_until = timezone.now() + leases.LEASE if foreground else None
+    job.save(update_fields=_STEERED if job.pk else None)
+    add_tasks(job=job, kind=kind, work=work)
+    if not foreground:
+        transaction.on_commit(wake_workers)
+    return job
+
+
+_STEERED = ["label", "concurrency", "max_cost", "state", "message", "finished_at", "held_until"]
+
+
+def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
+    """Work that another job has left unfinished moves here with its progress, so it is never paid for twice."""
+    now, remaining = timezone.now(), iter(work)
+    while batch := dict.fromkeys(islice(remaining, BATCH)):
+        candidates = Task.objects.exclude(state=Task.State.DONE).filter(
+            kind=kind, part__in={part for part, _ in batch}, item__in={item for _, item in batch}
+        )
+        existing = {(part, item): pk for pk, part, item in candidates.values_list("pk", "part", "item")}
+        adopted = Task.objects.filter(pk__in=[existing[key] for key in batch if key in existing])
+        adopted.update(job=job)
+        adopted.filter(lease="").exclude(state=Task.State.DONE).update(
+            state=Task.State.PENDING, attempts=0, available_at=now
+        )
+        Task.objects.bulk_create(
+            Task(job=job, kind=kind, part=part, item=item, available_at=now)
+            for part, item in batch
+            if (part, item) not in existing
+        )
+
+
+@transaction.atomic
+def pause(*, job: Job, by: Member | None, why: str = "") -> None:
+    if Job.objects.filter(pk=job.pk, state=Job.State.RUNNING).update(state=Job.State.PAUSED, message=why):
+        record(job.study, by, "job.paused", f"Paused: {job.label}. {why}".strip())
+
+
+@transaction.atomic
+def cancel(*, job: Job, by: Member | None) -> None:
+    """Finished work stays."""
+    open_job = Job.objects.filter(pk=job.pk, state__in=[Job.State.RUNNING, Job.State.PAUSED])
+    if open_job.update(state=Job.State.CANCELLED, message="", finished_at=timezone.now()):
+        record(job.study, by, "job.cancelled", f"Cancelled: {job.label}")
+
+
+@transaction.atomic
+def resume(*, job: Job, by: Member | None, max_cost: float | None) -> None:
+    """Go on with a job, and try its failed tasks again."""
+    job.tasks.filter(state=Task.State.FAILED).update(state=Task.State.PENDING, attempts=0, available_at=timezone.now())
+    Job.objects.filter(pk=job.pk).update(state=Job.State.RUNNING, message="", finished_at=None, max_cost=max_cost)
+    record(job.study, by, "job.resumed", f"Resumed: {job.label}", max_cost=max_cost)
+    transaction.on_commit(wake_workers)

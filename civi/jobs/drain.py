@@ -1,0 +1,151 @@
+"""The drain: one thread does all database work in batches, while a pool of threads does nothing but HTTP."""
+
+import logging
+import queue
+import secrets
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import OperationalError, connection
+from django.utils import timezone
+
+from civi.jobs import leases
+from civi.jobs.attempt import Errand
+from civi.jobs.lane import Flight, Lane
+from civi.models import Job
+
+log = logging.getLogger(__name__)
+
+IDLE_WAIT = 0.05
+REFRESH_EVERY = 0.2
+RENEW_EVERY = 4.0
+GRACE = 2.0
+"""Seconds that calls in flight get to finish once the drain is told to stop."""
+
+
+class Drain:
+    """Works on one held job, or on every background job, until none is left, `stop` is set or its time is up."""
+
+    def __init__(self, *, job: Job | None = None, stop: threading.Event | None = None, seconds: float | None = None):
+        self.held = job
+        self.stop = stop or threading.Event()
+        self.ends_at = time.monotonic() + seconds if seconds else float("inf")
+        self.token = secrets.token_hex(16)
+        self.lanes: dict[int, Lane] = {}
+        self.outbox: queue.SimpleQueue[Flight | None] = queue.SimpleQueue()
+        self.inbox: queue.SimpleQueue[Flight | Errand] = queue.SimpleQueue()
+        self.arrived: list[Flight] = []
+        self.threads = 0
+        self._refreshed_at = self._renewed_at = 0.0
+
+    def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
+        try:
+            while not self.stop.is_set():
+                try:
+                    if not self._turn():
+                        break
+                    on_progress()
+                except OperationalError as error:
+                    # Results wait in `arrived` until the database is back.
+                    log.warning("The database is unavailable (%s). Trying again.", error)
+                    connection.close()
+                    self.stop.wait(1)
+        finally:
+            self._wind_down()
+
+    def _turn(self) -> bool:
+        now = time.monotonic()
+        self._land()
+        if now - self._renewed_at > RENEW_EVERY:
+            self._renew()
+        if now - self._refreshed_at > REFRESH_EVERY or not self._in_flight():
+            self._refresh(winding_down=now > self.ends_at)
+        for lane in self.lanes.values():
+            self._launch(lane.take_off())
+            if not lane.flights and not lane.meter.stopped:
+                lane.settle()
+        if self._in_flight():
+            self._collect()
+        else:
+            self._refresh(winding_down=now > self.ends_at)
+            self.stop.wait(IDLE_WAIT if self.lanes else 0)
+        return bool(self.lanes)
+
+    def _in_flight(self) -> int:
+        return sum(len(lane.flights) for lane in self.lanes.values())
+
+    def _refresh(self, *, winding_down: bool) -> None:
+        jobs = Job.objects.filter(pk=self.held.pk, state=Job.State.RUNNING) if self.held else leases.background_jobs()
+        running = {} if winding_down else {job.pk: job for job in jobs}
+        for pk, job in running.items():
+            if pk not in self.lanes:
+                self.lanes[pk] = Lane(job, self.token, self.inbox.put)
+        for pk, lane in list(self.lanes.items()):
+            lane.refresh(running.get(pk))
+            if pk not in running and not lane.flights:
+                self.lanes.pop(pk).close()
+        self._refreshed_at = time.monotonic()
+
+    def _renew(self) -> None:
+        for lane in self.lanes.values():
+            lane.keep_alive()
+        if self.held:
+            Job.objects.filter(pk=self.held.pk).update(held_until=timezone.now() + leases.LEASE)
+        self._renewed_at = time.monotonic()
+
+    def _launch(self, flights: list[Flight]) -> None:
+        for flight in flights:
+            self.outbox.put(flight)
+        while self.threads < self._in_flight():
+            # Daemon threads, so that a slow call cannot hold up the exit.
+            threading.Thread(target=self._fly, name="civi-pool", daemon=True).start()
+            self.threads += 1
+
+    def _fly(self) -> None:
+        while flight := self.outbox.get():
+            try:
+                flight.result = flight.attempt.run(flight.work)
+            except Exception as error:
+                flight.error = error
+            self.inbox.put(flight)
+
+    def _collect(self) -> None:
+        """Wait briefly for something to come back, then take all that has."""
+        with suppress(queue.Empty):
+            self._receive(self.inbox.get(timeout=IDLE_WAIT))
+            for _ in range(self.inbox.qsize()):
+                self._receive(self.inbox.get_nowait())
+
+    def _receive(self, message: Flight | Errand) -> None:
+        if isinstance(message, Flight):
+            self.arrived.append(message)
+            return
+        try:
+            message.reply.set_result(message.action())
+        except Exception as error:
+            message.reply.set_exception(error)
+
+    def _land(self) -> None:
+        by_lane = defaultdict(list)
+        for flight in self.arrived:
+            by_lane[flight.lane].append(flight)
+        for lane, flights in by_lane.items():
+            lane.land(flights)
+        self.arrived.clear()
+
+    def _wind_down(self) -> None:
+        for lane in self.lanes.values():
+            lane.meter.stopped = True
+        give_up_at = time.monotonic() + GRACE
+        while self._in_flight() and time.monotonic() < give_up_at:
+            self._collect()
+            self._land()
+        for lane in self.lanes.values():
+            lane.close()
+        for _ in range(self.threads):
+            self.outbox.put(None)
+        if self.held:
+            Job.objects.filter(pk=self.held.pk).update(held_until=None)

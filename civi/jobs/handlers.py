@@ -1,0 +1,52 @@
+"""What a kind of task must say for the drain to run it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, TypeVar
+
+from civi.errors import ServiceFault
+from civi.jobs.attempt import Attempt
+from civi.models import Job, Role, Task
+
+Result = TypeVar("Result")
+
+
+class Handler(ABC, Generic[Result]):
+    """Made once per job and drain, so it can keep clients and caches. Its methods run on the database thread."""
+
+    kind: ClassVar[str]
+    role: ClassVar[Role] = Role.RESEARCHER
+    """Who may pause, resume and cancel a job of this kind."""
+    max_attempts: ClassVar[int] = 5
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    @abstractmethod
+    def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], Result]]:
+        """Load what each task needs, and return the work for a pool thread, which must not touch the database."""
+
+    @abstractmethod
+    def save(self, finished: list[tuple[Task, Result]]) -> None:
+        """Store results, in the transaction that marks their tasks done."""
+
+    def give_up(self, task: Task, fault: ServiceFault) -> None:
+        """Record that a task has failed for good."""
+
+    def close(self) -> None:
+        """Let go of clients."""
+
+    @classmethod
+    def follow_up(cls, job: Job) -> None:
+        """Called when a job of this kind has no pending task. It goes on if this adds some."""
+
+    @classmethod
+    def results_url(cls, job: Job) -> str:
+        return ""
+
+
+HANDLERS: dict[str, type[Handler[Any]]] = {}
+
+
+def register(*handlers: type[Handler[Any]]) -> None:
+    HANDLERS.update({handler.kind: handler for handler in handlers})

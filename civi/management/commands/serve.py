@@ -1,0 +1,41 @@
+from contextlib import nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+from django.core.wsgi import get_wsgi_application
+from django.db import connections
+from waitress import create_server
+
+from civi.accounts import setup_link
+from civi.commands import CiviCommand
+from civi.errors import Refused
+from civi.jobs.worker import interrupt_on_sigterm, running_worker
+
+
+class Command(CiviCommand):
+    help = "Serve the web app and do its background work."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--no-worker", action="store_true", help="leave background work to `civi worker`")
+
+    def handle(self, *, host: str, port: int, no_worker: bool, **options: Any) -> None:
+        if not 0 <= port <= 65535:
+            raise Refused("--port must be between 0 and 65535.")
+        try:
+            server = create_server(get_wsgi_application(), host=host, port=port, threads=8, connection_limit=500)
+        except (OSError, ValueError) as error:
+            raise Refused(f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host.") from error
+        shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(shown)
+        address = settings.PUBLIC_URL or f"http://{shown}:{getattr(server, 'effective_port', port)}"
+        self.stdout.write(f"CIVI is running at {address}/ with its data in {settings.DATA_DIR}")
+        if path := setup_link():
+            self.stdout.write(f"\nOpen this link to create the first lead. It works once:\n\n  {address}{path}\n")
+        self.stdout.flush()
+        connections.close_all()
+        interrupt_on_sigterm()
+        with nullcontext() if no_worker else running_worker():
+            server.run()

@@ -1,0 +1,42 @@
+"""Who is in a study, and in which roles."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from civi import registry
+from civi.audit import record
+from civi.errors import Refused
+from civi.models import Member, Person, Role, Study
+
+
+@transaction.atomic
+def add_member(*, study: Study, roles: Collection[str], person: Person | None = None, name: str = "") -> Member:
+    """Someone who is a member already gains the roles."""
+    if person:
+        member, _ = Member.objects.get_or_create(study=study, person=person, defaults={"name": person.name})
+    else:
+        member = Member.objects.create(study=study, name=name)
+    _store_roles(member, {*member.roles, *roles})
+    return member
+
+
+@transaction.atomic
+def set_roles(*, member: Member, roles: Collection[str], by: Member | None) -> None:
+    """With no roles the member loses access, and their work stays."""
+    leads = Member.objects.select_for_update().filter(study=member.study, is_lead=True, person__isnull=False)
+    if Role.LEAD not in roles and list(leads.order_by("pk")) == [member]:
+        raise Refused(f"{member.name} is the only lead. Make someone else a lead first.")
+    if set(roles) == set(member.roles):
+        return
+    _store_roles(member, roles)
+    summary = f"Made {member.name} {', '.join(member.roles)}" if roles else f"Removed {member.name} from the study"
+    record(member.study, by, "member.roles", summary, member=member.pk, roles=sorted(roles))
+
+
+def _store_roles(member: Member, roles: Collection[str]) -> None:
+    for role in Role:
+        setattr(member, f"is_{role}", role in roles)
+    member.save()
+    for hook in registry.on_roles_changed:
+        hook(member)

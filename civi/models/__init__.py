@@ -1,0 +1,6 @@
+"""The foundation's tables."""
+
+from civi.models.jobs import Job, Pace, Task
+from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
+
+__all__ = ["AuditEvent", "Job", "Link", "Member", "Pace", "Person", "Role", "Study", "Task"]

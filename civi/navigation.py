@@ -1,0 +1,56 @@
+"""The study, member and navigation that the base layout shows."""
+
+from functools import cache
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import resolve, reverse
+
+from civi import registry
+from civi.models import Member, Role
+from civi.registry import Section
+
+OWN_SECTIONS = [
+    Section(0, "", "Overview", "home"),
+    Section(900, "Study", "Jobs", "jobs"),
+    Section(920, "Study", "Members", "members"),
+    Section(930, "Study", "Audit log", "audit"),
+    Section(940, "Study", "Settings", "settings"),
+]
+
+
+@cache
+def _route(name: str) -> tuple[str, tuple[Role, ...]]:
+    """A route's path with `{}` for the study, and the roles that it lets in."""
+    path = reverse(name, args=["_study_"])
+    return path.replace("_study_", "{}"), resolve(path).func.access  # type: ignore[attr-defined]
+
+
+def url_if_allowed(member: Member, route: str) -> str:
+    path, roles = _route(route)
+    return path.format(member.study.slug) if member.may(*roles) else ""
+
+
+def study_context(request: HttpRequest) -> dict[str, Any]:
+    member: Member | None = getattr(request, "member", None)
+    if member is None:
+        return {}
+
+    def navigation() -> list[dict[str, Any]]:
+        entries = [
+            {"group": section.group, "label": section.label, "url": url}
+            for section in sorted([*OWN_SECTIONS, *registry.sections], key=lambda section: section.order)
+            if (url := url_if_allowed(member, section.route))
+        ]
+        containing = [entry["url"] for entry in entries if request.path.startswith(entry["url"])]
+        current = max(containing, key=len, default="")
+        return [entry | {"current": entry["url"] == current} for entry in entries]
+
+    own: Member = vars(request)["own_member"]
+    may_stand_in = own.study.is_demo and own.is_lead
+    return {
+        "study": member.study,
+        "member": member,
+        "navigation": navigation,
+        "demo_roles": own.study.members.filter(person=None).order_by("pk") if may_stand_in else None,
+    }

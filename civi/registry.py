@@ -1,0 +1,54 @@
+"""What each stage adds to the foundation, from its `AppConfig.ready()`, so that `civi` imports no stage."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from civi.models import Member, Role, Study
+
+
+@dataclass(frozen=True)
+class Section:
+    """An entry in a study's navigation. It is shown to those whom its route lets in."""
+
+    order: int
+    group: str
+    label: str
+    route: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """One stage of the pipeline on the study's home."""
+
+    title: str
+    figure: str
+    detail: str
+    route: str
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class NextAction:
+    role: Role
+    title: str
+    detail: str
+    label: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Stage:
+    order: int
+    describe: Callable[[Member], tuple[Card, list[NextAction]]]
+    """Its card, and what is waiting there. The home keeps the actions whose role the member may take."""
+
+
+sections: list[Section] = []
+stages: list[Stage] = []
+on_study_saved: list[Callable[[Study], None]] = []
+"""Called in the transaction that creates a study or changes its grid. May refuse."""
+on_roles_changed: list[Callable[[Member], None]] = []
+"""Called in the transaction in which a member joins, leaves or changes roles."""
+on_tick: list[Callable[[], None]] = []
+"""Called about once a minute by every worker, for scheduled work."""

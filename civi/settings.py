@@ -1,0 +1,182 @@
+"""Settings, from the environment or a `.env` file in the working folder. docs/settings.md lists them."""
+
+import os
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+
+environ.Env.read_env(Path.cwd() / ".env", encoding="utf-8-sig", parse_comments=True)
+
+
+def _text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def _secret_key(path: Path) -> str:
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists() or not path.stat().st_size:
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()
+
+
+DATA_DIR = Path(_text("CIVI_DATA_DIR") or platformdirs.user_data_dir("civi", appauthor=False)).expanduser().resolve()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+SECRET_KEY = _text("CIVI_SECRET_KEY") or _secret_key(DATA_DIR / "secret.key")
+DEBUG = False
+
+# Outside services
+
+OPENROUTER_URL = "https://openrouter.ai/api/v1"
+LLM_PROVIDERS = {
+    "default": {
+        "base_url": _text("CIVI_LLM_BASE_URL", OPENROUTER_URL),
+        "api_key": _text("CIVI_LLM_API_KEY") or _text("OPENROUTER_API_KEY"),
+    },
+    **{
+        named[1].lower(): {"base_url": _text(named[0]), "api_key": _text(f"CIVI_LLM_{named[1]}_API_KEY")}
+        for named in map(re.compile(r"CIVI_LLM_(\w+)_BASE_URL").fullmatch, os.environ)
+        if named and _text(named[0])
+    },
+}
+EXA_API_KEY = _text("EXA_API_KEY")
+EXA_BASE_URL = _text("EXA_BASE_URL")
+if not re.fullmatch(r"\d+(\.\d+)?", _text("CIVI_SEARCH_RATE", "10")):
+    raise ImproperlyConfigured("CIVI_SEARCH_RATE must be a number of searches a second, or 0 for no limit.")
+SEARCH_RATE = float(_text("CIVI_SEARCH_RATE", "10"))
+FETCH_ALLOW_HOSTS = _text("CIVI_FETCH_ALLOW_HOSTS").replace(",", " ").split()
+
+# One machine or many
+
+DATABASES: dict[str, Any] = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "civi.sqlite3"}}
+if _text("DATABASE_URL"):
+    if not _text("DATABASE_URL").startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset to use SQLite.")
+    DATABASES["default"] = environ.Env.db_url_config(_text("DATABASE_URL"))
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["CONN_MAX_AGE"] = None
+    DATABASES["default"]["OPTIONS"] = {
+        # A deferred transaction that later writes fails at once as "locked"; an immediate one waits its turn.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12, "timeout": 10}
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+BROKER_URL = _text("CELERY_BROKER_URL")
+
+# The web app
+
+PUBLIC_URL = _text("CIVI_PUBLIC_URL").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise ImproperlyConfigured("CIVI_PUBLIC_URL must look like https://civi.example.org, with no path.")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+STAGE_APPS = ["curation", "validation", "evaluation", "evaluation.baseline"]
+INSTALLED_APPS = [
+    "civi",
+    *STAGE_APPS,
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "axes",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "civi.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "civi.urls"
+
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "civi.navigation.study_context",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "civi.templatetags.figures",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "civi.rendering.FormRenderer"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [] if _ASSETS == _PACKAGE else [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+# Accounts
+
+AUTH_USER_MODEL = "civi.Person"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "studies"
+SESSION_COOKIE_AGE = 30 * 24 * 3600
+# Behind a proxy every client has one address, so sign-in is throttled by name.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+AXES_USERNAME_CALLABLE = "civi.accounts.attempted_username"
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = 0.25
+AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_TEMPLATE = "civi/locked_out.html"
+AXES_DISABLE_ACCESS_LOG = True
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        "pypdf": {"level": "CRITICAL"},
+        "axes": {"level": "WARNING"},
+    },
+}

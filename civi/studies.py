@@ -1,0 +1,73 @@
+"""Making, changing and finding studies."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from civi import registry
+from civi.audit import record
+from civi.errors import Refused
+from civi.members import add_member
+from civi.models import Member, Person, Role, Study
+
+MAX_NAME = 120
+
+
+@transaction.atomic
+def create_study(*, name: str, by: Person | None = None, **fields: Any) -> Study:
+    """A study made on the command line has no `by`: the site's owners lead it."""
+    name = name.strip()
+    slug = slugify(name, allow_unicode=True)
+    if not slug or len(name) > MAX_NAME:
+        raise Refused(f"A study's name needs a letter or a digit, and at most {MAX_NAME} characters.")
+    if Study.objects.filter(slug=slug).exists():
+        raise Refused(f"There is already a study named “{name}”.")
+    study = Study.objects.create(name=name, slug=slug, **fields)
+    for hook in registry.on_study_saved:
+        hook(study)
+    people = [by] if by else Person.objects.filter(is_owner=True)
+    leads = [add_member(study=study, person=person, roles=[Role.LEAD]) for person in people]
+    record(study, leads[0] if by else None, "study.created", "Created the study")
+    return study
+
+
+@transaction.atomic
+def change_study(*, study: Study, by: Member | None, **fields: Any) -> None:
+    changed = {name: value for name, value in fields.items() if getattr(study, name) != value}
+    if not changed:
+        return
+    for name, value in changed.items():
+        setattr(study, name, value)
+    study.save(update_fields=changed)
+    for hook in registry.on_study_saved:
+        hook(study)
+    described = "; ".join(
+        f"{name.replace('_', ' ')} to {', '.join(value) if isinstance(value, list) else value}"
+        for name, value in changed.items()
+    )
+    record(study, by, "study.changed", f"Set {described}", **changed)
+
+
+def study_named(name: str) -> Study | None:
+    by_slug = Study.objects.filter(slug=slugify(name, allow_unicode=True))
+    return by_slug.first() or Study.objects.filter(name__iexact=name.strip()).first()
+
+
+def find_study(name: str | None) -> Study:
+    """The study that a command means."""
+    if name and (study := study_named(name)):
+        return study
+    studies = list(Study.objects.order_by("pk"))
+    if not studies:
+        raise Refused("There is no study yet. Start one with `civi import FILE`, or try `civi demo`.")
+    if not name and len(studies) == 1:
+        return studies[0]
+    known = ", ".join(f"“{study.name}”" for study in studies)
+    if name:
+        raise Refused(f"There is no study named “{name}”. The studies are {known}.")
+    raise Refused(f"Say which study with --study: {known}.")
+
+
+def may_create_studies(person: Person) -> bool:
+    return person.is_owner or person.memberships.filter(is_lead=True, study__is_demo=False).exists()

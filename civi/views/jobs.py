@@ -1,0 +1,71 @@
+"""Watching and steering background work."""
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from civi.access import study_view
+from civi.errors import Refused
+from civi.jobs import control
+from civi.jobs.handlers import HANDLERS
+from civi.jobs.progress import with_progress
+from civi.models import Member, Role, Task
+
+watchers = study_view(Role.CURATOR, Role.RESEARCHER)
+
+
+class CapForm(forms.Form):
+    max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
+
+
+@watchers
+def job_list(request: HttpRequest, member: Member) -> HttpResponse:
+    page = Paginator(member.study.jobs.order_by("-pk"), 20).get_page(request.GET.get("page"))
+    return render(request, "civi/jobs.html", {"page": page, "jobs": with_progress(page)})
+
+
+@watchers
+def job_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = get_object_or_404(member.study.jobs, pk=pk)
+    handler = HANDLERS[job.kind]
+    faults = job.tasks.exclude(state=Task.State.DONE).exclude(error="")
+    context = {
+        "progress": with_progress([job])[0],
+        "job": job,
+        "faults": faults.values("state", "error").annotate(count=Count("pk")).order_by("-count")[:20],
+        "may_steer": member.may(handler.role),
+        "results_url": handler.results_url(job),
+    }
+    return render(request, "civi/job.html", context)
+
+
+@watchers
+def job_bar(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    progress = with_progress([get_object_or_404(member.study.jobs, pk=pk)])[0]
+    return render(request, "components/job.html", {"progress": progress})
+
+
+@watchers
+@require_POST
+def steer_job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = get_object_or_404(member.study.jobs, pk=pk)
+    if not member.may(role := HANDLERS[job.kind].role):
+        raise PermissionDenied(f"Only a {role} can steer this job.")
+    match request.POST.get("action"):
+        case "pause":
+            control.pause(job=job, by=member)
+        case "cancel":
+            control.cancel(job=job, by=member)
+        case "resume":
+            form = CapForm(request.POST)
+            if not form.is_valid():
+                raise Refused("The spending cap must be a number of dollars, or empty for none.")
+            cap = form.cleaned_data["max_cost"] if "max_cost" in request.POST else job.max_cost
+            control.resume(job=job, by=member, max_cost=cap)
+        case _:
+            raise Refused("Choose pause, resume or cancel.")
+    return redirect(job)

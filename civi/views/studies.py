@@ -1,0 +1,99 @@
+"""The list of studies, a study's home, its settings and its audit log."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from civi import registry
+from civi.access import acting_key, signed_in, study_view
+from civi.audit import events_visible_to
+from civi.forms import StudyForm, refusals
+from civi.jobs.progress import with_progress
+from civi.models import Job, Member, Person, Role, Study
+from civi.models.studies import HAS_A_ROLE
+from civi.navigation import url_if_allowed
+from civi.registry import NextAction
+from civi.studies import change_study, create_study, may_create_studies
+
+
+@signed_in
+def study_list(request: HttpRequest, person: Person) -> HttpResponse:
+    memberships = list(person.memberships.filter(HAS_A_ROLE).select_related("study").order_by("-study_id"))
+    may_create = may_create_studies(person)
+    offer_demo = may_create and not Study.objects.filter(is_demo=True, members__person=person).exists()
+    context = {"memberships": memberships, "may_create": may_create, "offer_demo": offer_demo}
+    return render(request, "civi/studies.html", context)
+
+
+@signed_in
+def new_study(request: HttpRequest, person: Person) -> HttpResponse:
+    if not may_create_studies(person):
+        raise PermissionDenied("Only a lead can start a study.")
+    form = StudyForm(request.POST or None)
+    if form.is_valid():
+        with refusals(form):
+            return redirect(create_study(by=person, **form.cleaned_data))
+    return render(request, "civi/new_study.html", {"form": form})
+
+
+@study_view()
+def home(request: HttpRequest, member: Member) -> HttpResponse:
+    cards, actions = [], []
+    for stage in sorted(registry.stages, key=lambda stage: stage.order):
+        card, waiting = stage.describe(member)
+        cards.append((card, url_if_allowed(member, card.route)))
+        actions += [action for action in waiting if member.may(action.role)]
+    study = member.study
+    if member.is_lead and study.members.count() == 1:
+        detail = "A study needs curators and two validators. Each joins by a link that you send them."
+        actions.append(NextAction(Role.LEAD, "Invite your team", detail, "Invite", study.url("members")))
+    # What is a member's own job comes before what they may do as a lead.
+    actions.sort(key=lambda action: action.role not in member.roles)
+    jobs = study.jobs.filter(state__in=[Job.State.RUNNING, Job.State.PAUSED]).order_by("-pk")[:5]
+    context = {
+        "cards": cards,
+        "actions": actions,
+        "jobs": with_progress(jobs) if url_if_allowed(member, "jobs") else [],
+        "events": events_visible_to(member).select_related("actor").order_by("-pk")[:6] if member.is_lead else [],
+    }
+    return render(request, "civi/home.html", context)
+
+
+@study_view(Role.LEAD)
+def study_settings(request: HttpRequest, member: Member) -> HttpResponse:
+    study = Study.objects.get(pk=member.study_id)
+    initial = {name: getattr(study, name) for name in StudyForm.base_fields} | {"countries": "\n".join(study.countries)}
+    form = StudyForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals(form):
+            change_study(study=study, by=member, **form.cleaned_data)
+            messages.success(request, "Settings saved.")
+            return redirect(study.url("settings"))
+    return render(request, "civi/settings.html", {"form": form})
+
+
+@study_view(Role.LEAD)
+def audit_log(request: HttpRequest, member: Member) -> HttpResponse:
+    events = events_visible_to(member).select_related("actor").defer("data").order_by("-pk")
+    if words := request.GET.get("q", "").replace("\x00", "").strip():
+        events = events.filter(summary__icontains=words)
+    members = {str(other.pk): other for other in member.study.members.order_by("name")}
+    if actor := members.get(request.GET.get("by", "")):
+        events = events.filter(actor=actor)
+    page = Paginator(events, 50).get_page(request.GET.get("page"))
+    context = {"page": page, "words": words, "actor": actor, "members": members.values()}
+    return render(request, "civi/audit.html", context)
+
+
+@study_view()
+@require_POST
+def view_demo_as(request: HttpRequest, member: Member) -> HttpResponse:
+    own: Member = vars(request)["own_member"]
+    if not (own.study.is_demo and own.is_lead):
+        raise PermissionDenied("Only a lead of the demo study can view it as another role.")
+    roles = {str(pk): pk for pk in own.study.members.filter(person=None).values_list("pk", flat=True)}
+    request.session[acting_key(own)] = roles.get(request.POST.get("member", ""))
+    return redirect(own.study)
