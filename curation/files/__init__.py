@@ -1,0 +1,1 @@
+"""Source indexes, pages and domain lists as files."""

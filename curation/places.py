@@ -1,0 +1,122 @@
+"""From the names that files and people give to a study's jurisdictions, institutions and cells."""
+
+import re
+from dataclasses import dataclass
+
+from civi.errors import Refused
+from civi.models import Study
+from civi.strata import Level
+from curation.geography import canonical_country, canonical_state, name_key, states_of, tidy_name
+from curation.grid import lay_out_grid
+from curation.models import Cell, Institution, Jurisdiction
+
+MAX_NAME = 300
+_CITY_TITLE = re.compile(
+    r"(?:(?:city and county|city|town|village|shire|municipality) of|ville de) (.+)|(.+?)(?: city| shire)? council",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class PlaceNames:
+    country: str
+    level: Level
+    state: str = ""
+    city: str = ""
+    institution: str = ""
+    short_name: str = ""
+
+
+class Places:
+    """Finds what exists and creates what does not, widening the grid as needed. Use it within one transaction."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._institutions: dict[PlaceNames, Institution] = {}
+        self._cells: dict[tuple[str, str, str], Cell] = {}
+
+    def cell(self, names: PlaceNames, division: str) -> Cell:
+        key = (names.country, names.level, division)
+        if key not in self._cells:
+            country = self.country(names.country)
+            if division not in self.study.divisions or country.name not in self.study.countries:
+                self.study.divisions = sorted({*self.study.divisions, division})
+                self.study.countries = [*self.study.countries, country.name]
+                self.study.save(update_fields=["divisions"])
+                lay_out_grid(self.study)
+            cells = Cell.objects.select_related("country")
+            self._cells[key] = cells.get(country=country, level=names.level, division=division)
+        return self._cells[key]
+
+    def institution(self, names: PlaceNames) -> Institution:
+        if names not in self._institutions:
+            jurisdiction = self.jurisdiction(names)
+            name = names.institution or jurisdiction.title or f"Government of {jurisdiction.name}"
+            institution, _ = Institution.objects.get_or_create(
+                jurisdiction=jurisdiction, key=_key(name), defaults={"name": name, "short_name": names.short_name}
+            )
+            institution.jurisdiction = jurisdiction
+            self._institutions[names] = institution
+        return self._institutions[names]
+
+    def country(self, name: str) -> Jurisdiction:
+        return self._node(None, Level.FEDERAL, canonical_country(name))
+
+    def jurisdiction(self, names: PlaceNames) -> Jurisdiction:
+        country = self.country(names.country)
+        if names.level == Level.FEDERAL:
+            return country
+        if names.level == Level.STATE:
+            return self._node(country, Level.STATE, _state_name(country.name, names))
+        state = self._node(country, Level.STATE, canonical_state(country.name, names.state)) if names.state else None
+        return self._city(country, state, names)
+
+    def _node(self, parent: Jurisdiction | None, level: Level, name: str) -> Jurisdiction:
+        node, _ = Jurisdiction.objects.get_or_create(
+            study=self.study, parent=parent, level=level, key=_key(name), defaults={"name": name}
+        )
+        node.parent = parent
+        return node
+
+    def _city(self, country: Jurisdiction, state: Jurisdiction | None, names: PlaceNames) -> Jurisdiction:
+        name = _without_title(tidy_name(names.city or names.short_name or names.institution))
+        if not name:
+            raise Refused("A local page or question needs its city.")
+        cities = self.study.jurisdictions.filter(level=Level.LOCAL, key=_key(name)).select_related("parent__parent")
+        namesakes = [city for city in cities if city.lineage[-1] == country]
+        if len(namesakes) == 1 and (state is None or namesakes[0].parent == country):
+            # One file may know the city's state where another does not.
+            city = namesakes[0]
+            city.parent = state or city.parent
+        elif state is None and len(namesakes) > 1 and all(city.parent != country for city in namesakes):
+            raise Refused(f"The study has more than one {name} in {country.name}. Give the state.")
+        else:
+            city = self._node(state or country, Level.LOCAL, name)
+        for title in (names.city, names.institution):
+            if not city.title and _CITY_TITLE.fullmatch(title) and name_key(_without_title(title)) == city.key:
+                city.title = title
+        city.save()
+        return city
+
+
+def _key(name: str) -> str:
+    if len(name) > MAX_NAME or not name_key(name):
+        raise Refused(f"“{name[:60]}” is not a name: it needs a letter or digit, and at most {MAX_NAME} characters.")
+    return name_key(name)
+
+
+def _without_title(name: str) -> str:
+    titled = _CITY_TITLE.fullmatch(name)
+    return titled[1] or titled[2] if titled else name
+
+
+def _state_name(country: str, names: PlaceNames) -> str:
+    """The authors' files name a state only through its institution."""
+    if names.state:
+        return canonical_state(country, names.state)
+    for clue in (names.short_name, names.institution):
+        if canonical_state(country, clue) in states_of(country):
+            return canonical_state(country, clue)
+    if not names.short_name:
+        raise Refused("A state-level page or question needs its state or province.")
+    return tidy_name(names.short_name)
