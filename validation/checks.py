@@ -1,0 +1,40 @@
+"""The automatic checks. Each returns what is wrong, or "" if nothing is."""
+
+from collections.abc import Sequence
+
+from civi.text import normalise_space
+from validation.letters import LETTERS
+from validation.quotes import missing_quotes
+
+
+def structural_fault(*, stem: str, options: Sequence[str], answer: str, labels: Sequence[str] = LETTERS) -> str:
+    if not stem.strip():
+        return "The question is empty."
+    if len(options) != len(LETTERS):
+        return f"There are {len(options)} options, not {len(LETTERS)}."
+    if sorted(labels) != list(LETTERS):
+        return "The options are not labelled A to H, once each."
+    seen: dict[str, str] = {}
+    for letter, option in zip(labels, options, strict=True):
+        if not (text := normalise_space(option).casefold()):
+            return f"Option {letter} is empty."
+        if text in seen:
+            return f"Options {seen[text]} and {letter} are the same."
+        seen[text] = letter
+    if not answer:
+        return "No option is marked correct."
+    if not set(answer) <= set(LETTERS):
+        return "The answer names a letter outside A to H."
+    return ""
+
+
+def quote_fault(*, quotes: Sequence[str], text: str) -> str:
+    if not any(quote.strip() for quote in quotes):
+        return "There is no supporting quote."
+    if missing := missing_quotes(quotes, text):
+        return f"This quote is not on the page: “{missing[0]}”"
+    return ""
+
+
+def quotes_found(quotes: Sequence[str], text: str) -> bool | None:
+    return not missing_quotes(quotes, text) if quotes else None

@@ -1,0 +1,1 @@
+"""Questions and verdicts as files."""

@@ -1,0 +1,1 @@
+"""Two blind verdicts on every question, and how far they agree."""

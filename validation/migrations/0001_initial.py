@@ -1,0 +1,133 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        ('civi', '0001_initial'),
+        ('curation', '0001_initial'),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Generation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('model', models.TextField()),
+                ('prompt_version', models.TextField()),
+                ('attempts', models.PositiveIntegerField()),
+                ('unparsed', models.PositiveIntegerField(help_text='Attempts whose output was not a list of questions.')),
+                ('cost', models.FloatField(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('replies', models.BinaryField(help_text='Packed.')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='generations', to='curation.snapshot')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Question',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('quotes_found', models.BooleanField(help_text='On its snapshot. None without a snapshot or a quote.', null=True)),
+                ('code', models.TextField(help_text='Its id in files.')),
+                ('revision', models.PositiveIntegerField(default=1)),
+                ('origin', models.CharField(choices=[('generated', 'Generated'), ('imported', 'Imported'), ('written', 'Written')], max_length=10)),
+                ('model', models.TextField(blank=True, help_text='The model that wrote it.')),
+                ('validated_elsewhere', models.BooleanField(default=False)),
+                ('dropped', models.CharField(blank=True, choices=[('structure', 'Failed the structural check'), ('quotes', 'Failed the quote check'), ('duplicate', 'Near-duplicate')], max_length=10)),
+                ('dropped_detail', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('answer', models.TextField(help_text='The gold letters, sorted: CH.')),
+                ('stem', models.TextField()),
+                ('options', models.JSONField()),
+                ('quotes', models.JSONField()),
+                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('cell', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.cell')),
+                ('generation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='validation.generation')),
+                ('institution', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.institution')),
+                ('jurisdiction', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.jurisdiction')),
+                ('page', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.page')),
+                ('revises', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='revised_by', to='validation.question')),
+                ('snapshot', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.snapshot')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='civi.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Release',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=120)),
+                ('content_hash', models.CharField(max_length=64)),
+                ('size', models.PositiveIntegerField()),
+                ('frozen_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('frozen_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='releases', to='civi.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ReleasedQuestion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('jurisdiction_name', models.TextField(help_text='As models and participants are told it, whatever is renamed later.')),
+                ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='validation.question')),
+                ('release', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='items', to='validation.release')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='release',
+            name='questions',
+            field=models.ManyToManyField(related_name='releases', through='validation.ReleasedQuestion', to='validation.question'),
+        ),
+        migrations.CreateModel(
+            name='Verdict',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('seat', models.PositiveSmallIntegerField()),
+                ('source_derivability', models.BooleanField()),
+                ('concrete_consequence', models.BooleanField()),
+                ('jurisdictional_precision', models.BooleanField()),
+                ('source_attribution', models.BooleanField()),
+                ('note', models.TextField(blank=True)),
+                ('seconds', models.FloatField(help_text='Time on screen. None for an imported verdict.', null=True)),
+                ('given_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('handed_in_at', models.DateTimeField(null=True)),
+                ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='validation.question')),
+                ('validator', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='civi.member')),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name='question',
+            constraint=models.UniqueConstraint(fields=('jurisdiction', 'code', 'revision'), name='question_id_once_per_jurisdiction'),
+        ),
+        migrations.AddConstraint(
+            model_name='question',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('revises', None), ('revision', 1)), models.Q(('revises__isnull', False), ('revision__gt', 1)), _connector='OR'), name='later_revisions_name_the_earlier'),
+        ),
+        migrations.AddConstraint(
+            model_name='question',
+            constraint=models.CheckConstraint(condition=models.Q(('answer', ''), ('dropped', ''), _negated=True), name='kept_question_has_an_answer'),
+        ),
+        migrations.AddConstraint(
+            model_name='releasedquestion',
+            constraint=models.UniqueConstraint(fields=('release', 'question'), name='question_once_per_release'),
+        ),
+        migrations.AddConstraint(
+            model_name='release',
+            constraint=models.UniqueConstraint(fields=('study', 'name'), name='release_name_once_per_study'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.UniqueConstraint(fields=('question', 'validator'), name='verdict_once_per_validator'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.UniqueConstraint(fields=('question', 'seat'), name='verdict_once_per_seat'),
+        ),
+        migrations.AddConstraint(
+            model_name='verdict',
+            constraint=models.CheckConstraint(condition=models.Q(('seat__in', [1, 2])), name='verdict_in_seat_1_or_2'),
+        ),
+    ]

@@ -1,0 +1,84 @@
+"""Questions, and the model calls that wrote them."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from civi.frozen import Frozen
+from civi.models import Member, Study
+from curation.models import Cell, Institution, Jurisdiction, Page, Snapshot
+from validation.letters import LETTERS
+
+
+class Generation(models.Model):
+    """One page put to a model, with all its attempts."""
+
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="generations")
+    model = models.TextField()
+    prompt_version = models.TextField()
+    attempts = models.PositiveIntegerField()
+    unparsed = models.PositiveIntegerField(help_text="Attempts whose output was not a list of questions.")
+    cost = models.FloatField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    replies = models.BinaryField(help_text="Packed.")
+
+    frozen = Frozen()
+
+
+class Question(models.Model):
+    """One revision of a question. Its wording never changes; a repair is a new row that `revises` it."""
+
+    class Origin(models.TextChoices):
+        GENERATED = "generated"
+        IMPORTED = "imported"
+        WRITTEN = "written"
+
+    class Dropped(models.TextChoices):
+        STRUCTURE = "structure", "Failed the structural check"
+        QUOTES = "quotes", "Failed the quote check"
+        DUPLICATE = "duplicate", "Near-duplicate"
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="questions")
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="questions")
+    jurisdiction = models.ForeignKey(Jurisdiction, models.PROTECT, related_name="questions")
+    institution = models.ForeignKey(Institution, models.PROTECT, related_name="questions")
+    page = models.ForeignKey(Page, models.PROTECT, related_name="questions")
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="questions")
+    quotes_found = models.BooleanField(null=True, help_text="On its snapshot. None without a snapshot or a quote.")
+    code = models.TextField(help_text="Its id in files.")
+    revision = models.PositiveIntegerField(default=1)
+    revises = models.OneToOneField("self", models.PROTECT, null=True, related_name="revised_by")
+    origin = models.CharField(max_length=10, choices=Origin)
+    generation = models.ForeignKey(Generation, models.PROTECT, null=True, related_name="questions")
+    model = models.TextField(blank=True, help_text="The model that wrote it.")
+    author = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    validated_elsewhere = models.BooleanField(default=False)
+    dropped = models.CharField(max_length=10, choices=Dropped, blank=True)
+    dropped_detail = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    answer = models.TextField(help_text="The gold letters, sorted: CH.")
+    stem = models.TextField()
+    options = models.JSONField()
+    quotes = models.JSONField()
+
+    # A page that is fetched after its questions were imported attaches to them.
+    frozen = Frozen(except_for=("snapshot", "quotes_found", "validated_elsewhere"))
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="question_id_once_per_jurisdiction", fields=["jurisdiction", "code", "revision"]
+            ),
+            models.CheckConstraint(
+                name="later_revisions_name_the_earlier",
+                condition=Q(revision=1, revises=None) | Q(revision__gt=1, revises__isnull=False),
+            ),
+            models.CheckConstraint(name="kept_question_has_an_answer", condition=~Q(dropped="", answer="")),
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def lettered_options(self) -> list[tuple[str, str]]:
+        return list(zip(LETTERS, self.options, strict=False))

@@ -1,0 +1,39 @@
+"""Releases."""
+
+from django.db import models
+from django.utils import timezone
+
+from civi.frozen import Frozen
+from civi.models import Member, Study
+from validation.models.questions import Question
+
+
+class Release(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="releases")
+    name = models.CharField(max_length=120)
+    content_hash = models.CharField(max_length=64)
+    size = models.PositiveIntegerField()
+    questions: "models.ManyToManyField[Question, ReleasedQuestion]" = models.ManyToManyField(
+        Question, through="ReleasedQuestion", related_name="releases"
+    )
+    frozen_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    frozen_at = models.DateTimeField(default=timezone.now)
+
+    frozen = Frozen()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="release_name_once_per_study", fields=["study", "name"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ReleasedQuestion(models.Model):
+    release = models.ForeignKey(Release, models.PROTECT, related_name="items", db_index=False)
+    question = models.ForeignKey(Question, models.PROTECT, related_name="+")
+    jurisdiction_name = models.TextField(help_text="As models and participants are told it, whatever is renamed later.")
+
+    frozen = Frozen()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="question_once_per_release", fields=["release", "question"])]

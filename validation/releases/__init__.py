@@ -1,0 +1,1 @@
+"""Frozen sets of accepted questions, and the drift of their sources."""

@@ -1,0 +1,70 @@
+"""Freezing and finding releases."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from civi.audit import record
+from civi.errors import Refused
+from civi.models import Member, Study
+from civi.text import counted
+from validation.models import Question, Release, ReleasedQuestion
+from validation.outcomes import AWAITING, accepted_questions, current_questions
+
+MAX_NAME = 120
+
+
+@transaction.atomic
+def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
+    name = name.strip()
+    if not name or len(name) > MAX_NAME:
+        raise Refused(f"A release needs a name of at most {MAX_NAME} characters.")
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    if study.releases.filter(name=name).exists():
+        raise Refused(f"There is already a release named “{name}”, and releases never change. Choose another name.")
+    questions = list(
+        accepted_questions(study).select_related("page", "cell").prefetch_related("jurisdiction__parent__parent")
+    )
+    if not questions:
+        waiting = current_questions(study).filter(AWAITING).count()
+        raise Refused(
+            f"No question is accepted yet: {counted(waiting, 'question awaits', 'questions await')} verdicts. "
+            "If they were validated elsewhere, import them with --validated."
+            if waiting
+            else "No question is accepted yet. Generate or import some first."
+        )
+    release = Release.objects.create(
+        study=study, name=name, content_hash=content_hash(questions), size=len(questions), frozen_by=by
+    )
+    ReleasedQuestion.objects.bulk_create(
+        ReleasedQuestion(release=release, question=question, jurisdiction_name=question.jurisdiction.full_name)
+        for question in questions
+    )
+    record(study, by, "release.frozen", f"Froze release {name} with {counted(release.size, 'question')}")
+    return release
+
+
+def content_hash(questions: Iterable[Question]) -> str:
+    """The same questions give the same hash in any database and in any order."""
+    lines = sorted(
+        json.dumps(
+            [q.jurisdiction.full_name, q.code, q.stem, q.options, q.answer, q.quotes, q.page.url, q.cell.division]
+        )
+        for q in questions
+    )
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def latest_release(study: Study) -> Release | None:
+    return study.releases.order_by("pk").last()
+
+
+def find_release(study: Study, name: str | None) -> Release:
+    release = study.releases.filter(name=name).first() if name else latest_release(study)
+    if release:
+        return release
+    if known := ", ".join(f"“{release.name}”" for release in study.releases.order_by("pk")):
+        raise Refused(f"There is no release named “{name}”. The releases are {known}.")
+    raise Refused("The study has no release yet. Freeze one first, in the browser or with `civi release NAME`.")
