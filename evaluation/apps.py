@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class EvaluationConfig(AppConfig):
+    name = "evaluation"
+
+    def ready(self) -> None:
+        for part in ("running.stage", "dashboards.stage", "files.formats"):
+            import_module(f"{self.name}.{part}").register()

@@ -1,0 +1,43 @@
+"""ARISE: why a search agent got a question wrong."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from civi.addresses import page_key
+from civi.text import normalise_space
+
+
+class Mode(StrEnum):
+    SEARCH_BYPASS = "search_bypass"
+    RETRIEVAL = "retrieval"
+    GROUNDING = "grounding"
+    COMPREHENSION = "comprehension"
+    UNDIAGNOSED = "undiagnosed"
+
+
+RETRIEVAL_BOUND = (Mode.SEARCH_BYPASS, Mode.RETRIEVAL)
+
+
+def classify(*, injected_correct: bool | None, searched: bool, gold_retrieved: bool | None) -> Mode:
+    """`injected_correct` is None where the model has not been asked again with the source."""
+    if injected_correct is None:
+        return Mode.UNDIAGNOSED
+    if not injected_correct:
+        return Mode.COMPREHENSION
+    if not searched:
+        return Mode.SEARCH_BYPASS
+    if not gold_retrieved:
+        return Mode.RETRIEVAL
+    return Mode.GROUNDING
+
+
+def includes_page(urls: Iterable[str], gold_urls: Iterable[str]) -> bool:
+    """`gold_urls` are the page's own address and its snapshot's redirect target."""
+    return not {page_key(url) for url in gold_urls}.isdisjoint(map(page_key, urls))
+
+
+def evidence_shown(quotes: Sequence[str], excerpts: Iterable[str]) -> bool | None:
+    if not quotes:
+        return None
+    wanted = [normalise_space(quote) for quote in quotes]
+    return any(quote in excerpt for excerpt in map(normalise_space, excerpts) for quote in wanted)

@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class BaselineConfig(AppConfig):
+    name = "evaluation.baseline"
+
+    def ready(self) -> None:
+        for part in ("stage",):
+            import_module(f"{self.name}.{part}").register()

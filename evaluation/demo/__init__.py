@@ -1,0 +1,1 @@
+"""A made-up study that needs no key."""

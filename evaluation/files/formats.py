@@ -1,0 +1,5 @@
+"""What this stage adds to the foundation."""
+
+
+def register() -> None:
+    pass

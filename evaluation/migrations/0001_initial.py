@@ -1,0 +1,132 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        ('civi', '0001_initial'),
+        ('validation', '0001_initial'),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Answer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('searched', models.BooleanField()),
+                ('cut_off', models.BooleanField(default=False, help_text='At the token limit.')),
+                ('prompt_tokens', models.PositiveIntegerField(null=True)),
+                ('completion_tokens', models.PositiveIntegerField(null=True)),
+                ('cost', models.FloatField(null=True)),
+                ('seconds', models.FloatField(null=True)),
+                ('served_by', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('rule_letters', models.CharField(max_length=8, null=True)),
+                ('extractor_letters', models.CharField(max_length=8, null=True)),
+                ('corrected_letters', models.CharField(max_length=8, null=True)),
+                ('letters', models.CharField(help_text='The reading that decides.', max_length=8, null=True)),
+                ('correct', models.BooleanField()),
+                ('cited', models.JSONField(default=list, help_text='Unique URLs.')),
+                ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='answers', to='validation.question')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SearchCorpus',
+            fields=[
+                ('release', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='corpus', serialize=False, to='validation.release')),
+                ('snapshot_ids', models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Trace',
+            fields=[
+                ('answer', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='trace', serialize=False, to='evaluation.answer')),
+                ('reply', models.TextField()),
+                ('packed', models.BinaryField(help_text='`Episode.trace()`. An imported answer has only `retrieved`.')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Run',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('model', models.TextField()),
+                ('condition', models.CharField(choices=[('agentic', 'Agentic search'), ('closed-book', 'Closed book'), ('rag', 'RAG'), ('injection', 'Source injection')], max_length=12)),
+                ('search', models.CharField(blank=True, choices=[('exa', 'Exa'), ('local', 'Local search')], max_length=10)),
+                ('repeat', models.PositiveIntegerField(default=1)),
+                ('settings', models.JSONField(default=dict, help_text='`evaluation.agent.settings.Settings`.')),
+                ('prompt_version', models.TextField(blank=True)),
+                ('imported', models.BooleanField(default=False)),
+                ('fingerprint', models.CharField(help_text='Of all the above: asking again finds the same run.', max_length=64)),
+                ('extractor', models.TextField(blank=True, help_text='The model that reads the replies, if not the rules.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('parent', models.ForeignKey(help_text='The agentic run whose failures this one asks again: with the source, or unchanged as a control.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='children', to='evaluation.run')),
+                ('release', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='validation.release')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='answer',
+            name='run',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='answers', to='evaluation.run'),
+        ),
+        migrations.CreateModel(
+            name='SharedSearch',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=64)),
+                ('hits', models.BinaryField(help_text='Packed.')),
+                ('release', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='validation.release')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Subset',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=120)),
+                ('size', models.PositiveIntegerField()),
+                ('seed', models.BigIntegerField(help_text='None where the questions came from a file, not from a draw.', null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('questions', models.ManyToManyField(related_name='subsets', to='validation.question')),
+                ('release', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='subsets', to='validation.release')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='run',
+            name='subset',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='evaluation.subset'),
+        ),
+        migrations.CreateModel(
+            name='Diagnosis',
+            fields=[
+                ('answer', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='diagnosis', serialize=False, to='evaluation.answer')),
+                ('gold_retrieved', models.BooleanField()),
+                ('gold_cited', models.BooleanField()),
+                ('evidence_shown', models.BooleanField(help_text='None without a quote, or without logged excerpts.', null=True)),
+                ('injected', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='diagnoses_for', to='evaluation.answer')),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name='answer',
+            constraint=models.UniqueConstraint(fields=('run', 'question'), name='answer_once_per_run'),
+        ),
+        migrations.AddConstraint(
+            model_name='sharedsearch',
+            constraint=models.UniqueConstraint(fields=('release', 'key'), name='rag_search_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='subset',
+            constraint=models.UniqueConstraint(fields=('release', 'name'), name='subset_name_once_per_release'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.UniqueConstraint(fields=('release', 'fingerprint'), name='run_once_per_release'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('condition', 'injection'), _negated=True), ('parent__isnull', False), _connector='OR'), name='injection_has_a_parent'),
+        ),
+    ]

@@ -1,0 +1,57 @@
+"""Answers, their evidence and their diagnoses."""
+
+from django.db import models
+from django.utils import timezone
+
+from civi.frozen import Frozen
+from evaluation.models.runs import Run
+from validation.models import Question
+
+SCORE_FIELDS = ("rule_letters", "extractor_letters", "corrected_letters", "letters", "correct")
+
+
+class Answer(models.Model):
+    """A row exists only for a finished reply, so an outage leaves its question unscored, never wrong."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="answers", db_index=False)
+    question = models.ForeignKey(Question, models.PROTECT, related_name="answers")
+    searched = models.BooleanField()
+    cut_off = models.BooleanField(default=False, help_text="At the token limit.")
+    prompt_tokens = models.PositiveIntegerField(null=True)
+    completion_tokens = models.PositiveIntegerField(null=True)
+    cost = models.FloatField(null=True)
+    seconds = models.FloatField(null=True)
+    served_by = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Each reading is sorted letters, "" for no selection, or None where that reader has none to give.
+    rule_letters = models.CharField(max_length=8, null=True)  # noqa: DJ001
+    extractor_letters = models.CharField(max_length=8, null=True)  # noqa: DJ001
+    corrected_letters = models.CharField(max_length=8, null=True)  # noqa: DJ001
+    letters = models.CharField(max_length=8, null=True, help_text="The reading that decides.")  # noqa: DJ001
+    correct = models.BooleanField()
+
+    cited = models.JSONField(default=list, help_text="Unique URLs.")
+
+    frozen = Frozen(except_for=SCORE_FIELDS)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="answer_once_per_run", fields=["run", "question"])]
+
+
+class Trace(models.Model):
+    answer = models.OneToOneField(Answer, models.PROTECT, primary_key=True, related_name="trace")
+    reply = models.TextField()
+    packed = models.BinaryField(help_text="`Episode.trace()`. An imported answer has only `retrieved`.")
+
+    frozen = Frozen()
+
+
+class Diagnosis(models.Model):
+    """The evidence for a failure's ARISE mode. The mode itself is derived, so rescoring moves it."""
+
+    answer = models.OneToOneField(Answer, models.PROTECT, primary_key=True, related_name="diagnosis")
+    injected = models.OneToOneField(Answer, models.PROTECT, related_name="diagnoses_for")
+    gold_retrieved = models.BooleanField()
+    gold_cited = models.BooleanField()
+    evidence_shown = models.BooleanField(null=True, help_text="None without a quote, or without logged excerpts.")

@@ -1,0 +1,101 @@
+"""Runs, and what they are run on."""
+
+from django.db import models
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from civi.frozen import Frozen
+from civi.models import Member
+from validation.models import Question, Release
+
+
+class Subset(models.Model):
+    release = models.ForeignKey(Release, models.PROTECT, related_name="subsets")
+    name = models.CharField(max_length=120)
+    size = models.PositiveIntegerField()
+    seed = models.BigIntegerField(null=True, help_text="None where the questions came from a file, not from a draw.")
+    questions = models.ManyToManyField(Question, related_name="subsets")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    frozen = Frozen()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="subset_name_once_per_release", fields=["release", "name"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SearchCorpus(models.Model):
+    """What the local search sees for a release: the study's snapshots when that search was first used on it."""
+
+    release = models.OneToOneField(Release, models.PROTECT, primary_key=True, related_name="corpus")
+    snapshot_ids = models.JSONField()
+
+    frozen = Frozen()
+
+
+class SharedSearch(models.Model):
+    """A RAG search, made once for all models."""
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)
+    hits = models.BinaryField(help_text="Packed.")
+
+    frozen = Frozen()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="rag_search_once", fields=["release", "key"])]
+
+
+class Run(models.Model):
+    class Condition(models.TextChoices):
+        AGENTIC = "agentic", "Agentic search"
+        CLOSED_BOOK = "closed-book", "Closed book"
+        RAG = "rag", "RAG"
+        INJECTION = "injection", "Source injection"
+
+    class Search(models.TextChoices):
+        EXA = "exa", "Exa"
+        LOCAL = "local", "Local search"
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="runs")
+    subset = models.ForeignKey(Subset, models.PROTECT, null=True, related_name="runs")
+    parent = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="children",
+        help_text="The agentic run whose failures this one asks again: with the source, or unchanged as a control.",
+    )
+    model = models.TextField()
+    condition = models.CharField(max_length=12, choices=Condition)
+    search = models.CharField(max_length=10, choices=Search, blank=True)
+    repeat = models.PositiveIntegerField(default=1)
+    settings = models.JSONField(default=dict, help_text="`evaluation.agent.settings.Settings`.")
+    prompt_version = models.TextField(blank=True)
+    imported = models.BooleanField(default=False)
+    fingerprint = models.CharField(max_length=64, help_text="Of all the above: asking again finds the same run.")
+    extractor = models.TextField(blank=True, help_text="The model that reads the replies, if not the rules.")
+    created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    frozen = Frozen(except_for=("extractor",))
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="run_once_per_release", fields=["release", "fingerprint"]),
+            models.CheckConstraint(
+                name="injection_has_a_parent", condition=~Q(condition="injection") | Q(parent__isnull=False)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model}, {self.condition}"
+
+    def questions(self) -> QuerySet[Question]:
+        return (self.subset or self.release).questions.all()
+
+    @property
+    def size(self) -> int:
+        return (self.subset or self.release).size

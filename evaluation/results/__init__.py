@@ -1,0 +1,1 @@
+"""The one computation behind every page, download and report."""

@@ -1,0 +1,1 @@
+"""Putting questions to models, scoring the replies and diagnosing the failures."""
