@@ -1,0 +1,63 @@
+import io
+
+import pytest
+from django.core.management import call_command
+from django.test import TransactionTestCase
+
+from civi import frozen
+from civi.jobs import lane
+from tests import factories
+from tests.browser import browser, open_page, site  # noqa: F401
+from tests.standins.services import Exa, OpenRouter
+
+_flush = TransactionTestCase._fixture_teardown
+
+
+def _flush_frozen_rows_too(self):
+    frozen.drop_triggers()  # The flush ends with `post_migrate`, which puts them back.
+    _flush(self)
+
+
+TransactionTestCase._fixture_teardown = _flush_frozen_rows_too
+
+
+@pytest.fixture(autouse=True)
+def quick_backoff(monkeypatch):
+    monkeypatch.setattr(lane, "FIRST_BACKOFF", 0.002)
+
+
+@pytest.fixture
+def study(db):
+    return factories.make_study()
+
+
+@pytest.fixture
+def lead(study):
+    return factories.make_member(study, "lead")
+
+
+@pytest.fixture
+def llm(settings):
+    """A stand-in for OpenRouter, set as the default provider."""
+    with OpenRouter() as standin:
+        settings.LLM_PROVIDERS = {"default": {"base_url": standin.url, "api_key": "llm-test-key"}}
+        yield standin
+
+
+@pytest.fixture
+def exa(settings):
+    with Exa() as standin:
+        settings.EXA_BASE_URL, settings.EXA_API_KEY = standin.url, "exa-test-key"
+        yield standin
+
+
+@pytest.fixture
+def civi(db):
+    """Runs a command and returns its standard output. A failure raises CommandError."""
+
+    def run(*arguments):
+        output = io.StringIO()
+        call_command(*map(str, arguments), stdout=output)
+        return output.getvalue()
+
+    return run
