@@ -1,0 +1,1 @@
+"""Speed, measured against the targets in docs/performance.md. Run one with `python -m benchmarks.NAME`."""
