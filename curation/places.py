@@ -79,7 +79,7 @@ class Places:
         return node
 
     def _city(self, country: Jurisdiction, state: Jurisdiction | None, names: PlaceNames) -> Jurisdiction:
-        name = _without_title(tidy_name(names.city or names.short_name or names.institution))
+        name = city_name(names.city or names.short_name or names.institution)
         if not name:
             raise Refused("A local page or question needs its city.")
         cities = self.study.jurisdictions.filter(level=Level.LOCAL, key=_key(name)).select_related("parent__parent")
@@ -93,7 +93,7 @@ class Places:
         else:
             city = self._node(state or country, Level.LOCAL, name)
         for title in (names.city, names.institution):
-            if not city.title and _CITY_TITLE.fullmatch(title) and name_key(_without_title(title)) == city.key:
+            if not city.title and _CITY_TITLE.fullmatch(title) and name_key(city_name(title)) == city.key:
                 city.title = title
         city.save()
         return city
@@ -105,7 +105,9 @@ def _key(name: str) -> str:
     return name_key(name)
 
 
-def _without_title(name: str) -> str:
+def city_name(text: str) -> str:
+    """ "City of Ottawa" and "ottawa" are both Ottawa."""
+    name = tidy_name(text)
     titled = _CITY_TITLE.fullmatch(name)
     return titled[1] or titled[2] if titled else name
 

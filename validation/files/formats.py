@@ -1,5 +1,6 @@
 """Validation's file formats."""
 
+from civi.files.exporting import release_lists
 from civi.files.importing import IMPORTERS, Importer
 from curation.files.pages import PLACE_COLUMNS
 from validation.files import questions, verdicts
@@ -7,6 +8,7 @@ from validation.models import CRITERIA
 
 
 def register() -> None:
+    release_lists.append(lambda study: study.releases.order_by("pk"))
     IMPORTERS.append(
         Importer(
             order=20,
