@@ -21,7 +21,7 @@ class Migration(migrations.Migration):
                 ('cut_off', models.BooleanField(default=False, help_text='At the token limit.')),
                 ('prompt_tokens', models.PositiveIntegerField(null=True)),
                 ('completion_tokens', models.PositiveIntegerField(null=True)),
-                ('cost', models.FloatField(null=True)),
+                ('cost', models.FloatField(help_text='Of its model, search and extractor calls, later ones included.', null=True)),
                 ('seconds', models.FloatField(null=True)),
                 ('served_by', models.TextField(blank=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
@@ -50,6 +50,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='ReadingAudit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('seed', models.BigIntegerField()),
+                ('population', models.PositiveIntegerField(help_text='How many replies it was drawn from.')),
+                ('doubtful', models.JSONField(help_text='Every reply on which the readers differed or gave no reading.')),
+                ('sample', models.JSONField(help_text='Drawn from all replies alike, so only it estimates how often readings hold.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('release', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='reading_audits', to='validation.release')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ReadingCheck',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('machine_letters', models.CharField(blank=True, help_text='The reading that was being checked.', max_length=8)),
+                ('letters', models.CharField(blank=True, max_length=8)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('answer', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='checks', to='evaluation.answer')),
+                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Run',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -62,6 +85,8 @@ class Migration(migrations.Migration):
                 ('imported', models.BooleanField(default=False)),
                 ('fingerprint', models.CharField(help_text='Of all the above: asking again finds the same run.', max_length=64)),
                 ('extractor', models.TextField(blank=True, help_text='The model that reads the replies, if not the rules.')),
+                ('next_extractor', models.TextField(blank=True, help_text='Takes over once it has read every reply.')),
+                ('scores_version', models.PositiveIntegerField(default=0, help_text='Goes up whenever a stored answer of this run, or of a child, is read or scored anew.')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
                 ('parent', models.ForeignKey(help_text='The agentic run whose failures this one asks again: with the source, or unchanged as a control.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='children', to='evaluation.run')),
@@ -78,7 +103,8 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.CharField(max_length=64)),
-                ('hits', models.BinaryField(help_text='Packed.')),
+                ('claimed_until', models.DateTimeField(default=django.utils.timezone.now, help_text='Other workers wait while one searches.')),
+                ('hits', models.BinaryField(help_text='Packed. None until the search has been made.', null=True)),
                 ('release', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='validation.release')),
             ],
         ),
@@ -108,6 +134,23 @@ class Migration(migrations.Migration):
                 ('evidence_shown', models.BooleanField(help_text='None without a quote, or without logged excerpts.', null=True)),
                 ('injected', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='diagnoses_for', to='evaluation.answer')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Extraction',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('model', models.TextField()),
+                ('letters', models.CharField(blank=True, max_length=8)),
+                ('output', models.TextField(blank=True, help_text='Empty where the reply was, and no call was made.')),
+                ('prompt_tokens', models.PositiveIntegerField(null=True)),
+                ('completion_tokens', models.PositiveIntegerField(null=True)),
+                ('cost', models.FloatField(help_text='With failed calls that were charged.', null=True)),
+                ('served_by', models.TextField(blank=True)),
+                ('answer', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='extractions', to='evaluation.answer')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('answer', 'model'), name='reply_read_once_per_extractor')],
+            },
         ),
         migrations.AddConstraint(
             model_name='answer',

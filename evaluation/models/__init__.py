@@ -1,6 +1,18 @@
 """Evaluation's tables."""
 
 from evaluation.models.answers import Answer, Diagnosis, Trace
+from evaluation.models.readings import Extraction, ReadingAudit, ReadingCheck
 from evaluation.models.runs import Run, SearchCorpus, SharedSearch, Subset
 
-__all__ = ["Answer", "Diagnosis", "Run", "SearchCorpus", "SharedSearch", "Subset", "Trace"]
+__all__ = [
+    "Answer",
+    "Diagnosis",
+    "Extraction",
+    "ReadingAudit",
+    "ReadingCheck",
+    "Run",
+    "SearchCorpus",
+    "SharedSearch",
+    "Subset",
+    "Trace",
+]

@@ -19,7 +19,7 @@ class Answer(models.Model):
     cut_off = models.BooleanField(default=False, help_text="At the token limit.")
     prompt_tokens = models.PositiveIntegerField(null=True)
     completion_tokens = models.PositiveIntegerField(null=True)
-    cost = models.FloatField(null=True)
+    cost = models.FloatField(null=True, help_text="Of its model, search and extractor calls, later ones included.")
     seconds = models.FloatField(null=True)
     served_by = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -33,7 +33,7 @@ class Answer(models.Model):
 
     cited = models.JSONField(default=list, help_text="Unique URLs.")
 
-    frozen = Frozen(except_for=SCORE_FIELDS)
+    frozen = Frozen(except_for=(*SCORE_FIELDS, "cost"))
 
     class Meta:
         constraints = [models.UniqueConstraint(name="answer_once_per_run", fields=["run", "question"])]

@@ -40,9 +40,10 @@ class SharedSearch(models.Model):
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="+", db_index=False)
     key = models.CharField(max_length=64)
-    hits = models.BinaryField(help_text="Packed.")
+    claimed_until = models.DateTimeField(default=timezone.now, help_text="Other workers wait while one searches.")
+    hits = models.BinaryField(null=True, help_text="Packed. None until the search has been made.")
 
-    frozen = Frozen()
+    frozen = Frozen(when="OLD.hits IS NOT NULL")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="rag_search_once", fields=["release", "key"])]
@@ -77,10 +78,14 @@ class Run(models.Model):
     imported = models.BooleanField(default=False)
     fingerprint = models.CharField(max_length=64, help_text="Of all the above: asking again finds the same run.")
     extractor = models.TextField(blank=True, help_text="The model that reads the replies, if not the rules.")
+    next_extractor = models.TextField(blank=True, help_text="Takes over once it has read every reply.")
+    scores_version = models.PositiveIntegerField(
+        default=0, help_text="Goes up whenever a stored answer of this run, or of a child, is read or scored anew."
+    )
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    frozen = Frozen(except_for=("extractor",))
+    frozen = Frozen(except_for=("extractor", "next_extractor", "scores_version"))
 
     class Meta:
         constraints = [
@@ -95,6 +100,15 @@ class Run(models.Model):
 
     def questions(self) -> QuerySet[Question]:
         return (self.subset or self.release).questions.all()
+
+    def family(self) -> QuerySet["Run"]:
+        """With the runs that ask its failures again. One reader reads them all."""
+        return Run.objects.filter(Q(pk=self.pk) | Q(parent=self))
+
+    @property
+    def wanted_extractor(self) -> str:
+        """The model that is given each new reply. An imported run keeps the letters that came with it."""
+        return "" if self.imported else self.next_extractor or self.extractor
 
     @property
     def size(self) -> int:
