@@ -1,11 +1,11 @@
 """Clients for the services that the environment names. Keys live in the environment and nowhere else."""
 
 from functools import partial
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from civi.clients.llm import ChatClient, Provider
+from civi.addresses import host_of
+from civi.clients.llm import DEADLINE, ChatClient, Provider
 from civi.clients.search import ExaSearch
 from civi.clients.web import Fetcher
 from civi.errors import Refused
@@ -15,24 +15,27 @@ from civi.jobs.pace import wait_turn
 def split_model(model: str) -> tuple[str, str]:
     """`llama3@local` is the model `llama3` at the provider `local`. Other names belong to the default provider."""
     name, _, provider = model.rpartition("@")
-    return (provider, name) if name and provider in settings.LLM_PROVIDERS else ("default", model)
+    return (provider.lower(), name) if name and provider.lower() in settings.LLM_PROVIDERS else ("default", model)
 
 
 def provider_named(name: str) -> Provider:
     base_url, api_key = settings.LLM_PROVIDERS[name]["base_url"], settings.LLM_PROVIDERS[name]["api_key"]
-    openrouter = urlsplit(base_url).hostname == "openrouter.ai"
+    prefix, host = "CIVI_LLM" if name == "default" else f"CIVI_LLM_{name.upper()}", host_of(base_url)
+    openrouter = host == "openrouter.ai"
+    key_setting = "OPENROUTER_API_KEY" if openrouter and name == "default" else f"{prefix}_API_KEY"
     if openrouter and not api_key:
         raise Refused(
-            "No key is set for OpenRouter. Set OPENROUTER_API_KEY, or point CIVI_LLM_BASE_URL at another "
+            f"No key is set for OpenRouter. Set {key_setting}, or point {prefix}_BASE_URL at another "
             "OpenAI-compatible server."
         )
-    return Provider(name=name, base_url=base_url, api_key=api_key, openrouter=openrouter)
+    called = "OpenRouter" if openrouter else host or f"{prefix}_BASE_URL"
+    return Provider(called if name == "default" else f"{name} ({called})", base_url, api_key, openrouter, key_setting)
 
 
-def chat_for(model: str) -> tuple[ChatClient, str]:
+def chat_for(model: str, *, deadline: float = DEADLINE) -> tuple[ChatClient, str]:
     """A client for the model's provider, and the name that the provider knows it by."""
     provider, name = split_model(model)
-    return ChatClient(provider_named(provider)), name
+    return ChatClient(provider_named(provider), deadline=deadline), name
 
 
 def exa_search() -> ExaSearch:

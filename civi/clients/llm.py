@@ -10,7 +10,7 @@ from civi.clients.llm_faults import fault_for
 from civi.clients.wire import as_amount, as_dict, as_list, as_text
 from civi.errors import HaltingFault, PassingFault, Refused, ServiceFault
 
-OPENROUTER_URL = "https://openrouter.ai/api/v1"
+DEADLINE = 300.0
 _OPENROUTER_HEADERS = {"X-OpenRouter-Metadata": "enabled", "X-OpenRouter-Cache": "false", "X-Title": "CIVI"}
 
 
@@ -20,6 +20,7 @@ class Provider:
     base_url: str
     api_key: str = field(default="", repr=False)
     openrouter: bool = False
+    key_setting: str = "CIVI_LLM_API_KEY"
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class ChatClient:
     Raises HaltingFault at once if the provider's address or key is malformed.
     """
 
-    def __init__(self, provider: Provider, *, deadline: float = 300.0) -> None:
+    def __init__(self, provider: Provider, *, deadline: float = DEADLINE) -> None:
         import openai
 
         from civi.clients.transport import DeadlineClient
@@ -146,6 +147,7 @@ class ChatClient:
                 provider=name,
                 model=model,
                 key=self._key,
+                key_setting=self.provider.key_setting,
                 retry_after=wire.retry_after(response.headers),
             )
             fault.cost = _cost(reply or {})
@@ -159,7 +161,8 @@ class ChatClient:
         finish_reason = as_text(choice.get("finish_reason"))
         if choice.get("error") or finish_reason == "error":
             error = choice.get("error") or choice.get("native_finish_reason")
-            raise fault_for(error, status=200, provider=self.provider.name, model=model, key=self._key)
+            name, key_setting = self.provider.name, self.provider.key_setting
+            raise fault_for(error, status=200, provider=name, model=model, key=self._key, key_setting=key_setting)
         message = as_dict(choice.get("message")) | {"role": "assistant"}
         text = _text(message)
         # Running out of tokens while thinking, or being filtered, is the model's own outcome. Other silence is not.

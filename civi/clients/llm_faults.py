@@ -20,7 +20,7 @@ _UNSUPPORTED = re.compile(
 
 
 def fault_for(
-    error: Any, *, status: int, provider: str, model: str, key: str, retry_after: float | None = None
+    error: Any, *, status: int, provider: str, model: str, key: str, key_setting: str, retry_after: float | None = None
 ) -> ServiceFault:
     """`error` is the reply's error object or its text. Inside an HTTP 200, the error's own code is the status."""
     fields = as_dict(error)
@@ -34,7 +34,9 @@ def fault_for(
         retry_after = as_amount(availability.get("retry_after"))
 
     if status == 401 or _BAD_KEY.search(signs):
-        return HaltingFault(f"{provider} did not accept the key. Set a valid key, restart CIVI and resume.{said}")
+        return HaltingFault(
+            f"{provider} did not accept the key. Set a valid key in {key_setting}, restart CIVI and resume.{said}"
+        )
     if status == 402 or _NO_CREDIT.search(signs):
         return HaltingFault(
             f"The credit at {provider}, or the key's limit, is spent. Add credit or raise the limit, then resume.{said}"
