@@ -1,9 +1,9 @@
 """Where each question stands. It is derived from handed-in verdicts, never stored."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from civi.models import Study
-from validation.models import Question, Verdict
+from validation.models import Drift, Question, Verdict
 from validation.models.verdicts import PASSED
 
 
@@ -22,6 +22,34 @@ FLAGGED = JUDGED & Q(Exists(_handed_in().exclude(PASSED)))
 ACCEPTED = (JUDGED | Q(validated_elsewhere=True)) & ~FLAGGED
 AWAITING = ~JUDGED & Q(validated_elsewhere=False)
 
+STALE = Q(
+    Exists(Drift.objects.filter(question=OuterRef("pk"), snapshot=F("snapshot__page__snapshot"), confirmed_at=None))
+)
+
+STANDINGS = {
+    **dict(Question.Dropped.choices),
+    "awaiting": "Awaiting verdicts",
+    "flagged": "Flagged",
+    "stale": "Stale",
+    "accepted": "Accepted",
+}
+STANDING = Case(
+    When(~Q(dropped=""), F("dropped")),
+    When(AWAITING, Value("awaiting")),
+    When(FLAGGED, Value("flagged")),
+    When(STALE, Value("stale")),
+    default=Value("accepted"),
+)
+"""Exactly one key of `STANDINGS` for each question, so that counts of them add up."""
+
 
 def accepted_questions(study: Study) -> QuerySet[Question]:
     return current_questions(study).filter(ACCEPTED)
+
+
+def releasable_questions(study: Study) -> QuerySet[Question]:
+    return accepted_questions(study).exclude(STALE)
+
+
+def standing_of(question: Question) -> str:
+    return Question.objects.values_list(STANDING, flat=True).get(pk=question.pk)

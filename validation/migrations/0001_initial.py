@@ -34,17 +34,19 @@ class Migration(migrations.Migration):
                 ('quotes_found', models.BooleanField(help_text='On its snapshot. None without a snapshot or a quote.', null=True)),
                 ('code', models.TextField(help_text='Its id in files.')),
                 ('revision', models.PositiveIntegerField(default=1)),
+                ('revision_kind', models.CharField(blank=True, choices=[('repaired', 'Repaired'), ('sent_back', 'Sent back')], help_text='Blank if imported.', max_length=10)),
+                ('revision_note', models.TextField(blank=True, help_text='Why it was sent back, or what the repair changed.')),
                 ('origin', models.CharField(choices=[('generated', 'Generated'), ('imported', 'Imported'), ('written', 'Written')], max_length=10)),
                 ('model', models.TextField(blank=True, help_text='The model that wrote it.')),
                 ('validated_elsewhere', models.BooleanField(default=False)),
-                ('dropped', models.CharField(blank=True, choices=[('structure', 'Failed the structural check'), ('quotes', 'Failed the quote check'), ('duplicate', 'Near-duplicate')], max_length=10)),
+                ('dropped', models.CharField(blank=True, choices=[('structure', 'Failed the structural check'), ('quotes', 'Failed the quote check'), ('duplicate', 'Near-duplicate'), ('surplus', 'Over the limit for a page')], max_length=10)),
                 ('dropped_detail', models.TextField(blank=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('answer', models.TextField(help_text='The gold letters, sorted: CH.')),
                 ('stem', models.TextField()),
                 ('options', models.JSONField()),
                 ('quotes', models.JSONField()),
-                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('author', models.ForeignKey(help_text='Of this revision.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
                 ('cell', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.cell')),
                 ('generation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='validation.generation')),
                 ('institution', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.institution')),
@@ -54,6 +56,28 @@ class Migration(migrations.Migration):
                 ('snapshot', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.snapshot')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='civi.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Drift',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('lost_quotes', models.JSONField()),
+                ('confirmed_at', models.DateTimeField(null=True)),
+                ('confirmed_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.snapshot')),
+                ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='drifts', to='validation.question')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='RecheckSchedule',
+            fields=[
+                ('study', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='civi.study')),
+                ('every_days', models.PositiveIntegerField()),
+                ('due_at', models.DateTimeField()),
+            ],
+            options={
+                'constraints': [models.CheckConstraint(condition=models.Q(('every_days__gte', 1)), name='recheck_at_most_daily')],
+            },
         ),
         migrations.CreateModel(
             name='Release',
@@ -98,6 +122,20 @@ class Migration(migrations.Migration):
                 ('validator', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='civi.member')),
             ],
         ),
+        migrations.CreateModel(
+            name='Prompt',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('text', models.TextField()),
+                ('author', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='prompts', to='civi.study')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('study', 'version'), name='prompt_version_once')],
+            },
+        ),
         migrations.AddConstraint(
             model_name='question',
             constraint=models.UniqueConstraint(fields=('jurisdiction', 'code', 'revision'), name='question_id_once_per_jurisdiction'),
@@ -109,6 +147,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='question',
             constraint=models.CheckConstraint(condition=models.Q(('answer', ''), ('dropped', ''), _negated=True), name='kept_question_has_an_answer'),
+        ),
+        migrations.AddConstraint(
+            model_name='drift',
+            constraint=models.UniqueConstraint(fields=('question', 'snapshot'), name='drift_once_per_version'),
+        ),
+        migrations.AddConstraint(
+            model_name='drift',
+            constraint=models.CheckConstraint(condition=models.Q(('confirmed_by', None), ('confirmed_at__isnull', False), _connector='OR'), name='confirmation_has_a_time'),
         ),
         migrations.AddConstraint(
             model_name='releasedquestion',

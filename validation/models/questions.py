@@ -10,6 +10,21 @@ from curation.models import Cell, Institution, Jurisdiction, Page, Snapshot
 from validation.letters import LETTERS
 
 
+class Prompt(models.Model):
+    """A lead's own instructions for the generating model. An edit is a new version."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="prompts", db_index=False)
+    version = models.PositiveIntegerField()
+    author = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    text = models.TextField()
+
+    frozen = Frozen()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="prompt_version_once", fields=["study", "version"])]
+
+
 class Generation(models.Model):
     """One page put to a model, with all its attempts."""
 
@@ -37,6 +52,11 @@ class Question(models.Model):
         STRUCTURE = "structure", "Failed the structural check"
         QUOTES = "quotes", "Failed the quote check"
         DUPLICATE = "duplicate", "Near-duplicate"
+        SURPLUS = "surplus", "Over the limit for a page"
+
+    class Revised(models.TextChoices):
+        REPAIRED = "repaired", "Repaired"
+        SENT_BACK = "sent_back", "Sent back"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="questions")
     cell = models.ForeignKey(Cell, models.PROTECT, related_name="questions")
@@ -48,10 +68,12 @@ class Question(models.Model):
     code = models.TextField(help_text="Its id in files.")
     revision = models.PositiveIntegerField(default=1)
     revises = models.OneToOneField("self", models.PROTECT, null=True, related_name="revised_by")
+    revision_kind = models.CharField(max_length=10, choices=Revised, blank=True, help_text="Blank if imported.")
+    revision_note = models.TextField(blank=True, help_text="Why it was sent back, or what the repair changed.")
     origin = models.CharField(max_length=10, choices=Origin)
     generation = models.ForeignKey(Generation, models.PROTECT, null=True, related_name="questions")
     model = models.TextField(blank=True, help_text="The model that wrote it.")
-    author = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    author = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+", help_text="Of this revision.")
     validated_elsewhere = models.BooleanField(default=False)
     dropped = models.CharField(max_length=10, choices=Dropped, blank=True)
     dropped_detail = models.TextField(blank=True)

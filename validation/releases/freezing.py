@@ -9,24 +9,26 @@ from django.db import transaction
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
-from civi.text import counted
+from civi.text import clean, counted, normalise_space
 from validation.models import Question, Release, ReleasedQuestion
-from validation.outcomes import AWAITING, accepted_questions, current_questions
+from validation.outcomes import AWAITING, accepted_questions, current_questions, releasable_questions
 
 MAX_NAME = 120
 
 
 @transaction.atomic
 def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
-    name = name.strip()
+    name = normalise_space(clean(name))
     if not name or len(name) > MAX_NAME:
         raise Refused(f"A release needs a name of at most {MAX_NAME} characters.")
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
     if study.releases.filter(name=name).exists():
         raise Refused(f"There is already a release named “{name}”, and releases never change. Choose another name.")
     questions = list(
-        accepted_questions(study).select_related("page", "cell").prefetch_related("jurisdiction__parent__parent")
+        releasable_questions(study).select_related("page", "cell").prefetch_related("jurisdiction__parent__parent")
     )
+    if not questions and accepted_questions(study).exists():
+        raise Refused("Every accepted question is stale: a quote has left its page. Confirm or repair some first.")
     if not questions:
         waiting = current_questions(study).filter(AWAITING).count()
         raise Refused(
