@@ -1,5 +1,7 @@
 """The `civi` program: Django's command line, with CIVI's settings and CIVI's own commands up front."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -13,6 +15,9 @@ from civi.commands import CiviCommand
 
 
 def main() -> None:
+    # Imports and answers make many objects and almost no cycles, so collecting often only slows them.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # Spares the exit a last pass over everything.
     os.environ["DJANGO_SETTINGS_MODULE"] = "civi.settings"
     arguments = sys.argv[1:]
     try:

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def pack(value: Any) -> bytes:
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 3)
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 2)
 
 
 def unpack(packed: bytes | memoryview) -> Any:

@@ -6,8 +6,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from civi.packing import pack
-
 T = TypeVar("T")
 
 _current = threading.local()
@@ -32,6 +30,16 @@ class Meter:
     def at_cap(self) -> bool:
         return self.max_cost is not None and self.stored + self.unstored >= self.max_cost
 
+    def mark_stored(self, cost: float, unpriced_calls: int) -> None:
+        with self.lock:
+            self.stored += cost
+            self.unstored -= cost
+            self.unpriced_calls -= unpriced_calls
+
+    def check(self) -> None:
+        if self.stopped or self.at_cap:
+            raise Stopped
+
 
 @dataclass
 class Errand:
@@ -47,14 +55,16 @@ class Attempt:
     send: Callable[[Errand], None]
     progress: dict[str, Any] = field(default_factory=dict)
     """JSON that survives a fault, a pause and a restart."""
-    checkpoint: bytes | None = None
+    checkpoint: dict[str, Any] | None = None
+    """`progress` as it stood before the call in flight, for the database thread to store in case of a crash."""
+    calls: int = 0
 
     def before_call(self) -> None:
         """Call before anything that costs money or time."""
         if self.progress:
-            self.checkpoint = pack(self.progress)
-        if self.meter.stopped or self.meter.at_cap:
-            raise Stopped
+            self.checkpoint = _copy(self.progress)
+        self.meter.check()
+        self.calls += 1
 
     def spend(self, cost: float | None) -> None:
         with self.meter.lock:
@@ -69,6 +79,18 @@ class Attempt:
             return work(self)
         finally:
             _current.attempt = None
+
+
+def _copy(value: Any) -> Any:
+    """`copy.deepcopy` for JSON, at a fraction of its cost."""
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list) else value
+
+
+def stop_if_asked() -> None:
+    if attempt := getattr(_current, "attempt", None):
+        attempt.meter.check()
 
 
 def on_database_thread(action: Callable[[], T]) -> T:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from civi.audit import record
@@ -60,20 +60,26 @@ _STEERED = ["label", "concurrency", "max_cost", "state", "message", "finished_at
 def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
     """Work that another job has left unfinished moves here with its progress, so it is never paid for twice."""
     now, remaining = timezone.now(), iter(work)
+    # Read before `work` is, so that a task that finishes meanwhile is not queued again.
+    unfinished = Task.objects.filter(job__study=job.study_id, kind=kind).exclude(state=Task.State.DONE)
+    existing = {(part, item): pk for pk, part, item in unfinished.values_list("pk", "part", "item").iterator()}
     while batch := dict.fromkeys(islice(remaining, BATCH)):
-        candidates = Task.objects.exclude(state=Task.State.DONE).filter(
-            kind=kind, part__in={part for part, _ in batch}, item__in={item for _, item in batch}
-        )
-        existing = {(part, item): pk for pk, part, item in candidates.values_list("pk", "part", "item")}
         adopted = Task.objects.filter(pk__in=[existing[key] for key in batch if key in existing])
         adopted.update(job=job)
         adopted.filter(lease="").exclude(state=Task.State.DONE).update(
             state=Task.State.PENDING, attempts=0, available_at=now
         )
-        Task.objects.bulk_create(
-            Task(job=job, kind=kind, part=part, item=item, available_at=now)
-            for part, item in batch
-            if (part, item) not in existing
+        _insert_tasks(job, kind, [key for key in batch if key not in existing])
+
+
+def _insert_tasks(job: Job, kind: str, work: list[tuple[int, int]]) -> None:
+    """In plain SQL: `bulk_create` would hold SQLite's write lock for ten seconds at the paper's scale."""
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "INSERT INTO civi_task (job_id, kind, part, item, available_at, state, attempts, lease, error) "
+            "VALUES (%s, %s, %s, %s, %s, 'pending', 0, '', '')",
+            [(job.pk, kind, part, item, now) for part, item in work],
         )
 
 

@@ -9,16 +9,18 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from django.db import OperationalError, connection
+from django.db import connection
 from django.utils import timezone
 
 from civi.jobs import leases
 from civi.jobs.attempt import Errand
-from civi.jobs.lane import Flight, Lane
+from civi.jobs.lane import DATABASE_OUTAGE, Flight, Lane
 from civi.models import Job
 
 log = logging.getLogger(__name__)
 
+BATCH_SECONDS = 0.1
+"""Results gather for this long, so that they cost few transactions and leave people the write lock."""
 IDLE_WAIT = 0.05
 REFRESH_EVERY = 0.2
 RENEW_EVERY = 4.0
@@ -35,10 +37,8 @@ class Drain:
         self.ends_at = time.monotonic() + seconds if seconds else float("inf")
         self.token = secrets.token_hex(16)
         self.lanes: dict[int, Lane] = {}
-        self.outbox: queue.SimpleQueue[Flight | None] = queue.SimpleQueue()
         self.inbox: queue.SimpleQueue[Flight | Errand] = queue.SimpleQueue()
         self.arrived: list[Flight] = []
-        self.threads = 0
         self._refreshed_at = self._renewed_at = 0.0
 
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
@@ -48,7 +48,7 @@ class Drain:
                     if not self._turn():
                         break
                     on_progress()
-                except OperationalError as error:
+                except DATABASE_OUTAGE as error:
                     # Results wait in `arrived` until the database is back.
                     log.warning("The database is unavailable (%s). Trying again.", error)
                     connection.close()
@@ -64,7 +64,7 @@ class Drain:
         if now - self._refreshed_at > REFRESH_EVERY or not self._in_flight():
             self._refresh(winding_down=now > self.ends_at)
         for lane in self.lanes.values():
-            self._launch(lane.take_off())
+            lane.take_off()
             if not lane.flights and not lane.meter.stopped:
                 lane.settle()
         if self._in_flight():
@@ -80,13 +80,13 @@ class Drain:
     def _refresh(self, *, winding_down: bool) -> None:
         jobs = Job.objects.filter(pk=self.held.pk, state=Job.State.RUNNING) if self.held else leases.background_jobs()
         running = {} if winding_down else {job.pk: job for job in jobs}
+        for pk, lane in list(self.lanes.items()):
+            lane.refresh(running.get(pk))
+            if lane.over:
+                self.lanes.pop(pk).close()
         for pk, job in running.items():
             if pk not in self.lanes:
                 self.lanes[pk] = Lane(job, self.token, self.inbox.put)
-        for pk, lane in list(self.lanes.items()):
-            lane.refresh(running.get(pk))
-            if pk not in running and not lane.flights:
-                self.lanes.pop(pk).close()
         self._refreshed_at = time.monotonic()
 
     def _renew(self) -> None:
@@ -96,28 +96,14 @@ class Drain:
             Job.objects.filter(pk=self.held.pk).update(held_until=timezone.now() + leases.LEASE)
         self._renewed_at = time.monotonic()
 
-    def _launch(self, flights: list[Flight]) -> None:
-        for flight in flights:
-            self.outbox.put(flight)
-        while self.threads < self._in_flight():
-            # Daemon threads, so that a slow call cannot hold up the exit.
-            threading.Thread(target=self._fly, name="civi-pool", daemon=True).start()
-            self.threads += 1
-
-    def _fly(self) -> None:
-        while flight := self.outbox.get():
-            try:
-                flight.result = flight.attempt.run(flight.work)
-            except Exception as error:
-                flight.error = error
-            self.inbox.put(flight)
-
     def _collect(self) -> None:
-        """Wait briefly for something to come back, then take all that has."""
+        """Gather a batch. It ends early once threads would run out of work."""
+        ends_at, enough = time.monotonic() + BATCH_SECONDS, (self._in_flight() + 1) // 2
         with suppress(queue.Empty):
-            self._receive(self.inbox.get(timeout=IDLE_WAIT))
-            for _ in range(self.inbox.qsize()):
-                self._receive(self.inbox.get_nowait())
+            while len(self.arrived) < enough and (left := ends_at - time.monotonic()) > 0:
+                self._receive(self.inbox.get(timeout=left))
+        for _ in range(self.inbox.qsize()):
+            self._receive(self.inbox.get_nowait())
 
     def _receive(self, message: Flight | Errand) -> None:
         if isinstance(message, Flight):
@@ -138,14 +124,12 @@ class Drain:
 
     def _wind_down(self) -> None:
         for lane in self.lanes.values():
-            lane.meter.stopped = True
+            lane.refresh(None)
         give_up_at = time.monotonic() + GRACE
         while self._in_flight() and time.monotonic() < give_up_at:
             self._collect()
             self._land()
         for lane in self.lanes.values():
             lane.close()
-        for _ in range(self.threads):
-            self.outbox.put(None)
         if self.held:
             Job.objects.filter(pk=self.held.pk).update(held_until=None)

@@ -2,14 +2,14 @@
 
 import logging
 import random
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
-from django.db import OperationalError, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -17,6 +17,7 @@ from civi.errors import HaltingFault, ItemFault, PassingFault, Refused, ServiceF
 from civi.jobs import control, leases
 from civi.jobs.attempt import Attempt, Errand, Meter, Stopped
 from civi.jobs.handlers import HANDLERS, Handler
+from civi.jobs.pool import Pool
 from civi.models import Job, Task
 from civi.packing import pack, unpack
 from civi.templatetags.figures import money
@@ -24,6 +25,7 @@ from civi.text import clean
 
 log = logging.getLogger(__name__)
 
+DATABASE_OUTAGE = (OperationalError, InterfaceError)
 FIRST_BACKOFF = 1.0
 LONGEST_BACKOFF = 60.0
 LONGEST_RETRY_AFTER = 3600.0
@@ -36,41 +38,60 @@ class Flight:
     lane: "Lane"
     task: Task
     attempt: Attempt
-    work: Callable[[Attempt], Any]
     result: Any = None
     error: Exception | None = None
+    stored_checkpoint: dict[str, Any] | None = None
 
 
 class Lane:
-    def __init__(self, job: Job, token: str, send: Callable[[Errand], None]) -> None:
+    def __init__(self, job: Job, token: str, send: Callable[[Flight | Errand], None]) -> None:
         self.job, self.token, self.send = job, token, send
         self.meter = Meter(job.max_cost, job.spent)
+        self.pool = Pool(job.concurrency)
         self.flights: dict[int, Flight] = {}
-        self.limit = float(job.concurrency)
-        self._eased_at = 0.0
         self._handlers: dict[str, Handler[Any]] = {}
+        self._halted = False
 
     def refresh(self, job: Job | None) -> None:
         """Take in the job's row, or None if this drain should no longer work on it."""
-        self.meter.stopped = job is None
+        self.meter.stopped = job is None or self._halted
+        self.pool.rush(self.meter.stopped)
         if job:
-            self.job = job
+            self.job, self.pool.size = job, job.concurrency
             self.meter.max_cost, self.meter.stored = job.max_cost, job.spent
 
-    def take_off(self) -> list[Flight]:
-        room = int(min(self.limit, self.job.concurrency)) - len(self.flights)
+    @property
+    def over(self) -> bool:
+        """A stopped lane is closed once it is empty, so a resumed job starts with new clients and settings."""
+        return self.meter.stopped and not self.flights
+
+    def take_off(self) -> None:
+        # Twice what can run, so that a thread that finishes never waits for the database.
+        room = 2 * int(min(self.pool.limit, self.pool.size)) - len(self.flights)
         if room <= 0 or self.meter.stopped or self.meter.at_cap:
-            return []
+            return
         by_kind = defaultdict(list)
         for task in leases.claim(self.job, room, self.token, self.flights):
             by_kind[task.kind].append(task)
-        flights = []
         for kind, tasks in by_kind.items():
             for task, work in zip(tasks, self._prepare(kind, tasks), strict=False):
                 attempt = Attempt(self.meter, self.send, unpack(task.progress) if task.progress else {})
-                flights.append(Flight(self, task, attempt, work))
-                self.flights[task.pk] = flights[-1]
-        return flights
+                self.flights[task.pk] = Flight(self, task, attempt)
+                self.pool.submit(partial(self._fly, self.flights[task.pk], work))
+
+    def _fly(self, flight: Flight, work: Callable[[Attempt], Any]) -> None:
+        """On a pool thread. What should stop or slow the other threads does so here, without waiting to be stored."""
+        try:
+            self.meter.check()
+            flight.result = flight.attempt.run(work)
+            self.pool.recover()
+        except Exception as error:
+            flight.error = error
+            if isinstance(error, HaltingFault):
+                self._halted = self.meter.stopped = True
+            elif isinstance(error, PassingFault) and error.throttled:
+                self.pool.ease(error.retry_after)
+        self.send(flight)
 
     def _handler(self, kind: str) -> Handler[Any]:
         if kind not in self._handlers:
@@ -80,7 +101,7 @@ class Lane:
     def _prepare(self, kind: str, tasks: list[Task]) -> list[Callable[[Attempt], Any]]:
         try:
             return self._handler(kind).prepare(tasks)
-        except OperationalError:
+        except DATABASE_OUTAGE:
             raise
         except Exception as error:
             leases.leased([task.pk for task in tasks], self.token).update(lease="", available_at=timezone.now())
@@ -91,7 +112,7 @@ class Lane:
         """Store finished flights in one transaction. One result that cannot be stored costs the others nothing."""
         try:
             self._store(flights)
-        except OperationalError:
+        except DATABASE_OUTAGE:
             raise
         except Exception as error:
             if len(flights) > 1:
@@ -119,8 +140,7 @@ class Lane:
                 self._handler(kind).save(results)
                 done = Task.objects.filter(pk__in=[task.pk for task, _ in results])
                 done.update(state=Task.State.DONE, lease="", progress=None, error="")
-                self.limit = min(self.job.concurrency, self.limit + len(results) / self.limit)
-        self.store_spending()
+        self._store_spending()
 
     def _store_fault(self, flight: Flight, error: Exception) -> None:
         task, progress = flight.task, flight.attempt.progress
@@ -129,44 +149,39 @@ class Lane:
             self._halt(str(error))
         elif not isinstance(error, Stopped):
             fault, handler = _as_fault(error), self._handler(task.kind)
-            change |= {"attempts": task.attempts + 1, "error": clean(str(fault))[:1000]}
-            if isinstance(fault, PassingFault) and fault.throttled:
-                self._ease()
-            if isinstance(fault, PassingFault) and task.attempts + 1 < handler.max_attempts:
-                change["available_at"] += timedelta(seconds=backoff(task.attempts, fault.retry_after))
+            # An episode of five calls that each fail once is getting somewhere.
+            advanced = flight.attempt.calls > 1 and progress and change["progress"] != bytes(task.progress or b"")
+            attempts = 1 if advanced else task.attempts + 1
+            change |= {"attempts": attempts, "error": clean(str(fault))[:1000]}
+            if isinstance(fault, PassingFault) and attempts < handler.max_attempts:
+                change["available_at"] += timedelta(seconds=backoff(attempts - 1, fault.retry_after))
             else:
                 change["state"] = Task.State.FAILED
                 handler.give_up(task, fault)
         Task.objects.filter(pk=task.pk).update(**change)
 
-    def _ease(self) -> None:
-        # Every call in flight meets the same rate limit, so halve once a second, not once a call.
-        if time.monotonic() - self._eased_at > 1:
-            self.limit, self._eased_at = max(1, self.limit / 2), time.monotonic()
-
     def _halt(self, why: str) -> None:
-        self.meter.stopped = True
+        self._halted = self.meter.stopped = True
         control.pause(job=self.job, by=None, why=clean(why))
 
-    def store_spending(self) -> None:
+    def _store_spending(self) -> None:
         cost, unpriced = self.meter.unstored, self.meter.unpriced_calls
         if cost or unpriced:
             Job.objects.filter(pk=self.job.pk).update(
                 spent=F("spent") + cost, unpriced_calls=F("unpriced_calls") + unpriced
             )
-            with self.meter.lock:
-                self.meter.stored += cost
-                self.meter.unstored -= cost
-                self.meter.unpriced_calls -= unpriced
+            self.meter.mark_stored(cost, unpriced)
 
     def keep_alive(self) -> None:
+        if not self.flights:
+            return
         with transaction.atomic():
             leases.renew(self.flights, self.token)
             for flight in self.flights.values():
-                if (checkpoint := flight.attempt.checkpoint) not in (None, flight.task.progress):
-                    leases.leased([flight.task.pk], self.token).update(progress=checkpoint)
-                    flight.task.progress = checkpoint
-        self.store_spending()
+                if (checkpoint := flight.attempt.checkpoint) is not flight.stored_checkpoint:
+                    leases.leased([flight.task.pk], self.token).update(progress=pack(checkpoint))
+                    flight.stored_checkpoint = checkpoint
+        self._store_spending()
 
     def settle(self) -> None:
         """With nothing in flight: finish the job if its work is done, or pause it at its cap."""
@@ -185,6 +200,7 @@ class Lane:
     def close(self) -> None:
         """Give back whatever is still in flight."""
         self.meter.stopped = True
+        self.pool.close()
         self.keep_alive()
         leases.leased(self.flights, self.token).update(lease="", available_at=timezone.now())
         for handler in self._handlers.values():

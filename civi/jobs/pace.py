@@ -5,7 +5,7 @@ from functools import partial
 
 from django.db import transaction
 
-from civi.jobs.attempt import on_database_thread
+from civi.jobs.attempt import on_database_thread, stop_if_asked
 from civi.models import Pace
 
 
@@ -13,6 +13,7 @@ def wait_turn(service: str, per_second: float) -> None:
     if per_second > 0:
         turn = on_database_thread(partial(_reserve, service, 1 / per_second))
         time.sleep(max(0, turn - time.time()))
+        stop_if_asked()
 
 
 @transaction.atomic
