@@ -26,10 +26,10 @@ def render_lines(text: str, structure: Sequence[Any]) -> str:
 
     The line is that element's first child, a text node. A list item may hold further lines after it.
     """
-    return _Page(lambda piece, at: (f' data-at="{at}"', escape(piece)), _utf16_length).render(text, structure)
+    return _Page(lambda piece, at: (f' data-at="{at}"', escape(piece)), utf16_length).render(text, structure)
 
 
-def _utf16_length(text: str) -> int:
+def utf16_length(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
