@@ -1,5 +1,50 @@
 """What this stage adds to the foundation."""
 
+from civi import registry
+from civi.models import Member, Role
+from civi.registry import Card, NextAction, Section, Stage
+from civi.templatetags.figures import duration
+from civi.text import counted
+from validation.judging.assigning import catch_up, catch_up_everywhere, questions_to_judge
+from validation.judging.queue import progress_of, shares_of
+from validation.outcomes import JUDGED
+
 
 def register() -> None:
-    pass
+    registry.sections.append(Section(210, "Questions", "Judging", "judging:queue"))
+    registry.sections.append(Section(220, "Questions", "Agreement", "judging:agreement"))
+    registry.stages.append(Stage(30, describe))
+    registry.on_tick.append(catch_up_everywhere)
+
+
+def describe(member: Member) -> tuple[Card, list[NextAction]]:
+    study = member.study
+    roster = catch_up(study)
+    route = "judging:queue" if member.may(Role.VALIDATOR, Role.LEAD) else "judging:agreement"
+    if not roster.questions:
+        return Card("Validate", "–", "No question needs verdicts", route), []
+    judged = questions_to_judge(study).filter(JUDGED).count()
+    card = Card(
+        "Validate", f"{judged:,} of {roster.questions:,}", "questions judged twice", route, judged, roster.questions
+    )
+    actions = _own_work(member) if member.is_validator else []
+    if roster.vacancies:
+        title = "Invite a second validator" if roster.validators else "Invite two validators"
+        detail = f"Each question needs two people, and there is nobody to give {counted(roster.vacancies, 'verdict')}."
+        actions.append(NextAction(Role.LEAD, title, detail, "Invite", study.url("members")))
+    return card, actions
+
+
+def _own_work(validator: Member) -> list[NextAction]:
+    study, progress, actions = validator.study, progress_of(validator), []
+    if progress.left:
+        pace = f"About {duration(progress.seconds_left)} at your pace." if progress.seconds_left else ""
+        detail = f"Read each beside its source, then accept or flag it. {pace}"
+        label = "Continue judging" if progress.judged else "Start judging"
+        title = f"Judge {counted(progress.left, 'question')}"
+        actions.append(NextAction(Role.VALIDATOR, title, detail, label, study.url("judging:resume")))
+    if ready := [share for share in shares_of(validator) if share.is_ready]:
+        title, detail = f"Hand in {counted(len(ready), 'cell')}", "Your verdicts count once they are handed in."
+        url = study.url("judging:cell", ready[0].cell_id)
+        actions.append(NextAction(Role.VALIDATOR, title, detail, "Check and hand in", url))
+    return actions

@@ -14,6 +14,16 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Roster',
+            fields=[
+                ('study', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='civi.study')),
+                ('validators', models.JSONField(default=list)),
+                ('census', models.JSONField(default=list, help_text='Counts that change whenever dealing again would matter.')),
+                ('questions', models.PositiveIntegerField(default=0, help_text='Those that need verdicts.')),
+                ('vacancies', models.PositiveIntegerField(default=0, help_text='Verdicts that there is nobody to give.')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Generation',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -106,6 +116,28 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(related_name='releases', through='validation.ReleasedQuestion', to='validation.question'),
         ),
         migrations.CreateModel(
+            name='Share',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('assigned', models.PositiveIntegerField(default=0)),
+                ('judged', models.PositiveIntegerField(default=0)),
+                ('handed_in', models.PositiveIntegerField(default=0)),
+                ('cell', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='curation.cell')),
+                ('validator', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='shares', to='civi.member')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Assignment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('skipped', models.BooleanField(default=False)),
+                ('version', models.PositiveIntegerField(default=0, help_text='Counts changes of verdict, so that a late one is told.')),
+                ('page', models.ForeignKey(db_index=False, help_text='Orders the queue.', on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.page')),
+                ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='assignments', to='validation.question')),
+                ('share', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='validation.share')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Verdict',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -119,7 +151,7 @@ class Migration(migrations.Migration):
                 ('given_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('handed_in_at', models.DateTimeField(null=True)),
                 ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='validation.question')),
-                ('validator', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='civi.member')),
+                ('validator', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='civi.member')),
             ],
         ),
         migrations.CreateModel(
@@ -163,6 +195,30 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='release',
             constraint=models.UniqueConstraint(fields=('study', 'name'), name='release_name_once_per_study'),
+        ),
+        migrations.AddConstraint(
+            model_name='share',
+            constraint=models.UniqueConstraint(fields=('validator', 'cell'), name='share_once_per_cell'),
+        ),
+        migrations.AddConstraint(
+            model_name='share',
+            constraint=models.CheckConstraint(condition=models.Q(('handed_in__lte', models.F('judged')), ('judged__lte', models.F('assigned'))), name='share_counts_ordered'),
+        ),
+        migrations.AddIndex(
+            model_name='assignment',
+            index=models.Index(fields=['share', 'page', 'question'], name='queue_order'),
+        ),
+        migrations.AddConstraint(
+            model_name='assignment',
+            constraint=models.UniqueConstraint(fields=('question', 'share'), name='question_once_per_share'),
+        ),
+        migrations.AddIndex(
+            model_name='verdict',
+            index=models.Index(fields=['validator', 'id'], name='verdicts_in_order_given'),
+        ),
+        migrations.AddIndex(
+            model_name='verdict',
+            index=models.Index(condition=models.Q(('seconds', None)), fields=['validator'], name='verdicts_given_elsewhere'),
         ),
         migrations.AddConstraint(
             model_name='verdict',

@@ -1,5 +1,6 @@
 """Validation's tables."""
 
+from validation.models.assignments import Assignment, Roster, Share
 from validation.models.drift import Drift, RecheckSchedule
 from validation.models.questions import Generation, Prompt, Question
 from validation.models.releases import Release, ReleasedQuestion
@@ -7,6 +8,7 @@ from validation.models.verdicts import CRITERIA, Verdict
 
 __all__ = [
     "CRITERIA",
+    "Assignment",
     "Drift",
     "Generation",
     "Prompt",
@@ -14,5 +16,7 @@ __all__ = [
     "RecheckSchedule",
     "Release",
     "ReleasedQuestion",
+    "Roster",
+    "Share",
     "Verdict",
 ]

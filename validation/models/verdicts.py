@@ -12,11 +12,15 @@ CRITERIA = ("source_derivability", "concrete_consequence", "jurisdictional_preci
 PASSED = Q(**dict.fromkeys(CRITERIA, True))
 
 
+def criterion_label(criterion: str) -> str:
+    return criterion.replace("_", " ").capitalize()
+
+
 class Verdict(models.Model):
     """It is its validator's alone, and may change, until it is handed in."""
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="verdicts", db_index=False)
-    validator = models.ForeignKey(Member, models.PROTECT, related_name="verdicts")
+    validator = models.ForeignKey(Member, models.PROTECT, related_name="verdicts", db_index=False)
     seat = models.PositiveSmallIntegerField()
     source_derivability = models.BooleanField()
     concrete_consequence = models.BooleanField()
@@ -35,7 +39,15 @@ class Verdict(models.Model):
             models.UniqueConstraint(name="verdict_once_per_seat", fields=["question", "seat"]),
             models.CheckConstraint(name="verdict_in_seat_1_or_2", condition=Q(seat__in=[1, 2])),
         ]
+        indexes = [
+            models.Index(name="verdicts_in_order_given", fields=["validator", "id"]),
+            models.Index(name="verdicts_given_elsewhere", fields=["validator"], condition=Q(seconds=None)),
+        ]
 
     @property
     def flags(self) -> list[str]:
         return [criterion for criterion in CRITERIA if not getattr(self, criterion)]
+
+    @property
+    def flag_labels(self) -> list[str]:
+        return [criterion_label(criterion) for criterion in self.flags]

@@ -1,0 +1,196 @@
+// The workbench. One request saves a verdict and brings the next question, and the screen moves only on its answer.
+
+import { markQuotes, showQuote } from "./judging-marks.js";
+import * as outbox from "./judging-outbox.js";
+
+const RETRY_MS = 2000;
+const form = document.getElementById("verdict");
+const source = document.getElementById("source");
+const titleEnd = document.title.slice(onScreen().code.length);
+
+let busy = false; // A request that may change the screen is under way.
+let shownAt = 0;
+let saved; // What the server holds for the question on screen, as the entry that would bring it back.
+let quotes = []; // The numbers of the quotes that are on the page, the current one first.
+
+function onScreen() {
+  return form.querySelector("[data-url]").dataset;
+}
+const showing = () => source.querySelector("[data-source]").dataset.source;
+const boxes = () => [...form.elements.flags];
+const entered = () => ({
+  flags: boxes().filter((box) => box.checked).map((box) => box.value),
+  note: form.elements.note.value,
+});
+const entry = (action) => ({
+  ...entered(),
+  action,
+  url: onScreen().url,
+  code: onScreen().code,
+  version: form.elements.version.value,
+  seconds: ((performance.now() - shownAt) / 1000).toFixed(2),
+  before: saved,
+});
+
+function warn(text) {
+  Object.assign(document.getElementById("unsaved"), { textContent: text, hidden: !text });
+}
+
+function goToQuote(number) {
+  while (quotes.includes(number) && quotes[0] !== number) quotes.push(quotes.shift());
+  showQuote(source, number);
+  for (const quote of form.querySelectorAll("button.quote")) {
+    quote.ariaCurrent = Number(quote.dataset.quote) === number ? "true" : null;
+  }
+}
+
+/** Sets up the question that has just been drawn, with whatever was entered for it and not saved. */
+function settle() {
+  const { url, code, state, marks } = onScreen();
+  saved = { ...entered(), action: ["accepted", "flagged"].includes(state) ? "save" : "clear" };
+  const kept = outbox.entryFor(url);
+  if (kept && !kept.action && !form.querySelector(".decide")) outbox.forget(url);
+  else if (kept) {
+    boxes().forEach((box) => (box.checked = kept.flags.includes(box.value)));
+    form.elements.note.value = kept.note;
+    warn("What is entered here is not saved yet.");
+  }
+  const spans = JSON.parse(marks);
+  markQuotes(source, spans);
+  quotes = spans.map((span) => span[2]);
+  document.title = code + titleEnd;
+  document.getElementById("stem").focus({ preventScroll: true });
+  goToQuote(quotes[0]);
+  shownAt = performance.now();
+}
+
+/** Draws the server's answer. Returns false where it leads off this page. */
+function show({ url, parts }) {
+  const cell = onScreen().cell;
+  if (parts) {
+    for (const [id, html] of Object.entries(parts)) document.getElementById(id).innerHTML = html;
+    if (url !== location.pathname) history.pushState(null, "", url);
+    if (onScreen().cell !== cell) document.querySelector("select[name=cell]").value = onScreen().cell;
+    settle();
+    scrollTo(0, 0);
+  } else location.assign(url);
+  return Boolean(parts);
+}
+
+/** One request at a time. Keys stay off while it runs, and for good if the browser is then leaving the page. */
+async function exclusively(work) {
+  if (busy) return;
+  form.ariaBusy = busy = true;
+  let staying = true;
+  try {
+    staying = (await work()) !== false;
+  } finally {
+    if (staying) form.ariaBusy = busy = false;
+  }
+}
+
+/** With `stay`, a late save leaves the question on screen, so that a key meant for it cannot hit the next one. */
+async function send(decided, { stay = false } = {}) {
+  const answer = await outbox.deliver(decided, { showing: showing(), stay });
+  if (answer.trouble) {
+    warn("Not saved yet. Your verdict is kept in this browser, and is sent as soon as it can be.");
+    return civi.announce(`Not saved. ${answer.trouble}`, { failed: true, signIn: answer.signIn });
+  }
+  if (answer.refused) {
+    if (answer.parts) show(answer);
+    warn(answer.parts ? `${answer.refused} Save again to replace it with this.` : answer.refused);
+    return civi.announce(`Not saved. ${answer.refused}`, { failed: true });
+  }
+  const verb = decided.action === "skip" ? "Skipped" : decided.flags.length ? "Flagged" : "Accepted";
+  civi.announce(stay ? `Saved now. Press Enter to go on.` : `${verb} ${decided.code}.`);
+  return show(answer);
+}
+
+async function visit(url) {
+  const answer = await outbox.ask(url, showing());
+  if (answer.url) return show(answer);
+  // The address must always be that of the question on screen.
+  history.replaceState(null, "", onScreen().url);
+  civi.announce(answer.trouble ?? answer.refused, { failed: true, signIn: answer.signIn });
+}
+
+async function undo() {
+  if (outbox.entryFor(onScreen().url)?.action) {
+    return civi.announce("This verdict is still on its way. Undo it once it is saved.", { failed: true });
+  }
+  const answer = await outbox.undo(showing());
+  if (!answer) return;
+  show(answer);
+  civi.announce(`Undid your verdict on ${onScreen().code}.`);
+}
+
+let retrying = false;
+async function retry() {
+  if (busy || retrying || !outbox.unsent().length) return;
+  retrying = true;
+  try {
+    const waiting = outbox.entryFor(onScreen().url);
+    if (waiting?.action) await exclusively(() => send(waiting, { stay: true }));
+    await outbox.deliverRest(onScreen().url);
+  } finally {
+    retrying = false;
+  }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  exclusively(() => send(entry(event.submitter.value)));
+});
+
+form.addEventListener("input", () => {
+  const draft = entry(null);
+  const unchanged = draft.note === saved.note && String(draft.flags) === String(saved.flags);
+  if (unchanged) outbox.forget(draft.url);
+  else outbox.keep(draft);
+  warn("");
+});
+
+form.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-visit], [data-quote], [data-undo]");
+  if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const { quote } = control.dataset;
+  if (quote) goToQuote(quote === "next" ? quotes[1 % quotes.length] : Number(quote));
+  else exclusively(() => (control.href ? visit(control.href) : undo()));
+});
+
+// Before the shared shortcuts, which leave alone a key that is handled here.
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const key = event.key.toLowerCase();
+  if (busy || event.timeStamp < shownAt) {
+    // Pressed before this question was on screen, so it was not meant for it.
+    if (key.length === 1 || key === "enter") event.preventDefault();
+  } else if (event.target === form.elements.note) {
+    if (key === "escape") document.getElementById("stem").focus();
+    if (key === "enter" && !event.shiftKey) {
+      event.preventDefault();
+      if (!event.repeat) form.querySelector(".decide").click();
+    }
+  } else if (document.querySelector("dialog[open]")) {
+    if (key === "d" && !event.repeat && document.getElementById("criteria").open) {
+      event.preventDefault();
+      document.getElementById("criteria").close();
+    }
+  } else if (key === "a" && civi.shortcutsOn() && !civi.typing(event.target) && entered().flags.length) {
+    event.preventDefault();
+    civi.announce("A criterion is flagged. Press Enter to save that, or untick it to accept.");
+  }
+}, true);
+
+addEventListener("popstate", () => {
+  if (busy) location.reload();
+  else if (location.pathname !== onScreen().url) exclusively(() => visit(location.pathname));
+});
+// A page brought back from the browser's memory shows verdicts and counts as they were.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+addEventListener("online", retry);
+setInterval(retry, RETRY_MS);
+
+settle();
+retry();

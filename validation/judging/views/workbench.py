@@ -1,0 +1,95 @@
+"""One question beside its source. The script gets the same parts as JSON that a first load gets as a page."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+
+from civi.access import from_script, study_view
+from civi.errors import Refused
+from civi.models import Member, Role
+from validation.judging import queue
+from validation.judging.assigning import catch_up
+from validation.judging.screen import describe
+from validation.judging.verdicts import NOT_QUEUED, Outdated, give_verdict, skip_question, take_back_verdict
+from validation.models import Assignment, Question, Share
+
+SOMEONE_ELSE = "This browser is now signed in as someone else. Switch back to save this verdict."
+
+
+class DecisionForm(forms.Form):
+    action = forms.ChoiceField(choices=[(name, name) for name in ("save", "skip", "clear")])
+    validator = forms.IntegerField()
+    version = forms.IntegerField(min_value=0)
+    seconds = forms.FloatField(min_value=0, required=False)
+    stay = forms.BooleanField(required=False)
+
+
+@study_view(Role.VALIDATOR)
+def workbench(request: HttpRequest, member: Member, question_id: int) -> HttpResponse:
+    if request.method == "POST":
+        return _decide(request, member, question_id)
+    if not from_script(request):
+        catch_up(member.study)
+    mine = Assignment.objects.filter(share__validator=member, question__revised_by=None)
+    assignment = mine.filter(question=question_id).first()
+    if assignment is None:
+        get_object_or_404(Question.objects.only("pk"), study=member.study, pk=question_id)
+        raise Refused(NOT_QUEUED)
+    if step := request.GET.get("step"):
+        beside = queue.neighbour(assignment, forward=step == "next")
+        return _go_to(request, member, beside or (None if step == "next" else assignment), assignment)
+    if from_script(request):
+        return _go_to(request, member, assignment, assignment)
+    context = describe(member, assignment) | {"shares": queue.shares_of(member)}
+    return render(request, "judging/workbench.html", context)
+
+
+def _decide(request: HttpRequest, member: Member, question_id: int) -> HttpResponse:
+    form = DecisionForm(request.POST)
+    if not form.is_valid():
+        raise Refused(f"The verdict could not be read ({', '.join(form.errors)}). Reload the page.")
+    sent = form.cleaned_data
+    if sent["validator"] != member.pk:
+        # Not a refusal, so that the browser keeps the verdict for the person who gave it.
+        return HttpResponse(SOMEONE_ELSE, status=403, content_type="text/plain")
+    try:
+        if sent["action"] == "skip":
+            done = skip_question(validator=member, question_id=question_id)
+        elif sent["action"] == "clear":
+            done = take_back_verdict(validator=member, question_id=question_id, version=sent["version"])
+        else:
+            done = give_verdict(
+                validator=member,
+                question_id=question_id,
+                version=sent["version"],
+                flags=request.POST.getlist("flags"),
+                note=request.POST.get("note", ""),
+                seconds=sent["seconds"] or 0,
+            )
+    except Outdated as refusal:
+        if not from_script(request):
+            raise
+        current = Assignment.objects.get(question=question_id, share__validator=member)
+        return JsonResponse(_parts(request, member, current) | {"refused": str(refusal)}, status=409)
+    return _go_to(request, member, done if sent["stay"] else queue.next_unjudged(member, done), done)
+
+
+def _go_to(request: HttpRequest, member: Member, target: Assignment | None, origin: Assignment) -> HttpResponse:
+    """With no target, the way leads to the end of the cell."""
+    if target and from_script(request):
+        return JsonResponse(_parts(request, member, target) | {"version": origin.version})
+    if target:
+        return redirect(member.study.url("judging:question", target.question_id))
+    url = member.study.url("judging:cell", Share.objects.get(pk=origin.share_id).cell_id)
+    return JsonResponse({"url": url, "version": origin.version}) if from_script(request) else redirect(url)
+
+
+def _parts(request: HttpRequest, member: Member, assignment: Assignment) -> dict[str, object]:
+    showing = request.GET.get("showing", "")
+    context = describe(member, assignment, showing=showing)
+    names = ["progress", "question"] + ([] if showing == context["source_key"] else ["source"])
+    return {
+        "url": f"{context['base']}questions/{assignment.question_id}/",
+        "parts": {name: render_to_string(f"judging/_{name}.html", context) for name in names},
+    }

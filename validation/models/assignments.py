@@ -1,0 +1,58 @@
+"""Who judges what. `validation.judging.assigning` keeps these rows in step with questions, members and verdicts."""
+
+from django.db import models
+from django.db.models import F, Q
+
+from civi.models import Member, Study
+from curation.models import Cell, Page
+from validation.models.questions import Question
+
+
+class Roster(models.Model):
+    """What a study held when its questions were last dealt out."""
+
+    study = models.OneToOneField(Study, models.PROTECT, primary_key=True, related_name="+")
+    validators = models.JSONField(default=list)
+    census = models.JSONField(default=list, help_text="Counts that change whenever dealing again would matter.")
+    questions = models.PositiveIntegerField(default=0, help_text="Those that need verdicts.")
+    vacancies = models.PositiveIntegerField(default=0, help_text="Verdicts that there is nobody to give.")
+
+
+class Share(models.Model):
+    """One validator's part of one cell: what is handed in. Its counts keep progress as quick in any size of study."""
+
+    validator = models.ForeignKey(Member, models.PROTECT, related_name="shares", db_index=False)
+    cell = models.ForeignKey(Cell, models.CASCADE, related_name="+")
+    assigned = models.PositiveIntegerField(default=0)
+    judged = models.PositiveIntegerField(default=0)
+    handed_in = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="share_once_per_cell", fields=["validator", "cell"]),
+            models.CheckConstraint(
+                name="share_counts_ordered", condition=Q(handed_in__lte=F("judged"), judged__lte=F("assigned"))
+            ),
+        ]
+
+    @property
+    def left(self) -> int:
+        return self.assigned - self.judged
+
+    @property
+    def is_ready(self) -> bool:
+        return self.handed_in < self.judged == self.assigned
+
+
+class Assignment(models.Model):
+    """One question in one validator's queue."""
+
+    share = models.ForeignKey(Share, models.CASCADE, related_name="assignments", db_index=False)
+    question = models.ForeignKey(Question, models.PROTECT, related_name="assignments", db_index=False)
+    page = models.ForeignKey(Page, models.PROTECT, related_name="+", db_index=False, help_text="Orders the queue.")
+    skipped = models.BooleanField(default=False)
+    version = models.PositiveIntegerField(default=0, help_text="Counts changes of verdict, so that a late one is told.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="question_once_per_share", fields=["question", "share"])]
+        indexes = [models.Index(name="queue_order", fields=["share", "page", "question"])]
