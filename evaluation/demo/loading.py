@@ -1,27 +1,22 @@
 """Loading the demo study, through the same actions as any other."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
 from django.db import transaction
-from django.utils import timezone
 
 from civi.files.importing import import_files
 from civi.members import add_member
-from civi.models import Job, Member, Person, Role, Study
-from civi.strata import Level
+from civi.models import Job, Person, Role, Study
 from civi.studies import create_study
 from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.demo import verdicts
 from evaluation.models import Run
 from evaluation.running.diagnosing import agentic_runs, start_diagnosis
 from evaluation.running.planning import CONDITIONS, Plan, start_evaluation
-from validation.models import CRITERIA, Verdict
 from validation.releases.freezing import freeze_release
 
 CONTENT = Path(__file__).parent / "content"
-OPEN_COUNTRY = "Tessmark"
-"""Its local cells still await the first validator, so that a newcomer has questions to judge."""
 
 
 def load_demo(*, by: Person | None, run: Callable[[Job], None]) -> Study:
@@ -42,34 +37,11 @@ def load_demo(*, by: Person | None, run: Callable[[Job], None]) -> Study:
 def _create_study() -> Study:
     study = create_study(name="Demo study", is_demo=True, pages_per_cell=3, pool_factor=1)
     add_member(study=study, name="Demo curator", roles=[Role.CURATOR])
-    validators = [add_member(study=study, name=f"Demo validator {letter}", roles=[Role.VALIDATOR]) for letter in "AB"]
+    for letter in "AB":
+        add_member(study=study, name=f"Demo validator {letter}", roles=[Role.VALIDATOR])
     add_member(study=study, name="Demo researcher", roles=[Role.RESEARCHER])
     import_files(paths=[CONTENT / "pages.jsonl", CONTENT / "questions.jsonl"], study=study)
     study.refresh_from_db()
-    _give_verdicts(study, validators)
+    verdicts.prepare(study)
     freeze_release(study=study, name="demo-1", by=None)
     return study
-
-
-def _give_verdicts(study: Study, validators: list[Member]) -> None:
-    """The second validator flags every planted flaw and the first every other one, so there is some disagreement."""
-    lines = (CONTENT / "flaws.jsonl").read_text(encoding="utf-8").splitlines()
-    flaws = {flaw["id"]: flaw for flaw in map(json.loads, lines)}
-    flagged_by_seat = {1: list(flaws)[::2], 2: list(flaws)}
-    verdicts = []
-    for question in study.questions.select_related("cell__country"):
-        is_open = (question.cell.country.name, question.cell.level) == (OPEN_COUNTRY, Level.LOCAL)
-        for seat, validator in enumerate(validators, 1):
-            flaw = flaws[question.code] if question.code in flagged_by_seat[seat] else {}
-            if seat == 2 or not is_open:
-                verdicts.append(
-                    Verdict(
-                        question=question,
-                        validator=validator,
-                        seat=seat,
-                        note=flaw.get("note", ""),
-                        handed_in_at=timezone.now(),
-                        **{criterion: criterion != flaw.get("criterion") for criterion in CRITERIA},
-                    )
-                )
-    Verdict.objects.bulk_create(verdicts)
