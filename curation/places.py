@@ -1,7 +1,9 @@
 """From the names that files and people give to a study's jurisdictions, institutions and cells."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from django.db.models import Q, QuerySet
 
 from civi.errors import Refused
 from civi.models import Study
@@ -12,9 +14,11 @@ from curation.models import Cell, Institution, Jurisdiction
 
 MAX_NAME = 300
 _CITY_TITLE = re.compile(
-    r"(?:(?:city and county|city|town|village|shire|municipality) of|ville de) (.+)|(.+?)(?: city| shire)? council",
+    r"(?:the )?(?:(?:city and county|city|town|village|shire|municipality) of|ville de) (.+)"
+    r"|(.+?)(?: city| shire)? council",
     re.IGNORECASE,
 )
+_GOVERNMENT = re.compile(r"^(?:the )?(?:government of|gouvernement du) | (?:state )?government$")
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,9 @@ class Places:
             institution, _ = Institution.objects.get_or_create(
                 jurisdiction=jurisdiction, key=_key(name), defaults={"name": name, "short_name": names.short_name}
             )
+            if names.short_name and not institution.short_name:
+                institution.short_name = names.short_name
+                institution.save(update_fields=["short_name"])
             institution.jurisdiction = jurisdiction
             self._institutions[names] = institution
         return self._institutions[names]
@@ -66,10 +73,46 @@ class Places:
         country = self.country(names.country)
         if names.level == Level.FEDERAL:
             return country
+        # One file may call a place `new_york_city` and another New York. Whichever comes first, it is one place.
+        if names.short_name and (names.state if names.level == Level.STATE else names.city):
+            self._rename_short_named(country, names)
+        elif names.short_name and (known := self._with_short_name(country, names)):
+            if names.level == Level.STATE:
+                return known
+            names = replace(names, city=known.name, state=names.state or known.names[1])
         if names.level == Level.STATE:
             return self._node(country, Level.STATE, _state_name(country.name, names))
         state = self._node(country, Level.STATE, canonical_state(country.name, names.state)) if names.state else None
         return self._city(country, state, names)
+
+    def _with_short_name(self, country: Jurisdiction, names: PlaceNames) -> Jurisdiction | None:
+        body = Q(institutions__short_name__iexact=names.short_name)
+        if names.institution:
+            body &= Q(institutions__key=_key(names.institution))
+        found = set(self._in(country, names).filter(body))
+        return found.pop() if len(found) == 1 else None
+
+    def _rename_short_named(self, country: Jurisdiction, names: PlaceNames) -> None:
+        """Give its real name to a place that has so far had only the one made from its short name."""
+        if names.level == Level.LOCAL:
+            made_up, name = city_name(names.short_name), city_name(names.city)
+        else:
+            made_up, name = _state_name(country.name, replace(names, state="")), _state_name(country.name, names)
+        if name == made_up or (names.level == Level.STATE and made_up in states_of(country.name)):
+            return
+        nodes = self._in(country, names)
+        same_body = Q(institutions=None) | Q(institutions__key=name_key(names.institution))
+        found = set(nodes.filter(same_body, name=made_up))
+        if len(found) == 1 and not nodes.filter(key=_key(name)).exclude(name=made_up).exists():
+            Jurisdiction.objects.filter(pk=found.pop().pk).update(name=name, key=_key(name))
+
+    def _in(self, country: Jurisdiction, names: PlaceNames) -> QuerySet[Jurisdiction]:
+        """The country's jurisdictions at the level, without cities that are known to be in another state."""
+        in_a_state = Q(parent__parent=country)
+        if names.state:
+            in_a_state &= Q(parent__key=name_key(canonical_state(country.name, names.state)))
+        nodes = Jurisdiction.objects.filter(Q(parent=country) | in_a_state, level=names.level)
+        return nodes.select_related("parent__parent")
 
     def _node(self, parent: Jurisdiction | None, level: Level, name: str) -> Jurisdiction:
         node, _ = Jurisdiction.objects.get_or_create(
@@ -108,7 +151,7 @@ def _key(name: str) -> str:
 def city_name(text: str) -> str:
     """ "City of Ottawa" and "ottawa" are both Ottawa."""
     name = tidy_name(text)
-    titled = _CITY_TITLE.fullmatch(name)
+    titled = _CITY_TITLE.fullmatch(name) if len(name) <= MAX_NAME else None
     return titled[1] or titled[2] if titled else name
 
 
@@ -117,8 +160,8 @@ def _state_name(country: str, names: PlaceNames) -> str:
     if names.state:
         return canonical_state(country, names.state)
     for clue in (names.short_name, names.institution):
-        if canonical_state(country, clue) in states_of(country):
-            return canonical_state(country, clue)
+        if (state := canonical_state(country, _GOVERNMENT.sub("", name_key(clue)))) in states_of(country):
+            return state
     if not names.short_name:
         raise Refused("A state-level page or question needs its state or province.")
     return tidy_name(names.short_name)

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Callable
+from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -28,6 +29,7 @@ def store_snapshot(
     content: bytes = b"",
     final_url: str = "",
     by: Member | None = None,
+    taken_at: datetime | None = None,
 ) -> Snapshot:
     """Returns the page's latest snapshot, which is the one it had if neither its text nor its redirect is new."""
     Page.objects.select_for_update(no_key=True).filter(pk=page.pk).exists()
@@ -43,6 +45,7 @@ def store_snapshot(
             sha256=digest,
             words=len(extracted.text.split()),
             taken_by=by,
+            taken_at=taken_at or timezone.now(),
             title=extracted.title,
             signals=extracted.signals,
             structure=extracted.structure,

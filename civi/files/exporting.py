@@ -6,7 +6,7 @@ from typing import Any
 
 from civi.errors import Refused
 from civi.models import Member, Role, Study
-from civi.tables import CONTENT_TYPES, write_rows
+from civi.tables import ROW_FORMATS, write_rows
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -17,8 +17,8 @@ class Exporter:
     """Its name in `civi export KIND` and in URLs."""
     label: str
     roles: tuple[Role, ...]
-    columns: Sequence[str]
-    rows: Callable[[Study, Any, Member | None], Rows]
+    columns: Sequence[str] = ()
+    rows: Callable[[Study, Any, Member | None], Rows] = lambda study, release, member: ()
     """Given the study, the chosen release or None, and the member who asks, or None on the command line.
 
     It may refuse, before its first row.
@@ -27,7 +27,11 @@ class Exporter:
     """One line for the download page."""
     order: int = 50
     needs_release: bool = False
-    formats: tuple[str, ...] = tuple(CONTENT_TYPES)
+    formats: tuple[str, ...] = ROW_FORMATS
+    table_columns: Sequence[str] = ()
+    """Where CSV and xlsx have other columns than JSON Lines. The rows then hold both."""
+    write: Callable[[Study, Any, Member | None, bool], Iterator[bytes]] | None = None
+    """For a file that is not rows. Its last argument says whether page text was asked for."""
 
 
 EXPORTERS: list[Exporter] = []
@@ -63,14 +67,21 @@ def release_named(study: Study, name: str | None) -> Any:
 class Export:
     """The bytes of one file. Whatever is refused is refused here, before any of them is sent."""
 
-    def __init__(self, exporter: Exporter, *, study: Study, release: Any, by: Member | None, format: str) -> None:
+    def __init__(
+        self, exporter: Exporter, *, study: Study, release: Any, by: Member | None, format: str, page_text: bool = False
+    ) -> None:
         if format not in exporter.formats:
-            raise Refused(f"The {exporter.kind} export is written as {' or '.join(exporter.formats)}, not “{format}”.")
+            endings = " or ".join(f".{ending}" for ending in exporter.formats)
+            raise Refused(f"The name of the {exporter.kind} file must end in {endings}.")
         if exporter.needs_release and release is None:
-            raise Refused(f"The {exporter.kind} export is of a release. Freeze one first.")
+            raise Refused(f"The {exporter.kind} export is made from a release. Freeze one first.")
         self.count = 0
+        if exporter.write:
+            self._pieces = exporter.write(study, release, by, page_text)
+            return
         rows = iter(exporter.rows(study, release, by))
-        self._pieces = write_rows(exporter.columns, self._counted(next(rows, None), rows), format=format)
+        columns = exporter.table_columns if format != "jsonl" and exporter.table_columns else exporter.columns
+        self._pieces = write_rows(columns, self._counted(next(rows, None), rows), format=format)
 
     def _counted(self, row: Mapping[str, Any] | None, rest: Iterator[Mapping[str, Any]]) -> Rows:
         while row is not None:

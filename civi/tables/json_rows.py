@@ -87,3 +87,10 @@ def write_json_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) 
     for row in rows:
         line = json.dumps({column: row.get(column) for column in columns}, ensure_ascii=False, default=as_text)
         yield _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", clean(line)).encode() + b"\n"
+
+
+def write_json_array(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
+    yield b"["
+    for position, line in enumerate(write_json_lines(columns, rows)):
+        yield (b",\n" if position else b"\n") + line.rstrip()
+    yield b"\n]\n"

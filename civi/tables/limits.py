@@ -1,10 +1,13 @@
 """How much one file may hold."""
 
+from zipfile import ZipFile
+
 from civi.errors import Refused
 
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
+MAX_YAML_BYTES = 2 * MEGABYTE
 MAX_ROWS = 500_000
 MAX_CELLS = 20_000_000
 
@@ -14,3 +17,13 @@ def check_size(name: str, *, rows: int, cells: int = 0) -> None:
         raise Refused(f"{name} has more than {MAX_ROWS:,} rows. Split it into smaller files.")
     if cells > MAX_CELLS:
         raise Refused(f"{name} has more than {MAX_CELLS:,} cells. Delete unused columns, or split it.")
+
+
+def unpacked_size(archive: ZipFile) -> int:
+    """zipfile never unpacks more than a member declares."""
+    return sum(member.file_size for member in archive.infolist())
+
+
+def check_unpacked(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise Refused(f"{name} unpacks to more than {MAX_UNPACKED_BYTES // MEGABYTE} MB. Split it into smaller files.")

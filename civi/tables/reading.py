@@ -5,34 +5,43 @@ from pathlib import Path
 
 from civi.errors import Refused
 from civi.tables import limits
+from civi.tables.databases import read_database
 from civi.tables.delimited import read_delimited
 from civi.tables.json_rows import looks_like_json, read_json_rows
 from civi.tables.rows import Sheet, header_key
 from civi.tables.workbooks import read_workbook
+from civi.tables.yaml_rows import looks_like_yaml, read_yaml
 from civi.text import clean
 
 _ZIP = b"PK\x03\x04"
+_SQLITE = b"SQLite format 3"
 _NOT_TABLES = {
     b"\xd0\xcf\x11\xe0": "an old-style or password-protected Office file",
     b"%PDF-": "a PDF",
-    b"SQLite format 3": "a database",
     b"\x1f\x8b": "a compressed file",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }
 
 
-def read_sheets(path: Path | str, *, name: str, known: Collection[str]) -> list[Sheet]:
-    """Every sheet that is not empty. `name` is the file's name in errors; `known` headers mark the header row."""
+def read_sheets(path: Path | str, *, name: str, known: Collection[str], tables: Collection[str] = ()) -> list[Sheet]:
+    """Every sheet that is not empty. `name` is the file's name in errors; `known` headers mark the header row.
+
+    Of a database, only `tables` are read.
+    """
     path = Path(path)
     keys = {header_key(header) for header in known}
     start = _read_bytes(path, name, length=16)
     if start.startswith(_ZIP):
         return read_workbook(path, name=name, known=keys)
+    if start.startswith(_SQLITE):
+        return read_database(path, name=name, tables=tables)
     for signature, kind in _NOT_TABLES.items():
         if start.startswith(signature):
             raise Refused(f"{name} is {kind}. Save its rows as xlsx, CSV or JSON Lines.")
     text = _without_fence(read_text(path, name=name))
+    if looks_like_yaml(text):
+        return read_yaml(text, name=name)
     return read_json_rows(text, name=name) if looks_like_json(text) else read_delimited(text, name=name, known=keys)
 
 

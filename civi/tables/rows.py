@@ -20,12 +20,18 @@ def header_key(header: str) -> str:
     return "_".join(_WORD.findall(_WORD_BOUNDARY.sub(" ", unicodedata.normalize("NFKC", header)).lower()))
 
 
+class Words(list[str]):
+    """A list in JSON, and "C, H" in a cell."""
+
+
 def as_text(value: Any) -> str:
     """A value as it reads in a cell. Lists and objects read as JSON."""
     if isinstance(value, str):
         return value
     if value is None:
         return ""
+    if isinstance(value, Words):
+        return ", ".join(value)
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=as_text)
     if isinstance(value, float) and value.is_integer():
@@ -33,9 +39,13 @@ def as_text(value: Any) -> str:
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
+def place_at(file: str, sheet: str, row: int = 0, column: str = "") -> str:
+    parts = [file, sheet and f"sheet “{sheet}”", f"row {row}" if row else "", column and f"column “{column}”"]
+    return ", ".join(filter(None, parts))
+
+
 def problem_at(file: str, sheet: str, row: int, column: str, message: str) -> Refused:
-    where = [file, sheet and f"sheet “{sheet}”", f"row {row}", column and f"column “{column}”"]
-    return Refused(f"{', '.join(filter(None, where))}: {message}")
+    return Refused(f"{place_at(file, sheet, row, column)}: {message}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +68,10 @@ class Row:
         """The trimmed text of the first of these columns that is filled in; else ""."""
         return as_text(self.raw(*aliases)).strip()
 
+    @property
+    def where(self) -> str:
+        return place_at(self.file, self.sheet, self.number)
+
     def problem(self, column: str, message: str) -> Refused:
         """An error to raise. Give no column for a fault of the whole row."""
         return problem_at(self.file, self.sheet, self.number, column, message)
@@ -72,3 +86,12 @@ class Sheet:
     rows: list[Row]
     # Each column's header as typed, for headers that carry data, such as a model's name.
     headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def where(self) -> str:
+        return place_at(self.file, self.name)
+
+    def require(self, *aliases: str) -> None:
+        """Say once that a column is missing, not for every row."""
+        if not any(alias in self.columns for alias in aliases):
+            raise self.rows[0].problem(aliases[0], f"There is no such column. It has {', '.join(self.columns[:24])}.")

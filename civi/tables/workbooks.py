@@ -1,42 +1,40 @@
 """Excel workbooks."""
 
 import math
-import re
 import tempfile
-import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import closing
-from datetime import datetime, time
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from civi.errors import Refused
 from civi.tables import limits, workbook_text
 from civi.tables.grids import Line, is_blank, sheet_from_grid
 from civi.tables.rows import Sheet, as_text, problem_at
+from civi.tables.workbook_cells import Workbook
 from civi.tables.workbook_text import LONG_CELLS_HEADER, LONG_CELLS_SHEET
 from civi.text import clean
 
 _SHEET_ROWS = 1_048_576
 _EXACT_INTEGERS = 10**15
 _CHUNK_BYTES = 65_536
-# Formats that Excel applies when someone types 50%, $1,200.50 or, in a column made for codes, 03.
-_TYPED_NUMBER = re.compile(
-    r'(?:["\\]?(?P<currency>[$€£])"?|\[\$(?P<local_currency>[$€£])[^\]]*\])?'
-    r"(?P<thousands>#,##)?(?P<digits>0+)(?:\.(?P<decimals>0+))?(?P<percent>%)?(?:_.)?(?:;.*)?"
-)
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return "[Content_Types].xml" in archive.namelist()
 
 
 def read_workbook(path: Path, *, name: str, known: Set[str]) -> list[Sheet]:
     try:
-        with path.open("rb") as file:
-            _check_archive(file, name)
-            grids = _grids(file, name)
+        with zipfile.ZipFile(path) as archive:
+            if not is_workbook(archive):
+                raise Refused(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.")
+            limits.check_unpacked(name, limits.unpacked_size(archive))
+            grids = _grids(Workbook(archive), name)
     except Refused:
         raise
-    except Exception as error:  # A damaged workbook can fail anywhere in the zip, XML and openpyxl layers.
+    except Exception as error:  # A damaged workbook can fail anywhere in the zip and XML layers.
         raise Refused(f"{name} is not a readable xlsx workbook. Open it and save it again as xlsx or CSV.") from error
     _rejoin_long_cells(grids, name)
     sheets = (
@@ -45,59 +43,18 @@ def read_workbook(path: Path, *, name: str, known: Set[str]) -> list[Sheet]:
     return [sheet for sheet in sheets if sheet]
 
 
-def _check_archive(file: IO[bytes], name: str) -> None:
-    with zipfile.ZipFile(file) as archive:
-        if "[Content_Types].xml" not in archive.namelist():
-            raise Refused(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.")
-        # zipfile never unpacks more than a member declares.
-        if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
-            most = limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
-            raise Refused(f"{name} unpacks to more than {most} MB. Split it into smaller files.")
-
-
-def _grids(file: IO[bytes], name: str) -> dict[str, list[Line]]:
-    import openpyxl
-
-    # Its warnings are about styles and extensions, which are not read.
-    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+def _grids(workbook: Workbook, name: str) -> dict[str, list[Line]]:
     grids: dict[str, list[Line]] = {}
     rows = cell_count = 0
-    with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as workbook:
-        for worksheet in workbook.worksheets:
-            worksheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
-            lines = grids[clean(worksheet.title)] = []
-            for number, row in enumerate(worksheet.iter_rows(), start=1):
-                cells = [_cell_text(cell) for cell in row]
-                cell_count += len(cells) or 1
-                if not is_blank(cells):
-                    rows += bool(lines)
-                    lines.append((number, cells))
-                limits.check_size(name, rows=rows, cells=cell_count)
+    for title, all_lines in workbook.sheets():
+        lines = grids[title] = []
+        for number, cells in all_lines:
+            cell_count += len(cells) or 1
+            if not is_blank(cells):
+                rows += bool(lines)
+                lines.append((number, cells))
+            limits.check_size(name, rows=rows, cells=cell_count)
     return grids
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, str):
-        return clean(workbook_text.unescape(value))
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return _number_as_typed(value, cell.number_format)
-    return as_text(value)
-
-
-def _number_as_typed(number: float, number_format: str) -> str:
-    style = _TYPED_NUMBER.fullmatch(number_format)
-    if not style:
-        return as_text(number)
-    currency = style["currency"] or style["local_currency"]
-    if style["percent"]:
-        return f"{number * 100:.12g}%"
-    if currency:
-        places = len(style["decimals"] or "") or (2 if number % 1 else 0)
-        return f"{'-' if number < 0 else ''}{currency}{abs(number):{',' if style['thousands'] else ''}.{places}f}"
-    return as_text(number).zfill(len(style["digits"]))
 
 
 def _rejoin_long_cells(grids: dict[str, list[Line]], name: str) -> None:

@@ -1,27 +1,93 @@
 """Curation's file formats."""
 
-from civi.files.importing import IMPORTERS, Importer
-from curation.files import pages
+from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.importing import IMPORTERS, Importer, on_stored
+from civi.models import Role
+from civi.tables import Sheet
+from curation.files import domain_lists, page_exports, pages
+from curation.files.placing import PLACE_COLUMNS, note_unknown_states
+
+_CURATORS = (Role.CURATOR,)
+_CURATORS_AND_RESEARCHERS = (Role.CURATOR, Role.RESEARCHER)
+
+
+def _holds_pages(sheet: Sheet) -> bool:
+    return "url" in sheet.columns and not PLACE_COLUMNS.isdisjoint(sheet.columns)
+
+
+_IMPORTERS = [
+    Importer(
+        order=10,
+        name="a source index",
+        columns=frozenset({"institutions"}),
+        recognises=lambda sheet: "institutions" in sheet.columns,
+        read=pages.read_index,
+        store=pages.store_pages,
+        roles=_CURATORS,
+    ),
+    Importer(
+        order=11,
+        name="pages",
+        columns=PLACE_COLUMNS | {"url", "title", "text", "file", "status"},
+        recognises=_holds_pages,
+        read=pages.read_pages,
+        store=pages.store_pages,
+        roles=_CURATORS,
+    ),
+    # After questions, which may be all that says where its pages belong.
+    Importer(
+        order=22,
+        name="a corpus",
+        columns=frozenset({"source_uri", "title", "full_text", "fetch_timestamp", "extra_json"}),
+        recognises=lambda sheet: {"source_uri", "full_text"} <= set(sheet.columns),
+        read=pages.read_corpus,
+        store=pages.store_corpus,
+        roles=_CURATORS,
+        table="documents",
+    ),
+    Importer(
+        order=23,
+        name="a domain list",
+        columns=frozenset(),
+        recognises=domain_lists.is_domain_list,
+        read=domain_lists.read_domain_list,
+        store=domain_lists.store_domain_list,
+        roles=_CURATORS_AND_RESEARCHERS,
+    ),
+    Importer(
+        order=24,
+        name="the .gov registry",
+        columns=domain_lists.REGISTRY_COLUMNS,
+        recognises=lambda sheet: {"domain_name", "domain_type"} <= set(sheet.columns),
+        read=domain_lists.read_registry,
+        store=domain_lists.store_registry,
+        roles=_CURATORS_AND_RESEARCHERS,
+    ),
+]
+_EXPORTERS = [
+    Exporter(
+        order=10,
+        kind="pages",
+        label="Pages",
+        detail="Every candidate and selected page, with its latest text.",
+        roles=_CURATORS_AND_RESEARCHERS,
+        columns=page_exports.PAGE_COLUMNS,
+        rows=page_exports.page_rows,
+    ),
+    Exporter(
+        order=11,
+        kind="index",
+        label="Source index",
+        detail="The selected pages by country, level and institution, without their text.",
+        roles=_CURATORS_AND_RESEARCHERS,
+        columns=page_exports.INDEX_COLUMNS,
+        rows=page_exports.index_rows,
+        formats=("json", "jsonl", "csv", "xlsx"),
+    ),
+]
 
 
 def register() -> None:
-    IMPORTERS.append(
-        Importer(
-            order=10,
-            name="a source index",
-            columns=frozenset(),
-            recognises=lambda sheet: "institutions" in sheet.columns,
-            read=pages.read_index,
-            store=pages.store_pages,
-        )
-    )
-    IMPORTERS.append(
-        Importer(
-            order=11,
-            name="pages",
-            columns=pages.PLACE_COLUMNS | {"url", "title", "text", "file", "status"},
-            recognises=lambda sheet: "url" in sheet.columns and "question" not in sheet.columns,
-            read=pages.read_pages,
-            store=pages.store_pages,
-        )
-    )
+    IMPORTERS.extend(_IMPORTERS)
+    EXPORTERS.extend(_EXPORTERS)
+    on_stored.extend([pages.note_missing_text, note_unknown_states])

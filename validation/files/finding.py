@@ -6,11 +6,12 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from civi.errors import Refused
-from civi.files.importing import reading
+from civi.files.importing import reading, required
 from civi.models import Study
 from civi.strata import parse_level
 from civi.tables import Row
 from curation.geography import canonical_country, canonical_state, name_key
+from curation.models import Institution
 from curation.places import city_name
 from validation.models import Question
 
@@ -43,25 +44,24 @@ class QuestionFinder:
     def __init__(self, study: Study, questions: QuerySet[Question], *, among: str = "the study") -> None:
         self._among = among
         self._places = QuestionColumns(study).places
+        bodies = Institution.objects.filter(jurisdiction__study=study).exclude(short_name="")
+        self._short_names = {(pk, name_key(name)) for pk, name in bodies.values_list("jurisdiction", "short_name")}
         self._by_code: dict[str, list[Question]] = defaultdict(list)
         for question in questions:
             self._by_code[question.code].append(question)
 
     def find(self, row: Row) -> Question:
-        with reading(row, "id"):
+        with reading(row, *ID_HEADERS):
             if (question := self.look_up(row)) is None:
                 raise Refused(f"The question “{row.get(*ID_HEADERS)}” is not in {self._among}.")
         return question
 
     def look_up(self, row: Row) -> Question | None:
         """None if there is no such question. A row that could mean several is refused."""
-        if not (code := row.get(*ID_HEADERS)):
-            raise Refused("This is missing.")
-        found = [
-            question
-            for question in self._by_code.get(code, [])
-            if _may_mean(row, self._places[question.jurisdiction_id])
-        ]
+        code = required(row, *ID_HEADERS)
+        found = [question for question in self._by_code.get(code, []) if self._may_mean(row, question.jurisdiction_id)]
+        if len(found) > 1:
+            found = [question for question in found if self._names_city(row, question.jurisdiction_id)] or found
         if len(found) > 1:
             places = "; ".join(", ".join(filter(None, self._places[q.jurisdiction_id][2::-1])) for q in found[:5])
             raise Refused(
@@ -70,14 +70,22 @@ class QuestionFinder:
             )
         return found[0] if found else None
 
+    def _may_mean(self, row: Row, jurisdiction_id: int) -> bool:
+        place = self._places[jurisdiction_id]
+        country, state, level = row.get("country"), row.get("state", "province"), row.get("level", "layer")
+        state = state and canonical_state(place.country, state)
+        # A state or city that the question's own place lacks says nothing against it: a city's state may be unknown.
+        return (
+            (not country or name_key(canonical_country(country)) == name_key(place.country))
+            and (not level or parse_level(level) == place.level)
+            and (
+                not (state and place.state) or name_key(state) == name_key(place.state)
+            )
+            and (not (row.get("city") and place.city) or self._names_city(row, jurisdiction_id))
+        )
 
-def _may_mean(row: Row, place: _Place) -> bool:
-    country, state, city = row.get("country"), row.get("state", "province"), row.get("city")
-    level = row.get("level", "layer")
-    # A state or city that the question's own place lacks says nothing against it: a city's state may be unknown.
-    return (
-        (not country or name_key(canonical_country(country)) == name_key(place.country))
-        and (not level or parse_level(level) == place.level)
-        and (not (state and place.state) or name_key(canonical_state(place.country, state)) == name_key(place.state))
-        and (not (city and place.city) or name_key(city_name(city)) == name_key(place.city))
-    )
+    def _names_city(self, row: Row, jurisdiction_id: int) -> bool:
+        """In the authors' files, `city` is an institution's short name at every level."""
+        place, city = self._places[jurisdiction_id], row.get("city")
+        is_short_name = (jurisdiction_id, name_key(city)) in self._short_names
+        return is_short_name or name_key(city_name(city)) == name_key(place.city or place.state)

@@ -1,20 +1,45 @@
 """Validation's file formats."""
 
-from civi.files.exporting import release_lists
-from civi.files.importing import IMPORTERS, Importer
-from curation.files.pages import PLACE_COLUMNS
-from validation.files import questions, verdicts
+from civi.files.exporting import EXPORTERS, Exporter, release_lists
+from civi.files.importing import IMPORTERS, Importer, on_stored
+from civi.models import Role
+from validation.files import question_exports, questions, verdicts
 from validation.models import CRITERIA
 
 
 def register() -> None:
     release_lists.append(lambda study: study.releases.order_by("pk"))
+    on_stored.append(questions.note_lost_quotes)
+    EXPORTERS.append(
+        Exporter(
+            order=20,
+            kind="questions",
+            label="Questions",
+            detail="With their options, gold answers, quotes and sources.",
+            roles=(Role.RESEARCHER,),
+            columns=question_exports.COLUMNS,
+            table_columns=question_exports.TABLE_COLUMNS,
+            rows=question_exports.question_rows,
+        )
+    )
+    EXPORTERS.append(
+        Exporter(
+            order=21,
+            kind="inspect",
+            label="Inspect AI data set",
+            detail="The questions as samples for Inspect's multiple-choice solver.",
+            roles=(Role.RESEARCHER,),
+            columns=question_exports.INSPECT_COLUMNS,
+            rows=question_exports.inspect_rows,
+            formats=("jsonl", "json"),
+        )
+    )
     IMPORTERS.append(
         Importer(
             order=20,
             name="questions",
-            columns=PLACE_COLUMNS | {"id", "question", "options", "answer", "quotes", "source_url", "page_title"},
-            recognises=lambda sheet: "question" in sheet.columns and "validator" not in sheet.columns,
+            columns=questions.COLUMNS,
+            recognises=questions.holds_questions,
             read=questions.read_questions,
             store=questions.store_questions,
         )

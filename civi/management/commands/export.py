@@ -1,9 +1,11 @@
+import secrets
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from civi.commands import CiviCommand, add_release_option, add_study_option
+from civi.errors import Refused
 from civi.files.exporting import EXPORTERS, Export, exporter_for, release_named
 from civi.studies import find_study
 from civi.text import counted
@@ -17,11 +19,33 @@ class Command(CiviCommand):
         parser.add_argument("--output", type=Path, required=True, metavar="PATH", help="its suffix picks the format")
         add_study_option(parser)
         add_release_option(parser)
+        parser.add_argument("--all", action="store_true", help="the whole study, not only what is in a release")
+        parser.add_argument("--page-text", action="store_true", help="put the publishers' page text in a bundle")
 
-    def handle(self, *, kind: str, output: Path, **options: Any) -> None:
+    def handle(self, *, kind: str, output: Path, page_text: bool, **options: Any) -> None:
+        if options["all"] and options["release"]:
+            raise Refused("Give --all or --release, not both.")
         exporter, study = exporter_for(kind), find_study(options["study"])
-        release = release_named(study, options["release"])
-        export = Export(exporter, study=study, release=release, by=None, format=output.suffix[1:].lower())
+        release = None if options["all"] else release_named(study, options["release"])
+        ending = output.suffix[1:].lower() or exporter.formats[0]
+        export = Export(exporter, study=study, release=release, by=None, format=ending, page_text=page_text)
+        _save(export, output)
+        self.stdout.write(f"Wrote {f'the {kind}' if exporter.write else counted(export.count, 'row')} to {output}")
+
+
+def _save(export: Export, output: Path) -> None:
+    """An export that fails half-way leaves what was there before."""
+    if output.is_dir():
+        raise Refused(f"{output} is a folder. Give the name of a file.")
+    if output.exists() and not output.is_file():  # A pipe or a device cannot be replaced.
         with output.open("wb") as file:
+            return file.writelines(export)
+    output = output.resolve()
+    output.parent.mkdir(parents=True, exist_ok=True)
+    partial = output.with_name(f".civi-{secrets.token_hex(6)}.partial")
+    try:
+        with partial.open("xb") as file:
             file.writelines(export)
-        self.stdout.write(f"Wrote {counted(export.count, 'row')} to {output}")
+        partial.replace(output)
+    finally:
+        partial.unlink(missing_ok=True)

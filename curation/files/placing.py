@@ -1,0 +1,125 @@
+"""Where a row belongs: its jurisdiction, institution and cell."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from civi.errors import Refused
+from civi.files.importing import Batch, listed, reading, required
+from civi.models import Study
+from civi.strata import Level, parse_division, parse_level
+from civi.tables import Row
+from civi.text import counted
+from curation.geography import STATES, canonical_country, name_key
+from curation.models import Cell, Institution, Page
+from curation.places import PlaceNames, Places
+
+PLACE_FIELDS = ("institution", "short_name", "country", "state", "city", "level", "cofog")
+DIVISION_HEADERS = ("cofog", "cell", "cell_name", "category")
+PLACE_COLUMNS = frozenset({*PLACE_FIELDS, *DIVISION_HEADERS, "layer"})
+
+_LEVEL_WORDS = {"federal", "national", "state", "provincial", "local", "municipal"}
+_MOST_WORDS_IN_A_COUNTRY = 6
+
+_division = lru_cache(maxsize=256)(parse_division)
+_level = lru_cache(maxsize=256)(parse_level)
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What a row itself says of its place. The authors' rows give neither country nor level."""
+
+    country: str
+    level: Level | None
+    state: str
+    city: str
+    institution: str
+    short_name: str
+    division: str
+
+
+def read_place(row: Row, *, needs_division: bool = True) -> Stated:
+    with reading(row, "level", "layer"):
+        level = _level(typed) if (typed := row.get("level", "layer")) else None
+    with reading(row, *DIVISION_HEADERS):
+        typed = row.get(*DIVISION_HEADERS) or (row.sheet if re.match(r"\d\d?\W+[^\W\d]", row.sheet) else "")
+        division = _division(typed or required(row, "cofog")) if typed or needs_division else ""
+    city, short_name = row.get("city"), row.get("short_name", "institution_short_name")
+    if not short_name and (city.islower() or "_" in city or (level is None and "state" not in row.values)):
+        city, short_name = "", city
+    state = row.get("state", "province")
+    return Stated(row.get("country"), level, state, city, row.get("institution"), short_name, division)
+
+
+@lru_cache(maxsize=256)
+def place_in_name(file: str, countries: tuple[str, ...] = ()) -> tuple[str, Level | None]:
+    """`canada_municipal_qa_pairs (1).xlsx` is local and Canadian. A country is built in or among `countries`."""
+    known = {name_key(country): country for country in (*STATES, *countries)}
+    words = name_key(PurePosixPath(file).stem).split()
+    for position, word in enumerate(words):
+        if word in _LEVEL_WORDS:
+            for start in range(max(position - _MOST_WORDS_IN_A_COUNTRY, 0), position):
+                if country := known.get(name_key(canonical_country(" ".join(words[start:position])))):
+                    return country, parse_level(word)
+    return "", None
+
+
+class Placer:
+    """What a row leaves out comes from its file's name, then the import's options, then the page if it is known."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._places = Places(batch.study)
+
+    def can_place(self, row: Row, stated: Stated) -> bool:
+        return bool(stated.division) and all(self._country_and_level(row, stated, None))
+
+    def place(self, row: Row, stated: Stated, page: Page | None) -> tuple[Institution, Cell]:
+        country, level = self._country_and_level(row, stated, page)
+        if not country or not level:
+            raise self._unplaced(row, "level" if country else "country")
+        # At state level, a `city` that stands alone can only be the state's name.
+        short_name = stated.short_name or ("" if stated.state or level != Level.STATE else stated.city)
+        names = PlaceNames(country, level, stated.state, stated.city, stated.institution, short_name)
+        with reading(row):
+            return self._places.institution(names), self._places.cell(names, stated.division)
+
+    def _country_and_level(self, row: Row, stated: Stated, page: Page | None) -> tuple[str, Level | None]:
+        if stated.country and stated.level:
+            return stated.country, stated.level
+        country, level = place_in_name(row.file, (*self._batch.study.countries, self._batch.country))
+        country, level = stated.country or country or self._batch.country, stated.level or level or self._batch.level
+        return (country or page.cell.country.name, level or Level(page.cell.level)) if page else (country, level)
+
+    def _unplaced(self, row: Row, column: str) -> Refused:
+        if column in row.values:
+            return row.problem(column, "This is missing.")
+        asked = "fill in Country and Level" if self._batch.by else "give --country and --level"
+        return Refused(
+            f"{row.file} does not say which country and level it is for. Import it with its source index, "
+            f"name it like canada_municipal_qa_pairs.xlsx, or {asked}."
+        )
+
+
+def note_unknown_states(batch: Batch) -> None:
+    cities = batch.study.jurisdictions.filter(level=Level.LOCAL, parent__parent=None, institutions__isnull=False)
+    if names := list(cities.order_by("name").values_list("name", flat=True).distinct()):
+        batch.notes.append(
+            f"The state is unknown for {counted(len(names), 'city', 'cities')} ({listed(names)}), so no state's site "
+            "counts as authoritative there. Import a domain list, or fill it in under Domain rules."
+        )
+
+
+class PlaceColumns:
+    """`columns(institution_id, division)` gives a row's `PLACE_FIELDS`, with no query for each."""
+
+    def __init__(self, study: Study) -> None:
+        bodies = Institution.objects.filter(jurisdiction__study=study).select_related("jurisdiction__parent__parent")
+        self._values = {
+            body.pk: [body.name, body.short_name, *body.jurisdiction.names, body.jurisdiction.level] for body in bodies
+        }
+
+    def __call__(self, institution_id: int, division: str) -> dict[str, str | None]:
+        values = [*self._values[institution_id], division]
+        return {name: value or None for name, value in zip(PLACE_FIELDS, values, strict=True)}
