@@ -18,6 +18,8 @@ class Handler(ABC, Generic[Result]):
     role: ClassVar[Role] = Role.RESEARCHER
     """Who may pause, resume and cancel a job of this kind."""
     max_attempts: ClassVar[int] = 5
+    panel: ClassVar[str] = ""
+    """A template that the job's page shows to those who may steer it, filled from `panel_context`."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -43,6 +45,10 @@ class Handler(ABC, Generic[Result]):
     @classmethod
     def results_url(cls, job: Job) -> str:
         return ""
+
+    @classmethod
+    def panel_context(cls, job: Job) -> dict[str, Any]:
+        return {}
 
 
 HANDLERS: dict[str, type[Handler[Any]]] = {}

@@ -40,6 +40,8 @@ def job_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "may_steer": member.may(handler.role),
         "results_url": handler.results_url(job),
     }
+    if handler.panel and member.may(handler.role):
+        context |= {"panel": handler.panel, **handler.panel_context(job)}
     return render(request, "civi/job.html", context)
 
 
