@@ -11,6 +11,8 @@ from civi.clients.web import Fetcher
 from civi.errors import Refused
 from civi.jobs.pace import wait_turn
 
+OPENROUTER_HOST = "openrouter.ai"
+
 
 def split_model(model: str) -> tuple[str, str]:
     """`llama3@local` is the model `llama3` at the provider `local`. Other names belong to the default provider."""
@@ -18,10 +20,14 @@ def split_model(model: str) -> tuple[str, str]:
     return (provider.lower(), name) if name and provider.lower() in settings.LLM_PROVIDERS else ("default", model)
 
 
+def at_openrouter(model: str) -> bool:
+    return host_of(settings.LLM_PROVIDERS[split_model(model)[0]]["base_url"]) == OPENROUTER_HOST
+
+
 def provider_named(name: str) -> Provider:
     base_url, api_key = settings.LLM_PROVIDERS[name]["base_url"], settings.LLM_PROVIDERS[name]["api_key"]
     prefix, host = "CIVI_LLM" if name == "default" else f"CIVI_LLM_{name.upper()}", host_of(base_url)
-    openrouter = host == "openrouter.ai"
+    openrouter = host == OPENROUTER_HOST
     key_setting = "OPENROUTER_API_KEY" if openrouter and name == "default" else f"{prefix}_API_KEY"
     if openrouter and not api_key:
         raise Refused(

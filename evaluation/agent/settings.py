@@ -1,6 +1,9 @@
 """What a run fixes about how its questions are put."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from civi.errors import Refused
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,47 @@ class Settings:
 
 
 PAPER = Settings(excerpt_characters=1200, ask_answer_line=False, ask_sources=False)
+
+
+class Limit(NamedTuple):
+    label: str
+    least: int
+    most: int
+
+
+NUMBERS = {
+    "max_rounds": Limit("Search rounds", 1, 20),
+    "max_urls": Limit("Distinct pages in all", 1, 200),
+    "results_per_query": Limit("Results per query", 1, 100),
+    "rag_results": Limit("Results for RAG", 1, 100),
+    "excerpt_characters": Limit("Characters per result", 1, 100_000),
+    "max_tokens": Limit("Output tokens per call", 1, 1_000_000),
+}
+MAX_TEMPERATURE = 2
+
+
+def check_settings(settings: Settings) -> None:
+    for name, limit in NUMBERS.items():
+        if not limit.least <= getattr(settings, name) <= limit.most:
+            raise Refused(f"{limit.label} must be from {limit.least:,} to {limit.most:,}.")
+    if settings.temperature is not None and not 0 <= settings.temperature <= MAX_TEMPERATURE:
+        raise Refused(f"The temperature must be from 0 to {MAX_TEMPERATURE}.")
+
+
+def describe(settings: Settings) -> list[str]:
+    """How they differ from the defaults."""
+    if settings == PAPER:
+        return ["the paper's settings"]
+    default = Settings()
+    notes = [
+        f"{limit.label.lower()} {getattr(settings, name):,}"
+        for name, limit in NUMBERS.items()
+        if getattr(settings, name) != getattr(default, name)
+    ]
+    others = {
+        "temperature": "no temperature" if settings.temperature is None else f"temperature {settings.temperature:g}",
+        "ask_answer_line": "no answer line",
+        "ask_sources": "sources asked for",
+        "pin": f"pinned to {settings.pin}",
+    }
+    return notes + [note for name, note in others.items() if getattr(settings, name) != getattr(default, name)]

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from civi.frozen import Frozen
 from civi.models import Member
+from evaluation.agent.settings import Settings, describe
 from validation.models import Question, Release
 
 
@@ -109,6 +110,29 @@ class Run(models.Model):
     def wanted_extractor(self) -> str:
         """The model that is given each new reply. An imported run keeps the letters that came with it."""
         return "" if self.imported else self.next_extractor or self.extractor
+
+    @property
+    def reader(self) -> str:
+        if self.next_extractor:
+            return f"the rules until {self.next_extractor} has read them all"
+        return self.extractor or "the rules"
+
+    @property
+    def title(self) -> str:
+        """Enough to tell it from the model's other runs, in a line of text."""
+        return ", ".join([str(self), *self._choices()])
+
+    @property
+    def notes(self) -> list[str]:
+        search = [self.get_search_display()] if self.search else []
+        return [*search, *self._choices(), *([f"read by {self.reader}"] if self.wanted_extractor else [])]
+
+    def _choices(self) -> list[str]:
+        return [
+            *(["imported"] if self.imported else describe(Settings(**self.settings))),
+            *([f"subset “{self.subset}”"] if self.subset else []),
+            *([f"repeat {self.repeat}"] if self.repeat > 1 else []),
+        ]
 
     @property
     def size(self) -> int:

@@ -1,16 +1,54 @@
 """Who answers under a model's name."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from civi.clients import catalogue
 from civi.clients.configured import chat_for
-from civi.clients.llm import Chat, check_model
-from civi.errors import Refused
+from civi.clients.llm import DEADLINE, Chat, ChatClient, Completion, check_model
+from civi.errors import HaltingFault, Refused
 from evaluation.agent.builtin import BUILTIN_AGENTS
 
 
-def agent_for(model: str) -> tuple[Chat, str]:
-    """A built-in agent or a provider's client, and the name to send it."""
+@dataclass
+class Agent:
+    name: str
+    chat: Chat
+    model: str
+    """The name that its provider knows it by."""
+
+    @cached_property
+    def takes_temperature(self) -> bool:
+        """Decided when calling and not stored with the run, which a list that failed to load would split in two."""
+        return self.name in BUILTIN_AGENTS or catalogue.takes(self.name, "temperature")
+
+    def complete(self, request: dict[str, Any]) -> Completion:
+        return self.chat.complete(request if self.takes_temperature else request | {"temperature": None})
+
+    def close(self) -> None:
+        if isinstance(self.chat, ChatClient):
+            self.chat.close()
+
+
+def agent_for(model: str, *, deadline: float = DEADLINE) -> Agent:
     if model in BUILTIN_AGENTS:
-        return BUILTIN_AGENTS[model], model
+        return Agent(model, BUILTIN_AGENTS[model], model)
     if model.startswith("builtin/"):
         raise Refused(f"There is no agent {model}. The built-in agents are {', '.join(BUILTIN_AGENTS)}.")
     check_model(model)
-    return chat_for(model)
+    try:
+        return Agent(model, *chat_for(model, deadline=deadline))
+    except HaltingFault as fault:
+        raise Refused(str(fault)) from None
+
+
+def check_agent(model: str) -> None:
+    """Refuse now, with no call made, if the name cannot be used or its provider has no key."""
+    agent_for(model).close()
+
+
+def check_extractor(model: str) -> None:
+    if model in BUILTIN_AGENTS:
+        raise Refused("A built-in agent cannot be the extractor. Name a language model, or let the rules read.")
+    check_agent(model)

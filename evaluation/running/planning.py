@@ -1,25 +1,30 @@
 """From a researcher's choices to runs, and to the job that answers them."""
 
-import hashlib
-import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Any
 
 from django.db import transaction
 
-from civi.clients.configured import exa_search
+from civi.clients.configured import at_openrouter
 from civi.errors import Refused
-from civi.jobs.control import start_job
 from civi.models import Job, Member
 from civi.text import counted
-from evaluation.agent.prompts import PROMPT_VERSION
-from evaluation.agent.settings import Settings
+from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
-from evaluation.running.agents import agent_for
-from evaluation.running.searching import freeze_corpus
+from evaluation.running.agents import check_agent, check_extractor
+from evaluation.running.identity import find_or_create_run
+from evaluation.running.queueing import open_job, queue_unanswered, queue_unread
+from evaluation.running.rescoring import choose_reader, unread_replies
+from evaluation.running.searching import check_search, freeze_corpus
 from validation.models import Release
 
+RULES = "rules"
+"""In place of an extractor's name: let the rules read, whatever read the run before."""
+MAX_RUNS = 500
+MAX_NAME = 200
 CONDITIONS = [Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG]
 PAPER_EXTRACTOR = "google/gemini-2.5-flash"
 PAPER_MODELS = [
@@ -46,38 +51,68 @@ class Plan:
     repeats: int = 1
     settings: Settings = field(default_factory=Settings)
     extractor: str = ""
+    """Left empty, a run keeps the reader that it has."""
+    diagnose: bool = False
+    retry_control: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "models", list(dict.fromkeys(filter(None, map(str.strip, self.models)))))
+        object.__setattr__(self, "conditions", list(dict.fromkeys(self.conditions)))
 
     @property
     def searches(self) -> bool:
         return any(condition != Run.Condition.CLOSED_BOOK for condition in self.conditions)
 
+    @property
+    def extractor_model(self) -> str:
+        return "" if self.extractor == RULES else self.extractor
 
-def find_or_create_run(
-    *,
-    release: Release,
-    model: str,
-    condition: str,
-    settings: Settings,
-    search: str = "",
-    subset: Subset | None = None,
-    repeat: int = 1,
-    parent: Run | None = None,
-    by: Member | None = None,
-) -> Run:
-    fixed = {
-        "subset_id": subset.pk if subset else None,
-        "parent_id": parent.pk if parent else None,
-        "model": model,
-        "condition": condition,
-        "search": search if condition in (Run.Condition.AGENTIC, Run.Condition.RAG) else "",
-        "repeat": repeat,
-        "settings": asdict(settings),
-        "prompt_version": PROMPT_VERSION,
-    }
-    # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.
-    canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
-    fingerprint = hashlib.sha256(canonical.encode()).hexdigest()
-    return Run.objects.get_or_create(release=release, fingerprint=fingerprint, defaults=fixed | {"created_by": by})[0]
+    def run_choices(self) -> list[dict[str, Any]]:
+        """The arguments of `run_fields` for each of its runs."""
+        return [
+            {
+                "model": model,
+                "condition": condition,
+                "settings": self.settings_for(model),
+                "search": self.search,
+                "subset": self.subset,
+                "repeat": repeat,
+            }
+            for repeat, model, condition in product(range(1, self.repeats + 1), self.models, self.conditions)
+        ]
+
+    def settings_for(self, model: str) -> Settings:
+        """Only OpenRouter takes a pin, and a run must not record one that was not sent."""
+        return self.settings if self.settings.pin and _can_pin(model) else replace(self.settings, pin="")
+
+    def check_choices(self) -> None:
+        if not self.models or not self.conditions:
+            raise Refused("Choose at least one model and one condition.")
+        if not 1 <= len(self.models) * len(self.conditions) * self.repeats <= MAX_RUNS:
+            raise Refused(f"One job can hold from 1 to {MAX_RUNS} runs: models × conditions × repeats.")
+        if any(len(name) > MAX_NAME or not name.isprintable() for name in [*self.models, self.extractor]):
+            raise Refused(f"A model's name is one line of at most {MAX_NAME} characters.")
+        if (self.diagnose or self.retry_control) and Run.Condition.AGENTIC not in self.conditions:
+            raise Refused(
+                "ARISE diagnoses the failures of agentic runs. Add that condition, or leave the diagnosis out."
+            )
+        check_settings(self.settings)
+
+    def check(self) -> None:
+        """Refuse what could not run, a missing key included, without calling anything."""
+        self.check_choices()
+        for model in self.models:
+            check_agent(model)
+        if self.extractor_model:
+            check_extractor(self.extractor_model)
+        if self.settings.pin and not any(map(_can_pin, self.models)):
+            raise Refused("Only a model at OpenRouter can be pinned to a provider.")
+        if self.searches:
+            check_search(self.search, self.release)
+
+
+def _can_pin(model: str) -> bool:
+    return model not in BUILTIN_AGENTS and at_openrouter(model)
 
 
 @transaction.atomic
@@ -85,48 +120,57 @@ def start_evaluation(
     *, plan: Plan, by: Member | None, concurrency: int = 16, max_cost: float | None = None, foreground: bool = False
 ) -> tuple[Job, list[Run]]:
     """Finished answers are never asked for again, so the same plan resumes."""
-    models, conditions = list(dict.fromkeys(plan.models)), list(dict.fromkeys(plan.conditions))
-    if not models or not conditions:
-        raise Refused("Choose at least one model and one condition.")
-    for model in filter(None, [*models, plan.extractor]):
-        agent_for(model)  # Refuses now if it is unknown or its provider has no key.
+    plan.check()
     if plan.searches and plan.search == Run.Search.LOCAL:
         freeze_corpus(plan.release)
-    elif plan.searches:
-        exa_search().close()
-    runs = [
-        find_or_create_run(
-            release=plan.release,
-            model=model,
-            condition=condition,
-            settings=plan.settings,
-            search=plan.search,
-            subset=plan.subset,
-            repeat=repeat,
-            by=by,
-        )
-        for repeat, model, condition in product(range(1, plan.repeats + 1), models, conditions)
-    ]
+    runs = [find_or_create_run(release=plan.release, by=by, **choices) for choices in plan.run_choices()]
     for run in runs:
-        if plan.extractor and not run.extractor:
-            run.extractor = plan.extractor
-            run.save(update_fields=["extractor"])
-    job = start_job(
-        study=plan.release.study,
+        if plan.extractor:
+            choose_reader(run, plan.extractor_model, by)
+    models = plan.models[0] if len(plan.models) == 1 else counted(len(plan.models), "model")
+    job = open_job(
+        runs=runs,
         kind="answer",
-        label=f"Evaluate {models[0] if len(models) == 1 else counted(len(models), 'model')} on {plan.release.name}",
-        options={"runs": sorted(run.pk for run in runs)},
-        work=_unanswered(runs),
+        label=f"Evaluate {models} on {plan.release.name}",
+        by=by,
+        concurrency=concurrency,
+        max_cost=max_cost,
+        foreground=foreground,
+        diagnose=plan.diagnose or plan.retry_control,
+        retry_control=plan.retry_control,
+    )
+    queue_unread(job, runs)
+    queue_unanswered(job, runs)
+    return job, runs
+
+
+@transaction.atomic
+def start_reading(
+    *,
+    runs: Sequence[Run],
+    extractor: str,
+    by: Member | None,
+    concurrency: int = 16,
+    max_cost: float | None = None,
+    foreground: bool = False,
+) -> Job | None:
+    """Have the stored replies read by another extractor, or by `RULES`. There is a job only if calls are needed."""
+    extractor = "" if extractor == RULES else extractor
+    for run in runs:
+        if run.imported:
+            raise Refused(f"{run} was imported, and keeps the letters that came with it.")
+        choose_reader(run, extractor, by)
+    if not any(unread_replies(run).exists() for run in runs):
+        return None
+    check_extractor(extractor)
+    job = open_job(
+        runs=runs,
+        kind="extract",
+        label=f"Read the replies of {runs[0] if len(runs) == 1 else counted(len(runs), 'run')} with {extractor}",
         by=by,
         concurrency=concurrency,
         max_cost=max_cost,
         foreground=foreground,
     )
-    return job, runs
-
-
-def _unanswered(runs: list[Run]) -> Iterator[tuple[int, int]]:
-    for run in runs:
-        questions = run.questions().exclude(pk__in=run.answers.values("question")).order_by("pk")
-        for pk in list(questions.values_list("pk", flat=True)):
-            yield run.pk, pk
+    queue_unread(job, runs)
+    return job

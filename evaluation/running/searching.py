@@ -3,19 +3,37 @@
 import hashlib
 import json
 import threading
+import time
 from dataclasses import astuple
 from functools import partial
 from weakref import WeakValueDictionary
 
+from django.db.models import QuerySet
+from django.utils import timezone
+
 from civi.clients.configured import exa_search
 from civi.clients.local_search import LocalSearch
 from civi.clients.search import Hit, Results, Search
-from civi.errors import Refused
+from civi.errors import HaltingFault, Refused, ServiceFault
 from civi.jobs.attempt import on_database_thread
+from civi.jobs.leases import LEASE
 from civi.packing import pack, unpack
 from curation.models import Snapshot
 from evaluation.models import Run, SearchCorpus, SharedSearch
 from validation.models import Release
+
+POLL_EVERY = 0.2
+
+
+def check_search(search: str, release: Release) -> None:
+    """Refuse now, with no call made, if the back end has no key or nothing to search."""
+    if search == Run.Search.EXA:
+        try:
+            exa_search().close()
+        except HaltingFault as fault:
+            raise Refused(str(fault)) from None
+    elif not release.study.pages.exclude(snapshot=None).exists():
+        raise Refused("The local search has nothing to search: no page has a snapshot. Fetch the pages first.")
 
 
 def freeze_corpus(release: Release) -> SearchCorpus:
@@ -24,9 +42,7 @@ def freeze_corpus(release: Release) -> SearchCorpus:
         return corpus
     by_page = dict(release.study.pages.exclude(snapshot=None).values_list("pk", "snapshot"))
     by_page |= dict(release.questions.exclude(snapshot=None).order_by("snapshot").values_list("page", "snapshot"))
-    if not by_page:
-        raise Refused("The local search has nothing to search: no page has a snapshot. Fetch the pages first.")
-    return SearchCorpus.objects.create(release=release, snapshot_ids=sorted(by_page.values()))
+    return SearchCorpus.objects.get_or_create(release=release, defaults={"snapshot_ids": sorted(by_page.values())})[0]
 
 
 def search_for(run: Run) -> Search:
@@ -36,31 +52,58 @@ def search_for(run: Run) -> Search:
     return LocalSearch([Hit(*row) for row in snapshots.values_list("page__url", "title", "text")])
 
 
-class SharedBetweenModels:
-    """Makes each RAG search once, so that it is paid for once and every model reads the same results."""
+def rag_key(query: str, *, repeat: int, count: int, characters: int) -> str:
+    return hashlib.sha256(json.dumps([repeat, query, count, characters]).encode()).hexdigest()
 
-    _locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-    _guard = threading.Lock()
+
+class SharedBetweenModels:
+    """Makes each RAG search once, so that it is paid for once and every model reads the same results.
+
+    Threads take turns by a lock, and workers by a claim on the search's row, which lapses if its worker dies.
+    """
 
     def __init__(self, search: Search, run: Run) -> None:
-        self._search, self._run = search, run
+        self._search, self._release_id, self._repeat = search, run.release_id, run.repeat
+        self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._guard = threading.Lock()
 
     def search(self, query: str, *, count: int, characters: int) -> Results:
-        asked = [self._run.search, self._run.repeat, query, count, characters]
-        key = hashlib.sha256(json.dumps(asked).encode()).hexdigest()
+        key = rag_key(query, repeat=self._repeat, count=count, characters=characters)
         with self._guard:
             lock = self._locks.setdefault(key, threading.Lock())
         with lock:
-            cost: float | None = 0.0
-            if (packed := on_database_thread(partial(self._stored, key))) is None:
+            while True:
+                packed, claimed = on_database_thread(partial(self._find_or_claim, key))
+                if packed is not None:
+                    return Results(_hits(packed), 0.0)
+                if claimed:
+                    break
+                time.sleep(POLL_EVERY)
+            try:
                 found = self._search.search(query, count=count, characters=characters)
-                packed, cost = on_database_thread(partial(self._store, key, found.hits)), found.cost
-        return Results([Hit(*hit) for hit in unpack(packed)], cost)
+            except ServiceFault:
+                on_database_thread(lambda: self._unmade(key).update(claimed_until=timezone.now()))
+                raise
+            return Results(_hits(on_database_thread(partial(self._store, key, found.hits))), found.cost)
 
-    def _stored(self, key: str) -> bytes | memoryview | None:
-        shared = SharedSearch.objects.filter(release=self._run.release_id, key=key)
-        return shared.values_list("hits", flat=True).first()
+    def _unmade(self, key: str) -> QuerySet[SharedSearch]:
+        return SharedSearch.objects.filter(release=self._release_id, key=key, hits=None)
+
+    def _find_or_claim(self, key: str) -> tuple[bytes | memoryview | None, bool]:
+        now = timezone.now()
+        claim = {"claimed_until": now + LEASE}
+        shared, created = SharedSearch.objects.get_or_create(release_id=self._release_id, key=key, defaults=claim)
+        if created or shared.hits is not None or shared.claimed_until > now:
+            return shared.hits, created
+        return None, bool(self._unmade(key).filter(claimed_until__lte=now).update(**claim))
 
     def _store(self, key: str, hits: list[Hit]) -> bytes | memoryview:
-        defaults = {"hits": pack([astuple(hit) for hit in hits])}
-        return SharedSearch.objects.get_or_create(release_id=self._run.release_id, key=key, defaults=defaults)[0].hits
+        """If a search outlasted its claim and was made twice, the first to be stored is what every model reads."""
+        packed = pack([astuple(hit) for hit in hits])
+        if self._unmade(key).update(hits=packed):
+            return packed
+        return SharedSearch.objects.get(release=self._release_id, key=key).hits or packed
+
+
+def _hits(packed: bytes | memoryview) -> list[Hit]:
+    return [Hit(*hit) for hit in unpack(packed)]

@@ -1,4 +1,18 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
+
+from evaluation.running.views import audit, runs, starting
 
 app_name = "running"
-urlpatterns: list[URLPattern | URLResolver] = []
+urlpatterns = [
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/<int:run_id>/", runs.run_detail, name="run"),
+    path("runs/<int:run_id>/rescore/", runs.rescore_run, name="rescore"),
+    path("runs/jobs/<int:job_id>/leave-out/", runs.leave_model_out, name="leave-out"),
+    path("runs/new/", starting.new_run, name="new"),
+    path("runs/new/models/", starting.model_list, name="models"),
+    path("runs/new/estimate/", starting.estimate_run, name="estimate"),
+    path("runs/new/test-keys/", starting.test_keys, name="test-keys"),
+    path("runs/diagnose/", starting.new_diagnosis, name="diagnose"),
+    path("runs/audit/", audit.audit_home, name="audit"),
+    path("runs/audit/<int:answer_id>/", audit.audit_reply, name="audit-reply"),
+]

@@ -1,18 +1,26 @@
+import argparse
+from dataclasses import fields, replace
 from typing import Any
 
 from django.core.management import CommandParser
 
-from civi.commands import CiviCommand, add_release_option, add_study_option, dollars, positive_integer
+from civi.commands import CiviCommand, positive_integer
 from civi.errors import Refused
-from civi.jobs.terminal import require_complete, run_in_terminal
-from civi.statistics.proportions import share
+from civi.jobs.terminal import require_complete
 from civi.studies import find_study
-from civi.templatetags.figures import percent
-from evaluation.agent.settings import PAPER, Settings
+from civi.text import counted
+from evaluation.agent.settings import NUMBERS, PAPER, Settings
 from evaluation.models import Run
-from evaluation.running.planning import CONDITIONS, PAPER_EXTRACTOR, PAPER_MODELS, Plan, start_evaluation
+from evaluation.running.estimate import estimate
+from evaluation.running.planning import CONDITIONS, PAPER_EXTRACTOR, PAPER_MODELS, RULES, Plan, start_evaluation
+from evaluation.running.terminal import add_job_options, diagnosis_lines, run_job, score_lines
+from evaluation.running.trial import try_plan
 from evaluation.subsets import find_subset
 from validation.releases.freezing import find_release
+
+
+def temperature(text: str) -> float | None:
+    return None if text.lower() == "none" else float(text)
 
 
 class Command(CiviCommand):
@@ -25,36 +33,77 @@ class Command(CiviCommand):
         parser.add_argument("--search", choices=Run.Search.values, default="exa")
         parser.add_argument("--subset", metavar="S", help="a subset's name, or a number of questions to draw")
         parser.add_argument("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
-        parser.add_argument("--concurrency", type=positive_integer, default=16, metavar="N")
-        parser.add_argument("--extractor", metavar="M", help="a model that reads the letters from each reply")
-        parser.add_argument("--max-cost", type=dollars, metavar="USD")
+        parser.add_argument("--extractor", metavar="M", help=f"a model that reads the letters, or `{RULES}`")
         parser.add_argument("--preset", choices=["paper"], help="the paper's settings, models and conditions")
-        add_study_option(parser)
-        add_release_option(parser)
+        parser.add_argument("--diagnose", action="store_true", help="go on to ARISE, under the same cap")
+        parser.add_argument("--retry-control", action="store_true", help="diagnose, and rerun failures unchanged")
+        parser.add_argument("--estimate", action="store_true", help="print the likely cost and time, and stop")
+        parser.add_argument("--test-keys", action="store_true", help="try one question, store nothing, and stop")
+        add_job_options(parser)
+
+        # Left out unless given, so that the preset's value stands.
+        protocol = parser.add_argument_group("protocol", argument_default=argparse.SUPPRESS)
+        for name, limit in NUMBERS.items():
+            explained = f"{limit.label.lower()} (default: {getattr(Settings, name):,})"
+            protocol.add_argument(f"--{name.replace('_', '-')}", type=positive_integer, metavar="N", help=explained)
+        protocol.add_argument("--temperature", type=temperature, metavar="T", help="default: 0; `none` sends none")
+        protocol.add_argument("--answer-line", dest="ask_answer_line", action=argparse.BooleanOptionalAction)
+        protocol.add_argument("--ask-sources", action=argparse.BooleanOptionalAction)
+        protocol.add_argument("--pin", metavar="PROVIDER", help="the only OpenRouter provider that may serve")
 
     def handle(self, **options: Any) -> None:
-        paper = options["preset"] == "paper"
-        if not options["model"] and not paper:
-            raise Refused("Name a model with --model, or use --preset paper.")
-        release = find_release(find_study(options["study"]), options["release"])
-        plan = Plan(
-            release=release,
-            models=options["model"] or PAPER_MODELS,
-            conditions=options["condition"] or list(CONDITIONS if paper else CONDITIONS[:1]),
-            search=options["search"],
-            subset=find_subset(release, options["subset"]) if options["subset"] else None,
-            repeats=options["repeat"],
-            settings=PAPER if paper else Settings(),
-            extractor=options["extractor"] or (PAPER_EXTRACTOR if paper else ""),
-        )
+        plan = _plan(options)
+        if options["estimate"]:
+            self._estimate(plan, options["concurrency"])
+        if options["test_keys"]:
+            self._test_keys(plan)
+        if options["estimate"] or options["test_keys"]:
+            return
         job, runs = start_evaluation(
             plan=plan, by=None, concurrency=options["concurrency"], max_cost=options["max_cost"], foreground=True
         )
-        progress = run_in_terminal(job)
-        for run in runs:
-            scored, correct = run.answers.count(), run.answers.filter(correct=True).count()
-            self.stdout.write(
-                f"{run}: {correct:,} of {scored:,} right ({percent(share(correct, scored))}), "
-                f"{run.size - scored:,} unscored"
-            )
-        require_complete(progress, "answers are unscored")
+        progress = run_job(job)
+        diagnosed = job.options.get("diagnose")
+        self.stdout.write("\n".join(score_lines(runs) + (diagnosis_lines(runs) if diagnosed else [])))
+        only_answers = progress.complete or not job.tasks.exclude(kind="answer").exists()
+        require_complete(
+            progress, "answers are unscored" if only_answers else "answers are unscored, unread or undiagnosed"
+        )
+
+    def _estimate(self, plan: Plan, concurrency: int) -> None:
+        likely = estimate(plan, concurrency=concurrency)
+        lines = [
+            f"{counted(likely.answers, 'answer')} to get in {counted(likely.runs, 'run')}; {likely.stored:,} stored",
+            f"Cost: {likely.cost_in_words}",
+            f"Time: {likely.time_in_words}",
+        ]
+        if likely.unpriced:
+            lines.append(f"No price is known for {', '.join(likely.unpriced)}: the cost leaves those calls out.")
+        self.stdout.write("\n".join(lines + likely.warnings))
+
+    def _test_keys(self, plan: Plan) -> None:
+        outcomes = try_plan(plan)
+        for outcome in outcomes:
+            self.stdout.write(f"{outcome.service}: {'works' if outcome.works else 'FAILED'}. {outcome.detail}")
+        if failed := [outcome.service for outcome in outcomes if not outcome.works]:
+            raise Refused(f"The test failed for {', '.join(failed)}.")
+
+
+def _plan(options: dict[str, Any]) -> Plan:
+    paper = options["preset"] == "paper"
+    if not options["model"] and not paper:
+        raise Refused("Name a model with --model, or use --preset paper.")
+    release = find_release(find_study(options["study"]), options["release"])
+    given = {field.name: options[field.name] for field in fields(Settings) if field.name in options}
+    return Plan(
+        release=release,
+        models=options["model"] or PAPER_MODELS,
+        conditions=options["condition"] or list(CONDITIONS if paper else CONDITIONS[:1]),
+        search=options["search"],
+        subset=find_subset(release, options["subset"]) if options["subset"] else None,
+        repeats=options["repeat"],
+        settings=replace(PAPER if paper else Settings(), **given),
+        extractor=options["extractor"] or (PAPER_EXTRACTOR if paper else ""),
+        diagnose=options["diagnose"],
+        retry_control=options["retry_control"],
+    )

@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from civi.commands import CiviCommand
+from civi.errors import Refused
+from civi.jobs.terminal import require_complete
+from civi.studies import find_study
+from evaluation.running.planning import RULES, start_reading
+from evaluation.running.rescoring import rescore
+from evaluation.running.terminal import add_job_options, run_job, runs_named, score_lines
+from validation.releases.freezing import find_release
+
+
+class Command(CiviCommand):
+    help = "Read the stored replies again and score them anew. No question is asked again."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--model", action="extend", nargs="+", metavar="M", help="default: every model")
+        parser.add_argument("--extractor", metavar="M", help=f"change the reader to this model, or to `{RULES}`")
+        add_job_options(parser)
+
+    def handle(self, **options: Any) -> None:
+        release = find_release(find_study(options["study"]), options["release"])
+        runs = runs_named(release.runs.filter(parent=None, imported=False).order_by("pk"), options["model"], kind="run")
+        if not runs:
+            raise Refused(f"Release {release.name} has no run to rescore. Imported runs keep their own letters.")
+        for run in runs:
+            self.stderr.write(f"{run.title}: {rescore(run=run, by=None)} under today's rules")
+        job = options["extractor"] and start_reading(
+            runs=runs,
+            extractor=options["extractor"],
+            by=None,
+            concurrency=options["concurrency"],
+            max_cost=options["max_cost"],
+            foreground=True,
+        )
+        progress = job and run_job(job)
+        self.stdout.write("\n".join(score_lines(runs)))
+        if progress:
+            require_complete(progress, "replies are unread, so the rules still decide")

@@ -1,0 +1,97 @@
+"""The paid part of answering, which runs on pool threads. It never holds a gold answer or touches the database."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from civi.clients.search import Search
+from civi.errors import ServiceFault
+from civi.jobs.attempt import Attempt
+from civi.packing import pack
+from evaluation.agent.episode import run_episode
+from evaluation.agent.extractor import extract_selection
+from evaluation.agent.prompts import Prompted
+from evaluation.agent.record import total
+from evaluation.agent.settings import Settings
+from evaluation.models import Answer, Extraction, Run, Trace
+from evaluation.reading import read_selection
+from evaluation.reading.citations import cited_urls
+from evaluation.running.agents import Agent
+
+
+class Answered(NamedTuple):
+    answer: Answer
+    trace: Trace
+    extraction: Extraction | None
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Puts one run's questions."""
+
+    run: Run
+    settings: Settings
+    agent: Agent
+    extractor: Agent | None
+    search: Search | None
+
+    def ask(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Answered:
+        episode = run_episode(
+            question=question,
+            condition=self.run.condition,
+            model=self.agent.model,
+            settings=self.settings,
+            chat=self.agent,
+            search=self.search,
+            source=source,
+            progress=attempt.progress,
+            before_call=attempt.before_call,
+            spend=attempt.spend,
+        )
+        trace, extraction = episode.trace(), None
+        trace["setup"]["temperature_sent"] = self.settings.temperature if self.agent.takes_temperature else None
+        if self.extractor:
+            trace["extraction"] = extract(self.extractor, episode.reply, question.options, attempt)
+            extraction = Extraction(**trace["extraction"])
+            trace["cost"] = total([episode.cost, extraction.cost])
+        answer = Answer(
+            run_id=self.run.pk,
+            question_id=question_id,
+            searched=episode.searched,
+            cut_off=episode.cut_off,
+            prompt_tokens=episode.prompt_tokens,
+            completion_tokens=episode.completion_tokens,
+            cost=trace["cost"],
+            seconds=episode.seconds,
+            served_by=episode.served_by,
+            cited=cited_urls(episode.reply, episode.annotations),
+            rule_letters=read_selection(episode.reply, question.options),
+        )
+        return Answered(answer, Trace(reply=episode.reply, packed=pack(trace)), extraction)
+
+
+def extract(extractor: Agent, reply: str, options: tuple[str, ...], attempt: Attempt) -> dict[str, Any]:
+    """The fields of an `Extraction`. They are kept in the task's progress, so the call is not made twice."""
+    call = attempt.progress.setdefault("extractions", {}).setdefault(
+        extractor.name, {"model": extractor.name, "cost": 0.0}
+    )
+    if not reply.strip():
+        call["letters"] = ""
+    if "letters" in call:
+        return call
+    attempt.before_call()
+    try:
+        letters, completion = extract_selection(reply=reply, options=options, model=extractor.model, chat=extractor)
+    except ServiceFault as fault:
+        call["cost"] += fault.cost or 0
+        attempt.spend(fault.cost or 0)
+        raise
+    call.update(
+        letters=letters,
+        output=completion.text,
+        prompt_tokens=completion.prompt_tokens,
+        completion_tokens=completion.completion_tokens,
+        cost=total([call["cost"], completion.cost]),
+        served_by=completion.served_by,
+    )
+    attempt.spend(completion.cost)
+    return call

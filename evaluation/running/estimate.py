@@ -1,0 +1,199 @@
+"""What a plan is likely to cost, and how long it will take, for the answers that it does not have yet."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.conf import settings as environment
+from django.db.models import Avg, Count, TextField
+from django.db.models.functions import Cast, Length
+
+from civi.clients import catalogue
+from civi.clients.configured import split_model
+from civi.templatetags.figures import duration, money
+from civi.text import counted
+from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.agent.settings import Settings
+from evaluation.models import Answer, Run, SharedSearch
+from evaluation.running.identity import run_fields
+from evaluation.running.planning import Plan
+from evaluation.running.rescoring import unread_replies
+
+CHARACTERS_PER_TOKEN = 4
+INSTRUCTION_TOKENS = 150
+EXA_PRICE = 0.007
+
+
+class Case(NamedTuple):
+    """How a model is assumed to behave."""
+
+    reply_tokens: int
+    seconds_per_call: float
+    uses_budget: bool
+    failure_rate: float
+
+
+LOW = Case(reply_tokens=200, seconds_per_call=3, uses_budget=False, failure_rate=0.2)
+HIGH = Case(reply_tokens=1500, seconds_per_call=15, uses_budget=True, failure_rate=0.6)
+
+
+@dataclass
+class Usage:
+    cost: float = 0
+    seconds: float = 0
+    searches: float = 0
+    unpriced: set[str] = field(default_factory=set)
+
+    def add_calls(self, model: str, times: float, *, prompt_tokens: float, reply_tokens: float, seconds: float) -> None:
+        if model in BUILTIN_AGENTS or not times:
+            return
+        price = catalogue.price_of(model, prompt_tokens=prompt_tokens, completion_tokens=reply_tokens)
+        if price is None:
+            self.unpriced.add(model)
+        self.cost += times * (price or 0)
+        self.seconds += times * seconds
+
+
+@dataclass(frozen=True)
+class Estimate:
+    runs: int
+    answers: int
+    stored: int
+    unread: int
+    cost: tuple[float, float] | None
+    """Of the calls that have a price; None if no paid call has one."""
+    seconds: tuple[float, float]
+    unpriced: list[str]
+    warnings: list[str]
+
+    @property
+    def cost_in_words(self) -> str:
+        if self.cost is None:
+            return "unknown"
+        return " to ".join(dict.fromkeys(map(money, self.cost))) if self.cost[1] else "free"
+
+    @property
+    def time_in_words(self) -> str:
+        low, high = self.seconds
+        if high < 60:
+            return "under a minute"
+        return f"up to {duration(high)}" if low < 60 else " to ".join(dict.fromkeys(map(duration, self.seconds)))
+
+
+@dataclass(frozen=True)
+class _Work:
+    """What is left of one run."""
+
+    model: str
+    condition: str
+    settings: Settings
+    extractor: str
+    answers: int
+    unread: int
+    failures: int
+
+
+def estimate(plan: Plan, *, concurrency: int) -> Estimate:
+    plan.check_choices()
+    size, work = (plan.subset or plan.release).size, _work_left(plan)
+    lengths = plan.release.questions.aggregate(
+        question=Avg(Length("stem") + Length(Cast("options", TextField()))), words=Avg("snapshot__words")
+    )
+    question_tokens = INSTRUCTION_TOKENS + (lengths["question"] or 0) / CHARACTERS_PER_TOKEN
+    source_tokens = (lengths["words"] or 0) * 4 / 3
+    low, high = (_usage(plan, work, case, question_tokens, source_tokens) for case in (LOW, HIGH))
+    answers = sum(part.answers for part in work)
+    return Estimate(
+        runs=len(work),
+        answers=answers,
+        stored=len(work) * size - answers,
+        unread=sum(part.unread for part in work),
+        cost=(low.cost, high.cost) if high.cost or not high.unpriced else None,
+        seconds=(_seconds(low, concurrency), _seconds(high, concurrency)),
+        unpriced=sorted(high.unpriced),
+        warnings=list(_warnings(plan)),
+    )
+
+
+def _work_left(plan: Plan) -> list[_Work]:
+    choices = {run_fields(**choice)["fingerprint"]: choice for choice in plan.run_choices()}
+    # A subset that has yet to be drawn has no runs.
+    begun = plan.release.runs.filter(fingerprint__in=[] if plan.subset and not plan.subset.pk else choices)
+    runs = {run.fingerprint: run for run in begun}
+    scored = dict(Answer.objects.filter(run__in=begun).values_list("run").annotate(Count("question")))
+    work = []
+    for fingerprint, choice in choices.items():
+        extractor, left, unread, failures = plan.extractor_model, (plan.subset or plan.release).size, 0, 0
+        if run := runs.get(fingerprint):
+            if plan.extractor:
+                run.extractor, run.next_extractor = "", extractor
+            extractor, left, unread = run.wanted_extractor, left - scored.get(run.pk, 0), unread_replies(run).count()
+            if (plan.diagnose or plan.retry_control) and run.condition == Run.Condition.AGENTIC:
+                failures = run.answers.filter(correct=False, diagnosis=None).count()
+        work.append(_Work(choice["model"], choice["condition"], choice["settings"], extractor, left, unread, failures))
+    return work
+
+
+def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, source_tokens: float) -> Usage:
+    usage = Usage()
+    for part in work:
+        limits, reply_tokens = part.settings, min(case.reply_tokens, part.settings.max_tokens)
+        excerpt_tokens = limits.excerpt_characters / CHARACTERS_PER_TOKEN
+        episodes, injections, rounds, context = float(part.answers), 0.0, 0, 0.0
+        if part.condition == Run.Condition.RAG:
+            context = limits.rag_results * excerpt_tokens
+        elif part.condition == Run.Condition.AGENTIC:
+            rounds = limits.max_rounds if case.uses_budget else 0
+            # Each call sends again all the results so far.
+            pages = sum(min(done * limits.results_per_query, limits.max_urls) for done in range(1, rounds + 1))
+            context = pages * excerpt_tokens
+            if plan.diagnose or plan.retry_control:
+                injections = part.failures + part.answers * case.failure_rate
+            episodes += injections if plan.retry_control else 0
+        usage.searches += episodes * rounds
+        calls: list[tuple[str, float, float, float, float]] = [
+            (part.model, episodes, question_tokens * (rounds + 1) + context, reply_tokens, rounds + 1),
+            (part.model, injections, question_tokens + source_tokens, reply_tokens, 1),
+        ]
+        if part.extractor:
+            calls.append((part.extractor, episodes + injections + part.unread, question_tokens + reply_tokens, 20, 0.3))
+        for model, times, prompt, reply, turns in calls:
+            usage.add_calls(
+                model, times, prompt_tokens=prompt, reply_tokens=reply, seconds=turns * case.seconds_per_call
+            )
+    usage.searches = usage.searches + _rag_searches(plan, work, case) if plan.search == Run.Search.EXA else 0
+    usage.cost += usage.searches * EXA_PRICE
+    return usage
+
+
+def _rag_searches(plan: Plan, work: list[_Work], case: Case) -> int:
+    """One a question and repeat, for all models. At best, those that earlier runs made serve again."""
+    needed = max((part.answers for part in work if part.condition == Run.Condition.RAG), default=0) * plan.repeats
+    if case.uses_budget or not needed:
+        return needed
+    return max(needed - SharedSearch.objects.filter(release=plan.release).count(), 0)
+
+
+def _seconds(usage: Usage, concurrency: int) -> float:
+    paced = usage.searches / environment.SEARCH_RATE if environment.SEARCH_RATE else 0
+    return max(usage.seconds / concurrency, paced)
+
+
+def _warnings(plan: Plan) -> Iterable[str]:
+    models = [
+        model for model in dict.fromkeys([*plan.models, plan.extractor_model]) if model not in ("", *BUILTIN_AGENTS)
+    ]
+    listed = {model: catalogue.catalogue_of(split_model(model)[0]) for model in models}
+    yield from dict.fromkeys(
+        f"No list of models could be had. {found.problem}" for found in listed.values() if found.problem
+    )
+    if missing := [model for model in models if listed[model].models and not catalogue.model_info(model)]:
+        yield f"Not in the provider's list: {', '.join(missing)}. Check the spelling."
+    if Run.Condition.AGENTIC in plan.conditions and (
+        toolless := [model for model in models if model in plan.models and not catalogue.takes(model, "tools")]
+    ):
+        yield f"Listed as unable to call tools, which agentic search needs: {', '.join(toolless)}."
+    if plan.settings.temperature is not None and (
+        fixed := [model for model in models if not catalogue.takes(model, "temperature")]
+    ):
+        yield f"No temperature will be sent to {counted(len(fixed), 'model')} listed without one: {', '.join(fixed)}."

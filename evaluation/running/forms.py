@@ -1,0 +1,159 @@
+"""The forms that start runs, diagnoses and audits."""
+
+import re
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+
+from civi.jobs.control import MAX_CONCURRENCY
+from civi.models import Member
+from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
+from evaluation.models import Run, Subset
+from evaluation.running.auditing import PAPER_SAMPLE
+from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, PAPER_EXTRACTOR, PAPER_MODELS, RULES, Plan
+from evaluation.subsets import draw_subset
+from validation.models import Release
+
+DRAW = "draw"
+PAPER_CHOICES = asdict(PAPER) | {
+    "models": "\n".join(PAPER_MODELS),
+    "conditions": CONDITIONS,
+    "search": Run.Search.EXA,
+    "extractor": PAPER_EXTRACTOR,
+}
+
+
+class JobForm(forms.Form):
+    max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
+    concurrency = forms.IntegerField(label="Calls at once", min_value=1, max_value=MAX_CONCURRENCY, initial=16)
+
+    def limits(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in JobForm.base_fields}
+
+
+def _retry_control() -> forms.BooleanField:
+    return forms.BooleanField(
+        label="Add the retry control",
+        help_text="Asks each failure again unchanged. Those that turn right are noise, not cured by the source.",
+        required=False,
+    )
+
+
+class PlanForm(JobForm):
+    models = forms.CharField(
+        label="Chosen models",
+        help_text="One a line. Tick them in the list, or type names.",
+        widget=forms.Textarea(attrs={"rows": 10, "spellcheck": "false"}),
+        error_messages={"required": "Choose at least one model."},
+    )
+    conditions = forms.MultipleChoiceField(
+        choices=[
+            (Run.Condition.AGENTIC, "Agentic search: the model may search"),
+            (Run.Condition.CLOSED_BOOK, "Closed book: no search"),
+            (Run.Condition.RAG, "RAG: one search is made for it"),
+        ],
+        initial=[Run.Condition.AGENTIC],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one condition."},
+    )
+    search = forms.ChoiceField(
+        choices=[(Run.Search.EXA, "Exa: the live web"), (Run.Search.LOCAL, "Local: this study's pages, no key")],
+        widget=forms.RadioSelect,
+    )
+    subset = forms.ChoiceField(label="Questions", required=False)
+    subset_size = forms.IntegerField(label="Size of the subset", min_value=1, required=False)
+    repeats = forms.IntegerField(label="Runs of each", min_value=1, max_value=MAX_RUNS, initial=1)
+    extractor = forms.CharField(
+        label="Extractor model",
+        help_text="Reads the letters from each reply. Without one, rules read them for free.",
+        max_length=MAX_NAME,
+        required=False,
+    )
+    diagnose = forms.BooleanField(label="Diagnose the failures with ARISE", required=False)
+    retry_control = _retry_control()
+    temperature = forms.FloatField(min_value=0, max_value=MAX_TEMPERATURE, required=False)
+    ask_answer_line = forms.BooleanField(label="Ask for a last line “Answer: …”", required=False)
+    ask_sources = forms.BooleanField(label="Ask for sources, which nudges a model to search", required=False)
+    pin = forms.CharField(
+        label="Pin a provider",
+        help_text="The only OpenRouter provider that may serve these runs, such as anthropic.",
+        max_length=MAX_NAME,
+        required=False,
+    )
+
+    def __init__(self, data: Any, *, release: Release, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=asdict(Settings()) | initial)
+        self.release = release
+        self.subsets = {str(subset.pk): subset for subset in release.subsets.order_by("pk")}
+        for name, limit in NUMBERS.items():
+            self.fields[name] = forms.IntegerField(label=limit.label, min_value=limit.least, max_value=limit.most)
+        self.fields["subset"].choices = [  # type: ignore[attr-defined]
+            ("", f"All {release.size:,}"),
+            *[(pk, subset.name) for pk, subset in self.subsets.items()],
+            (DRAW, "Draw a new subset"),
+        ]
+
+    def numbers(self) -> list[forms.BoundField]:
+        return [self[name] for name in [*NUMBERS, "temperature"]]
+
+    def protocol_is_open(self) -> bool:
+        return any(field.name in self.errors for field in fields(Settings)) if self.is_bound else False
+
+    def clean_subset_size(self) -> int | None:
+        size = self.cleaned_data["subset_size"]
+        if self.cleaned_data.get("subset") == DRAW and not 1 <= (size or 0) <= self.release.size:
+            raise forms.ValidationError(f"Give a number of questions from 1 to {self.release.size:,}.")
+        return size
+
+    def plan(self, *, draw_as: Member | None = None) -> Plan:
+        """A new subset is only drawn, and stored, for a member who is starting the plan."""
+        given = self.cleaned_data
+        subset = self.subsets.get(given["subset"])
+        if given["subset"] == DRAW and draw_as:
+            subset = draw_subset(release=self.release, size=given["subset_size"], by=draw_as)
+        elif given["subset"] == DRAW:
+            subset = self.release.subsets.filter(size=given["subset_size"], seed=0).first()
+            subset = subset or Subset(size=given["subset_size"])
+        return Plan(
+            release=self.release,
+            models=re.split(r"[\s,;]+", given["models"]),
+            subset=subset,
+            settings=Settings(**{field.name: given[field.name] for field in fields(Settings)}),
+            **{
+                name: given[name]
+                for name in ("conditions", "search", "repeats", "extractor", "diagnose", "retry_control")
+            },
+        )
+
+
+def choices_of(run: Run) -> dict[str, Any]:
+    """The form as it was filled in for this run, so that starting it goes on with the run."""
+    chosen = {"models": run.model, "conditions": [run.condition], "subset": run.subset_id, "repeats": run.repeat}
+    return run.settings | chosen | {"extractor": run.wanted_extractor} | ({"search": run.search} if run.search else {})
+
+
+class DiagnosisForm(JobForm):
+    runs = forms.TypedMultipleChoiceField(coerce=int, error_messages={"required": "Choose at least one run."})
+    retry_control = _retry_control()
+
+    def __init__(self, data: Any, *, runs: list[Run]) -> None:
+        super().__init__(data)
+        self.fields["runs"].choices = [(run.pk, run.title) for run in runs]  # type: ignore[attr-defined]
+
+
+class ReaderForm(JobForm):
+    extractor = forms.CharField(
+        label="Extractor model",
+        help_text="It reads the stored replies; no question is asked again. Leave it empty for the rules.",
+        max_length=MAX_NAME,
+        required=False,
+    )
+
+    def clean_extractor(self) -> str:
+        return self.cleaned_data["extractor"] or RULES
+
+
+class AuditForm(forms.Form):
+    size = forms.IntegerField(label="Replies in the sample", min_value=1, max_value=10_000, initial=PAPER_SAMPLE)
+    seed = forms.IntegerField(min_value=0, max_value=10**9, initial=0)

@@ -1,0 +1,46 @@
+"""What makes two runs the same run."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from typing import Any
+
+from civi.models import Member
+from evaluation.agent.prompts import PROMPT_VERSION
+from evaluation.agent.settings import Settings
+from evaluation.models import Run, Subset
+from validation.models import Release
+
+
+def run_fields(
+    *,
+    model: str,
+    condition: str,
+    settings: Settings,
+    search: str = "",
+    subset: Subset | None = None,
+    repeat: int = 1,
+    parent: Run | None = None,
+) -> dict[str, Any]:
+    """Everything that a run fixes, with the fingerprint of it."""
+    fixed = {
+        "subset_id": subset.pk if subset else None,
+        "parent_id": parent.pk if parent else None,
+        "model": model,
+        "condition": condition,
+        "search": search if condition in (Run.Condition.AGENTIC, Run.Condition.RAG) else "",
+        "repeat": repeat,
+        "settings": asdict(settings),
+        "prompt_version": PROMPT_VERSION,
+    }
+    # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.
+    canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
+    return fixed | {"fingerprint": hashlib.sha256(canonical.encode()).hexdigest()}
+
+
+def find_or_create_run(*, release: Release, by: Member | None = None, **choices: Any) -> Run:
+    """`choices` are the arguments of `run_fields`. A child is read as its parent is."""
+    fields = run_fields(**choices) | {"created_by": by}
+    if (parent := choices.get("parent")) and not parent.imported:
+        fields |= {"extractor": parent.extractor, "next_extractor": parent.next_extractor}
+    return Run.objects.get_or_create(release=release, fingerprint=fields.pop("fingerprint"), defaults=fields)[0]

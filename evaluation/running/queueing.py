@@ -1,0 +1,146 @@
+"""Which tasks a job's runs still need: replies to read, questions to answer, failures to ask again."""
+
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from civi.audit import record
+from civi.errors import Refused
+from civi.jobs import control
+from civi.models import Job, Member, Task
+from evaluation.agent.settings import Settings
+from evaluation.models import Answer, Run
+from evaluation.running.identity import find_or_create_run
+from evaluation.running.rescoring import unread_replies
+
+KINDS = ("answer", "diagnose", "extract")
+BLOCK = 50
+
+
+def runs_of(job: Job) -> list[Run]:
+    runs = Run.objects.filter(release__study=job.study_id, pk__in=job.options.get("runs", []))
+    return list(runs.select_related("release", "subset").order_by("pk"))
+
+
+def open_job(
+    *,
+    runs: Sequence[Run],
+    kind: str,
+    label: str,
+    by: Member | None,
+    concurrency: int,
+    max_cost: float | None,
+    foreground: bool,
+    **options: bool,
+) -> Job:
+    """A job for these runs, with no new task yet. If it is an earlier one, its failed tasks get another chance."""
+    job = control.start_job(
+        study=runs[0].release.study,
+        kind=kind,
+        label=label,
+        options={"runs": sorted(run.pk for run in runs)} | {name: True for name, asked in options.items() if asked},
+        work=[],
+        by=by,
+        concurrency=concurrency,
+        max_cost=max_cost,
+        foreground=foreground,
+    )
+    job.tasks.filter(state=Task.State.FAILED).update(state=Task.State.PENDING, attempts=0, available_at=timezone.now())
+    return job
+
+
+def diagnosable_failures(run: Run) -> QuerySet[Answer]:
+    """A model is not blamed for a page that is missing, or that no longer holds the answer."""
+    failures = run.answers.filter(correct=False, diagnosis=None, question__snapshot__isnull=False)
+    return failures.exclude(question__quotes_found=False)
+
+
+def unretried_failures(run: Run) -> QuerySet[Answer]:
+    """An imported run cannot be run again unchanged: its prompt and its search are not known."""
+    retried = Answer.objects.filter(run__in=run.children.filter(condition=Run.Condition.AGENTIC)).values("question")
+    return Answer.objects.none() if run.imported else run.answers.filter(correct=False).exclude(question__in=retried)
+
+
+def queue_unanswered(job: Job, runs: Sequence[Run]) -> None:
+    waiting = {run.pk: run.questions().exclude(pk__in=run.answers.values("question")) for run in runs}
+    _queue(job, "answer", _in_turns({pk: questions.values_list("pk", flat=True) for pk, questions in waiting.items()}))
+
+
+def queue_unread(job: Job, runs: Sequence[Run]) -> None:
+    _queue(job, "extract", (pair for run in runs for pair in unread_replies(run).values_list("run", "pk")))
+
+
+def queue_diagnosis(job: Job, runs: Sequence[Run]) -> None:
+    steps = [("diagnose", Run.Condition.INJECTION, diagnosable_failures)]
+    if job.options.get("retry_control"):
+        steps.append(("answer", Run.Condition.AGENTIC, unretried_failures))
+    for kind, condition, failures_of in steps:
+        work = {}
+        for run in runs:
+            if run.condition != Run.Condition.AGENTIC:
+                continue
+            if (failures := failures_of(run)).exists():
+                child = run.children.filter(condition=condition).first() or find_or_create_run(
+                    release=run.release,
+                    model=run.model,
+                    condition=condition,
+                    settings=Settings(**run.settings),
+                    search=run.search,
+                    repeat=run.repeat,
+                    parent=run,
+                    by=job.created_by,
+                )
+                work[child.pk] = failures.values_list("question", flat=True)
+        _queue(job, kind, _in_turns(work))
+
+
+def _in_turns(questions_by_run: Mapping[int, Iterable[int]]) -> Iterator[tuple[int, int]]:
+    """Every run gets one question first, so that a bad model shows at once, and then a block at a time.
+
+    The order is shuffled, so that accuracy so far, or at a cap, is not that of the first few cells.
+    """
+    queues = {run: sorted(questions) for run, questions in questions_by_run.items()}
+    for questions in queues.values():
+        random.Random(0).shuffle(questions)
+    longest = max(map(len, queues.values()), default=0)
+    for start, end in pairwise([0, *range(1, longest + BLOCK, BLOCK)]):
+        for run, questions in queues.items():
+            yield from ((run, question) for question in questions[start:end])
+
+
+def _queue(job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
+    # What has failed in this job waits for a person: queueing it again would never end.
+    failed = set(job.tasks.filter(kind=kind, state=Task.State.FAILED).values_list("part", "item"))
+    control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
+
+
+@transaction.atomic
+def go_on_without(*, job: Job, model: str, by: Member | None) -> None:
+    """The model's unfinished tasks move to a cancelled job, where a later one finds them with their progress."""
+    job = Job.objects.select_for_update().get(pk=job.pk)
+    runs = runs_of(job)
+    left_out = [run.pk for run in runs if run.model == model]
+    if not 0 < len(left_out) < len(runs):
+        raise Refused("That is not one of several models in this job. To stop its only model, cancel the job.")
+    aside = Job.objects.create(
+        study=job.study,
+        kind=job.kind,
+        label=f"{model}, left out of “{job.label}”",
+        options=job.options | {"runs": left_out},
+        state=Job.State.CANCELLED,
+        concurrency=job.concurrency,
+        max_cost=job.max_cost,
+        created_by=by,
+        finished_at=timezone.now(),
+    )
+    children = Run.objects.filter(parent__in=left_out).values_list("pk", flat=True)
+    job.tasks.filter(part__in=[*left_out, *children]).exclude(state=Task.State.DONE).update(job=aside)
+    job.options["runs"] = [run.pk for run in runs if run.model != model]
+    job.label += f", without {model}"
+    job.save(update_fields=["options", "label"])
+    record(job.study, by, "job.model_left_out", f"Left {model} out of job {job.pk}")
+    control.resume(job=job, by=by, max_cost=job.max_cost)

@@ -1,0 +1,51 @@
+"""What the jobs of runs share: their clients, their live view, and the step that comes next."""
+
+from typing import Any
+
+from civi.jobs.handlers import Handler, Result
+from civi.models import Job, Task
+from evaluation.running.agents import Agent, agent_for
+from evaluation.running.queueing import queue_diagnosis, queue_unread, runs_of
+from evaluation.running.rescoring import settle_reader
+from evaluation.running.tallies import run_rows
+
+
+class RunHandler(Handler[Result]):
+    panel = "running/_job.html"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._agents: dict[str, Agent] = {}
+
+    def agent(self, model: str) -> Agent:
+        if model not in self._agents:
+            self._agents[model] = agent_for(model)
+        return self._agents[model]
+
+    def close(self) -> None:
+        for agent in self._agents.values():
+            agent.close()
+
+    @classmethod
+    def follow_up(cls, job: Job) -> None:
+        """Reading comes before diagnosis, because it decides which answers are failures."""
+        job.refresh_from_db(fields=["options"])
+        runs = runs_of(job)
+        if job.kind != "diagnose":
+            queue_unread(job, runs)
+            for run in runs:
+                settle_reader(run, job.created_by)
+        if job.options.get("diagnose") and not job.tasks.filter(state=Task.State.PENDING).exists():
+            queue_diagnosis(job, runs)
+
+    @classmethod
+    def results_url(cls, job: Job) -> str:
+        release = next((f"?release={run.release_id}" for run in runs_of(job)), "")
+        return job.study.url("running:runs") + release
+
+    @classmethod
+    def panel_context(cls, job: Job) -> dict[str, Any]:
+        rows = run_rows(runs_of(job))
+        models = dict.fromkeys(row.run.model for row in rows)
+        blamed = [model for model in models if model.partition("@")[0] in job.message.replace(". ", " ").split()]
+        return {"rows": rows, "models": list(models), "blamed": blamed[0] if blamed else ""}

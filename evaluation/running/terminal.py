@@ -1,0 +1,73 @@
+"""What the `evaluate`, `diagnose` and `rescore` commands share."""
+
+import sys
+from collections.abc import Iterable
+
+from django.core.management import CommandParser
+
+from civi.commands import add_release_option, add_study_option, dollars, positive_integer
+from civi.errors import Refused
+from civi.jobs.progress import Progress
+from civi.jobs.terminal import run_in_terminal
+from civi.models import Job
+from civi.templatetags.figures import money, percent
+from civi.text import counted
+from evaluation.models import Run
+from evaluation.running.queueing import diagnosable_failures
+from evaluation.running.tallies import RunRow, run_rows
+
+
+def add_job_options(parser: CommandParser) -> None:
+    parser.add_argument("--concurrency", type=positive_integer, default=16, metavar="N", help="default: 16")
+    parser.add_argument("--max-cost", type=dollars, metavar="USD", help="pause when the job has spent this")
+    add_study_option(parser)
+    add_release_option(parser)
+
+
+def runs_named(runs: Iterable[Run], models: list[str] | None, *, kind: str) -> list[Run]:
+    runs = list(runs)
+    known = dict.fromkeys(run.model for run in runs)
+    if unknown := [model for model in models or [] if model not in known]:
+        others = f" It has {kind}s of {', '.join(known)}." if known else ""
+        raise Refused(f"The release has no {kind} of {', '.join(unknown)}.{others}")
+    return [run for run in runs if not models or run.model in models]
+
+
+def run_job(job: Job) -> Progress:
+    progress = run_in_terminal(job)
+    if job.unpriced_calls:
+        unseen = f"The cost of {counted(job.unpriced_calls, 'call')} is unknown: the provider did not report it."
+        if job.max_cost is not None:
+            unseen += " The spending cap cannot see those calls."
+        print(f"{unseen} Other calls cost {money(job.spent)}." if job.spent else unseen, file=sys.stderr)
+    return progress
+
+
+def score_lines(runs: Iterable[Run]) -> list[str]:
+    return [_score_line(row) for row in _rows(runs)]
+
+
+def diagnosis_lines(runs: Iterable[Run]) -> list[str]:
+    lines = []
+    for row in _rows(runs):
+        if row.run.condition == Run.Condition.AGENTIC:
+            line = f"{row.run.title}: {row.diagnosed:,} of {counted(row.wrong, 'failure')} diagnosed"
+            if sourceless := row.wrong - row.diagnosed - diagnosable_failures(row.run).count():
+                line += f"; {sourceless:,} cannot be without a snapshot that holds their quotes (see `civi snapshot`)"
+            lines.append(line)
+    return lines
+
+
+def _rows(runs: Iterable[Run]) -> list[RunRow]:
+    return run_rows(Run.objects.filter(pk__in=[run.pk for run in runs]).order_by("pk"))
+
+
+def _score_line(row: RunRow) -> str:
+    parts = [f"{row.right:,} of {row.scored:,} right ({percent(row.accuracy)})", f"{row.unscored:,} unscored"]
+    if row.truncated:
+        parts.append(f"{row.truncated:,} cut off at the token limit")
+    if row.no_selection:
+        parts.append(f"{row.no_selection:,} with no selection")
+    if row.run.wanted_extractor:
+        parts.append(f"read by {row.run.reader}")
+    return f"{row.run.title}: {', '.join(parts)}"

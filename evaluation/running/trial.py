@@ -1,0 +1,91 @@
+"""Trying a plan's keys and models on one question. Nothing is stored."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+
+from civi.clients.configured import exa_search
+from civi.clients.search import Hit, Results
+from civi.errors import ServiceFault
+from civi.templatetags.figures import duration, money
+from civi.text import counted
+from evaluation.agent.episode import run_episode
+from evaluation.agent.extractor import extract_selection
+from evaluation.agent.prompts import Prompted
+from evaluation.models import Run
+from evaluation.reading import read_selection
+from evaluation.running.agents import agent_for
+from evaluation.running.planning import Plan
+
+DEADLINE = 60.0
+AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Outcome:
+    service: str
+    works: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """Gives every model the results of the trial's one search."""
+
+    hits: list[Hit]
+
+    def search(self, query: str, *, count: int, characters: int) -> Results:
+        return Results(self.hits[:count], 0.0)
+
+
+def try_plan(plan: Plan) -> list[Outcome]:
+    plan.check()
+    item = plan.release.items.select_related("question").earliest("question")
+    question = Prompted(item.jurisdiction_name, item.question.stem, tuple(item.question.options))
+    outcomes, hits = [], []
+    if plan.searches and plan.search == Run.Search.EXA:
+        try:
+            with closing(exa_search()) as exa:
+                found = exa.search(question.stem, count=1, characters=plan.settings.excerpt_characters)
+            hits = found.hits
+            outcomes.append(Outcome("Exa", True, f"Found {counted(len(hits), 'page')}. Cost: {money(found.cost)}."))
+        except ServiceFault as fault:
+            outcomes.append(Outcome("Exa", False, str(fault)))
+    trials = [(model, partial(_answer, plan, model, question, _Replay(hits))) for model in plan.models]
+    if plan.extractor_model:
+        trials.append((f"{plan.extractor_model} (extractor)", partial(_read, plan.extractor_model, question)))
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        for service, future in [(service, pool.submit(trial)) for service, trial in trials]:
+            try:
+                outcomes.append(Outcome(service, True, future.result()))
+            except ServiceFault as fault:
+                outcomes.append(Outcome(service, False, str(fault)))
+    return outcomes
+
+
+def _answer(plan: Plan, model: str, question: Prompted, search: _Replay) -> str:
+    agentic = Run.Condition.AGENTIC in plan.conditions
+    with closing(agent_for(model, deadline=DEADLINE)) as agent:
+        episode = run_episode(
+            question=question,
+            condition=Run.Condition.AGENTIC if agentic else Run.Condition.CLOSED_BOOK,
+            model=agent.model,
+            settings=replace(plan.settings_for(model), max_rounds=1),
+            chat=agent,
+            search=search,
+            progress={},
+            before_call=lambda: None,
+            spend=lambda cost: None,
+        )
+    letters = read_selection(episode.reply, question.options)
+    did = "Ran out of tokens" if episode.cut_off else f"Chose {', '.join(letters)}" if letters else "Replied"
+    return f"{did} in {duration(episode.seconds)}. Cost: {money(episode.cost)}."
+
+
+def _read(model: str, question: Prompted) -> str:
+    with closing(agent_for(model, deadline=DEADLINE)) as agent:
+        letters, completion = extract_selection(
+            reply="I choose option B.", options=question.options, model=agent.model, chat=agent
+        )
+    return f"Read a reply that chose B as {', '.join(letters) or 'choosing nothing'}. Cost: {money(completion.cost)}."

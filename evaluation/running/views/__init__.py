@@ -1,0 +1,1 @@
+"""The pages for starting, watching and checking runs."""

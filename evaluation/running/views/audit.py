@@ -1,0 +1,73 @@
+"""The audit of readings. Its templates are given no answer or question object, so they cannot show what is right."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from civi.forms import refusals
+from civi.models import Member
+from evaluation.models import Answer, ReadingCheck
+from evaluation.running.auditing import check_reading, draw_audit, queues_of
+from evaluation.running.forms import AuditForm
+from evaluation.running.views.releases import release_context, researchers
+
+RECENT = 20
+
+
+@researchers
+def audit_home(request: HttpRequest, member: Member) -> HttpResponse:
+    context = release_context(request, member)
+    release, form = context["release"], AuditForm(request.POST or None)
+    if release and form.is_valid():
+        with refusals(form):
+            draw_audit(release=release, by=member, **form.cleaned_data)
+            return redirect(request.path + context["release_query"])
+    if release and (audit := release.reading_audits.order_by("pk").last()):
+        checks = ReadingCheck.objects.filter(answer__run__release=release).order_by("-pk")
+        queues = queues_of(audit)
+        context |= {
+            "audit": audit,
+            "queues": queues,
+            "sample_first": not queues["doubtful"].waiting,
+            "checks": checks.values("answer", "machine_letters", "letters", "by__name", "at")[:RECENT],
+        }
+    context["has_replies"] = Answer.objects.filter(run__release=release).exists()
+    return render(request, "running/audit.html", context | {"form": form})
+
+
+@researchers
+def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpResponse:
+    answers = Answer.objects.filter(run__release__study=member.study).select_related("run", "question", "trace")
+    answer = get_object_or_404(answers.defer("trace__packed"), pk=answer_id)
+    audit = answer.run.release.reading_audits.order_by("pk").last()
+    home = f"{member.study.url('running:audit')}?release={answer.run.release_id}"
+    if request.method == "POST":
+        check_reading(answer=answer, letters="".join(request.POST.getlist("letters")), by=member)
+    queues = queues_of(audit) if audit else {}
+    asked = queues.get(request.GET.get("list", ""))
+    if request.method == "POST":
+        # The doubtful replies lead on to the sample.
+        for queue in [asked, queues["sample"]] if asked else []:
+            if waiting := queue.waiting:
+                return redirect(f"{member.study.url('running:audit-reply', waiting[0])}?list={queue.name}")
+        return redirect(home)
+    place = asked.answers.index(answer.pk) if asked and answer.pk in asked.answers else None
+    context = {
+        "home": home,
+        "answer_id": answer.pk,
+        "reply": answer.trace.reply,
+        "cut_off": answer.cut_off,
+        "stem": answer.question.stem,
+        "options": answer.question.lettered_options,
+        "letters": answer.letters or "",
+        "readings": _readings(answer),
+        "queue": asked,
+        "previous": asked.answers[place - 1] if asked and place else None,
+    }
+    return render(request, "running/audit_reply.html", context)
+
+
+def _readings(answer: Answer) -> list[tuple[str, str | None]]:
+    readings = [("Imported", answer.letters) if answer.run.imported else ("Rules", answer.rule_letters)]
+    if answer.run.extractor and not answer.run.imported:
+        readings.append(("Extractor", answer.extractor_letters))
+    return [*readings, *answer.checks.order_by("pk").values_list("by__name", "letters")]

@@ -1,0 +1,25 @@
+"""Which release a page is about."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from civi.access import study_view
+from civi.models import Member, Role
+from evaluation.models import Run
+
+researchers = study_view(Role.RESEARCHER)
+
+
+def release_context(request: HttpRequest, member: Member) -> dict[str, Any]:
+    """`release` is the one in the query, else the latest, else None."""
+    releases = {str(release.pk): release for release in member.study.releases.order_by("-pk")}
+    release = releases.get(request.GET.get("release", "")) or next(iter(releases.values()), None)
+    query = f"?release={release.pk}" if release and len(releases) > 1 else ""
+    return {"release": release, "releases": list(releases.values()), "release_query": query}
+
+
+def own_run(member: Member, run_id: int) -> Run:
+    runs = Run.objects.filter(release__study=member.study, parent=None).select_related("release", "subset")
+    return get_object_or_404(runs, pk=run_id)

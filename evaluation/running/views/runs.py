@@ -1,0 +1,67 @@
+"""The list of runs, and one run with its settings and its reader."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from civi.forms import refusals
+from civi.jobs.progress import with_progress
+from civi.models import Job, Member
+from evaluation.agent.prompts import PROMPT_VERSION
+from evaluation.agent.settings import NUMBERS
+from evaluation.running.forms import ReaderForm
+from evaluation.running.planning import start_reading
+from evaluation.running.queueing import KINDS, go_on_without
+from evaluation.running.rescoring import rescore, unread_replies
+from evaluation.running.tallies import run_rows
+from evaluation.running.views.releases import own_run, release_context, researchers
+
+
+@researchers
+def run_list(request: HttpRequest, member: Member) -> HttpResponse:
+    context = release_context(request, member)
+    if release := context["release"]:
+        runs = release.runs.filter(parent=None).select_related("subset")
+        jobs = member.study.jobs.filter(kind__in=KINDS, state__in=[Job.State.RUNNING, Job.State.PAUSED])
+        context["rows"] = run_rows(runs.order_by("model", "condition", "subset", "pk"))
+        context["jobs"] = with_progress(jobs.order_by("-pk")[:5])
+    return render(request, "running/runs.html", context)
+
+
+@researchers
+def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
+    run = own_run(member, run_id)
+    form = ReaderForm(request.POST or None, initial={"extractor": run.wanted_extractor})
+    if form.is_valid():
+        with refusals(form):
+            if job := start_reading(runs=[run], extractor=form.cleaned_data["extractor"], by=member, **form.limits()):
+                return redirect(job)
+            messages.success(request, f"The replies are read by {run.reader}. No call was needed.")
+            return redirect(request.path)
+        run.refresh_from_db()
+    context = {
+        "run": run,
+        "row": run_rows([run])[0],
+        "form": form,
+        "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in run.settings],
+        "served_by": run.answers.exclude(served_by="").values_list("served_by", flat=True).distinct()[:20],
+        "unread": unread_replies(run).count() if run.next_extractor else 0,
+        "resumable": not run.imported and run.prompt_version == PROMPT_VERSION,
+    }
+    return render(request, "running/run.html", context)
+
+
+@researchers
+@require_POST
+def rescore_run(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
+    messages.success(request, f"Rescored: {rescore(run=own_run(member, run_id), by=member)}.")
+    return redirect(member.study.url("running:run", run_id))
+
+
+@researchers
+@require_POST
+def leave_model_out(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    job = get_object_or_404(member.study.jobs, pk=job_id, kind__in=KINDS)
+    go_on_without(job=job, model=request.POST.get("model", ""), by=member)
+    return redirect(job)

@@ -1,0 +1,108 @@
+"""Setting up a run or a diagnosis, with its estimate and a test of the keys."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from civi.clients.catalogue import catalogue_of
+from civi.forms import refusals
+from civi.models import Member
+from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.models import Run
+from evaluation.running.diagnosing import agentic_runs, start_diagnosis
+from evaluation.running.estimate import estimate
+from evaluation.running.forms import PAPER_CHOICES, DiagnosisForm, PlanForm, choices_of
+from evaluation.running.planning import start_evaluation
+from evaluation.running.queueing import diagnosable_failures
+from evaluation.running.tallies import run_rows
+from evaluation.running.trial import try_plan
+from evaluation.running.views.releases import release_context, researchers
+from validation.models import Release
+from validation.releases.freezing import find_release
+
+MILLION = 1_000_000
+
+
+@researchers
+def new_run(request: HttpRequest, member: Member) -> HttpResponse:
+    context = release_context(request, member)
+    if not (release := context["release"]):
+        return render(request, "running/runs.html", context)
+    form = PlanForm(request.POST or None, release=release, initial=_initial(request, release))
+    if form.is_valid():
+        with refusals(form), transaction.atomic():
+            return redirect(start_evaluation(plan=form.plan(draw_as=member), by=member, **form.limits())[0])
+    return render(request, "running/new.html", context | {"form": form, "agents": BUILTIN_AGENTS})
+
+
+def _initial(request: HttpRequest, release: Release) -> dict[str, Any]:
+    if request.GET.get("preset") == "paper":
+        return PAPER_CHOICES
+    # The demo's places are made up, so the live web knows nothing of them.
+    initial = {"search": Run.Search.EXA if settings.EXA_API_KEY and not release.study.is_demo else Run.Search.LOCAL}
+    like = next((run for run in release.runs.filter(parent=None) if str(run.pk) == request.GET.get("like")), None)
+    return initial | choices_of(like) if like else initial
+
+
+def _posted_plan(request: HttpRequest, member: Member) -> PlanForm:
+    release = release_context(request, member)["release"] or find_release(member.study, None)
+    return PlanForm(request.POST, release=release, initial={})
+
+
+@researchers
+@require_POST
+def estimate_run(request: HttpRequest, member: Member) -> HttpResponse:
+    form = _posted_plan(request, member)
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        plan, context["max_cost"] = form.plan(), form.cleaned_data["max_cost"]
+        with refusals(form):
+            context["estimate"] = estimate(plan, concurrency=form.cleaned_data["concurrency"])
+            plan.check()
+    return render(request, "running/_estimate.html", context)
+
+
+@researchers
+@require_POST
+def test_keys(request: HttpRequest, member: Member) -> HttpResponse:
+    form, outcomes = _posted_plan(request, member), []
+    if form.is_valid():
+        with refusals(form):
+            outcomes = try_plan(form.plan())
+    return render(request, "running/_trial.html", {"form": form, "outcomes": outcomes})
+
+
+@researchers
+def model_list(request: HttpRequest, member: Member) -> HttpResponse:
+    models, problems = [], []
+    for provider in settings.LLM_PROVIDERS:
+        found = catalogue_of(provider)
+        problems += [found.problem] if found.problem else []
+        for name, info in sorted(found.models.items()):
+            prices = [
+                None if price is None else price * MILLION for price in (info.prompt_price, info.completion_price)
+            ]
+            models.append((name if provider == "default" else f"{name}@{provider}", *prices))
+    return render(request, "running/_models.html", {"models": models, "problems": problems})
+
+
+@researchers
+def new_diagnosis(request: HttpRequest, member: Member) -> HttpResponse:
+    context = release_context(request, member)
+    runs = list(agentic_runs(context["release"]).select_related("subset")) if context["release"] else []
+    form = DiagnosisForm(request.POST or None, runs=runs)
+    if form.is_valid():
+        chosen = [run for run in runs if run.pk in form.cleaned_data["runs"]]
+        with refusals(form):
+            retry_control = form.cleaned_data["retry_control"]
+            return redirect(start_diagnosis(runs=chosen, by=member, retry_control=retry_control, **form.limits()))
+    rows = []
+    for row in run_rows(runs):
+        ready = diagnosable_failures(row.run).count() if row.wrong > row.diagnosed else 0
+        ticked = str(row.run.pk) in request.POST.getlist("runs") if form.is_bound else bool(ready)
+        rows.append({"row": row, "ready": ready, "sourceless": row.wrong - row.diagnosed - ready, "ticked": ticked})
+    return render(request, "running/diagnose.html", context | {"form": form, "rows": rows})
