@@ -8,6 +8,7 @@ from civi import frozen
 from civi.jobs import lane
 from tests import factories
 from tests.browser import browser, open_page, site  # noqa: F401
+from tests.programs import new_postgres_database  # noqa: F401
 from tests.standins.services import Exa, OpenRouter
 
 _flush = TransactionTestCase._fixture_teardown
