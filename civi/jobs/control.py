@@ -84,9 +84,12 @@ def _insert_tasks(job: Job, kind: str, work: list[tuple[int, int]]) -> None:
 
 
 @transaction.atomic
-def pause(*, job: Job, by: Member | None, why: str = "") -> None:
-    if Job.objects.filter(pk=job.pk, state=Job.State.RUNNING).update(state=Job.State.PAUSED, message=why):
+def pause(*, job: Job, by: Member | None, why: str = "") -> bool:
+    """Whether it was running."""
+    paused = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING).update(state=Job.State.PAUSED, message=why)
+    if paused:
         record(job.study, by, "job.paused", f"Paused: {job.label}. {why}".strip())
+    return bool(paused)
 
 
 @transaction.atomic

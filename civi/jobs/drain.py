@@ -86,6 +86,7 @@ class Drain:
                 self.lanes.pop(pk).close()
         for pk, job in running.items():
             if pk not in self.lanes:
+                log.info("Working on job %d: %s", pk, job.label)
                 self.lanes[pk] = Lane(job, self.token, self.inbox.put)
         self._refreshed_at = time.monotonic()
 

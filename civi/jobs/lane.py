@@ -157,12 +157,14 @@ class Lane:
                 change["available_at"] += timedelta(seconds=backoff(attempts - 1, fault.retry_after))
             else:
                 change["state"] = Task.State.FAILED
+                log.info("Job %d gave up on a task: %s", self.job.pk, change["error"])
                 handler.give_up(task, fault)
         Task.objects.filter(pk=task.pk).update(**change)
 
     def _halt(self, why: str) -> None:
         self._halted = self.meter.stopped = True
-        control.pause(job=self.job, by=None, why=clean(why))
+        if control.pause(job=self.job, by=None, why=clean(why)):
+            log.info("Job %d paused: %s", self.job.pk, why)
 
     def _store_spending(self) -> None:
         cost, unpriced = self.meter.unstored, self.meter.unpriced_calls
@@ -196,6 +198,7 @@ class Lane:
                 HANDLERS[self.job.kind].follow_up(self.job)
                 if not pending.exists():
                     running.update(state=Job.State.FINISHED, finished_at=timezone.now(), held_until=None)
+                    log.info("Job %d finished: %s", self.job.pk, self.job.label)
 
     def close(self) -> None:
         """Give back whatever is still in flight."""

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DRAIN_TASK = "civi.drain"
-REDELIVER_AFTER = 2 * 3600
+REDELIVER_AFTER = 1800
+"""RabbitMQ's default, and set for Redis."""
 
 
 @cache
@@ -26,7 +27,9 @@ def celery_app() -> "Celery":
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
         worker_hijack_root_logger=False,
-        worker_enable_remote_control=False,
+        # A busy worker is not polling Redis, and only this subscription tells it that Redis has restarted.
+        worker_enable_remote_control=bool(settings.BROKER_URL),
+        broker_heartbeat=0,  # A drain keeps the consumer's thread for minutes.
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_transport_options={"polling_interval": 0.05, "visibility_timeout": REDELIVER_AFTER},

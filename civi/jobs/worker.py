@@ -17,8 +17,10 @@ from civi.jobs.wakeup import DRAIN_TASK, REDELIVER_AFTER, celery_app, wake_worke
 log = logging.getLogger(__name__)
 
 LOOK_EVERY = 2.0
+PATIENCE = 3
+"""How many messages a worker sends itself before it stops waiting for the broker."""
 TICK_EVERY = 60.0
-DRAIN_SECONDS = REDELIVER_AFTER / 4
+DRAIN_SECONDS = REDELIVER_AFTER / 2
 
 _stopping = threading.Event()
 _draining = threading.Lock()
@@ -33,14 +35,18 @@ def _drain() -> None:
 
 
 def _look_for_work() -> None:
-    ticked_at = 0.0
+    ticked_at, unanswered = 0.0, 0
     while not _stopping.is_set():
         try:
             if time.monotonic() - ticked_at > TICK_EVERY:
                 ticked_at = time.monotonic()
                 for tick in registry.on_tick:
                     tick()
-            if not _draining.locked() and leases.background_jobs().exists():
+            unanswered = unanswered + 1 if not _draining.locked() and leases.background_jobs().exists() else 0
+            if unanswered > PATIENCE:
+                log.warning("No message came from the broker, so the work goes on without it.")
+                threading.Thread(target=_drain, name="civi-drain", daemon=True).start()
+            elif unanswered:
                 wake_workers()
         except Exception:
             log.exception("Looking for work failed")
@@ -72,5 +78,7 @@ def running_worker() -> Iterator[threading.Thread]:
             _draining.release()
 
 
-def interrupt_on_sigterm() -> None:
+def behave_as_a_service() -> None:
+    """Log what happens, as no progress bar shows it, and stop on SIGTERM as on Ctrl-C."""
+    logging.getLogger("civi").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

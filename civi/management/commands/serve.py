@@ -1,3 +1,4 @@
+import sys
 from contextlib import nullcontext
 from typing import Any
 
@@ -10,7 +11,7 @@ from waitress import create_server
 from civi.accounts import setup_link
 from civi.commands import CiviCommand
 from civi.errors import Refused
-from civi.jobs.worker import interrupt_on_sigterm, running_worker
+from civi.jobs.worker import behave_as_a_service, running_worker
 
 
 class Command(CiviCommand):
@@ -25,17 +26,28 @@ class Command(CiviCommand):
         if not 0 <= port <= 65535:
             raise Refused("--port must be between 0 and 65535.")
         try:
-            server = create_server(get_wsgi_application(), host=host, port=port, threads=8, connection_limit=500)
+            server = create_server(
+                get_wsgi_application(),
+                host=host,
+                port=port,
+                threads=8,
+                connection_limit=500,
+                # Behind a TLS proxy every request came by HTTPS, so no forwarded header needs to be trusted.
+                url_scheme="https" if settings.SECURE_SSL_REDIRECT else "http",
+            )
         except (OSError, ValueError) as error:
             raise Refused(f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host.") from error
         shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(shown)
         address = settings.PUBLIC_URL or f"http://{shown}:{getattr(server, 'effective_port', port)}"
-        self.stdout.write(f"CIVI is running at {address}/ with its data in {settings.DATA_DIR}")
+        greeting = f"CIVI is running at {address}/ with its data in {settings.DATA_DIR}"
         if path := setup_link():
-            self.stdout.write(f"\nOpen this link to create the first lead. It works once:\n\n  {address}{path}\n")
+            greeting += f"\n\nOpen this link to create the first lead. It works once:\n\n  {address}{path}\n"
+        self.stdout.write(greeting)
         self.stdout.flush()
         connections.close_all()
-        interrupt_on_sigterm()
+        behave_as_a_service()
+        # A page waits for the interpreter after each query, and 64 pool threads would each keep it for 5 ms.
+        sys.setswitchinterval(0.001)
         with nullcontext() if no_worker else running_worker():
             server.run()

@@ -6,7 +6,7 @@ from django.db import connections
 
 from civi.commands import CiviCommand
 from civi.errors import Refused
-from civi.jobs.worker import interrupt_on_sigterm, running_worker
+from civi.jobs.worker import behave_as_a_service, running_worker
 
 
 class Command(CiviCommand):
@@ -16,7 +16,7 @@ class Command(CiviCommand):
         if not settings.BROKER_URL:
             raise Refused("Set CELERY_BROKER_URL first. Without a broker, `civi serve` does the work itself.")
         connections.close_all()
-        interrupt_on_sigterm()
+        behave_as_a_service()
         with suppress(KeyboardInterrupt), running_worker() as consumer:
             self.stderr.write("Waiting for work.")
             consumer.join()
