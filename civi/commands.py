@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from civi.errors import Refused, ServiceFault
+from civi.text import normalise_space
 
 
 class CiviCommand(BaseCommand):
@@ -30,7 +31,7 @@ class CiviCommand(BaseCommand):
         except (Refused, ServiceFault) as error:
             raise CommandError(error) from error
         except DatabaseError as error:
-            raise CommandError(f"The database cannot be used: {error}") from error
+            raise CommandError(f"The database cannot be used: {normalise_space(str(error))}") from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else error) from error
         except KeyboardInterrupt:
@@ -49,6 +50,10 @@ class CiviCommand(BaseCommand):
 
 
 def upgrade_database() -> None:
+    if connection.vendor == "postgresql":
+        # The pool would retry for ten seconds, and then not say what was wrong.
+        with connection.wrap_database_errors:
+            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
     # Two commands may start together on a new machine.
     with FileLock(settings.DATA_DIR / "upgrade.lock"):
         executor = MigrationExecutor(connection)

@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.urls import include, path
 
-from civi.views import accounts, jobs, members, studies
+from civi.views import accounts, health, jobs, members, studies
 
 in_study = [
     path("", studies.home, name="home"),
@@ -22,6 +22,7 @@ in_study = [
 
 urlpatterns = [
     path("", studies.study_list, name="studies"),
+    path("health/", health.health, name="health"),
     path("new-study/", studies.new_study, name="new-study"),
     path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-out/", accounts.sign_out, name="sign-out"),
