@@ -1,6 +1,7 @@
 """Reading a model's output into drafts, each with the automatic checks' outcome."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,14 @@ from civi.errors import Refused
 from civi.text import clean_json
 from validation.checks import quote_fault, structural_fault
 from validation.letters import LETTERS, parse_letters
+
+MAX_FALSE_STARTS = 50
+
+_OPENING = re.compile(r"[\[{]")
+_THINKING_START = re.compile(r"\s*<(think|thinking|reasoning)>")
+_THINKING_END = re.compile(r"</(?:think|thinking|reasoning)>")
+# Quotes keep their line breaks, and models do not always escape them.
+_DECODER = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True)
@@ -22,27 +31,45 @@ class Draft:
 
 def read_drafts(reply: str, page_text: str) -> list[Draft] | None:
     """None if the reply is not a list of questions at all."""
-    starts = [at for at in (reply.find("{"), reply.find("[")) if at >= 0]
-    try:
-        # Servers that ignore the schema put the JSON in a code fence or after a sentence.
-        parsed, _ = json.JSONDecoder().raw_decode(reply, min(starts))
-    except (ValueError, RecursionError):
+    items = _find_questions(_after_thinking(reply))
+    if items is None:
         return None
-    items = parsed.get("questions") if isinstance(parsed, dict) else parsed
-    if not isinstance(items, list):
-        return None
-    return [_draft(item if isinstance(item, dict) else {}, page_text) for item in clean_json(items)]
+    return [_draft(item if isinstance(item, dict) else {}, page_text) for item in items]
+
+
+def _after_thinking(reply: str) -> str:
+    """Some servers leave a model's thinking in the reply, with or without its opening tag. It may hold trial JSON."""
+    if reply.lstrip().startswith(("{", "[", "```")):
+        return reply
+    if end := _THINKING_END.search(reply):
+        return reply[end.end() :]
+    return "" if _THINKING_START.match(reply) else reply
+
+
+def _find_questions(reply: str) -> list[Any] | None:
+    """Servers that ignore the schema put the JSON in a code fence, or among sentences with brackets of their own."""
+    at = 0
+    for _ in range(MAX_FALSE_STARTS):
+        if not (opening := _OPENING.search(reply, at)):
+            break
+        try:
+            parsed, at = _DECODER.raw_decode(reply, opening.start())
+            parsed = clean_json(parsed)
+        except json.JSONDecodeError as error:
+            at = max(error.pos, opening.end())
+            continue
+        except (RecursionError, ValueError):
+            break
+        if isinstance(parsed, dict) and isinstance(parsed.get("questions"), list):
+            return parsed["questions"]
+        if isinstance(parsed, list) and any(isinstance(item, dict) and "question" in item for item in parsed):
+            return parsed
+    return None
 
 
 def _draft(item: dict[str, Any], page_text: str) -> Draft:
     stem = _text(item.get("question"))
-    labelled = [
-        (_text(option.get("label")).upper(), _text(option.get("text")))
-        if isinstance(option, dict)
-        else (LETTERS[position : position + 1], _text(option))
-        for position, option in enumerate(_list(item.get("options")))
-    ]
-    labelled.sort(key=lambda option: option[0])
+    labelled = sorted(_labelled(item.get("options")), key=lambda option: option[0])
     options = [text for _, text in labelled]
     quotes = [quote for quote in map(_text, _list(item.get("quotes"))) if quote]
     try:
@@ -54,6 +81,19 @@ def _draft(item: dict[str, Any], page_text: str) -> Draft:
     if fault := quote_fault(quotes=quotes, text=page_text):
         return Draft(stem, options, answer, quotes, "quotes", fault)
     return Draft(stem, options, answer, quotes)
+
+
+def _labelled(options: Any) -> list[tuple[str, str]]:
+    """The schema's labelled objects, or what models write without it: a map from letters, or plain strings."""
+    if isinstance(options, dict):
+        options = [{"label": label, "text": text} for label, text in options.items()]
+    options = _list(options)
+    if all(isinstance(option, dict) for option in options):
+        return [(_text(option.get("label")).strip("().").upper(), _text(option.get("text"))) for option in options]
+    texts = [_text(option) for option in options]
+    if all(re.match(r"[A-Z][.)] ", text) for text in texts):
+        return [(text[0], text[3:].strip()) for text in texts]
+    return [(chr(ord(LETTERS[0]) + position), text) for position, text in enumerate(texts)]
 
 
 def _text(value: Any) -> str:

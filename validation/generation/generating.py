@@ -1,139 +1,203 @@
 """The job that writes questions for selected pages."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
-
 from civi.clients.configured import chat_for
+from civi.clients.llm import Completion
+from civi.errors import HaltingFault, ItemFault, ServiceFault
 from civi.jobs.attempt import Attempt
-from civi.jobs.control import start_job
 from civi.jobs.handlers import Handler
-from civi.models import Job, Member, Study, Task
+from civi.models import Job, Task
 from civi.packing import pack
-from civi.text import counted
 from curation.models import Page, Snapshot
+from validation.drift import check_questions
+from validation.duplicates import DuplicateIndex, Gist
 from validation.generation import prompt
-from validation.generation.drafts import read_drafts
+from validation.generation.drafts import Draft, read_drafts
+from validation.generation.funnel import pages_without_questions, selected_pages
 from validation.models import Generation, Question
+from validation.outcomes import current_questions
+from validation.writing import add_to_index, free_codes, lock_page, place_of
 
 MAX_ATTEMPTS = 3
 
-Replies = list[dict[str, Any]]
+_ABOUT_THE_SCHEMA = re.compile(r"schema|response.format|structured.output|grammar", re.I)
 
 
-def pages_without_questions(study: Study) -> QuerySet[Page]:
-    """Selected pages with text that have no question, and have not been put to a model."""
-    return study.pages.filter(
-        ~Exists(Question.objects.filter(page=OuterRef("pk"))),
-        ~Exists(Generation.objects.filter(snapshot=OuterRef("snapshot"))),
-        status=Page.Status.SELECTED,
-        snapshot__isnull=False,
-    )
+def output_limit(max_questions: int) -> int:
+    return max(8192, 600 * max_questions)
 
 
-def start_generating(
-    *,
-    study: Study,
-    pages: QuerySet[Page],
-    model: str,
-    by: Member | None,
-    concurrency: int = 8,
-    max_cost: float | None = None,
-    foreground: bool = False,
-) -> Job:
-    chat_for(model)  # Refuses now if the provider has no key.
-    work = [(0, snapshot) for snapshot in pages.order_by("pk").values_list("snapshot", flat=True)]
-    return start_job(
-        study=study,
-        kind=GenerateQuestions.kind,
-        label=f"Generate questions for {counted(len(work), 'page')} with {model}",
-        options={"model": model},
-        work=work,
-        by=by,
-        concurrency=concurrency,
-        max_cost=max_cost,
-        foreground=foreground,
-    )
+@dataclass(frozen=True)
+class Output:
+    snapshot: Snapshot
+    replies: list[dict[str, Any]]
+    attempts: list[list[Draft] | None]
+
+    @property
+    def usable(self) -> bool:
+        return any(not draft.dropped for drafts in self.attempts for draft in drafts or [])
 
 
-def _snapshots(tasks: list[Task]) -> dict[int, Snapshot]:
-    related = Snapshot.objects.select_related("page__institution__jurisdiction__parent__parent")
-    return related.defer("structure").in_bulk([task.item for task in tasks])
+class NothingUsable(ItemFault):
+    """The task fails, so that the job shows it and can retry it, but what the model wrote is still stored."""
+
+    def __init__(self, output: Output) -> None:
+        if output.attempts[-1] is not None:
+            cause = "No question passed the automatic checks"
+        elif output.replies[-1]["finish_reason"] == "length":
+            cause = "The model’s output was cut off at its length limit"
+        else:
+            cause = "The model’s output was not a list of questions"
+        super().__init__(f"{cause}, after {MAX_ATTEMPTS} attempts.")
+        self.output = output
 
 
-class GenerateQuestions(Handler[Replies]):
+class GenerateQuestions(Handler[Output | None]):
+    """A task's item is a page. Its result is None if the page no longer needs questions when its turn comes."""
+
     kind = "generate"
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
+        self.options = job.options
         self.chat, self.model = chat_for(job.options["model"])
-        self.instructions = prompt.INSTRUCTIONS.format(
-            min_questions=job.study.min_questions, max_questions=job.study.max_questions
-        )
+        self.sends_schema = True
+        self.known, self.known_up_to = DuplicateIndex(), 0
 
-    def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], Replies]]:
-        snapshots = _snapshots(tasks)
-        return [partial(self._generate, snapshots[task.item]) for task in tasks]
+    def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], Output | None]]:
+        study = self.job.study
+        # Here and not in `save`, whose transaction may yet be rolled back.
+        self.known_up_to = self._index_new_questions(self.known) or self.known_up_to
+        wanting = selected_pages(study) if self.options["page"] else pages_without_questions(study)
+        related = wanting.select_related("snapshot", "institution__jurisdiction__parent__parent")
+        pages = related.defer("snapshot__structure").in_bulk([task.item for task in tasks])
+        return [partial(self._generate, pages.get(task.item)) for task in tasks]
 
-    def _generate(self, snapshot: Snapshot, attempt: Attempt) -> Replies:
-        institution = snapshot.page.institution
-        request = prompt.request(
-            model=self.model,
-            instructions=self.instructions,
-            institution=institution.name,
-            jurisdiction=institution.jurisdiction.full_name,
-            level=institution.jurisdiction.level,
+    def _index_new_questions(self, index: DuplicateIndex) -> int:
+        return add_to_index(index, current_questions(self.job.study).filter(pk__gt=self.known_up_to))
+
+    def _generate(self, page: Page | None, attempt: Attempt) -> Output | None:
+        if page is None or (snapshot := page.snapshot) is None:
+            return None
+        messages = prompt.messages(
+            instructions=self.options["instructions"],
+            institution=page.institution.name,
+            jurisdiction=page.institution.jurisdiction.full_name,
+            level=page.institution.jurisdiction.level,
             text=snapshot.text,
         )
-        replies: Replies = attempt.progress.setdefault("replies", [])
-        while len(replies) < MAX_ATTEMPTS and not (replies and _usable(replies[-1]["text"], snapshot.text)):
-            attempt.before_call()
+        # A task that another job left unfinished brings along replies from that job's model and prompt.
+        asked = [snapshot.pk, self.options["model"], self.options["prompt_version"]]
+        if attempt.progress.get("asked") != asked:
+            attempt.progress.update(asked=asked, replies=[])
+        replies = attempt.progress["replies"]
+        output = Output(snapshot, replies, [read_drafts(reply["text"], snapshot.text) for reply in replies])
+        while not output.usable:
+            if len(replies) >= MAX_ATTEMPTS:
+                attempt.progress.clear()
+                raise NothingUsable(output)
+            completion = self._ask(messages, attempt)
+            replies.append(
+                {"text": completion.text, "cost": completion.cost, "finish_reason": completion.finish_reason}
+            )
+            output.attempts.append(read_drafts(completion.text, snapshot.text))
+        return output
+
+    def _ask(self, messages: list[dict[str, str]], attempt: Attempt) -> Completion:
+        limit = output_limit(self.options["max_questions"])
+        request = {"model": self.model, "messages": messages, "temperature": 0, "max_tokens": limit}
+        if self.sends_schema:
+            try:
+                return self._call(request | {"response_format": prompt.RESPONSE_FORMAT}, attempt)
+            except (HaltingFault, ItemFault) as fault:
+                if not _ABOUT_THE_SCHEMA.search(str(fault)):
+                    raise
+        completion = self._call(request, attempt)
+        self.sends_schema = False
+        return completion
+
+    def _call(self, request: dict[str, Any], attempt: Attempt) -> Completion:
+        attempt.before_call()
+        try:
             completion = self.chat.complete(request)
-            attempt.spend(completion.cost)
-            replies.append({"text": completion.text, "cost": completion.cost})
-        return replies
+        except ServiceFault as fault:
+            attempt.spend(fault.cost or 0)
+            raise
+        attempt.spend(completion.cost)
+        return completion
 
-    def save(self, finished: list[tuple[Task, Replies]]) -> None:
-        snapshots = _snapshots([task for task, _ in finished])
-        for task, replies in finished:
-            snapshot, page = snapshots[task.item], snapshots[task.item].page
-            attempts = [read_drafts(reply["text"], snapshot.text) for reply in replies]
-            costs = [reply["cost"] for reply in replies]
-            generation = Generation.objects.create(
-                snapshot=snapshot,
-                model=self.job.options["model"],
-                prompt_version=prompt.VERSION,
-                attempts=len(replies),
-                unparsed=attempts.count(None),
-                cost=None if None in costs else sum(costs),
-                replies=pack(replies),
+    def save(self, finished: list[tuple[Task, Output | None]]) -> None:
+        recent = DuplicateIndex()
+        self._index_new_questions(recent)
+        for _, output in sorted(finished, key=lambda result: result[0].item):
+            if output:
+                self._store(output, recent)
+
+    def give_up(self, task: Task, fault: ServiceFault) -> None:
+        if isinstance(fault, NothingUsable):
+            self._store(fault.output, DuplicateIndex())
+
+    def _store(self, output: Output, recent: DuplicateIndex) -> None:
+        page = lock_page(output.snapshot.page_id)
+        costs = [reply["cost"] for reply in output.replies]
+        generation = Generation.objects.create(
+            snapshot=output.snapshot,
+            model=self.options["model"],
+            prompt_version=self.options["prompt_version"],
+            attempts=len(output.replies),
+            unparsed=output.attempts.count(None),
+            cost=None if None in costs else sum(costs),
+            replies=pack(output.replies),
+        )
+        questions: list[Question] = []
+        kept: list[Question] = []
+        drafts = [draft for drafts in output.attempts for draft in drafts or []]
+        for draft, code in zip(drafts, free_codes(page), strict=False):
+            if not draft.dropped:
+                draft = self._sift(draft, code, page, len(kept), recent)
+            question = Question(
+                **place_of(page),
+                snapshot=output.snapshot,
+                quotes_found=None if draft.dropped == "structure" else draft.dropped != "quotes",
+                code=code,
+                origin=Question.Origin.GENERATED,
+                generation=generation,
+                model=generation.model,
+                dropped=draft.dropped,
+                dropped_detail=draft.detail,
+                stem=draft.stem,
+                options=draft.options,
+                answer=draft.answer,
+                quotes=draft.quotes,
             )
-            drafts = [draft for drafts in attempts for draft in drafts or []]
-            Question.objects.bulk_create(
-                Question(
-                    study_id=page.study_id,
-                    cell_id=page.cell_id,
-                    jurisdiction=page.institution.jurisdiction,
-                    institution=page.institution,
-                    page=page,
-                    snapshot=snapshot,
-                    quotes_found=None if draft.dropped == Question.Dropped.STRUCTURE else not draft.dropped,
-                    code=f"g{generation.pk}_q{number:02}",
-                    origin=Question.Origin.GENERATED,
-                    generation=generation,
-                    model=generation.model,
-                    dropped=draft.dropped,
-                    dropped_detail=draft.detail,
-                    stem=draft.stem,
-                    options=draft.options,
-                    answer=draft.answer,
-                    quotes=draft.quotes,
-                )
-                for number, draft in enumerate(drafts, 1)
-            )
+            questions.append(question)
+            if not draft.dropped:
+                kept.append(question)
+        Question.objects.bulk_create(questions)
+        if page.snapshot_id != output.snapshot.pk and page.snapshot:
+            check_questions(kept, page.snapshot)
 
+    def _sift(self, draft: Draft, code: str, page: Page, kept: int, recent: DuplicateIndex) -> Draft:
+        """Drop a sound draft if it repeats another question or comes after the page's limit."""
+        gist = Gist.of(page.institution.jurisdiction_id, page.pk, draft.stem, draft.options, draft.answer)
+        if twin := self.known.twin_of(gist) or recent.twin_of(gist):
+            return replace(draft, dropped=Question.Dropped.DUPLICATE, detail=f"It repeats question {twin}.")
+        if kept >= (limit := self.options["max_questions"]):
+            detail = f"The model wrote more than the study’s limit of {limit} for a page."
+            return replace(draft, dropped=Question.Dropped.SURPLUS, detail=detail)
+        recent.add(code, gist)
+        return draft
 
-def _usable(reply: str, page_text: str) -> bool:
-    return any(not draft.dropped for draft in read_drafts(reply, page_text) or [])
+    def close(self) -> None:
+        self.chat.close()
+
+    @classmethod
+    def results_url(cls, job: Job) -> str:
+        if page := job.options["page"]:
+            return f"{job.study.url('generation:questions')}?source={page}"
+        return job.study.url("generation:funnel")

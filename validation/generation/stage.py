@@ -1,12 +1,34 @@
 """What this stage adds to the foundation."""
 
+from civi import registry
 from civi.jobs import handlers
+from civi.models import Member, Role
+from civi.registry import Card, NextAction, Section, Stage
+from civi.text import counted
 from curation import snapshots
 from validation.attaching import attach_questions
-from validation.drift import check_page
+from validation.generation.funnel import pages_without_questions, selected_pages
 from validation.generation.generating import GenerateQuestions
+from validation.outcomes import current_questions
 
 
 def register() -> None:
     handlers.register(GenerateQuestions)
-    snapshots.on_stored.extend([attach_questions, check_page])
+    snapshots.on_stored.append(attach_questions)
+    registry.sections.append(Section(200, "Questions", "Generation", "generation:funnel"))
+    registry.stages.append(Stage(20, describe))
+
+
+def describe(member: Member) -> tuple[Card, list[NextAction]]:
+    study, actions = member.study, []
+    selected = selected_pages(study).count()
+    waiting = list(pages_without_questions(study).values_list("snapshot", flat=True))
+    if ready := sum(map(bool, waiting)):
+        detail = f"{counted(ready, 'selected page has', 'selected pages have')} none yet."
+        url = study.url("generation:generate")
+        actions.append(NextAction(Role.RESEARCHER, "Generate questions", detail, "See the cost", url))
+    questions, done = current_questions(study).count(), selected - len(waiting)
+    if not (selected or questions):
+        return Card("Generate", "None yet", "Needs selected pages", "generation:funnel"), actions
+    detail = f"question{'s' * (questions != 1)}; {done:,} of {counted(selected, 'page')} done"
+    return Card("Generate", f"{questions:,}", detail, "generation:funnel", done, selected), actions

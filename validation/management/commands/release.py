@@ -5,7 +5,8 @@ from django.core.management import CommandParser
 from civi.commands import CiviCommand, add_study_option
 from civi.studies import find_study
 from civi.text import counted
-from validation.outcomes import AWAITING, current_questions
+from validation.releases.cautions import before_freezing
+from validation.releases.counts import count_table
 from validation.releases.freezing import freeze_release
 
 
@@ -20,5 +21,5 @@ class Command(CiviCommand):
         study = find_study(options["study"])
         release = freeze_release(study=study, name=name, by=None)
         self.stdout.write(f"Froze {release.name}: {counted(release.size, 'question')}, sha256 {release.content_hash}")
-        if waiting := current_questions(study).filter(AWAITING).count():
-            self.stdout.write(f"Left out: {counted(waiting, 'question')} still awaiting verdicts.")
+        for caution in before_freezing(study, count_table(study, release.questions.all())):
+            self.stdout.write(f"  {caution.text}")

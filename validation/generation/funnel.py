@@ -1,0 +1,62 @@
+"""What became of every question, and which pages still have none."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from civi.models import Study
+from curation.models import Page
+from validation.models import Question
+from validation.outcomes import JUDGED, STANDING, STANDINGS
+
+MARKS = {
+    "unmatched": ("Quote not on its page", Q(quotes_found=False, dropped="")),
+    "unchecked": ("Quotes not checked", Q(quotes_found=None, dropped="")),
+    "elsewhere": ("Validated elsewhere", Q(validated_elsewhere=True) & ~JUDGED),
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    standing: str
+    label: str
+    by_origin: dict[str, int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.by_origin.values())
+
+
+def funnel(questions: QuerySet[Question]) -> list[Step]:
+    """First all that were written, then the standings that they divide into. A revised question counts once."""
+    counts = Counter(_grouped(questions))
+    origins = Question.Origin.values
+    steps = [
+        Step(standing, str(label), {origin: counts[standing, origin] for origin in origins})
+        for standing, label in STANDINGS.items()
+    ]
+    return [Step("", "Written", {origin: sum(step.by_origin[origin] for step in steps) for origin in origins}), *steps]
+
+
+def standing_counts(questions: QuerySet[Question]) -> dict[str, int]:
+    return {step.standing: step.total for step in funnel(questions)}
+
+
+def mark_counts(questions: QuerySet[Question]) -> dict[str, int]:
+    return questions.aggregate(**{name: Count("pk", filter=rule) for name, (_, rule) in MARKS.items()})
+
+
+def _grouped(questions: QuerySet[Question]) -> dict[tuple[str, str], int]:
+    rows = questions.filter(revised_by=None).annotate(standing=STANDING).values_list("standing", "origin")
+    return {(standing, origin): count for standing, origin, count in rows.annotate(Count("pk"))}
+
+
+def selected_pages(study: Study) -> QuerySet[Page]:
+    return study.pages.filter(status=Page.Status.SELECTED)
+
+
+def pages_without_questions(study: Study) -> QuerySet[Page]:
+    """A page whose questions all repeat another page's counts as done. One with only hand-written ones does not."""
+    covering = study.questions.filter(dropped__in=["", Question.Dropped.DUPLICATE])
+    return selected_pages(study).exclude(pk__in=covering.exclude(origin=Question.Origin.WRITTEN).values("page"))

@@ -1,0 +1,98 @@
+"""Estimating and starting generation, its prompt, and what the model sent back."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from civi.access import study_view
+from civi.clients.catalogue import catalogue_of, model_info
+from civi.clients.configured import split_model
+from civi.forms import refusals
+from civi.models import Member, Role
+from civi.packing import unpack
+from curation.grid import cells_in_order
+from validation.generation import prompt
+from validation.generation.planning import Plan, start_generating
+from validation.generation.views.parameters import chosen
+from validation.models import Generation
+
+
+class PlanForm(forms.Form):
+    model = forms.CharField(
+        max_length=200,
+        help_text="As its provider names it. The paper used anthropic/claude-opus-4.6.",
+        widget=forms.TextInput(attrs={"list": "models", "autocomplete": "off", "spellcheck": "false"}),
+    )
+    cell = forms.ChoiceField(label="Pages", required=False, help_text="Those that are selected and have no questions.")
+    retry = forms.BooleanField(label="Include pages that gave nothing with this model and prompt", required=False)
+
+
+class StartForm(forms.Form):
+    max_cost = forms.FloatField(
+        label="Spending cap in dollars",
+        min_value=0,
+        required=False,
+        help_text="The job pauses there, by the costs that the provider reports. Empty means no cap.",
+    )
+
+
+@study_view(Role.RESEARCHER)
+def generate(request: HttpRequest, member: Member) -> HttpResponse:
+    """The plan is in the URL, so that what is started is what was estimated."""
+    study = member.study
+    source = chosen(request, "source", study.pages.all())
+    cells = {str(cell.pk): cell for cell in cells_in_order(study)}
+    used = Generation.objects.filter(snapshot__page__study=study).values_list("model", flat=True)
+    initial = {"model": used.order_by("pk").last(), "cell": request.GET.get("cell")}
+    form = PlanForm(request.GET if "model" in request.GET else None, initial=initial)
+    form.fields["cell"].choices = [("", "The whole study"), *cells.items()]  # type: ignore[attr-defined]
+    if source:
+        del form.fields["cell"], form.fields["retry"]
+    start = StartForm(request.POST if request.method == "POST" else None)
+    context: dict[str, object] = {"form": form, "start": start, "source": source, "catalogue": catalogue_of("default")}
+    if form.is_valid():
+        asked = form.cleaned_data
+        plan = Plan(study, asked["model"], cells.get(asked.get("cell", "")), source, asked.get("retry", False))
+        if start.is_valid():
+            with refusals(start):
+                return redirect(start_generating(plan=plan, by=member, **start.cleaned_data))
+        with refusals(form):
+            plan.check_model()
+            listed = catalogue_of(split_model(plan.model)[0]).models
+            context |= {"plan": plan, "estimate": plan.estimate(), "unlisted": listed and not model_info(plan.model)}
+    return render(request, "generation/generate.html", context)
+
+
+class PromptForm(forms.Form):
+    text = forms.CharField(
+        label="Instructions",
+        help_text="{min_questions} and {max_questions} come from the study’s settings. The output format is added.",
+        widget=forms.Textarea(attrs={"rows": 24}),
+    )
+
+
+@study_view()
+def edit_prompt(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    versions = prompt.all_instructions(study)
+    shown = next((other for other in versions if other.version == request.GET.get("version")), versions[0])
+    form = PromptForm(request.POST if request.method == "POST" else None, initial={"text": shown.text})
+    if form.is_bound and not member.is_lead:
+        raise PermissionDenied("Only a lead can edit the prompt.")
+    if form.is_valid():
+        with refusals(form):
+            saved = prompt.edit_instructions(study=study, text=form.cleaned_data["text"], by=member)
+            messages.success(request, f"New jobs will use {saved.version}. Jobs already started keep their prompt.")
+            return redirect(study.url("generation:prompt"))
+    edits = [*study.prompts.select_related("author").defer("text").order_by("-version"), None]
+    context = {"form": form, "shown": shown, "current": versions[0], "versions": zip(versions, edits, strict=False)}
+    return render(request, "generation/prompt.html", context)
+
+
+@study_view()
+def replies(request: HttpRequest, member: Member, generation_id: int) -> HttpResponse:
+    generation = get_object_or_404(Generation, snapshot__page__study=member.study, pk=generation_id)
+    context = {"generation": generation, "source": generation.snapshot.page, "replies": unpack(generation.replies)}
+    return render(request, "generation/replies.html", context)

@@ -1,0 +1,81 @@
+"""Questions per cell, laid out as the paper's Table 4."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.db.models import Count, QuerySet
+
+from civi.models import Study
+from civi.strata import DIVISIONS, Level
+from curation.grid import cells_in_order
+from curation.models import Cell
+from validation.models import Question
+
+
+@dataclass(frozen=True)
+class CellCount:
+    cell: Cell
+    count: int
+    thin: bool
+    change: int = 0
+
+
+@dataclass(frozen=True)
+class Row:
+    country: str
+    level: str
+    cells: list[CellCount]
+
+    @property
+    def total(self) -> int:
+        return sum(cell.count for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class CountTable:
+    rows: list[Row]
+    thin_below: int
+
+    @property
+    def divisions(self) -> list[tuple[str, str]]:
+        return [(item.cell.division, DIVISIONS[item.cell.division]) for row in self.rows[:1] for item in row.cells]
+
+    @property
+    def column_totals(self) -> list[int]:
+        return [sum(item.count for item in column) for column in zip(*(row.cells for row in self.rows), strict=True)]
+
+    @property
+    def total(self) -> int:
+        return sum(row.total for row in self.rows)
+
+    @property
+    def by_level(self) -> dict[str, int]:
+        return {level: sum(row.total for row in self.rows if row.level == level) for level in map(str, Level.labels)}
+
+    @property
+    def by_country(self) -> dict[str, int]:
+        return {name: sum(row.total for row in rows) for name, rows in groupby(self.rows, lambda row: row.country)}
+
+    @property
+    def thin(self) -> list[CellCount]:
+        return [item for row in self.rows for item in row.cells if item.thin]
+
+
+def count_table(study: Study, questions: QuerySet[Question], earlier: QuerySet[Question] | None = None) -> CountTable:
+    """A cell is thin below what the study's target of pages would give at the fewest questions a page."""
+    thin_below = study.pages_per_cell * study.min_questions
+    now = _per_cell(questions)
+    before = now if earlier is None else _per_cell(earlier)
+
+    def counted(cell: Cell) -> CellCount:
+        count = now.get(cell.pk, 0)
+        return CellCount(cell, count, count < thin_below, count - before.get(cell.pk, 0))
+
+    places = groupby(cells_in_order(study), lambda cell: (cell.country.name, Level(cell.level).label))
+    return CountTable(
+        [Row(country, str(level), [*map(counted, cells)]) for (country, level), cells in places], thin_below
+    )
+
+
+def _per_cell(questions: QuerySet[Question]) -> dict[int, int]:
+    return dict(questions.values_list("cell").annotate(Count("pk")))
