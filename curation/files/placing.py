@@ -104,7 +104,8 @@ class Placer:
 
 def note_unknown_states(batch: Batch) -> None:
     cities = batch.study.jurisdictions.filter(level=Level.LOCAL, parent__parent=None, institutions__isnull=False)
-    if names := list(cities.order_by("name").values_list("name", flat=True).distinct()):
+    names = list(cities.order_by("name").values_list("name", flat=True).distinct())
+    if names and any(map(batch.holds, ("pages", "questions", "domain rules"))):
         batch.notes.append(
             f"The state is unknown for {counted(len(names), 'city', 'cities')} ({listed(names)}), so no state's site "
             "counts as authoritative there. Import a domain list, or fill it in under Domain rules."

@@ -1,5 +1,47 @@
-"""What this stage adds to the foundation."""
+"""Evaluation's file formats."""
+
+from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.importing import IMPORTERS, Importer
+from civi.models import Role
+from evaluation.files import answer_exports, answers, storing, workbooks
+from validation.files.finding import ID_HEADERS
+
+_RESEARCHERS = (Role.RESEARCHER,)
+
+_IMPORTERS = [
+    Importer(
+        order=40,
+        name="a results workbook",
+        columns=frozenset(ID_HEADERS),
+        recognises=workbooks.holds_results,
+        read=workbooks.read_results,
+        store=workbooks.store_results,
+        roles=_RESEARCHERS,
+    ),
+    Importer(
+        order=41,
+        name="models' answers",
+        columns=frozenset(answer_exports.COLUMNS),
+        recognises=answers.holds_answers,
+        read=answers.read_answers,
+        store=storing.store_answers,
+        roles=_RESEARCHERS,
+    ),
+]
+_EXPORTERS = [
+    Exporter(
+        order=60,
+        kind="answers",
+        label="Models' answers",
+        detail="Every reply, with its score, searches, citations and diagnosis.",
+        roles=_RESEARCHERS,
+        columns=answer_exports.COLUMNS,
+        rows=answer_exports.answer_rows,
+        needs_release=True,
+    ),
+]
 
 
 def register() -> None:
-    pass
+    IMPORTERS.extend(_IMPORTERS)
+    EXPORTERS.extend(_EXPORTERS)

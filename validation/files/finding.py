@@ -78,9 +78,7 @@ class QuestionFinder:
         return (
             (not country or name_key(canonical_country(country)) == name_key(place.country))
             and (not level or parse_level(level) == place.level)
-            and (
-                not (state and place.state) or name_key(state) == name_key(place.state)
-            )
+            and (not (state and place.state) or name_key(state) == name_key(place.state))
             and (not (row.get("city") and place.city) or self._names_city(row, jurisdiction_id))
         )
 

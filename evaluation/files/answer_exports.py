@@ -1,0 +1,92 @@
+"""Writing answers. A failure's row also holds what happened when it was asked again."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from django.db.models import QuerySet
+
+from civi.models import Member, Study
+from civi.packing import unpack
+from civi.tables import Words
+from evaluation import arise
+from evaluation.models import Answer, Run
+from validation.files.finding import QUESTION_COLUMNS, QuestionColumns
+from validation.models import Release
+
+READINGS = ("rule_letters", "extractor_letters", "corrected_letters")
+EVIDENCE = ("gold_retrieved", "gold_cited", "evidence_shown")
+TOKENS = ("prompt_tokens", "completion_tokens")
+_STORED = ("correct", "searched", "cited", "cut_off", *TOKENS, "cost", "seconds", "served_by")
+_SUBSET = ("subset", "subset_size", "subset_seed")
+COLUMNS = (
+    *QUESTION_COLUMNS,
+    *("model", "condition", "letters", "gold", "correct", "searched", "mode", "reply", "queries", "retrieved", "cited"),
+    *(*READINGS, "cut_off", *TOKENS, "cost", "seconds", "served_by", *EVIDENCE, "injected", "retry"),
+    *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings"),
+)
+_CHUNK = 200
+
+
+def run_columns(run: Run) -> dict[str, Any]:
+    subset = (run.subset.name, run.subset.size, run.subset.seed) if run.subset else (None, None, None)
+    return {
+        **{name: getattr(run, name) or None for name in ("model", "condition", "search", "repeat")},
+        **dict(zip(_SUBSET, subset, strict=True)),
+        **{"extractor": run.extractor or None, "prompt_version": run.prompt_version or None},
+        "settings": dict(sorted(run.settings.items())),
+    }
+
+
+def answer_rows(study: Study, release: Release, member: Member | None) -> Iterator[dict[str, Any]]:
+    runs = release.runs.filter(parent=None, pk__in=Answer.objects.values("run")).select_related("subset")
+    question_columns = QuestionColumns(study)
+    for number, run in enumerate(runs.order_by("pk"), start=1):
+        shared = run_columns(run) | {"run": number}
+        for answer, follow_ups in with_follow_ups(run):
+            row = question_columns(answer.question.code, answer.question.jurisdiction_id) | shared
+            row |= _reply_columns(answer) | {name: _reply_columns(other) for name, other in follow_ups.items()}
+            diagnosis = getattr(answer, "diagnosis", None)
+            row |= {"gold": Words(answer.question.answer)} | {name: getattr(diagnosis, name, None) for name in EVIDENCE}
+            if run.condition == Run.Condition.AGENTIC and not answer.correct:
+                row["mode"] = arise.classify(
+                    injected_correct=follow_ups["injected"].correct if "injected" in follow_ups else None,
+                    searched=answer.searched,
+                    gold_retrieved=getattr(diagnosis, "gold_retrieved", None),
+                ).value
+            yield row
+
+
+def with_follow_ups(run: Run) -> Iterator[tuple[Answer, dict[str, Answer]]]:
+    """Each answer with its "injected" and "retry" answers, a few at a time, because traces are bulky."""
+    answers: QuerySet[Answer] = run.answers.select_related("trace", "diagnosis", "question").order_by("question")
+    answers = answers.defer("question__stem", "question__options", "question__quotes")
+    names = {child.pk: "retry" if child.condition == run.condition else "injected" for child in run.children.all()}
+    remaining = answers.iterator(_CHUNK)
+    while chunk := list(islice(remaining, _CHUNK)):
+        follow_ups: dict[int, dict[str, Answer]] = {answer.question_id: {} for answer in chunk}
+        for other in (
+            Answer.objects.filter(run__in=names, question__in=follow_ups).select_related("trace").order_by("run")
+        ):
+            follow_ups[other.question_id][names[other.run_id]] = other
+        for answer in chunk:
+            # A diagnosis that was stored after its failure was read is left for the next export.
+            if not hasattr(answer, "diagnosis"):
+                follow_ups[answer.question_id].pop("injected", None)
+            yield answer, follow_ups[answer.question_id]
+
+
+def _reply_columns(answer: Answer) -> dict[str, Any]:
+    trace = unpack(answer.trace.packed)
+    return {
+        "reply": answer.trace.reply,
+        "queries": trace.get("queries") or [search["query"] for search in trace.get("searches", [])],
+        "retrieved": trace["retrieved"],
+        **{name: _letters(getattr(answer, name)) for name in ("letters", *READINGS)},
+        **{name: getattr(answer, name) for name in _STORED},
+    }
+
+
+def _letters(letters: str | None) -> list[str] | None:
+    """No selection is `[]`, so that a table tells it from no reading, which is an empty cell."""
+    return None if letters is None else Words(letters) if letters else []

@@ -1,0 +1,113 @@
+"""Reading our own rows of answers."""
+
+import json
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from civi.errors import Refused
+from civi.files.importing import each, reading, required
+from civi.files.problems import structured
+from civi.packing import pack
+from civi.tables import Row, Sheet
+from evaluation.agent.settings import Settings
+from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
+from evaluation.files.records import (
+    AnswerRecord,
+    Reply,
+    Setup,
+    once_each,
+    read_amount,
+    read_count,
+    read_letters,
+    read_list,
+    read_truth,
+)
+from evaluation.models import Run
+from evaluation.reading.citations import cited_urls
+from validation.files.finding import ID_HEADERS
+
+_CONDITIONS = (Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG)
+_SETTINGS = asdict(Settings())
+
+
+def holds_answers(sheet: Sheet) -> bool:
+    return {"model", "reply"} <= set(sheet.columns)
+
+
+def read_answers(sheet: Sheet, folder: Path) -> list[AnswerRecord]:
+    sheet.require(*ID_HEADERS)
+    return each(sheet.rows, _read_answer)
+
+
+def _read_answer(row: Row) -> AnswerRecord:
+    record = AnswerRecord(row, _read_setup(row), _read_reply(row), read_truth(row, "correct"))
+    record.injected, record.retry = _read_follow_up(row, "injected"), _read_follow_up(row, "retry")
+    if record.injected:
+        record.evidence = {name: read_truth(row, name) for name in EVIDENCE}
+        for name in ("gold_retrieved", "gold_cited"):
+            with reading(row, name):
+                required(row, name)
+    return record
+
+
+def _read_setup(row: Row) -> Setup:
+    with reading(row, "model"):
+        model = required(row, "model")
+    condition = "-".join(row.get("condition").lower().replace("_", " ").split()) or Run.Condition.AGENTIC.value
+    search = row.get("search").lower()
+    for column, value, known in (("condition", condition, _CONDITIONS), ("search", search, Run.Search.values)):
+        if value and value not in known:
+            raise row.problem(column, f"“{value[:60]}” is not one of {', '.join(known)}.")
+    with reading(row, "settings"):
+        settings = _checked_settings(structured(row.raw("settings") or {}))
+    if len(subset := row.get("subset")) > 120:
+        raise row.problem("subset", "A subset's name may have at most 120 characters.")
+    if not re.fullmatch(r"(?:-?\d{1,18})?", seed := row.get("subset_seed")):
+        raise row.problem("subset_seed", f"“{seed[:60]}” is not a whole number.")
+    return Setup(
+        *(model, condition, search, read_count(row, "repeat") or 1),
+        *(subset, read_count(row, "subset_size"), int(seed) if seed else None),
+        *(json.dumps(settings, sort_keys=True), row.get("prompt_version"), row.get("extractor"), row.get("run")),
+    )
+
+
+def _checked_settings(settings: Any) -> dict[str, Any]:
+    """Diagnosis asks again with them, so they must be usable."""
+    if not isinstance(settings, dict):
+        raise Refused("This must be a JSON object.")
+    for name, value in settings.items():
+        kinds = (int, float, type(None)) if name == "temperature" else type(_SETTINGS.get(name))
+        if name not in _SETTINGS or not isinstance(value, kinds):
+            raise Refused(f"“{name[:60]}” is not a run setting, or has a value of the wrong kind.")
+    return settings
+
+
+def _read_follow_up(row: Row, column: str) -> Reply | None:
+    if (values := structured(row.raw(column))) is None:
+        return None
+    if not isinstance(values, dict):
+        raise row.problem(column, "This must be a JSON object.")
+    return _read_reply(Row(row.file, row.sheet, row.number, values))
+
+
+def _read_reply(row: Row) -> Reply | None:
+    """A model may finish with nothing to say, which is wrong. An empty reply that was never scored is an outage."""
+    text = value if isinstance(value := row.values.get("reply"), str) else row.get("reply")
+    if not text.strip() and row.raw("correct") is None:
+        return None
+    retrieved, searched = read_list(row, "retrieved"), read_truth(row, "searched")
+    fields: dict[str, Any] = {
+        "searched": bool(retrieved) if searched is None else searched,
+        "cited": once_each(read_list(row, "cited")) if "cited" in row.values else cited_urls(text),
+        "cut_off": bool(read_truth(row, "cut_off")),
+        "served_by": row.get("served_by"),
+        **{name: read_letters(row, name) for name in READINGS if name in row.values},
+        **{name: read_count(row, name) for name in TOKENS},
+        **{name: read_amount(row, name) for name in ("cost", "seconds")},
+    }
+    if not any(name in row.values for name in READINGS):
+        fields["extractor_letters"] = read_letters(row, "letters")
+    queries = read_list(row, "queries")
+    return Reply(text, pack({"retrieved": retrieved} | ({"queries": queries} if queries else {})), fields)

@@ -1,0 +1,214 @@
+"""Answers that were given elsewhere become imported runs on the latest release."""
+
+import hashlib
+import json
+from collections import defaultdict
+from typing import Any
+
+from civi.errors import Refused
+from civi.files.importing import Batch, each, listed, reading
+from civi.tables import Row
+from civi.text import counted, normalise_space
+from evaluation.files.records import AnswerRecord, Reply, Setup
+from evaluation.models import Answer, Diagnosis, Run, Subset, Trace
+from evaluation.reading import read_selection
+from evaluation.scoring import deciding_letters, is_correct
+from evaluation.subsets import draw_subset
+from validation.files.finding import QuestionFinder
+from validation.models import Question, Release
+from validation.outcomes import current_questions
+from validation.releases.freezing import latest_release
+
+_QUESTION_FIELDS = ("code", "jurisdiction", "options", "answer")
+
+Answered = dict[Question, AnswerRecord]
+
+
+def store_answers(batch: Batch, records: list[AnswerRecord]) -> None:
+    if (release := latest_release(batch.study)) is None:
+        freeze = "under Releases" if batch.by else "with `civi release NAME`"
+        files = listed(list(dict.fromkeys(record.row.file for record in records)), 3)
+        if not batch.holds("questions"):
+            raise Refused(
+                f"{files}: models' answers belong to a release, and the study has none. "
+                f"Import the questions, freeze a release {freeze}, then import this."
+            )
+        batch.count("answers", "skipped", len(records))
+        batch.notes.append(
+            f"Skipped {files}: models' answers belong to a release. Freeze one {freeze}, then import this again."
+        )
+        return
+    store = _Store(batch, release)
+    each(records, store.place)
+    each(store.by_setup.items(), lambda run: store.save(*run))
+    store.report()
+
+
+class _Store:
+    def __init__(self, batch: Batch, release: Release) -> None:
+        self._batch, self._release = batch, release
+        self._released = QuestionFinder(batch.study, release.questions.only(*_QUESTION_FIELDS))
+        self._unreleased: QuestionFinder | None = None
+        self._last: tuple[Row, Question | None] | None = None
+        self._runs = list(release.runs.filter(parent=None).select_related("subset").order_by("imported", "pk"))
+        self._taken: set[Run] = set()
+        self.by_setup: dict[Setup, Answered] = defaultdict(dict)
+        self._skipped: dict[str, list[AnswerRecord]] = defaultdict(list)
+        self._disputed: list[AnswerRecord] = []
+
+    def place(self, record: AnswerRecord) -> None:
+        question = self._question(record.row)
+        if question is None:
+            self._skipped[f"to questions that are not in release {self._release.name}"].append(record)
+        elif record.options and not _same_options(record.options, question.options):
+            self._skipped["to questions whose options differ from the release's"].append(record)
+        elif record.reply is None:
+            self._skipped["with an error or nothing for a reply, which stay unscored"].append(record)
+        elif (first := self.by_setup[record.setup].setdefault(question, record)) is not record:
+            if first.reply and not _same_text(first.reply.text, record.reply.text):
+                raise record.row.problem("", f"{record.setup.model} has another answer to this at {first.row.where}.")
+            self._skipped["given twice"].append(record)
+
+    def _question(self, row: Row) -> Question | None:
+        """None for a question of the study that the release left out."""
+        if self._last is None or self._last[0] is not row:  # A workbook's row comes once for each model.
+            with reading(row, "id", "question_id"):
+                question = self._released.look_up(row)
+            if question is None:
+                study = self._batch.study
+                self._unreleased = self._unreleased or QuestionFinder(
+                    study, current_questions(study).only("code", "jurisdiction")
+                )
+                self._unreleased.find(row)
+            self._last = row, question
+        return self._last[1]
+
+    def save(self, setup: Setup, answered: Answered) -> None:
+        run, held = self._run_for(setup, answered)
+        self._batch.count("answers", "unchanged", len(held.keys() & {question.pk for question in answered}))
+        if not run.imported:
+            return
+        if run.subset:
+            within = set(run.subset.questions.values_list("pk", flat=True))
+            if outside := next((record for question, record in answered.items() if question.pk not in within), None):
+                raise outside.row.problem("subset", f"The question is not in the subset “{run.subset.name}”.")
+        new = _add(run, {q: record.reply for q, record in answered.items() if record.reply and q.pk not in held})
+        self._batch.count("answers", "added", len(new))
+        self._disputed += [answered[q] for q, answer in new.items() if answered[q].said_correct is (not answer.correct)]
+        if run.condition == Run.Condition.AGENTIC:
+            self._save_follow_ups(run, answered)
+
+    def _run_for(self, setup: Setup, answered: Answered) -> tuple[Run, dict[int, str]]:
+        """With the replies that it holds. A run made here is never added to: it matches only if it has them all."""
+        fields = self._fields(setup, answered)
+        alike = [run for run in self._runs if all(getattr(run, name) == value for name, value in fields.items())]
+        for run in (run for run in alike if run not in self._taken):
+            held = dict(run.answers.values_list("question", "trace__reply"))
+            differing = [
+                record
+                for question, record in answered.items()
+                if record.reply and question.pk in held and not _same_text(held[question.pk], record.reply.text)
+            ]
+            if differing and run.imported:
+                raise differing[0].row.problem(
+                    "",
+                    f"{setup.model} already has another imported answer to this, and answers never change. "
+                    "Import a second run under another model name or repeat number, or on a new release.",
+                )
+            if run.imported or (not differing and all(question.pk in held for question in answered)):
+                self._taken.add(run)
+                return run, held
+        run = self._create_run(fields, extractor=setup.extractor, ordinal=len(alike))
+        self._runs.append(run)
+        self._taken.add(run)
+        self._batch.count("runs", "added")
+        return run, {}
+
+    def _fields(self, setup: Setup, answered: Answered) -> dict[str, Any]:
+        return {
+            **{name: getattr(setup, name) for name in ("model", "condition", "search", "repeat", "prompt_version")},
+            "settings": json.loads(setup.settings),
+            "subset_id": self._subset(setup, answered).pk if setup.subset else None,
+        }
+
+    def _subset(self, setup: Setup, answered: Answered) -> Subset:
+        """A seeded subset is drawn again, so that questions without an answer still count as unscored."""
+        if setup.subset_size and setup.subset_seed is not None:
+            size, seed = setup.subset_size, setup.subset_seed
+            with reading(next(iter(answered.values())).row, "subset"):
+                return draw_subset(release=self._release, size=size, seed=seed, name=setup.subset, by=self._batch.by)
+        questions = {q for other, more in self.by_setup.items() if other.subset == setup.subset for q in more}
+        subset, is_new = self._release.subsets.get_or_create(name=setup.subset, defaults={"size": len(questions)})
+        if is_new:
+            subset.questions.set(questions)
+        return subset
+
+    def _create_run(self, fields: dict[str, Any], *, extractor: str, ordinal: int = 0) -> Run:
+        fingerprint = hashlib.sha256(json.dumps(["imported", fields, ordinal], sort_keys=True).encode()).hexdigest()
+        return self._release.runs.create(
+            imported=True, fingerprint=fingerprint, extractor=extractor, created_by=self._batch.by, **fields
+        )
+
+    def _save_follow_ups(self, run: Run, answered: Answered) -> None:
+        injected = {question: record.injected for question, record in answered.items() if record.injected}
+        if new := self._add_to_child(run, Run.Condition.INJECTION, injected):
+            failures = dict(run.answers.values_list("question", "pk"))
+            Diagnosis.objects.bulk_create(
+                Diagnosis(answer_id=failures[question.pk], injected=answer, **answered[question].evidence)
+                for question, answer in new.items()
+            )
+            self._batch.count("diagnoses", "added", len(new))
+        retried = {question: record.retry for question, record in answered.items() if record.retry}
+        self._batch.count("retries", "added", len(self._add_to_child(run, Run.Condition.AGENTIC, retried)))
+
+    def _add_to_child(self, run: Run, condition: str, replies: dict[Question, Reply]) -> dict[Question, Answer]:
+        if not replies:
+            return {}
+        fields = {name: getattr(run, name) for name in ("model", "repeat", "settings", "prompt_version")}
+        fields |= {"parent_id": run.pk, "condition": condition, "search": run.search * (condition == run.condition)}
+        child = run.children.filter(condition=condition).first() or self._create_run(fields, extractor=run.extractor)
+        held = set(child.answers.values_list("question", flat=True))
+        return _add(child, {question: reply for question, reply in replies.items() if question.pk not in held})
+
+    def report(self) -> None:
+        for reason, records in self._skipped.items():
+            self._batch.count("answers", "skipped", len(records))
+            self._batch.notes.append(f"Skipped {counted(len(records), 'answer')} {reason}: {_named(records)}.")
+        if self._disputed:
+            self._batch.notes.append(
+                f"Scored against the release's gold answers, {counted(len(self._disputed), 'answer')} came out "
+                f"otherwise than the file says: {_named(self._disputed)}."
+            )
+
+
+def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, Answer]:
+    answers = {}
+    for question, reply in replies.items():
+        answer = answers[question] = Answer(run_id=run.pk, question_id=question.pk, **reply.fields)
+        if "rule_letters" not in reply.fields:
+            answer.rule_letters = read_selection(reply.text, question.options)
+        answer.letters = deciding_letters(
+            rules=answer.rule_letters, extractor=answer.extractor_letters, corrected=answer.corrected_letters
+        )
+        answer.correct = is_correct(answer.letters, question.answer)
+    Answer.objects.bulk_create(answers.values())
+    Trace.objects.bulk_create(
+        Trace(answer_id=answers[question].pk, reply=reply.text, packed=reply.packed)
+        for question, reply in replies.items()
+    )
+    return answers
+
+
+def _same_text(first: str, second: str) -> bool:
+    return first == second or normalise_space(first) == normalise_space(second)
+
+
+def _same_options(first: list[str], second: list[str]) -> bool:
+    return first == second or (len(first) == len(second) and all(map(_same_text, first, second)))
+
+
+def _named(records: list[AnswerRecord]) -> str:
+    shown = [
+        f"{record.row.get('id', 'question_id')} by {record.setup.model} ({record.row.where})" for record in records[:3]
+    ]
+    return "; ".join(shown) + (f"; and {len(records) - 3:,} more" if len(records) > 3 else "")

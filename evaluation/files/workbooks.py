@@ -1,0 +1,104 @@
+"""Reading the authors' results workbooks: a row for each question, and six columns for each model."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from civi.errors import Refused
+from civi.files.importing import Batch, each
+from civi.packing import pack
+from civi.tables import Row, Sheet
+from curation.files.placing import place_in_name
+from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list, read_truth
+from evaluation.files.storing import store_answers
+from evaluation.reading import read_selection
+from evaluation.reading.citations import cited_urls
+from validation.files.finding import ID_HEADERS
+from validation.files.wording import read_wording
+
+# Diagnosis asks the same model again, so a run needs the name that its provider knows.
+PROVIDER_IDS = {
+    "gpt-5.4": "openai/gpt-5.4",
+    "gpt-5.4-mini": "openai/gpt-5.4-mini",
+    "gpt-5.2-chat": "openai/gpt-5.2-chat",
+    "claude-sonnet-4.6": "anthropic/claude-sonnet-4.6",
+    "claude-haiku-4.5": "anthropic/claude-haiku-4.5",
+    "gemini-3.1-pro": "google/gemini-3.1-pro-preview",
+    "gemini-3-flash": "google/gemini-3-flash-preview",
+    "deepseek-v3.2": "deepseek/deepseek-v3.2:exacto",
+    "mistral-large-3": "mistralai/mistral-large-2512",
+    "qwen-3.6-plus": "qwen/qwen3.6-plus",
+}
+
+_RESPONSE = "response_"
+_ERROR = re.compile(r"[\[(<]?\s*(?:api[ _]?)?error(?:\s*(?:[\]:)>]|$)| code\b)|#(?:N/A|NAME\?|VALUE!)$", re.IGNORECASE)
+
+
+def _model_keys(sheet: Sheet) -> list[str]:
+    return [column.removeprefix(_RESPONSE) for column in sheet.columns if column.startswith(_RESPONSE)]
+
+
+def holds_results(sheet: Sheet) -> bool:
+    parts = ("searched", "extracted", "correct")
+    return any(f"{part}_{key}" in sheet.columns for key in _model_keys(sheet) for part in parts)
+
+
+def read_results(sheet: Sheet, folder: Path) -> list[AnswerRecord]:
+    sheet.require(*reversed(ID_HEADERS))
+    setups = {}
+    for key in _model_keys(sheet):
+        # Without it, a failure could not be told from a search bypass.
+        sheet.require(f"searched_{key}", f"retrieved_urls_{key}")
+        setups[key] = Setup(sheet.headers.get(_RESPONSE + key, _RESPONSE + key).strip()[len(_RESPONSE) :].strip())
+    country, level = place_in_name(sheet.file)
+    named_place = {"country": country, "level": level} if level else {}
+
+    def read(row: Row) -> list[AnswerRecord]:
+        options: list[str] = []
+        with suppress(Refused):  # The id says which question it is; the wording only confirms it.
+            options = read_wording(row)[1]
+        placed = replace(row, values=named_place | row.values)
+        return [
+            AnswerRecord(placed, setup, _reply(row, key, options), read_truth(row, f"correct_{key}"), options)
+            for key, setup in setups.items()
+        ]
+
+    return [record for records in each(sheet.rows, read) for record in records]
+
+
+def _reply(row: Row, key: str, options: list[str]) -> Reply | None:
+    text, letters = row.get(_RESPONSE + key), read_letters(row, f"extracted_{key}")
+    if not text or (not letters and _ERROR.match(text)):
+        return None
+    retrieved, searched = read_list(row, f"retrieved_urls_{key}"), read_truth(row, f"searched_{key}")
+    cited = f"cited_urls_{key}"
+    fields: dict[str, Any] = {
+        "searched": bool(retrieved) if searched is None else searched,
+        "cited": once_each(read_list(row, cited)) if cited in row.values else cited_urls(text),
+        # The authors leave the cell empty where their extractor found no selection.
+        "extractor_letters": (letters or "") if f"extracted_{key}" in row.values else None,
+    }
+    if options:
+        fields["rule_letters"] = read_selection(text, options)
+    return Reply(text, pack({"retrieved": retrieved}), fields)
+
+
+def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
+    names = {record.setup.model for record in records}
+    if unused := sorted(batch.models.keys() - names):
+        raise Refused(f"No workbook has a model named {', '.join(unused)}. They have {', '.join(sorted(names))}.")
+    ids = {name: batch.models.get(name) or PROVIDER_IDS.get(name.lower(), name) for name in names}
+    setups = {name: Setup(model) for name, model in ids.items()}
+    for record in records:
+        record.setup = setups[record.setup.model]
+    store_answers(batch, records)
+    if not batch.holds("runs"):
+        return
+    for name, model in sorted(ids.items()):
+        if model != name:
+            batch.notes.append(f"The model {name} is recorded as {model}.")
+        elif "/" not in name:
+            how = f"rename its columns, such as {_RESPONSE}vendor/name" if batch.by else f"give --model {name}=ID"
+            batch.notes.append(f"Diagnosis will ask your provider for “{name}”. If it has another id there, {how}.")
