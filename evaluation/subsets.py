@@ -1,16 +1,28 @@
 """Seeded subsets of a release, proportional to its cells."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
 
 from django.db import transaction
 
 from civi.audit import record
 from civi.errors import Refused
-from civi.models import Member
+from civi.models import Member, Study
 from civi.statistics.sampling import stratified_sample
 from civi.text import counted
+from curation.models import Cell
 from evaluation.models import Subset
 from validation.models import Release
+
+MAX_NAME = 120
+MAX_SEED = 2**63 - 1
+
+
+class CellShare(NamedTuple):
+    cell: Cell
+    drawn: int
+    released: int
 
 
 def sample_questions(release: Release, size: int, seed: int) -> list[int]:
@@ -28,6 +40,11 @@ def sample_questions(release: Release, size: int, seed: int) -> list[int]:
 def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", by: Member | None) -> Subset:
     """Drawing the same subset again returns the first."""
     name = name.strip() or f"{counted(size, 'question')}, seed {seed}"
+    if len(name) > MAX_NAME:
+        raise Refused(f"A subset's name can have at most {MAX_NAME} characters.")
+    if abs(seed) > MAX_SEED:
+        raise Refused("That seed is too large. Choose one of at most 18 digits.")
+    Study.objects.select_for_update(no_key=True).get(pk=release.study_id)
     if existing := release.subsets.filter(name=name).first():
         if (existing.size, existing.seed) != (size, seed):
             raise Refused(f"Release {release.name} already has another subset named “{name}”.")
@@ -43,7 +60,28 @@ def find_subset(release: Release, name: str) -> Subset:
     """By its name. A bare number draws that many questions with seed 0."""
     if subset := release.subsets.filter(name=name).first():
         return subset
-    if name.isdecimal():
+    if name.isdecimal() and len(name) <= MAX_NAME:
         return draw_subset(release=release, size=int(name), by=None)
     known = "".join(f"“{subset.name}”, " for subset in release.subsets.order_by("pk"))
     raise Refused(f"There is no subset named “{name}”. Give {known}{known and 'or '}a number of questions to draw.")
+
+
+def subset_of(release: Release, question_ids: Collection[int], *, name: str) -> Subset:
+    """The subset that holds exactly these questions. A new one takes `name`, numbered if that is in use."""
+    for subset in release.subsets.filter(size=len(question_ids)).order_by("pk"):
+        if set(subset.questions.values_list("pk", flat=True)) == set(question_ids):
+            return subset
+    taken = set(release.subsets.values_list("name", flat=True))
+    names = [name, *(f"{name} ({number})" for number in range(2, len(taken) + 2))]
+    free = next(candidate for candidate in names if candidate not in taken)
+    subset = Subset.objects.create(release=release, name=free, size=len(question_ids), seed=None)
+    subset.questions.set(question_ids)
+    return subset
+
+
+def spread_over_cells(release: Release, question_ids: Collection[int]) -> list[CellShare]:
+    """Every cell that the release has questions in, in the grid's order."""
+    cell_of = dict(release.items.values_list("question", "question__cell"))
+    released, drawn = Counter(cell_of.values()), Counter(cell_of[pk] for pk in question_ids)
+    cells = Cell.objects.filter(pk__in=released).select_related("country")
+    return [CellShare(cell, drawn[cell.pk], released[cell.pk]) for cell in sorted(cells, key=lambda c: c.position)]

@@ -79,11 +79,13 @@ class Participant(models.Model):
         default=new_code,
         help_text="Stands for them in exports and the audit log, because a pseudonym may be a real name.",
     )
-    token_hash = models.CharField(max_length=64, null=True, unique=True, help_text="None: no link works.")
+    token_hash = models.CharField(max_length=64, blank=True, db_index=True, help_text="Empty while no link works.")
     order = models.JSONField(default=list, help_text="Question ids, as this person meets them.")
     briefing = models.ForeignKey(Briefing, models.PROTECT, null=True, related_name="participants")
     consented_at = models.DateTimeField(null=True)
-    practised = models.BooleanField(default=False)
+    position = models.PositiveIntegerField(
+        default=0, help_text="Where they resume: 0 is the practice question, and past the last question is the review."
+    )
     finished_at = models.DateTimeField(null=True)
     stated_finished = models.BooleanField(null=True, help_text="What an imported file said, if anything.")
     withdrawn_at = models.DateTimeField(null=True)

@@ -73,10 +73,15 @@ def summarise(baseline: Baseline) -> BaselineSummary | None:
     return BaselineSummary(baseline, frozenset(baseline.subset.questions.values_list("pk", flat=True)), dict(answers))
 
 
-def reported_baseline(release: Release) -> BaselineSummary | None:
-    """The baseline that the release's results report: the latest in which somebody counts."""
+def baseline_to_report(release: Release) -> Baseline | None:
+    """The latest in which somebody counts."""
     with_results = release.baselines.filter(pk__in=Participant.objects.filter(COUNTED).values("baseline"))
-    baseline = with_results.select_related("subset").order_by("pk").last()
+    return with_results.select_related("subset").order_by("pk").last()
+
+
+def reported_baseline(release: Release) -> BaselineSummary | None:
+    """The human figures that the release's results and reports give."""
+    baseline = baseline_to_report(release)
     return summarise(baseline) if baseline else None
 
 

@@ -1,5 +1,79 @@
 """What this stage adds to the foundation."""
 
+from django.db.models import Count, Q
+
+from civi import registry
+from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.importing import IMPORTERS, Importer
+from civi.models import Member, Role
+from civi.registry import Card, NextAction, Section, Stage
+from civi.text import counted
+from evaluation.baseline import files
+from evaluation.baseline.models import COUNTED
+from validation.releases.freezing import latest_release
+
+TITLE, ROUTE = "Baseline", "baseline:list"
+
+
+def describe(member: Member) -> tuple[Card, list[NextAction]]:
+    release = latest_release(member.study)
+    if release is None:
+        return Card(TITLE, "–", "Needs a release", ROUTE), []
+    baseline = release.baselines.order_by("pk").last()
+    if baseline is None:
+        start = NextAction(
+            Role.RESEARCHER,
+            "Set up the human baseline",
+            f"Ask a few people some of the questions in {release.name}, to compare the models with.",
+            "Set it up",
+            member.study.url("baseline:new"),
+        )
+        return Card(TITLE, "–", "Not set up yet", ROUTE), [start]
+    done, people = (
+        baseline.participants.filter(withdrawn_at=None, excluded_because="")
+        .aggregate(
+            done=Count("pk", filter=COUNTED),
+            people=Count("pk", filter=Q(finished_at__isnull=False) | ~Q(token_hash="")),
+        )
+        .values()
+    )
+    if not baseline.is_open:
+        return Card(TITLE, f"{done:,}", f"{'person' if done == 1 else 'people'} finished", ROUTE, done, done), []
+    if people:
+        return Card(TITLE, f"{done:,} of {people:,}", "people finished", ROUTE, done, people), []
+    invite = NextAction(
+        Role.RESEARCHER,
+        "Invite people to the human baseline",
+        f"It has {counted(baseline.subset.size, 'question')} and no participants yet.",
+        "Make links",
+        baseline.get_absolute_url(),
+    )
+    return Card(TITLE, "Open", "No participants yet", ROUTE), [invite]
+
 
 def register() -> None:
-    pass
+    registry.sections.append(Section(300, "Answers", "Human baseline", ROUTE))
+    registry.stages.append(Stage(50, describe))
+    # First, because a sheet of people's answers often repeats each question's wording and would pass for questions.
+    IMPORTERS.insert(
+        0,
+        Importer(
+            order=50,
+            name=files.THINGS,
+            columns=frozenset({*files.COLUMNS, *files.PARTICIPANT_HEADERS}),
+            recognises=files.holds_human_answers,
+            read=files.read_answers,
+            store=files.store_answers,
+        ),
+    )
+    EXPORTERS.append(
+        Exporter(
+            kind="human-answers",
+            label="Human answers",
+            roles=(Role.RESEARCHER,),
+            columns=files.COLUMNS,
+            rows=files.export_rows,
+            detail="What participants ticked, under random codes and without their notes.",
+            needs_release=True,
+        )
+    )

@@ -1,0 +1,214 @@
+"""Human answers as rows in a file: read from elsewhere, and written without identities."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Count
+from django.utils import timezone
+
+from civi.errors import Refused
+from civi.files.importing import Batch, reading
+from civi.models import Member, Study
+from civi.tables import Row, Sheet
+from civi.text import counted, normalise_space
+from curation.files.pages import required
+from evaluation.baseline.arranging import exclude_participant, pseudonym_key
+from evaluation.baseline.models import CODE_PATTERN, MAX_NAME, Baseline, Participant, Response
+from evaluation.scoring import is_correct
+from evaluation.subsets import subset_of
+from validation.files.finding import QUESTION_COLUMNS, QuestionColumns, QuestionFinder
+from validation.letters import parse_letters
+from validation.models import Release
+from validation.releases.freezing import find_release
+
+COLUMNS = ("participant", *QUESTION_COLUMNS, "answer", "correct", "seconds", "participant_status", "baseline")
+PARTICIPANT_HEADERS = ("participant", "participant_id", "pseudonym")
+DEFAULT_BASELINE = "Imported answers"
+STATUSES = ("finished", "unfinished", "excluded")
+THINGS = "human answers"
+
+# A comma before exactly three digits could be a thousands separator.
+_SECONDS = re.compile(r"\d{1,7}(\.\d+|,(?!\d{3}$)\d+)?", re.ASCII)
+
+
+@dataclass
+class HumanRecord:
+    row: Row
+    baseline: str
+    participant: str
+    letters: str
+    seconds: float | None
+    status: str
+    question_id: int = 0
+
+
+def holds_human_answers(sheet: Sheet) -> bool:
+    return any(header in sheet.columns for header in PARTICIPANT_HEADERS)
+
+
+def read_answers(sheet: Sheet, folder: Path) -> list[HumanRecord]:
+    if "answer" not in sheet.columns:
+        raise Refused(f"{sheet.file} has participants but no “answer” column. It needs participant, id and answer.")
+    return [_read_answer(row) for row in sheet.rows]
+
+
+def _read_answer(row: Row) -> HumanRecord:
+    with reading(row, "participant"):
+        participant = _name(required(row, *PARTICIPANT_HEADERS))
+    with reading(row, "baseline"):
+        baseline = _name(row.get("baseline") or DEFAULT_BASELINE)
+    with reading(row, "answer"):
+        letters = parse_letters(row.get("answer"))
+    seconds, status = row.get("seconds"), row.get("participant_status").lower()
+    if seconds and not _SECONDS.fullmatch(seconds):
+        raise row.problem("seconds", f"“{seconds[:60]}” is not a number of seconds, such as 42.5.")
+    if status and status not in STATUSES:
+        raise row.problem("participant_status", f"“{status[:60]}” is not one of: {', '.join(STATUSES)}.")
+    return HumanRecord(
+        row, baseline, participant, letters, float(seconds.replace(",", ".")) if seconds else None, status
+    )
+
+
+def _name(text: str) -> str:
+    if len(text) > MAX_NAME:
+        raise Refused(f"This can have at most {MAX_NAME} characters.")
+    return normalise_space(text)
+
+
+def store_answers(batch: Batch, records: list[HumanRecord]) -> None:
+    if not records:
+        return
+    release = find_release(batch.study, None)
+    questions = release.questions.only("code", "jurisdiction")
+    finder = QuestionFinder(batch.study, questions, among=f"release {release.name}")
+    people = Participant.objects.filter(baseline__release=release).select_related("baseline")
+    by_code = {person.code: person for person in people}
+    taken_here: dict[Participant, list[HumanRecord]] = defaultdict(list)
+    by_baseline: dict[str, list[HumanRecord]] = defaultdict(list)
+    for record in records:
+        record.question_id = finder.find(record.row).pk
+        known = by_code.get(record.participant)
+        if known and not known.baseline.imported:
+            taken_here[known].append(record)
+        else:
+            by_baseline[known.baseline.name if known else record.baseline].append(record)
+    for person, own in taken_here.items():
+        _add_responses(batch, person, own)
+    for name, own in by_baseline.items():
+        _store_baseline(batch, release, name, own)
+
+
+def _store_baseline(batch: Batch, release: Release, name: str, records: list[HumanRecord]) -> None:
+    """Its questions are all that its files have named so far."""
+    baseline = release.baselines.filter(name=name, imported=True).first() or Baseline(
+        release=release, name=name, imported=True, created_by=batch.by
+    )
+    question_ids = {record.question_id for record in records}
+    if baseline.pk:
+        question_ids.update(baseline.subset.questions.values_list("pk", flat=True))
+    baseline.subset = subset_of(release, question_ids, name=f"Human answers, {counted(len(question_ids), 'question')}")
+    baseline.save()
+
+    people = {pseudonym_key(person.pseudonym): person for person in baseline.participants.all()}
+    people |= {person.code: person for person in people.values()}
+    by_person: dict[Participant, list[HumanRecord]] = defaultdict(list)
+    for record in records:
+        key = pseudonym_key(record.participant)
+        if key not in people:
+            # Keeping an exported code lets the next export be the same file.
+            code = {"code": key} if re.fullmatch(CODE_PATTERN, key) else {}
+            people[key] = baseline.participants.create(pseudonym=record.participant, **code)
+        by_person[people[key]].append(record)
+    for person, own in by_person.items():
+        _take_status(batch, person, own, added=_add_responses(batch, person, own))
+    _settle_who_finished(batch, baseline)
+
+
+def _add_responses(batch: Batch, person: Participant, records: list[HumanRecord]) -> int:
+    if person.withdrawn_at:
+        batch.notes.append(f"{records[0].participant} has withdrawn, so their answers were left out.")
+        return 0
+    given = dict(person.responses.exclude(letters="").values_list("question", "letters"))
+    new = []
+    for record in records:
+        if not record.letters:
+            continue
+        if given.get(record.question_id) == record.letters:
+            batch.count(THINGS, "unchanged")
+        elif record.question_id in given:
+            earlier = ", ".join(given[record.question_id])
+            raise record.row.problem("answer", f"{record.participant} has already answered this with {earlier}.")
+        elif not person.baseline.imported:
+            raise record.row.problem(
+                "answer", f"{record.participant} answers here by link, so no file can add to that."
+            )
+        else:
+            given[record.question_id] = record.letters
+            fields = {"question_id": record.question_id, "letters": record.letters, "seconds": record.seconds}
+            new.append(Response(participant=person, handed_in=True, **fields))
+    Response.objects.bulk_create(new)
+    batch.count(THINGS, "added", len(new))
+    return len(new)
+
+
+def _take_status(batch: Batch, person: Participant, records: list[HumanRecord], *, added: int) -> None:
+    """A file can exclude someone, but only a researcher lifts an exclusion."""
+    stated = [record for record in records if record.status]
+    status = stated[0].status if stated else ""
+    if other := next((record for record in stated if record.status != status), None):
+        raise other.row.problem("participant_status", f"An earlier row says that {other.participant} is {status}.")
+    if person.withdrawn_at or (not added and status in ("", person.status)):
+        return
+    if status == "excluded":
+        if not person.excluded_because:
+            exclude_participant(participant=person, reason="The imported file marks them as excluded.", by=batch.by)
+    elif status or person.stated_finished is False:
+        person.stated_finished = status == "finished" if status else None
+        person.save(update_fields=["stated_finished"])
+    if not added:
+        batch.count("participants", f"marked {status}")
+
+
+def _settle_who_finished(batch: Batch, baseline: Baseline) -> None:
+    """Unless a file says otherwise, that is whoever answered every question."""
+    short = []
+    for person in baseline.participants.filter(withdrawn_at=None).annotate(answered=Count("responses")).order_by("pk"):
+        complete = person.answered == baseline.subset.size
+        finished = person.answered and (complete if person.stated_finished is None else person.stated_finished)
+        if bool(finished) != bool(person.finished_at):
+            person.finished_at = timezone.now() if finished else None
+            person.save(update_fields=["finished_at"])
+        if not finished and person.stated_finished is None and not person.excluded_because:
+            short.append(f"{person.pseudonym} ({person.answered:,})")
+    if short:
+        batch.notes.append(
+            f"“{baseline.name}” has {counted(baseline.subset.size, 'question')}. These people answered fewer, so they "
+            f"are unfinished and not counted: {', '.join(short[:10])}{', …' if short[10:] else ''}. To count someone "
+            "on what they did answer, give them “finished” in a participant_status column."
+        )
+
+
+def export_rows(study: Study, release: Release, by: Member | None) -> Iterator[dict[str, Any]]:
+    """No pseudonym, noted page, reason or date: any of them could say who somebody is."""
+    columns = QuestionColumns(study)
+    for baseline in release.baselines.order_by("pk"):
+        questions = baseline.subset.questions.only("code", "jurisdiction", "answer")
+        places = {question: columns(question.code, question.jurisdiction_id) for question in questions}
+        in_order = sorted(places, key=lambda question: [value or "" for value in places[question].values()])
+        for person in baseline.participants.order_by("code"):
+            given = {response.question_id: response for response in person.responses.exclude(letters="")}
+            for question in in_order if given else ():
+                response = given.get(question.pk)
+                yield {
+                    "participant": person.code,
+                    **places[question],
+                    "answer": ", ".join(response.letters) if response else None,
+                    "correct": is_correct(response.letters, question.answer) if response else None,
+                    "seconds": round(response.seconds, 1) if response and response.seconds is not None else None,
+                    "participant_status": person.status,
+                    "baseline": baseline.name,
+                }

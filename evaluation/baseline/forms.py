@@ -1,0 +1,110 @@
+"""The researcher's forms, and a participant's answer."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django import forms
+
+from civi.models import Study
+from civi.text import normalise_space
+from evaluation.baseline.answering import Edit
+from evaluation.baseline.arranging import MAX_LINKS_AT_ONCE
+from evaluation.baseline.models import MAX_NAME, MAX_PAGE_USED, Response
+from validation.letters import LETTERS
+
+PAPER_QUESTIONS, PAPER_PEOPLE = 150, 5
+_LATEST_SECOND = 2**33
+
+
+class PlanForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME)
+    release: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(None, empty_label=None)
+    size = forms.IntegerField(label="Questions", min_value=1)
+    people = forms.IntegerField(min_value=1, max_value=MAX_LINKS_AT_ONCE, help_text="You can add more later.")
+    seed = forms.IntegerField(min_value=0, max_value=10**9, help_text="The same seed draws the same questions.")
+
+    def __init__(self, study: Study, data: Any) -> None:
+        super().__init__(data)
+        self.fields["release"].queryset = study.releases.order_by("-pk")  # type: ignore[attr-defined]
+
+    def clean_name(self) -> str:
+        return normalise_space(self.cleaned_data["name"])
+
+
+class BriefingForm(forms.Form):
+    information = forms.CharField(
+        max_length=20_000,
+        widget=forms.Textarea(attrs={"rows": 13}),
+        help_text="Plain text. Add who runs the study, how to reach them, and any ethics approval.",
+    )
+    consent = forms.CharField(
+        label="Consent statement",
+        max_length=5_000,
+        widget=forms.Textarea(attrs={"rows": 4}),
+        help_text="Participants tick a box beside it before they start.",
+    )
+    search_allowed = forms.BooleanField(label="Search engines are allowed", required=False)
+    ai_allowed = forms.BooleanField(label="AI assistants are allowed", required=False)
+
+    def clean(self) -> dict[str, Any]:
+        # Browsers send line breaks as CRLF, which would make untouched text a new version.
+        return {
+            name: value.replace("\r\n", "\n") if isinstance(value, str) else value
+            for name, value in self.cleaned_data.items()
+        }
+
+
+class PseudonymsForm(forms.Form):
+    pseudonyms = forms.CharField(
+        widget=forms.Textarea(attrs={"rows": 5}),
+        help_text="One a line, and one for each person. Keep real names out of here.",
+    )
+
+    def clean_pseudonyms(self) -> list[str]:
+        return [name for line in self.cleaned_data["pseudonyms"].splitlines() if (name := normalise_space(line))]
+
+
+class ExclusionForm(forms.Form):
+    reason = forms.CharField(
+        max_length=2_000,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text="It goes in the audit log for good, so name nobody.",
+    )
+
+
+class ConsentForm(forms.Form):
+    agreed = forms.BooleanField(label="Consent", error_messages={"required": "Tick the box if you agree to take part."})
+    version = forms.IntegerField()
+
+
+def form_state(response: Response) -> str:
+    """What a question's form showed, so that sending it back untouched can be told from an edit."""
+    return f"{response.letters}|{response.marked}|{response.page_used}"
+
+
+class AnswerForm(forms.Form):
+    letters = forms.MultipleChoiceField(choices=[(letter, letter) for letter in LETTERS], required=False)
+    marked = forms.BooleanField(required=False)
+    page_used = forms.CharField(max_length=MAX_PAGE_USED, required=False)
+    go = forms.IntegerField(min_value=1, required=False)
+    was = forms.CharField(required=False)
+    shown = forms.FloatField(min_value=1, max_value=_LATEST_SECOND, required=False)
+    # Only the script sends these two, in milliseconds.
+    stamp = forms.IntegerField(min_value=0, max_value=_LATEST_SECOND * 1000, required=False)
+    late = forms.IntegerField(min_value=0, max_value=_LATEST_SECOND * 1000, required=False)
+
+    def edit(self) -> Edit:
+        data = self.cleaned_data
+        state = {
+            "letters": "".join(sorted(set(data["letters"]))),
+            "marked": data["marked"],
+            "page_used": normalise_space(data["page_used"]),
+        }
+        # A page left open on one device must not undo what was done since on another.
+        untouched = data["stamp"] is None and data["was"] == form_state(Response(**state))
+        return Edit(
+            **state,
+            stamp=0 if untouched else data["stamp"],
+            shown_at=data["shown"] and datetime.fromtimestamp(data["shown"], UTC),
+            late=timedelta(milliseconds=data["late"] or 0),
+        )

@@ -1,0 +1,1 @@
+"""The baseline's screens, for researchers and for participants."""

@@ -1,0 +1,135 @@
+"""The pages that a participant sees, shared by real sessions and the researcher's preview.
+
+No gold answer, quote, source address or page title ever enters a context here.
+"""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from evaluation.agent.prompts import Prompted
+from evaluation.baseline import wording
+from evaluation.baseline.forms import ConsentForm, form_state
+from evaluation.baseline.models import MAX_PAGE_USED, Briefing, Participant, Response
+from evaluation.scoring import is_correct
+from validation.letters import LETTERS
+from validation.models import ReleasedQuestion
+
+
+@dataclass(frozen=True)
+class Sitting:
+    participant: Participant
+    """Unsaved in a preview."""
+    base: str
+    """Every page of the session is below this path."""
+
+    @property
+    def is_preview(self) -> bool:
+        return self.participant.pk is None
+
+    @property
+    def total(self) -> int:
+        return len(self.participant.order)
+
+    @property
+    def responses(self) -> QuerySet[Response]:
+        return Response.objects.none() if self.is_preview else self.participant.responses.all()
+
+    @property
+    def briefing(self) -> Briefing:
+        return self.participant.briefing or self.participant.baseline.briefings.latest()
+
+    def url(self, step: str | int) -> str:
+        """A step is a page's name or a position."""
+        if isinstance(step, int):
+            step = "practice" if step < 1 else "review" if step > self.total else step
+        return f"{self.base}{step}/"
+
+
+def show(request: HttpRequest, sitting: Sitting, name: str, **context: Any) -> HttpResponse:
+    baseline = sitting.participant.baseline
+    context |= {
+        "base": sitting.base,
+        "total": sitting.total,
+        "pseudonym": sitting.participant.pseudonym,
+        "has_consented": sitting.is_preview or bool(sitting.participant.consented_at),
+        "demo": baseline.release.study.is_demo,
+        "demo_results": baseline.url("results") if baseline.release.study.is_demo and not sitting.is_preview else "",
+        "leave_preview": baseline.url("briefing") if sitting.is_preview else "",
+    }
+    return render(request, f"baseline/session/{name}.html", context)
+
+
+def consent(request: HttpRequest, sitting: Sitting, form: ConsentForm | None = None) -> HttpResponse:
+    return show(request, sitting, "consent", briefing=sitting.briefing, form=form)
+
+
+def information(request: HttpRequest, sitting: Sitting) -> HttpResponse:
+    return show(request, sitting, "information", briefing=sitting.briefing, agreed_at=sitting.participant.consented_at)
+
+
+def _asked(question: Prompted) -> dict[str, Any]:
+    return {"question": question, "options": list(zip(LETTERS, question.options, strict=False))}
+
+
+def practice(request: HttpRequest, sitting: Sitting) -> HttpResponse:
+    return show(request, sitting, "practice", **_asked(wording.PRACTICE))
+
+
+def question_id_at(sitting: Sitting, position: int) -> int:
+    if not 1 <= position <= sitting.total:
+        raise Http404
+    return sitting.participant.order[position - 1]
+
+
+def question(request: HttpRequest, sitting: Sitting, position: int) -> HttpResponse:
+    pk = question_id_at(sitting, position)
+    released = ReleasedQuestion.objects.values_list("jurisdiction_name", "question__stem", "question__options")
+    response = next(iter(sitting.responses.filter(question=pk)), Response())
+    return show(
+        request,
+        sitting,
+        "question",
+        **_asked(Prompted(*released.get(release=sitting.participant.baseline.release_id, question=pk))),
+        position=position,
+        response=response,
+        was=form_state(response),
+        shown=f"{time.time():.3f}",
+        briefing=sitting.briefing,
+        max_page_used=MAX_PAGE_USED,
+    )
+
+
+def review(request: HttpRequest, sitting: Sitting, problem: str = "") -> HttpResponse:
+    saved = {pk: state for pk, *state in sitting.responses.values_list("question", "letters", "marked")}
+    items = [(position, *saved.get(pk, ("", False))) for position, pk in enumerate(sitting.participant.order, 1)]
+    return show(
+        request,
+        sitting,
+        "review",
+        items=items,
+        unanswered=[position for position, letters, _ in items if not letters],
+        marked=[position for position, _, marked in items if marked],
+        problem=problem,
+    )
+
+
+def done(request: HttpRequest, sitting: Sitting) -> HttpResponse:
+    """The score is given only after closing, and only as a total, so the questions can be used again."""
+    closed, finished = not sitting.participant.baseline.is_open, bool(sitting.participant.finished_at)
+    right = None
+    if closed and finished:
+        right = sum(is_correct(*pair) for pair in sitting.responses.values_list("letters", "question__answer"))
+    return show(request, sitting, "done", closed=closed, finished=finished or sitting.is_preview, right=right)
+
+
+def withdrawal(request: HttpRequest, sitting: Sitting) -> HttpResponse:
+    return show(request, sitting, "withdraw")
+
+
+def pause(request: HttpRequest, sitting: Sitting) -> HttpResponse:
+    return show(request, sitting, "pause")
