@@ -1,13 +1,22 @@
 import re
 
 import pytest
+from django.db import transaction
 
 from tests.factories import (
-    OPTIONS, QUOTE, client_for, make_member, make_page, make_question, make_release, make_study, make_verdict,
+    OPTIONS,
+    QUOTE,
+    client_for,
+    make_member,
+    make_page,
+    make_question,
+    make_release,
+    make_study,
+    make_verdict,
 )  # fmt: skip
 from validation.generation.funnel import funnel
 from validation.letters import LETTERS
-from validation.models import Question, Verdict
+from validation.models import Question
 from validation.revising import send_back
 
 FORM = {"stem": "What does a permit cost?", "answer": ["H", "C"], "quotes": QUOTE} | {
@@ -63,17 +72,16 @@ def test_no_screen_depends_on_a_verdict_that_is_still_closed(study, handed_in):
     urls += [study.url(route, q.pk) for q in questions for route in ("generation:question", "generation:repair")]
     client = client_for(viewer)
 
-    def screens():
-        return [re.sub(r'value="\w{64}"|>[^<]*(ago|now)<', "", client.get(url).text) for url in urls]
+    @transaction.atomic
+    def screens(**verdict):
+        for question in questions:
+            make_verdict(question, other, handed_in=handed_in, **verdict)
+            make_verdict(question, viewer, handed_in=not handed_in)
+        pages = [re.sub(r'value="\w{64}"|>[^<]*(ago|now)<', "", client.get(url).text) for url in urls]
+        transaction.set_rollback(True)
+        return pages
 
-    for question in questions:
-        make_verdict(question, other, handed_in=handed_in, note="A secret note", flags=["source_attribution"])
-        make_verdict(question, viewer, handed_in=not handed_in)
-    flagging = screens()
-    assert not any("A secret note" in screen for screen in flagging)
-    if not handed_in:
-        Verdict.objects.filter(validator=other).update(source_attribution=True, note="")
-        assert screens() == flagging
+    assert screens(note="A secret note", flags=["source_attribution"]) == screens()
 
 
 def test_a_refused_question_keeps_its_typing_and_a_sound_one_awaits_verdicts(study, lead):
