@@ -15,6 +15,13 @@ class Stopped(Exception):
     """The job was paused, or reached its cap. The task goes back unharmed."""
 
 
+class NotYet(Stopped):
+    """The task's turn has not come. It gives up its thread, and goes back unharmed for this many seconds."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
 @dataclass
 class Meter:
     """A job's spending and permission to go on, shared by its threads."""

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from civi.errors import HaltingFault, ItemFault, PassingFault, Refused, ServiceFault
 from civi.jobs import control, leases
-from civi.jobs.attempt import Attempt, Errand, Meter, Stopped
+from civi.jobs.attempt import Attempt, Errand, Meter, NotYet, Stopped
 from civi.jobs.handlers import HANDLERS, Handler
 from civi.jobs.pool import Pool
 from civi.models import Job, Task
@@ -147,6 +147,8 @@ class Lane:
         change: dict[str, Any] = {"lease": "", "available_at": timezone.now(), "progress": pack(progress)}
         if isinstance(error, HaltingFault):
             self._halt(str(error))
+        elif isinstance(error, NotYet):
+            change["available_at"] += timedelta(seconds=error.seconds)
         elif not isinstance(error, Stopped):
             fault, handler = _as_fault(error), self._handler(task.kind)
             # An episode of five calls that each fail once is getting somewhere.
