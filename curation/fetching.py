@@ -1,7 +1,11 @@
 """The job that fetches pages and stores their snapshots."""
 
+import threading
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
 
 from civi.clients.configured import page_fetcher
 from civi.clients.web import Fetched, FetchFailed
@@ -10,20 +14,35 @@ from civi.jobs.attempt import Attempt
 from civi.jobs.control import start_job
 from civi.jobs.handlers import Handler
 from civi.models import Job, Member, Role, Study, Task
-from civi.text import counted
 from curation.extraction import Extracted, NotContent, extract
 from curation.models import Page, Snapshot
+from curation.models.pages import NEEDS_FETCHING
+from curation.site_policies import SitePolicies
+from curation.site_queue import SiteQueue, interleaved
 from curation.snapshots import record_problem, store_snapshot
 
-CONCURRENCY = 24
+CONCURRENCY = 48
+
+# Extraction is all computing: more threads at it would finish no sooner, and would starve the web app beside them.
+_extracting = threading.Semaphore(2)
+
+
+class Unreadable(ItemFault):
+    """The site answered, so its restrictions on AI use are known though the page's text is not."""
+
+    def __init__(self, message: str, restrictions: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.restrictions = restrictions
 
 
 def start_fetching(*, study: Study, page_ids: Iterable[int], by: Member | None, foreground: bool = False) -> Job:
-    work = [(0, pk) for pk in page_ids]
+    """A fetch that is under way takes the pages on."""
+    pages = study.pages.only("url", "study").in_bulk(page_ids)
+    work = [(0, pk) for pk in interleaved((pk, page.url) for pk, page in pages.items())]
     return start_job(
         study=study,
         kind=FetchPages.kind,
-        label=f"Fetch {counted(len(work), 'page')}",
+        label="Fetch pages",
         work=work,
         by=by,
         concurrency=CONCURRENCY,
@@ -39,20 +58,31 @@ class FetchPages(Handler[tuple[Fetched, Extracted]]):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.fetcher = page_fetcher()
+        self.policies = SitePolicies(self.fetcher)
+        self.queue = SiteQueue()
 
     def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], tuple[Fetched, Extracted]]]:
         urls = dict(Page.objects.filter(pk__in=[task.item for task in tasks]).values_list("pk", "url"))
-        return [partial(self._fetch, urls[task.item]) for task in tasks]
+        return [partial(self._fetch, urls.get(task.item, "")) for task in tasks]
 
     def _fetch(self, url: str, attempt: Attempt) -> tuple[Fetched, Extracted]:
         attempt.before_call()
+        with self.queue.place(url):
+            try:
+                fetched = self.fetcher.get(url)
+            except FetchFailed as failure:
+                if failure.passing:
+                    raise PassingFault(str(failure), retry_after=failure.retry_after) from failure
+                turned_away = failure.reason in ("robots", "blocked")
+                raise Unreadable(str(failure), self.policies.evidence(url) if turned_away else {}) from failure
+            restrictions = self.policies.evidence(fetched.final_url)
         try:
-            fetched = self.fetcher.get(url)
-            return fetched, extract_fetched(fetched)
-        except (FetchFailed, NotContent) as failure:
-            if isinstance(failure, FetchFailed) and failure.passing:
-                raise PassingFault(str(failure), retry_after=failure.retry_after) from failure
-            raise ItemFault(str(failure)) from failure
+            with _extracting:
+                extracted = extract_fetched(fetched)
+        except NotContent as failure:
+            raise Unreadable(str(failure), restrictions) from failure
+        extracted.signals.update(restrictions)
+        return fetched, extracted
 
     def save(self, finished: list[tuple[Task, tuple[Fetched, Extracted]]]) -> None:
         pages = Page.objects.in_bulk([task.item for task, _ in finished])
@@ -66,10 +96,29 @@ class FetchPages(Handler[tuple[Fetched, Extracted]]):
             )
 
     def give_up(self, task: Task, fault: ServiceFault) -> None:
-        record_problem(page_id=task.item, reason=getattr(fault.__cause__, "reason", "error"), detail=str(fault))
+        record_problem(
+            page_id=task.item,
+            reason=getattr(fault.__cause__, "reason", "error"),
+            detail=str(fault),
+            restrictions=fault.restrictions if isinstance(fault, Unreadable) else None,
+        )
 
     def close(self) -> None:
         self.fetcher.close()
+
+    @classmethod
+    def results_url(cls, job: Job) -> str:
+        return job.study.url("curation:grid")
+
+
+def unfetched(pages: QuerySet[Page]) -> list[int]:
+    """The ids of pages in play that have no text, or whose last fetch failed."""
+    return list(pages.filter(NEEDS_FETCHING).order_by("pk").values_list("pk", flat=True))
+
+
+def open_fetches(study: Study) -> QuerySet[Task]:
+    running = study.jobs.filter(kind=FetchPages.kind, state=Job.State.RUNNING)
+    return Task.objects.filter(job__in=running, state=Task.State.PENDING)
 
 
 def extract_fetched(fetched: Fetched) -> Extracted:

@@ -4,13 +4,17 @@ import hashlib
 import zlib
 from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from civi.models import Member
+from curation.candidates.twins import find_twins
 from curation.extraction import Extracted
+from curation.extraction.signals import RESTRICTIONS
 from curation.models import Page, Snapshot, SnapshotBody
+from curation.models.pages import address_key
 
 on_stored: list[Callable[[Snapshot], None]] = []
 """Called in the transaction that stores a new snapshot."""
@@ -32,7 +36,8 @@ def store_snapshot(
     taken_at: datetime | None = None,
 ) -> Snapshot:
     """Returns the page's latest snapshot, which is the one it had if neither its text nor its redirect is new."""
-    Page.objects.select_for_update(no_key=True).filter(pk=page.pk).exists()
+    locked = Page.objects.select_for_update(no_key=True).filter(pk=page.pk)
+    page.restrictions, page.final_key = locked.values_list("restrictions", "final_key").get()
     latest = page.snapshots.defer("text", "structure").order_by("version").last()
     digest = text_digest(extracted.text)
     page.snapshot = latest
@@ -55,12 +60,23 @@ def store_snapshot(
     assert page.snapshot is not None
     page.title = page.title or extracted.title
     page.checked_at, page.problem, page.problem_detail = timezone.now(), "", ""
-    page.save(update_fields=["snapshot", "title", "checked_at", "problem", "problem_detail"])
+    # Only a fetch sees the site's headers, so only a fetch can show that a restriction has gone.
+    seen = {name: value for name, value in extracted.signals.items() if name in RESTRICTIONS}
+    page.restrictions |= {name: value for name, value in seen.items() if value or method == Snapshot.Method.FETCH}
+    if final_url:
+        page.final_key = "" if address_key(final_url) == page.key else address_key(final_url)
+    page.save(
+        update_fields=["snapshot", "title", "checked_at", "problem", "problem_detail", "restrictions", "final_key"]
+    )
     if page.snapshot != latest:
+        find_twins(page, extracted.text, is_first=latest is None)
         for hook in on_stored:
             hook(page.snapshot)
     return page.snapshot
 
 
-def record_problem(*, page_id: int, reason: str, detail: str) -> None:
-    Page.objects.filter(pk=page_id).update(checked_at=timezone.now(), problem=reason, problem_detail=detail)
+def record_problem(*, page_id: int, reason: str, detail: str, restrictions: dict[str, Any] | None = None) -> None:
+    page = Page.objects.filter(pk=page_id)
+    page.update(checked_at=timezone.now(), problem=reason, problem_detail=detail)
+    if restrictions and (known := page.values_list("restrictions", flat=True).first()) is not None:
+        page.update(restrictions=known | restrictions)

@@ -2,10 +2,64 @@
 
 from civi import registry
 from civi.jobs import handlers
+from civi.models import Member, Role
+from civi.registry import Card, NextAction, Section, Stage
+from civi.text import counted
+from curation.candidates.listing import awaiting
+from curation.cells.progress import Progress, progress_of
+from curation.cells.signing import release_cells
 from curation.fetching import FetchPages
-from curation.grid import lay_out_grid
+from curation.grid import cells_in_order, lay_out_grid
+from curation.jurisdictions import cities_without_state
+
+# A cell's undecided pages may all be ones that this curator has left so. Only the first few cells are looked into.
+_CELLS_SEARCHED = 3
 
 
 def register() -> None:
     registry.on_study_saved.append(lay_out_grid)
+    registry.on_roles_changed.append(release_cells)
+    registry.sections.append(Section(100, "Pages", "Curation", "curation:grid"))
+    registry.sections.append(Section(110, "Pages", "Domain rules", "curation:domains"))
+    registry.stages.append(Stage(10, describe))
     handlers.register(FetchPages)
+
+
+def describe(member: Member) -> tuple[Card, list[NextAction]]:
+    study = member.study
+    cells = progress_of(study, cells_in_order(study))
+    selected, target = sum(cell.selected for cell in cells), len(cells) * study.pages_per_cell
+    signed = sum(cell.signed_off for cell in cells)
+    # A surplus in one cell does not fill another, and a cell signed off short is finished.
+    done = sum(study.pages_per_cell if cell.signed_off else min(cell.selected, study.pages_per_cell) for cell in cells)
+    detail = f"pages selected; {signed:,} of {counted(len(cells), 'cell')} signed off"
+    card = Card("Curate", f"{selected:,} of {target:,}", detail, "curation:grid", done, target)
+
+    mine = [cell for cell in cells if cell.awaits(member) and not cell.signed_off]
+    if not member.is_curator and study.questions.exists():
+        # A lead whose study has moved on, or came in with its questions, is asked only about cells assigned to them.
+        mine = [cell for cell in mine if cell.assigned]
+    mine.sort(key=lambda cell: (not cell.assigned, not cell.undecided, not cell.pages))
+    actions = [_next_step(member, mine)] if mine and member.may_curate else []
+    if member.is_lead and (stateless := cities_without_state(study).count()):
+        title = f"Fill in the state of {counted(stateless, 'city', 'cities')}"
+        why = "Until then, their state's domains do not count as official for them."
+        actions.append(NextAction(Role.LEAD, title, why, "Fill in", study.url("curation:places")))
+    return card, actions
+
+
+def _next_step(member: Member, cells: list[Progress]) -> NextAction:
+    study = member.study
+    for progress in cells[:_CELLS_SEARCHED]:
+        if progress.undecided and (page_id := awaiting(progress.cell, member).values_list("pk", flat=True).first()):
+            detail = f"{progress.cell} has {progress.undecided:,} undecided."
+            return NextAction(
+                Role.CURATOR, "Judge candidate pages", detail, "Judge", study.url("curation:page", page_id)
+            )
+    progress = cells[0]
+    if progress.selected == study.pages_per_cell or progress.reopened or progress.signers:
+        title, route, label = "Sign off a cell", "curation:sign-off", "Review"
+    else:
+        title, route, label = "Fill a cell with official pages", "curation:cell", "Open the cell"
+    detail = f"{progress.cell} has {progress.selected:,} of {study.pages_per_cell:,} pages selected."
+    return NextAction(Role.CURATOR, title, detail, label, study.url(route, progress.cell.pk))

@@ -94,6 +94,19 @@ def builtin_rules() -> list[Rule]:
 
 
 @cache
+def builtin_names() -> dict[Place, tuple[str, ...]]:
+    """The proper names of the places in these rules, from the country down."""
+    names: list[tuple[str, ...]] = [(country,) for country in STATES]
+    names += [(country, state) for country, states in STATES.items() for state in states.values()]
+    names += [
+        (country, STATES[country][code], city)
+        for (country, code), in_state in CITY_DOMAINS.items()
+        for city in in_state
+    ]
+    return {place_of(*named): named for named in names}
+
+
+@cache
 def _all_rules() -> tuple[Rule, ...]:
     return (*_shared_domains(), *_federal_domains(), *_state_domains(), *_city_domains())
 

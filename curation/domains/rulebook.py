@@ -1,26 +1,84 @@
 """A study's domain rules, from all their sources."""
 
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
 from civi.addresses import host_of
 from civi.models import Study
-from curation.domains.builtin import builtin_rules
-from curation.domains.matching import CURATED, Place, Rule, Rulebook, place_of
-from curation.models import Page
+from civi.strata import Level
+from curation.domains.builtin import builtin_names, builtin_rules
+from curation.domains.matching import CURATED, Place, Rule, Rulebook, bare_host, place_of
+from curation.models import Institution, Jurisdiction, Page
+
+Names = tuple[str, str, str]
+
+
+def names_of(jurisdictions: QuerySet[Jurisdiction]) -> dict[int, Names]:
+    """Each one's country, state and city, by its id. An imported list can bring ten thousand, so no model is built."""
+    rows = jurisdictions.values_list("pk", "level", "name", "parent__name", "parent__parent__name")
+    names = {}
+    for pk, level, name, parent, grandparent in rows:
+        if level == Level.LOCAL:
+            names[pk] = (grandparent, parent, name) if grandparent else (parent, "", name)
+        else:
+            names[pk] = (parent, name, "") if parent else (name, "", "")
+    return names
 
 
 def places_of(study: Study) -> dict[int, Place]:
     """Each jurisdiction's place, by its id."""
-    return {node.pk: place_of(*node.names) for node in study.jurisdictions.select_related("parent__parent")}
+    return {pk: place_of(*names) for pk, names in names_of(study.jurisdictions.all()).items()}
+
+
+def curated_hosts(study: Study, *, without_page: int | None = None) -> list[tuple[str, int]]:
+    """The responsible bodies' domains and the selected pages' hosts, each with its jurisdiction's id."""
+    bodies = Institution.objects.filter(cells__study=study).values_list("domains", "jurisdiction")
+    selected = Page.objects.filter(cell__in=study.cells.all(), status=Page.Status.SELECTED).exclude(
+        pk=without_page or 0
+    )
+    # Many pages share a host, and reading an address is the costly part.
+    pages = selected.order_by("pk").values_list("url", "institution__jurisdiction")
+    sites = dict.fromkeys(("/".join(url.split("/", 3)[:3]), jurisdiction) for url, jurisdiction in pages)
+    hosts = [(host, jurisdiction) for domains, jurisdiction in bodies for host in domains]
+    return list(dict.fromkeys(hosts + [(host_of(site), jurisdiction) for site, jurisdiction in sites]))
 
 
 def study_rules(study: Study) -> list[Rule]:
     places = places_of(study)
     stored = study.domain_rules.values_list("host", "jurisdiction", "origin", "exact")
-    selected = study.pages.filter(status=Page.Status.SELECTED).values_list("url", "institution__jurisdiction")
     return [
         *[Rule(host, places.get(jurisdiction), origin, exact) for host, jurisdiction, origin, exact in stored],
-        *[Rule(host_of(url), places[jurisdiction], CURATED) for url, jurisdiction in selected],
+        *[Rule(host, places[jurisdiction], CURATED) for host, jurisdiction in curated_hosts(study)],
     ]
 
 
 def rulebook_for(study: Study) -> Rulebook:
     return Rulebook([*builtin_rules(), *study_rules(study)])
+
+
+def enclosing_domains(host: str) -> list[str]:
+    """The host and every domain above it, most specific first."""
+    labels = bare_host(host).split(".")
+    return [".".join(labels[start:]) for start in range(len(labels))]
+
+
+def rules_about(study: Study, hosts: Collection[str], *, without_page: int | None = None) -> dict[Rule, str]:
+    """Only the rules that can bear on these hosts, each with the name of its jurisdiction."""
+    domains = {domain for host in hosts for domain in enclosing_domains(host)}
+    rows = list(study.domain_rules.filter(host__in=domains).values_list("host", "jurisdiction", "origin", "exact"))
+    curated = curated_hosts(study, without_page=without_page)
+    rows += [(bare_host(host), owner, CURATED, False) for host, owner in curated if bare_host(host) in domains]
+    names = names_of(study.jurisdictions.filter(pk__in={row[1] for row in rows}))
+    rules = {rule: builtin_owner(rule) for rule in builtin_rules() if rule.host in domains}
+    for host, owner, origin, exact in rows:
+        rules[Rule(host, place_of(*names[owner]) if owner else None, origin, exact)] = spelt_out(names.get(owner, ()))
+    return rules
+
+
+def spelt_out(names: tuple[str, ...]) -> str:
+    return ", ".join(name for name in reversed(names) if name)
+
+
+def builtin_owner(rule: Rule) -> str:
+    return spelt_out(builtin_names()[rule.place or ()])

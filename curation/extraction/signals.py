@@ -17,6 +17,9 @@ from typing import Any
 
 from curation.extraction.result import tidy
 
+# The last two are the whole site's, and only a fetch adds them: see `curation.site_policies`.
+RESTRICTIONS = ("no_ai", "tdm_reservation", "tdm_policy", "terms_url", "ai_robots", "site_tdm")
+
 _NO_AI = re.compile(r"\bno(?:image)?ai\b", re.IGNORECASE)
 # Embedded maps and checks for robots bring their makers' terms with them.
 _VENDOR = re.compile(r"https?://(?:\w+\.)?(?:google|hcaptcha|cloudflare|mapbox)\.com/")

@@ -3,12 +3,19 @@
 import hashlib
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from civi.addresses import page_key
 from civi.frozen import Frozen
 from civi.models import Member, Study
 from curation.models.places import Cell, Institution
+
+_PROBLEM_LABELS = {
+    "needs-javascript": "Needs JavaScript",
+    "robots": "Barred by robots.txt",
+    "certificate": "Bad certificate",
+}
 
 
 def address_key(url: str) -> str:
@@ -35,12 +42,29 @@ class Page(models.Model):
     problem_detail = models.TextField(blank=True)
     added_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     added_at = models.DateTimeField(default=timezone.now)
+    final_key = models.CharField(max_length=64, blank=True, help_text="The key of where it redirects, if it does.")
+    revision = models.PositiveIntegerField(default=0, help_text="Counts changes of the decision.")
+    decided_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    restrictions = models.JSONField(default=dict, help_text="On AI use, as last seen: they change without the text.")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="page_once_per_study", fields=["study", "key"])]
+        indexes = [
+            # The grid is counted from this index alone.
+            models.Index(name="page_tally", fields=["cell", "status", "snapshot", "institution", "problem"]),
+            models.Index(name="page_by_redirect", fields=["study", "final_key"]),
+        ]
 
     def __str__(self) -> str:
         return self.title or self.url
+
+    @property
+    def problem_label(self) -> str:
+        return _PROBLEM_LABELS.get(self.problem) or self.problem.replace("-", " ").capitalize()
+
+
+IN_PLAY = ~Q(status=Page.Status.REJECTED)
+NEEDS_FETCHING = IN_PLAY & (Q(snapshot=None) | ~Q(problem=""))
 
 
 class Snapshot(models.Model):

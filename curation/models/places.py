@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 
-from civi.models import Study
+from civi.models import Member, Study
 from civi.strata import DIVISIONS, Level
 
 
@@ -52,6 +52,7 @@ class Institution(models.Model):
     name = models.TextField()
     key = models.TextField()
     short_name = models.TextField(blank=True)
+    domains = models.JSONField(default=list, help_text="Its jurisdiction's, for as long as it answers for a cell.")
 
     class Meta:
         constraints = [
@@ -67,6 +68,10 @@ class Cell(models.Model):
     country = models.ForeignKey(Jurisdiction, models.PROTECT, related_name="+")
     level = models.CharField(max_length=10, choices=Level)
     division = models.CharField(max_length=2, choices=DIVISIONS)
+    bodies = models.ManyToManyField(Institution, related_name="cells", help_text="Those recorded as responsible.")
+    curators = models.ManyToManyField(Member, related_name="assigned_cells")
+    shortfall = models.TextField(blank=True, help_text="Why it misses a target.")
+    revision = models.PositiveIntegerField(default=0, help_text="Counts curators' changes.")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="cell_once", fields=["country", "level", "division"])]

@@ -10,7 +10,7 @@ from civi.members import add_member
 from civi.models import Job, Person, Role, Study
 from civi.studies import create_study
 from evaluation.agent.builtin import BUILTIN_AGENTS
-from evaluation.demo import baseline, questions, verdicts
+from evaluation.demo import baseline, curation, questions, verdicts
 from evaluation.models import Run
 from evaluation.running.diagnosing import agentic_runs, start_diagnosis
 from evaluation.running.planning import CONDITIONS, Plan, start_evaluation
@@ -42,6 +42,7 @@ def _create_study() -> Study:
     add_member(study=study, name="Demo researcher", roles=[Role.RESEARCHER])
     import_files(paths=[CONTENT / "pages.jsonl", CONTENT / "questions.jsonl"], study=study)
     study.refresh_from_db()
+    curation.prepare(study)
     verdicts.prepare(study)
     freeze_release(study=study, name="demo-1", by=None)
     questions.prepare(study)

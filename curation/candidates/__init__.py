@@ -1,0 +1,1 @@
+"""Candidate pages: finding, adding, reading and judging them."""

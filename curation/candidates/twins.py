@@ -1,0 +1,49 @@
+"""Catching a page that the study already has: behind a redirect, or under another address with the same text."""
+
+from collections import Counter
+
+from django.db.models import Q
+
+from curation.candidates.similarity import NEAR_IDENTICAL, bands_of, runs_of, similarity
+from curation.models import Page, TextBand, Twin
+
+# A site may serve one text at thousands of addresses. A few of them are evidence enough.
+MAX_TWINS = 5
+MAX_BAND_ROWS = 600
+
+
+def find_twins(page: Page, text: str, *, is_first: bool) -> None:
+    if not is_first:
+        Twin.objects.filter(Q(page=page) | Q(other=page)).delete()
+        TextBand.objects.filter(page=page).delete()
+    runs = runs_of(text)
+    bands = bands_of(runs)
+    found: dict[int, float | None] = {**_alike(page, runs, bands), **dict.fromkeys(_same_page(page))}
+    TextBand.objects.bulk_create(TextBand(study_id=page.study_id, page=page, value=band) for band in bands)
+    Twin.objects.bulk_create(
+        [
+            Twin(study_id=page.study_id, page_id=one, other_id=other, similarity=share)
+            for twin, share in found.items()
+            for one, other in ((page.pk, twin), (twin, page.pk))
+        ],
+        update_conflicts=True,
+        update_fields=["similarity"],
+        unique_fields=["page", "other"],
+    )
+
+
+def pages_at(study_id: int, keys: list[str]) -> Q:
+    """The pages that have one of these addresses, or redirect to one."""
+    return Q(study=study_id, key__in=keys) | Q(study=study_id, final_key__in=keys)
+
+
+def _same_page(page: Page) -> list[int]:
+    others = Page.objects.filter(pages_at(page.study_id, [page.final_key or page.key])).exclude(pk=page.pk)
+    return sorted(others.values_list("pk", flat=True)[:MAX_TWINS])
+
+
+def _alike(page: Page, runs: set[int], bands: set[int]) -> dict[int, float]:
+    sharing = TextBand.objects.filter(study=page.study_id, value__in=bands).values_list("page", flat=True)
+    likeliest = [pk for pk, _ in Counter(sharing[:MAX_BAND_ROWS]).most_common(MAX_TWINS)]
+    texts = Page.objects.filter(pk__in=likeliest).values_list("pk", "snapshot__text") if likeliest else []
+    return {pk: share for pk, text in texts if (share := similarity(runs, runs_of(text or ""))) >= NEAR_IDENTICAL}

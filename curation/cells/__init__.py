@@ -1,0 +1,1 @@
+"""A cell as a whole: its responsible bodies, its progress and its sign-off."""

@@ -1,0 +1,90 @@
+"""Adding countries and states, and finding a city's state."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from civi.audit import record
+from civi.errors import Refused
+from civi.forms import MAX_COUNTRIES
+from civi.models import Member, Study
+from civi.strata import Level
+from civi.studies import change_study
+from curation.geography import canonical_country, canonical_state, name_key, states_of
+from curation.models import Jurisdiction
+from curation.places import PlaceNames, Places
+
+
+def countries_of(study: Study) -> list[Jurisdiction]:
+    return list(study.jurisdictions.filter(parent=None, key__in=map(name_key, study.countries)).order_by("key"))
+
+
+def cities_without_state(study: Study) -> QuerySet[Jurisdiction]:
+    """Those with a body. A city that only a domain list names is left alone."""
+    countries = study.jurisdictions.filter(parent=None)
+    return Jurisdiction.objects.filter(parent__in=countries, level=Level.LOCAL, institutions__isnull=False).distinct()
+
+
+def states_in(country: Jurisdiction) -> list[str]:
+    """The built-in ones and those that the study has added."""
+    added = country.children.filter(level=Level.STATE).values_list("name", flat=True)
+    return sorted({*states_of(country.name), *added}, key=name_key)
+
+
+def known_state(country: Jurisdiction, text: str) -> str:
+    """Where a country's states are built in, an unknown name is more likely a slip than a new state."""
+    name = canonical_state(country.name, text)
+    if states_of(country.name) and name_key(name) not in map(name_key, states_in(country)):
+        raise Refused(f"{country} has no state or province named “{name}”. A lead can add one under Domain rules.")
+    return name
+
+
+def jurisdiction_named(country: Jurisdiction, *, state: str, city: str) -> Jurisdiction:
+    level = Level.LOCAL if city else Level.STATE if state else Level.FEDERAL
+    return Places(country.study).jurisdiction(
+        PlaceNames(country.name, level, state and known_state(country, state), city)
+    )
+
+
+@transaction.atomic
+def add_country(*, study: Study, name: str, by: Member | None) -> None:
+    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    name = canonical_country(name)
+    if name_key(name) in map(name_key, study.countries):
+        raise Refused(f"The study already has {name}.")
+    if len(study.countries) >= MAX_COUNTRIES:
+        raise Refused(f"A study can have at most {MAX_COUNTRIES} countries.")
+    change_study(study=study, countries=[*study.countries, name], by=by)
+
+
+@transaction.atomic
+def add_state(*, country: Jurisdiction, name: str, by: Member | None) -> None:
+    name = canonical_state(country.name, name)
+    if name_key(name) in map(name_key, states_in(country)):
+        raise Refused(f"{country} already has {name}.")
+    Places(country.study).jurisdiction(PlaceNames(country.name, Level.STATE, state=name))
+    record(country.study, by, "state.added", f"Added {name} to {country}")
+
+
+@transaction.atomic
+def set_state(*, city: Jurisdiction, state: str, by: Member | None) -> None:
+    if city.level != Level.LOCAL:
+        raise Refused(f"{city} is not a city.")
+    country = city.lineage[-1]
+    parent = jurisdiction_named(country, state=state, city="")
+    if namesake := parent.children.filter(level=Level.LOCAL, key=city.key).exclude(pk=city.pk).first():
+        _absorb(city, namesake)
+    city.parent = parent
+    city.save(update_fields=["parent"])
+    record(city.study, by, "city.placed", f"Placed {city} in {parent}, {country}", city=city.pk, state=parent.pk)
+
+
+def _absorb(city: Jurisdiction, namesake: Jurisdiction) -> None:
+    """A domain list may have brought the same city in under its state, with rules but no pages."""
+    if namesake.institutions.exists():
+        raise Refused(f"The study already has {namesake.full_name}, with bodies of its own. Move the pages to those.")
+    for rule in namesake.domainrule_set.all():
+        city.domainrule_set.get_or_create(
+            study=city.study, host=rule.host, origin=rule.origin, defaults={"exact": rule.exact}
+        )
+        rule.delete()
+    namesake.delete()

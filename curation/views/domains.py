@@ -1,0 +1,103 @@
+"""Which domain belongs to which jurisdiction, and the jurisdictions themselves."""
+
+from contextlib import suppress
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from civi.access import study_view
+from civi.errors import Refused
+from civi.forms import refusals
+from civi.models import Member, Role, Study
+from curation.domains.listing import ORIGINS, Listed, listed_rules
+from curation.domains.matching import Rulebook, looks_like_government
+from curation.domains.rulebook import rules_about
+from curation.domains.rules import checked_domain, remove_rule, set_rule
+from curation.forms import NameForm, RuleForm
+from curation.jurisdictions import (
+    add_country,
+    add_state,
+    cities_without_state,
+    countries_of,
+    jurisdiction_named,
+    set_state,
+    states_in,
+)
+from curation.views.lookups import ids_in
+
+rule_keepers = study_view(Role.CURATOR, Role.RESEARCHER)
+
+
+@rule_keepers
+def rules(request: HttpRequest, member: Member) -> HttpResponse:
+    study, words = member.study, request.GET.get("q", "").replace("\x00", "").strip()
+    host = ""
+    with suppress(Refused):
+        host = checked_domain(words)
+    form = RuleForm(request.POST or None, countries_of(study), initial={"host": host})
+    if form.is_valid():
+        with refusals(form), transaction.atomic():
+            given = form.cleaned_data
+            country = form.countries.get(given["country"])
+            owner = country and jurisdiction_named(country, state=given["state"], city=given["city"])
+            options = {name: given[name] for name in ("host", "exact", "shared")}
+            rule = set_rule(study=study, jurisdiction=owner, by=member, **options)
+            messages.success(request, f"Saved the rule for {rule.host}.")
+            return redirect(f"{study.url('curation:domains')}?q={rule.host}")
+    origin = request.GET.get("origin", "") if request.GET.get("origin") in ORIGINS else ""
+    context = {
+        "form": form,
+        "words": words,
+        "origin": origin,
+        "origins": ORIGINS.items(),
+        "page": Paginator(listed_rules(study, words=host or words, origin=origin), 50).get_page(
+            request.GET.get("page")
+        ),
+        "host": host,
+        "deciding": _deciding(study, host) if host else [],
+        "unclassified": looks_like_government(host),
+    }
+    return render(request, "curation/domains.html", context)
+
+
+def _deciding(study: Study, host: str) -> list[Listed]:
+    owners = rules_about(study, [host])
+    return [Listed(rule.host, owners[rule], rule.origin, rule.exact) for rule in Rulebook(owners).match(host)]
+
+
+@rule_keepers
+@require_POST
+def remove(request: HttpRequest, member: Member) -> HttpResponse:
+    if rule := member.study.domain_rules.filter(pk__in=ids_in([request.POST.get("rule", "")])).first():
+        remove_rule(rule=rule, by=member)
+        messages.success(request, f"Removed the rule for {rule.host}.")
+    return redirect(member.study.url("curation:domains"))
+
+
+@study_view(Role.LEAD)
+def places(request: HttpRequest, member: Member) -> HttpResponse:
+    study, form = member.study, NameForm(request.POST or None)
+    if form.is_valid():
+        with refusals(form):
+            name, target = form.cleaned_data["name"], ids_in([request.POST.get("place", "")])
+            place = get_object_or_404(study.jurisdictions, pk__in=target) if target else None
+            if place is None:
+                add_country(study=study, name=name, by=member)
+            elif place.parent is None:
+                add_state(country=place, name=name, by=member)
+            else:
+                set_state(city=place, state=name, by=member)
+            messages.success(request, "Saved.")
+            return redirect(study.url("curation:places"))
+    in_use = study.jurisdictions.filter(level="local", institutions__isnull=False).distinct()
+    context = {
+        "form": form,
+        "countries": [(country, states_in(country)) for country in countries_of(study)],
+        "stateless": cities_without_state(study).select_related("parent").order_by("parent__key", "key"),
+        "placed": in_use.filter(parent__level="state").select_related("parent__parent").order_by("key"),
+    }
+    return render(request, "curation/places.html", context)
