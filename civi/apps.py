@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_migrate
 
@@ -10,3 +12,4 @@ class CiviConfig(AppConfig):
     def ready(self) -> None:
         pre_migrate.connect(frozen.drop_triggers, sender=self)
         post_migrate.connect(frozen.create_triggers, sender=self)
+        import_module("civi.files.stage").register()

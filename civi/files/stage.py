@@ -1,0 +1,9 @@
+"""What import and export add to a study's pages and to the workers' schedule."""
+
+from civi import registry
+from civi.files.uploads import discard_old_uploads
+
+
+def register() -> None:
+    registry.sections.append(registry.Section(910, "Study", "Import and export", "files:home"))
+    registry.on_tick.append(discard_old_uploads)

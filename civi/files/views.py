@@ -1,0 +1,101 @@
+"""Import and export in the browser."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from civi.access import study_view
+from civi.files.exporting import EXPORTERS, Export, release_named, releases_of
+from civi.files.forms import OptionsForm, UploadForm
+from civi.files.importing import IMPORTERS
+from civi.files.uploads import Upload
+from civi.forms import refusals
+from civi.models import Member, Role
+from civi.tables import CONTENT_TYPES
+
+WHOLE_STUDY = "all"
+_PIECE_BYTES = 65_536
+
+
+@study_view(Role.CURATOR, Role.RESEARCHER)
+def home(request: HttpRequest, member: Member) -> HttpResponse:
+    form = UploadForm(member, request.POST, request.FILES) if request.method == "POST" else UploadForm(member)
+    if form.is_valid():
+        with refusals(form):
+            upload = Upload.stage(member=member, files=form.cleaned_data.pop("uploads"))
+            upload.run(options=form.cleaned_data, dry_run=True)
+            return redirect(member.study.url("files:upload", upload.token))
+    importers = sorted(IMPORTERS, key=lambda importer: importer.order)
+    exporters = sorted(EXPORTERS, key=lambda exporter: exporter.order)
+    context = {
+        "form": form,
+        "importable": [importer.name for importer in importers if member.may(*importer.roles)],
+        "exporters": [exporter for exporter in exporters if member.may(*exporter.roles)],
+        "releases": releases_of(member.study)[::-1],
+        "release": _chosen_release(request, member),
+    }
+    return render(request, "files/home.html", context)
+
+
+@study_view(Role.CURATOR, Role.RESEARCHER)
+def review_upload(request: HttpRequest, member: Member, token: str) -> HttpResponse:
+    upload = Upload(member, token)
+    if (outcome := upload.outcome()) is None:
+        messages.warning(request, "That upload is no longer held. Choose the files again.")
+        return redirect(member.study.url("files:home"))
+    if "discard" in request.POST:
+        upload.discard()
+        return redirect(member.study.url("files:home"))
+    form = OptionsForm(member, request.POST if request.method == "POST" else None, initial=outcome.options)
+    if form.is_valid():
+        # What is imported is what was previewed: other options get a new preview first.
+        confirmed = "import" in request.POST and not form.has_changed()
+        upload.run(options=form.cleaned_data, dry_run=not confirmed)
+        if "import" in request.POST and not confirmed and not outcome.imported:
+            messages.warning(request, "Nothing is imported yet. This is the preview with your changed options.")
+        return redirect(request.path)
+    return render(request, "files/upload.html", {"form": form, "outcome": outcome})
+
+
+@study_view(Role.CURATOR, Role.RESEARCHER)
+def download(request: HttpRequest, member: Member, kind: str, ending: str) -> StreamingHttpResponse:
+    exporter = next((exporter for exporter in EXPORTERS if exporter.kind == kind and ending in exporter.formats), None)
+    if exporter is None:
+        raise Http404
+    if not member.may(*exporter.roles):
+        raise PermissionDenied(f"This export is for the study's {' and '.join(f'{role}s' for role in exporter.roles)}.")
+    study, release = member.study, _chosen_release(request, member)
+    page_text = request.GET.get("page-text") == "1"
+    export = Export(exporter, study=study, release=release, by=member, format=ending, page_text=page_text)
+    name = "-".join(filter(None, [study.slug, release and slugify(release.name), kind]))
+    return StreamingHttpResponse(
+        _in_pieces(export),
+        content_type=CONTENT_TYPES.get(ending, "application/zip"),
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{ending}") or ""},
+    )
+
+
+def _chosen_release(request: HttpRequest, member: Member) -> Any:
+    if (chosen := request.GET.get("release")) == WHOLE_STUDY:
+        return None
+    by_id = {str(release.pk): release for release in releases_of(member.study)}
+    if chosen and chosen not in by_id:
+        raise Http404
+    return by_id[chosen] if chosen else release_named(member.study, None)
+
+
+def _in_pieces(rows: Iterable[bytes]) -> Iterator[bytes]:
+    """A write and a round of compression for every row would cost more than making the rows."""
+    piece = bytearray()
+    for row in rows:
+        piece += row
+        if len(piece) >= _PIECE_BYTES:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)

@@ -1,0 +1,35 @@
+// Import: refuse an upload that is too large before it is sent, and show that work is going on.
+"use strict";
+
+(() => {
+  const chooser = document.querySelector("input[type=file]");
+
+  function obstacle() {
+    const files = [...(chooser?.files ?? [])];
+    if (files.length > Number(chooser?.dataset.mostFiles)) {
+      return `Choose at most ${chooser.dataset.mostFiles} files, or put them in one zip.`;
+    }
+    if (files.reduce((bytes, file) => bytes + file.size, 0) > Number(chooser?.dataset.mostBytes)) {
+      return `One upload may hold at most ${chooser.dataset.mostBytes / 2 ** 20} MB. Zip the files, or send them in parts.`;
+    }
+    return "";
+  }
+
+  for (const type of ["dragenter", "dragleave", "drop"]) {
+    chooser?.addEventListener(type, () => chooser.classList.toggle("dropping", type === "dragenter"));
+  }
+  chooser?.addEventListener("change", () => civi.announce(obstacle(), { failed: Boolean(obstacle()) }));
+
+  for (const form of document.querySelectorAll("form[data-busy]")) {
+    form.addEventListener("submit", (event) => {
+      if (obstacle()) {
+        event.preventDefault();
+        return civi.announce(obstacle(), { failed: true });
+      }
+      form.setAttribute("aria-busy", "true");
+      civi.announce(form.dataset.busy);
+    });
+    // Going back shows the page as it was left.
+    addEventListener("pageshow", () => form.removeAttribute("aria-busy"));
+  }
+})();
