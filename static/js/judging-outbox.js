@@ -3,9 +3,9 @@
 
 const PATIENCE_MS = 10_000;
 const UNDO_DEPTH = 50;
-// A question's address holds its study, and storage holds several people's work if they share a browser.
 const validator = document.querySelector("[data-validator]").dataset.validator;
-const prefix = `judging ${validator} `;
+// Storage holds the work of several studies, and of several people if they share a browser.
+const prefix = `${validator} ${location.pathname.match(/^.*?\/judging\/(?=questions|cells|$)/)[0]} `;
 
 /** What was entered for a question: {url, code, version, flags, note, seconds}, and `action` once it is decided. */
 export const entryFor = (url) => JSON.parse(localStorage.getItem(prefix + url));
@@ -41,7 +41,7 @@ export async function ask(url, showing, body) {
   }
 }
 
-export function post(entry, { showing = "", stay = false } = {}) {
+function post(entry, { showing = "", stay = false } = {}) {
   const { action, version, note, seconds = 0 } = entry;
   const body = new URLSearchParams({ validator, action, version, note, seconds, stay });
   entry.flags.forEach((flag) => body.append("flags", flag));
@@ -58,7 +58,14 @@ export async function deliver(entry, options) {
     if (answer.refused) keep({ ...entry, action: null });
     else forget(entry.url);
   }
-  if (!answer.trouble && !answer.refused) remember({ ...entry.before, url: entry.url, version: answer.version });
+  if (answer.version > entry.version) remember(entry, answer);
+  return answer;
+}
+
+/** A skip is not worth keeping, and must not displace a verdict or a note that is waiting. */
+export async function skip(entry, options) {
+  const answer = await post(entry, options);
+  if (!answer.trouble && !answer.refused) remember(entry, answer);
   return answer;
 }
 
@@ -82,7 +89,8 @@ export async function deliverRest(except) {
 // What undoing would send, for this tab's latest decisions.
 const undoable = () => JSON.parse(sessionStorage.getItem(prefix)) ?? [];
 const setUndoable = (steps) => sessionStorage.setItem(prefix, JSON.stringify(steps.slice(-UNDO_DEPTH)));
-const remember = (step) => setUndoable([...undoable(), step]);
+const remember = (undone, { version }) =>
+  setUndoable([...undoable(), { ...undone.before, url: undone.url, version, undone }]);
 
 /** Puts the latest decision's question back as it was before. Resolves to the answer, or to null if that failed. */
 export async function undo(showing) {
@@ -98,7 +106,11 @@ export async function undo(showing) {
     if (earlier && !answer.refused) earlier.version = answer.version;
     setUndoable(steps);
   }
-  if (!answer.trouble && !answer.refused) return answer;
+  if (!answer.trouble && !answer.refused) {
+    // A note that was sent too soon comes back to be finished.
+    if (step.undone.note && step.action === "clear") keep({ ...step.undone, action: null });
+    return answer;
+  }
   civi.announce(`Nothing was undone. ${answer.trouble ?? answer.refused}`, { failed: true, signIn: answer.signIn });
   return null;
 }

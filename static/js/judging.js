@@ -4,6 +4,8 @@ import { markQuotes, showQuote } from "./judging-marks.js";
 import * as outbox from "./judging-outbox.js";
 
 const RETRY_MS = 2000;
+const UNSAVED = "What is entered here is not saved yet.";
+const WAITING = "Not saved yet. Your verdict is kept in this browser, and is sent as soon as it can be.";
 const form = document.getElementById("verdict");
 const source = document.getElementById("source");
 const titleEnd = document.title.slice(onScreen().code.length);
@@ -53,7 +55,7 @@ function settle() {
   else if (kept) {
     boxes().forEach((box) => (box.checked = kept.flags.includes(box.value)));
     form.elements.note.value = kept.note;
-    warn("What is entered here is not saved yet.");
+    warn(kept.action ? WAITING : UNSAVED);
   }
   const spans = JSON.parse(marks);
   markQuotes(source, spans);
@@ -93,7 +95,7 @@ async function exclusively(work) {
 async function send(decided, { stay = false } = {}) {
   const answer = await outbox.deliver(decided, { showing: showing(), stay });
   if (answer.trouble) {
-    warn("Not saved yet. Your verdict is kept in this browser, and is sent as soon as it can be.");
+    warn(WAITING);
     return civi.announce(`Not saved. ${answer.trouble}`, { failed: true, signIn: answer.signIn });
   }
   if (answer.refused) {
@@ -101,17 +103,31 @@ async function send(decided, { stay = false } = {}) {
     warn(answer.parts ? `${answer.refused} Save again to replace it with this.` : answer.refused);
     return civi.announce(`Not saved. ${answer.refused}`, { failed: true });
   }
-  const verb = decided.action === "skip" ? "Skipped" : decided.flags.length ? "Flagged" : "Accepted";
-  civi.announce(stay ? `Saved now. Press Enter to go on.` : `${verb} ${decided.code}.`);
+  const verb = decided.flags.length ? "Flagged" : "Accepted";
+  civi.announce(stay ? "Saved now. Press Enter to go on." : `${verb} ${decided.code}.`);
   return show(answer);
 }
 
+async function skip() {
+  const answer = await outbox.skip(entry("skip"), { showing: showing() });
+  if (!answer.url) return complain(answer);
+  civi.announce(`Skipped ${onScreen().code}.`);
+  return show(answer);
+}
+
+const complain = ({ trouble, refused, signIn }) => civi.announce(trouble ?? refused, { failed: true, signIn });
+
 async function visit(url) {
   const answer = await outbox.ask(url, showing());
-  if (answer.url) return show(answer);
+  if (answer.url) {
+    const { url: left, code } = onScreen();
+    const unsaved = answer.url !== left && outbox.entryFor(left);
+    civi.announce(unsaved ? `What you entered for ${code} is kept, but not saved.` : "", { failed: Boolean(unsaved) });
+    return show(answer);
+  }
   // The address must always be that of the question on screen.
   history.replaceState(null, "", onScreen().url);
-  civi.announce(answer.trouble ?? answer.refused, { failed: true, signIn: answer.signIn });
+  complain(answer);
 }
 
 async function undo() {
@@ -121,7 +137,7 @@ async function undo() {
   const answer = await outbox.undo(showing());
   if (!answer) return;
   show(answer);
-  civi.announce(`Undid your verdict on ${onScreen().code}.`);
+  civi.announce(`Undone: back at ${onScreen().code}.`);
 }
 
 let retrying = false;
@@ -139,7 +155,7 @@ async function retry() {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  exclusively(() => send(entry(event.submitter.value)));
+  exclusively(() => (event.submitter.value === "skip" ? skip() : send(entry("save"))));
 });
 
 form.addEventListener("input", () => {
@@ -147,7 +163,7 @@ form.addEventListener("input", () => {
   const unchanged = draft.note === saved.note && String(draft.flags) === String(saved.flags);
   if (unchanged) outbox.forget(draft.url);
   else outbox.keep(draft);
-  warn("");
+  if (!document.getElementById("unsaved").hidden) warn(unchanged ? "" : UNSAVED);
 });
 
 form.addEventListener("click", (event) => {
@@ -179,7 +195,7 @@ addEventListener("keydown", (event) => {
     }
   } else if (key === "a" && civi.shortcutsOn() && !civi.typing(event.target) && entered().flags.length) {
     event.preventDefault();
-    civi.announce("A criterion is flagged. Press Enter to save that, or untick it to accept.");
+    warn("A criterion is flagged. Press Enter to save that, or clear the flag to accept.");
   }
 }, true);
 
@@ -189,8 +205,20 @@ addEventListener("popstate", () => {
 });
 // A page brought back from the browser's memory shows verdicts and counts as they were.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+// Another tab has sent the verdict that was waiting here.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  const sent = key?.endsWith(onScreen().url) && !newValue && JSON.parse(oldValue)?.action;
+  if (sent && !document.getElementById("unsaved").hidden) exclusively(() => visit(onScreen().url));
+});
 addEventListener("online", retry);
 setInterval(retry, RETRY_MS);
 
+// Browsers ask for the icon again at every change of address, unless the page holds it.
+const icon = document.querySelector("link[rel=icon]");
+fetch(icon.href)
+  .then(async (response) => (icon.href = `data:image/svg+xml,${encodeURIComponent(await response.text())}`))
+  .catch(console.warn);
+
+document.getElementById("progress").before(document.getElementById("status"));
 settle();
 retry();

@@ -34,6 +34,17 @@ def register() -> None:
             formats=("jsonl", "json"),
         )
     )
+    EXPORTERS.append(
+        Exporter(
+            order=30,
+            kind="verdicts",
+            label="Verdicts",
+            detail="Those that both validators have handed in, and your own handed-in ones. The rest are still blind.",
+            roles=(Role.VALIDATOR, Role.RESEARCHER),
+            columns=verdicts.COLUMNS,
+            rows=verdicts.verdict_rows,
+        )
+    )
     IMPORTERS.append(
         Importer(
             order=20,
@@ -49,7 +60,7 @@ def register() -> None:
             order=30,
             name="verdicts",
             columns=frozenset({"id", "validator", "note", *CRITERIA}),
-            recognises=lambda sheet: "validator" in sheet.columns,
+            recognises=verdicts.holds_verdicts,
             read=verdicts.read_verdicts,
             store=verdicts.store_verdicts,
         )

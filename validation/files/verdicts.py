@@ -1,77 +1,226 @@
-"""Reading verdicts that were given elsewhere. They arrive handed in."""
+"""Verdicts as files. Imported ones arrive handed in, and only handed-in ones are exported."""
 
+import re
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from django.utils import timezone
 
-from civi.files.importing import Batch, reading
+from civi.errors import Refused
+from civi.files.importing import Batch, each, reading, required
 from civi.members import add_member
-from civi.models import Member
+from civi.models import Member, Study
 from civi.tables import Row, Sheet
-from curation.files.pages import required
+from civi.text import counted, normalise_space
+from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns, QuestionFinder
+from validation.judging.assigning import active_validators, catch_up
+from validation.judging.blinding import open_verdicts, verdicts_visible_to
+from validation.judging.dealing import SEATS
+from validation.judging.verdicts import checked_note
 from validation.models import CRITERIA, Question, Verdict
-from validation.outcomes import current_questions
 
-_PASSES = dict.fromkeys(["pass", "yes", "true", "1"], True) | dict.fromkeys(["fail", "no", "false", "0"], False)
+COLUMNS = (*QUESTION_COLUMNS, "revision", "validator", *CRITERIA, "note", "seconds", "given_at")
+MAX_NAME = 120
+
+# An "x" is left out: people use it both to tick and to cross out.
+_PASSES = {
+    **dict.fromkeys(["pass", "passed", "yes", "y", "true", "1", "1.0", "1,0", "oui", "vrai", "✓", "✔"], True),
+    **dict.fromkeys(["fail", "failed", "no", "n", "false", "0", "0.0", "0,0", "non", "faux", "✗", "✘"], False),
+}
 
 
 @dataclass
 class VerdictRecord:
     row: Row
-    code: str
     validator: str
-    passes: dict[str, bool]
+    revision: int | None
+    fields: dict[str, Any]
+
+
+def holds_verdicts(sheet: Sheet) -> bool:
+    return "validator" in sheet.columns or all(criterion in sheet.columns for criterion in CRITERIA)
 
 
 def read_verdicts(sheet: Sheet, folder: Path) -> list[VerdictRecord]:
-    return [_read_verdict(row) for row in sheet.rows]
+    for aliases in (ID_HEADERS, ["validator"], *([criterion] for criterion in CRITERIA)):
+        sheet.require(*aliases)
+    return each(sheet.rows, _read_verdict)
 
 
 def _read_verdict(row: Row) -> VerdictRecord:
-    with reading(row, "id"):
-        code = required(row, "id")
+    with reading(row, *ID_HEADERS):
+        required(row, *ID_HEADERS)
     with reading(row, "validator"):
-        validator = required(row, "validator")
-    for criterion in CRITERIA:
-        if row.get(criterion).lower() not in _PASSES:
-            raise row.problem(
-                criterion, f"“{row.get(criterion)}” is not pass or fail, yes or no, true or false, 1 or 0."
-            )
-    return VerdictRecord(row, code, validator, {name: _PASSES[row.get(name).lower()] for name in CRITERIA})
+        if len(validator := normalise_space(required(row, "validator"))) > MAX_NAME:
+            raise Refused(f"A name may have at most {MAX_NAME} characters.")
+    fields: dict[str, Any] = {criterion: _passes(row, criterion) for criterion in CRITERIA}
+    with reading(row, "note"):
+        fields["note"] = checked_note(row.get("note", "notes", "comment"))
+    fields["seconds"] = _number(row, "seconds", r"\d{1,9}([.,]\d+)?")
+    if given_at := row.get("given_at"):
+        try:
+            moment = datetime.fromisoformat(given_at)
+            fields["given_at"] = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise row.problem("given_at", f"“{given_at[:60]}” is not a date such as 2026-03-31 14:05.") from None
+    revision = _number(row, "revision", r"[1-9]\d{0,8}([.,]0+)?")
+    return VerdictRecord(row, validator, int(revision) if revision else None, fields)
+
+
+def _passes(row: Row, criterion: str) -> bool:
+    if (passes := _PASSES.get((typed := row.get(criterion)).lower())) is None:
+        fault = f"“{typed[:60]}” is not a verdict" if typed else "This is missing"
+        raise row.problem(criterion, f"{fault}. Write pass or fail, yes or no, true or false, 1 or 0.")
+    return passes
+
+
+def _number(row: Row, column: str, pattern: str) -> float | None:
+    if (typed := row.get(column)) and not re.fullmatch(pattern, typed):
+        raise row.problem(column, f"“{typed[:60]}” is not a number that fits here.")
+    return float(typed.replace(",", ".")) if typed else None
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", normalise_space(name)).casefold()
+
+
+class _Validators:
+    """Which member a name in a file means."""
+
+    def __init__(self, study: Study) -> None:
+        self.members = list(study.members.select_related("person"))
+        accounts = [(member, member.person.username) for member in self.members if member.person]
+        self.by_key: dict[str, list[Member]] = defaultdict(list)
+        for member, _ in accounts:
+            self.by_key[_key(member.name)].append(member)
+        self.by_key |= {_key(mark + username): [member] for member, username in accounts for mark in ("", "@")}
+        # Last, so that a file means the same when it is imported again after a namesake has joined.
+        self.by_key |= {_key(member.name): [member] for member in self.members if not member.person}
+
+    def find(self, study: Study, name: str) -> Member:
+        found = self.by_key[_key(name)]
+        if len(found) > 1:
+            raise Refused(f"Several members are called {name}. Give the username.")
+        if not found:
+            found.append(add_member(study=study, name=name, roles=[]))
+        return found[0]
+
+    def name_of(self, member: Member) -> str:
+        if member.person and self.by_key[_key(member.name)] != [member]:
+            return f"@{member.person.username}"
+        return member.name
 
 
 def store_verdicts(batch: Batch, records: list[VerdictRecord]) -> None:
-    questions: dict[str, list[Question]] = defaultdict(list)
-    for question in current_questions(batch.study).only("code"):
-        questions[question.code].append(question)
-    members: dict[str, Member] = {member.name.casefold(): member for member in batch.study.members.all()}
-    given: dict[int, list[Verdict]] = defaultdict(list)
-    for verdict in Verdict.objects.filter(question__study=batch.study):
-        given[verdict.question_id].append(verdict)
+    store = _Store(batch)
+    # In the order of names, so that a pair of validators has the same seats however the rows are sorted.
+    each(sorted(records, key=lambda record: _key(record.validator)), store.add)
+    Verdict.objects.bulk_create(store.new, batch_size=2_000)
+    batch.count("verdicts", "added", len(store.new))
+    if store.blind:
+        batch.notes.append(f"Kept as handed in, and not compared while still blind: {counted(store.blind, 'verdict')}.")
+    if store.new:
+        catch_up(batch.study, regardless=True)
 
-    new, now = [], timezone.now()
-    for record in records:
-        if len(questions[record.code]) != 1:
-            fault = "belongs to several jurisdictions" if questions[record.code] else "is not in the study"
-            raise record.row.problem("id", f"The question “{record.code}” {fault}.")
-        question = questions[record.code][0]
-        if record.validator.casefold() not in members:
-            members[record.validator.casefold()] = add_member(study=batch.study, name=record.validator, roles=[])
-        validator, others = members[record.validator.casefold()], given[question.pk]
-        verdict = Verdict(
-            question=question, validator=validator, note=record.row.get("note"), handed_in_at=now, **record.passes
-        )
-        if own := next((other for other in others if other.validator_id == validator.pk), None):
-            if own.flags != verdict.flags:
-                raise record.row.problem("", f"{validator.name} has already given another verdict on {record.code}.")
-            batch.count("verdicts", "unchanged")
-            continue
-        if len(others) == 2:
-            raise record.row.problem("validator", f"{record.code} already has its two verdicts.")
-        verdict.seat = 3 - others[0].seat if others else 1
-        others.append(verdict)
-        new.append(verdict)
-    Verdict.objects.bulk_create(new)
-    batch.count("verdicts", "added", len(new))
+
+class _Store:
+    def __init__(self, batch: Batch) -> None:
+        study = batch.study
+        self._batch, self._now, self._validators = batch, timezone.now(), _Validators(study)
+        self._active = set(active_validators(study).values_list("pk", flat=True))
+        questions = study.questions.filter(dropped="").only("study", "code", "jurisdiction", "revision")
+        self._finder = QuestionFinder(study, questions.filter(revised_by=None))
+        self._revisions: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
+        for pk, place, code, number in questions.order_by("revision").values_list(
+            "pk", "jurisdiction", "code", "revision"
+        ):
+            self._revisions[place, code][number] = pk
+        self._given: dict[int, dict[int, Verdict]] = defaultdict(dict)
+        for verdict in Verdict.objects.filter(validator__study=study):
+            self._given[verdict.question_id][verdict.validator_id] = verdict
+        readable = verdicts_visible_to(batch.by) if batch.by else open_verdicts(study)
+        self._readable = set(readable.values_list("pk", flat=True))
+        self.new: list[Verdict] = []
+        self.blind = 0
+
+    def add(self, record: VerdictRecord) -> None:
+        latest = self._finder.find(record.row)
+        with reading(record.row, "validator"):
+            validator = self._validators.find(self._batch.study, record.validator)
+        with reading(record.row, "revision"):
+            question = self._revision_meant(latest, record.revision, validator)
+        verdict = Verdict(question_id=question, validator_id=validator.pk, handed_in_at=self._now, **record.fields)
+        own = self._given[question].get(validator.pk)
+        with reading(record.row, "validator"):
+            if own and (own.handed_in_at or validator.pk in self._active):
+                self._check_repeat(own, verdict, name=validator.name, code=latest.code)
+            else:
+                self._seat(verdict, code=latest.code)
+
+    def _revision_meant(self, latest: Question, stated: int | None, validator: Member) -> int:
+        revisions = self._revisions[latest.jurisdiction_id, latest.code]
+        if stated is None:
+            # An old file that is imported again after a repair must not pass for fresh verdicts on the repair.
+            return next((pk for pk in revisions.values() if validator.pk in self._given[pk]), latest.pk)
+        if stated not in revisions:
+            raise Refused(
+                f"The study has no revision {stated} of “{latest.code}”. Import its wordings oldest first, or keep "
+                "only the verdicts on the wording that the study has and leave their revision blank."
+            )
+        return revisions[stated]
+
+    def _check_repeat(self, own: Verdict, verdict: Verdict, *, name: str, code: str) -> None:
+        if not own.handed_in_at:
+            raise Refused(
+                f"{name} has a verdict on “{code}” that is not handed in yet. Hand it in, or remove this row."
+            )
+        if own.pk and own.pk not in self._readable:
+            self.blind += 1  # Saying whether it differs would give it away.
+        elif own.flags != verdict.flags:
+            raise Refused(
+                f"{name} has already given another verdict on “{code}”. If it was repaired, give the revision."
+            )
+        self._batch.count("verdicts", "unchanged")
+
+    def _seat(self, verdict: Verdict, *, code: str) -> None:
+        """Drafts that someone left behind make way where they must."""
+        others, validator = self._given[verdict.question_id], verdict.validator_id
+        abandoned = [pk for pk, other in others.items() if not other.handed_in_at and pk not in self._active]
+        if validator in abandoned or (abandoned and len(others) == SEATS):
+            others.pop(validator if validator in abandoned else abandoned[0]).delete()
+        if len(others) == SEATS:
+            raise Refused(f"“{code}” already has its two verdicts.")
+        verdict.seat = min({1, 2} - {other.seat for other in others.values()})
+        others[validator] = verdict
+        self.new.append(verdict)
+
+
+def verdict_rows(study: Study, release: object, by: Member | None) -> Iterator[dict[str, Any]]:
+    verdicts = verdicts_visible_to(by).exclude(handed_in_at=None) if by else open_verdicts(study)
+    validators, columns = _Validators(study), QuestionColumns(study)
+    names = {member.pk: validators.name_of(member) for member in validators.members}
+    fields = [
+        "question__code",
+        "question__jurisdiction",
+        "question__revision",
+        "validator",
+        "note",
+        "seconds",
+        "given_at",
+    ]
+    rows = verdicts.order_by("question", "validator__name", "seat").values_list(*fields, *CRITERIA)
+    for code, jurisdiction, revision, validator, note, seconds, given_at, *passes in rows.iterator():
+        yield {
+            **columns(code, jurisdiction),
+            "revision": revision,
+            "validator": names[validator],
+            **{criterion: "pass" if passed else "fail" for criterion, passed in zip(CRITERIA, passes, strict=True)},
+            "note": note,
+            "seconds": round(seconds, 2) if seconds else None,
+            "given_at": given_at.isoformat(timespec="seconds"),
+        }

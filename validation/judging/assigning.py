@@ -38,16 +38,16 @@ def lock_judging(study_id: int) -> None:
     Study.objects.select_for_update(no_key=True).values_list("pk").get(pk=study_id)
 
 
-def catch_up(study: Study) -> Roster:
-    """Deal again if questions, validators or imported verdicts have changed. Otherwise this only reads."""
+def catch_up(study: Study, *, regardless: bool = False) -> Roster:
+    """Deal again if questions or validators have changed, or verdicts came from elsewhere. Else this only reads."""
     roster = Roster.objects.filter(study=study).first()
-    if roster and (roster.validators, roster.census) == _survey(study):
+    if roster and not regardless and (roster.validators, roster.census) == _survey(study):
         return roster
     with transaction.atomic():
         lock_judging(study.pk)
         roster, _ = Roster.objects.get_or_create(study=study)
         validators, census = _survey(study)
-        if (roster.validators, roster.census) != (validators, census):
+        if regardless or (roster.validators, roster.census) != (validators, census):
             someone_joined = len(validators) > SEATS and not set(validators) <= set(roster.validators)
             roster.questions, roster.vacancies = _deal(study, validators, afresh=someone_joined)
             roster.validators, roster.census = validators, census
@@ -61,10 +61,10 @@ def catch_up_everywhere() -> None:
 
 
 def _survey(study: Study) -> tuple[list[int], list[int]]:
-    """Questions and imported verdicts are only ever added, so equal counts mean that nothing has changed."""
+    """Questions and untimed verdicts are only ever added, so equal counts mean that nothing has changed."""
     questions = study.questions.aggregate(all=Count("pk"), elsewhere=Count("pk", filter=Q(validated_elsewhere=True)))
-    imported = Verdict.objects.filter(validator__study=study, seconds=None).count()
-    return sorted(active_validators(study).values_list("pk", flat=True)), [*questions.values(), imported]
+    untimed = Verdict.objects.filter(validator__study=study, seconds=None).count()
+    return sorted(active_validators(study).values_list("pk", flat=True)), [*questions.values(), untimed]
 
 
 def _deal(study: Study, validators: list[int], *, afresh: bool) -> tuple[int, int]:

@@ -71,7 +71,7 @@ def _page_questions(validator: Member, assignment: Assignment) -> list[dict[str,
     siblings = []
     for number, (question, version, skipped, note, handed_in_at, *passes) in enumerate(rows, 1):
         flags = [name for name, passed in zip(CRITERIA, passes, strict=True) if passed is False]
-        state = "flagged" if flags else "accepted" if note is not None else "skipped" if skipped else "waiting"
+        state = "flagged" if flags else "accepted" if note is not None else "skipped" if skipped else "unjudged"
         siblings.append(
             {"number": number, "question": question, "version": version, "state": state}
             | {"flags": flags, "note": note or "", "final": bool(handed_in_at)}

@@ -16,13 +16,19 @@ from validation.judging.dealing import SEATS
 from validation.models import CRITERIA, Assignment, Share, Verdict
 
 NOT_QUEUED = "This question is not in your queue. It may have been revised, or passed to another validator."
-MAX_NOTE = 2_000
+MAX_NOTE = 5_000
 MAX_SECONDS = 600.0
 """Longer than this on one question is a break."""
 
 
 class Outdated(Refused):
     """The verdict was changed after the screen that this change came from was drawn."""
+
+
+def checked_note(typed: str) -> str:
+    if len(note := clean(typed).replace("\r\n", "\n").strip()) > MAX_NOTE:
+        raise Refused(f"A note may have at most {MAX_NOTE:,} characters.")
+    return note
 
 
 @transaction.atomic
@@ -36,9 +42,7 @@ def give_verdict(
     seconds: float = 0,
 ) -> Assignment:
     """`version` is the assignment's, as the validator saw it. Sending the same verdict again changes nothing."""
-    note = clean(note).replace("\r\n", "\n").strip()
-    if len(note) > MAX_NOTE:
-        raise Refused(f"A note may have at most {MAX_NOTE:,} characters.")
+    note = checked_note(note)
     if not set(flags) <= set(CRITERIA):
         raise Refused("Only the four criteria can be flagged.")
     assignment, own, others = _seat(validator, question_id)

@@ -49,7 +49,7 @@ def agreement_page(request: HttpRequest, member: Member) -> HttpResponse:
         "overall": Figures("All", agreement.table_of(pairs), {}),
         "breakdowns": _breakdowns(member.study, pairs),
         "habits": people,
-        "sides": [one.validator.name for one in people] if len(people) == 2 else ["First by name", "Second by name"],
+        "sides": [one.validator for one in people] if len(people) == 2 else ["First by name", "Second by name"],
         "awaiting": questions_to_judge(member.study).filter(AWAITING).count(),
     }
     return render(request, "judging/agreement.html", context)
@@ -96,6 +96,7 @@ class ComparisonFilters(forms.Form):
         choices=[("", "All"), ("first", "First pass"), ("latest", "Not yet repaired")], required=False
     )
     validator = forms.TypedMultipleChoiceField(coerce=int, required=False, widget=forms.MultipleHiddenInput)
+    flagged_by = forms.TypedChoiceField(coerce=int, required=False, widget=forms.HiddenInput)
     since = forms.DateField(required=False, widget=forms.HiddenInput)
     until = forms.DateField(required=False, widget=forms.HiddenInput)
 
@@ -104,7 +105,8 @@ class ComparisonFilters(forms.Form):
         cells = sorted(study.cells.select_related("country"), key=lambda cell: cell.position)
         self.names = dict(study.members.values_list("pk", "name"))
         self.fields["cell"].choices = [("", "Any"), *((cell.pk, str(cell)) for cell in cells)]  # type: ignore[attr-defined]
-        self.fields["validator"].choices = list(self.names.items())  # type: ignore[attr-defined]
+        for name in ("validator", "flagged_by"):
+            self.fields[name].choices = list(self.names.items())  # type: ignore[attr-defined]
         self.is_valid()
 
     def narrow(self, questions: QuerySet[Any]) -> QuerySet[Any]:
@@ -120,6 +122,8 @@ class ComparisonFilters(forms.Form):
                 wanted &= Q((lookup, str(chosen[name])))
         for validator in set(chosen.get("validator", [])):
             wanted &= Q(one__validator=validator) | Q(two__validator=validator)
+        if flagger := chosen.get("flagged_by"):
+            wanted &= (one & Q(one__validator=flagger)) | (two & Q(two__validator=flagger))
         return questions.filter(wanted)
 
 
@@ -136,6 +140,7 @@ def disagreements(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "filters": filters,
         "validators": [filters.names[pk] for pk in filters.cleaned_data.get("validator", [])],
+        "flagger": filters.names.get(filters.cleaned_data.get("flagged_by", 0)),
         "page": Paginator(questions, PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "judging/disagreements.html", context)

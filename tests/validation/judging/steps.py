@@ -1,0 +1,36 @@
+"""What validators do, through the product's own actions and routes."""
+
+from validation.judging.assigning import catch_up
+from validation.judging.verdicts import give_verdict, hand_in
+from validation.models import Assignment, Question
+
+SCRIPT = {"Accept": "application/json"}
+
+
+def queue_of(validator):
+    catch_up(validator.study)
+    return list(Question.objects.filter(assignments__share__validator=validator).order_by("page", "pk"))
+
+
+def judge(validator, question, *flags, note="", seconds=0):
+    catch_up(validator.study)
+    version = Assignment.objects.get(question=question, share__validator=validator).version
+    give_verdict(validator=validator, question_id=question.pk, version=version, flags=flags, note=note, seconds=seconds)
+
+
+def finish(validator):
+    """Accepts whatever is left, and hands everything in."""
+    for question in queue_of(validator):
+        if not validator.verdicts.filter(question=question).exists():
+            judge(validator, question)
+    for share in validator.shares.all():
+        hand_in(validator=validator, cell=share.cell)
+
+
+def url_of(question):
+    return question.study.url("judging:question", question.pk)
+
+
+def post(client, validator, question, action="save", version=0, showing="", **fields):
+    data = {"action": action, "validator": validator.pk, "version": version} | fields
+    return client.post(f"{url_of(question)}?showing={showing}", data, headers=SCRIPT)
