@@ -1,50 +1,146 @@
-"""The paper's four metrics and the ARISE split, from plain facts about answers."""
+"""The paper's metrics and the ARISE split, for a run on any part of the questions."""
 
-from collections import Counter
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
-from civi.statistics.proportions import share
+from civi.statistics.comparisons import PairedDifference, holm, paired_difference_of_pages
+from civi.statistics.proportions import Interval, clustered_interval, share, t_interval, wilson
 from evaluation.arise import Mode
+from evaluation.results.facts import Array, Questions, RunFacts
 
 ALWAYS_SEARCHES = 0.99
+SIGNIFICANCE = 0.05
+MODES = [mode for mode in Mode if mode != Mode.UNDIAGNOSED]
 
 
-class Fact(NamedTuple):
-    question: int
-    page: int
-    level: str
-    correct: bool
-    searched: bool
-    hit_rate: float | None
-    """The authoritative share of its cited URLs; None if it cites none."""
-    mode: Mode | None
-    """Of a wrong agentic answer."""
+class Rate(NamedTuple):
+    k: int
+    n: int
+
+    @property
+    def value(self) -> float | None:
+        return share(self.k, self.n)
+
+    @property
+    def interval(self) -> Interval | None:
+        return wilson(self.k, self.n)
 
 
-def accuracy(facts: Sequence[Fact]) -> float | None:
-    return share(sum(fact.correct for fact in facts), len(facts))
+def count(mask: Array) -> int:
+    return mask.tobytes().count(1)
 
 
-def search_rate(facts: Sequence[Fact]) -> float | None:
-    return share(sum(fact.searched for fact in facts), len(facts))
+def rate(hits: Array, among: Array) -> Rate:
+    return Rate(count(hits & among), count(among))
 
 
-def no_search_accuracy(facts: Sequence[Fact]) -> float | None:
-    if (search_rate(facts) or 0) >= ALWAYS_SEARCHES:
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are defined."""
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None
+
+
+def minus(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else first - second
+
+
+def _by_page(questions: Questions, *masks: Array) -> Iterable[tuple[int, ...]]:
+    import numpy as np
+
+    pages = questions.cluster.max() + 1
+    return zip(*(np.bincount(questions.cluster[mask], minlength=pages).tolist() for mask in masks), strict=True)
+
+
+def accuracy(run: RunFacts, within: Array) -> Rate:
+    return rate(run["right"], run["scored"] & within)
+
+
+def clustered_accuracy(run: RunFacts, within: Array) -> Interval | None:
+    pages = _by_page(run.questions, run["right"] & within, run["scored"] & within)
+    return clustered_interval((right, scored) for right, scored in pages)
+
+
+def mean_accuracy_interval(runs: Sequence[RunFacts], within: Array) -> Interval | None:
+    """For the mean of the runs' accuracies. They answered the same pages, so a page's errors are summed over runs."""
+    import numpy as np
+
+    rates = {run: own for run in runs if (own := accuracy(run, within)).n}
+    if not rates:
         return None
-    return accuracy([fact for fact in facts if not fact.searched])
+    cluster, places = runs[0].questions.cluster[within], within.nonzero()[0]
+    errors = sum((run["right"][places] - k / n) * run["scored"][places] / n for run, (k, n) in rates.items())
+    pages = len(np.unique(cluster[np.any([run["scored"][places] for run in rates], axis=0)]))
+    squares = float((np.bincount(cluster, errors) ** 2).sum())
+    if pages < 2 or squares < 1e-18:
+        return None
+    se = math.sqrt(squares * pages / (pages - 1)) / len(rates)
+    return t_interval(sum(k / n for k, n in rates.values()) / len(rates), se, pages - 1, within=(0.0, 1.0))
 
 
-def delta_skip(no_search: float | None, closed_book: float | None) -> float | None:
-    return None if no_search is None or closed_book is None else no_search - closed_book
+def search_rate(run: RunFacts, within: Array) -> Rate:
+    return rate(run["searched"], run["scored"] & within)
 
 
-def mean_ahr(facts: Sequence[Fact]) -> float | None:
-    rates = [fact.hit_rate for fact in facts if fact.hit_rate is not None]
-    return sum(rates) / len(rates) if rates else None
+def no_search_accuracy(run: RunFacts, within: Array) -> Rate:
+    if (search_rate(run, within).value or 0) >= ALWAYS_SEARCHES:
+        return Rate(0, 0)
+    return accuracy(run, run["not_searched"] & within)
 
 
-def failure_split(facts: Sequence[Fact]) -> dict[str, int]:
-    counts = Counter(fact.mode for fact in facts)
-    return {mode.value: counts[mode] for mode in Mode}
+def delta_skip(run: RunFacts, closed_book: RunFacts | None, within: Array) -> float | None:
+    """Not defined unless the closed-book run was put all of this run's questions."""
+    whole = run["asked"] & within
+    if closed_book is None or (whole & ~closed_book["asked"]).any():
+        return None
+    return minus(no_search_accuracy(run, within).value, accuracy(closed_book, whole).value)
+
+
+def difference(first: RunFacts, second: RunFacts, within: Array) -> PairedDifference | None:
+    """On the questions that both have scored."""
+    only_first, only_second = first["right"] & second["wrong"], first["wrong"] & second["right"]
+    common = first["scored"] & second["scored"]
+    pages = _by_page(first.questions, only_first & within, only_second & within, common & within)
+    return paired_difference_of_pages((won, lost, size) for won, lost, size in pages)
+
+
+def clear_wins(runs: Sequence[RunFacts], within: Array) -> set[tuple[int, int]]:
+    """The places (better, worse) of each pair that differs after Holm's correction over all pairs."""
+    pairs = {
+        (first, second): found
+        for first, second in combinations(range(len(runs)), 2)
+        if (found := difference(runs[first], runs[second], within))
+    }
+    adjusted = holm([found.p_value for found in pairs.values()])
+    return {
+        (first, second) if found.difference > 0 else (second, first)
+        for ((first, second), found), p_value in zip(pairs.items(), adjusted, strict=True)
+        if p_value is not None and p_value < SIGNIFICANCE
+    }
+
+
+def tally(runs: Iterable[RunFacts], within: Array, *marks: str) -> int:
+    """The answers that bear all the marks, pooled over runs."""
+    total = 0
+    for run in runs:
+        mask = within
+        for mark in marks:
+            mask = mask & run[mark]
+        total += count(mask)
+    return total
+
+
+def failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> Rate:
+    """Of the diagnosed failures, pooled over runs."""
+    return Rate(tally(runs, within, mode), tally(runs, within, "diagnosed"))
+
+
+def mean_failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> float | None:
+    return mean(failure_share([run], within, mode).value for run in runs)
+
+
+def main_failures(run: RunFacts, within: Array) -> list[Mode]:
+    """More than one where they tie, and none without a diagnosis."""
+    counts = {mode: tally([run], within, mode) for mode in MODES}
+    return [mode for mode, failures in counts.items() if failures and failures == max(counts.values())]

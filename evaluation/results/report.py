@@ -1,28 +1,29 @@
-"""A study's results as data."""
+"""A study's results as data, and as text."""
 
 from typing import Any
 
-from civi.addresses import host_of
 from civi.models import Study
 from civi.statistics.agreement import agreement
-from civi.statistics.proportions import share, wilson
 from civi.strata import Level
-from curation.domains.matching import Place, Rulebook
-from curation.domains.rulebook import places_of, rulebook_for
-from evaluation import arise
+from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.arise import Mode
 from evaluation.models import Run
-from evaluation.results import metrics
-from evaluation.results.metrics import Fact
+from evaluation.results import catalogue, lineup, metrics
+from evaluation.results.facts import RunFacts
+from evaluation.results.methods import methods
+from evaluation.results.scope import AXES, Scope
+from evaluation.results.tables import as_text, paragraph
 from validation.judging.agreement import agreement_table
 from validation.models import Release
+
+NO_RELEASE = "There is no release yet, so there are no results. Freeze one with `civi release NAME`."
+NO_RUN = "No answer is scored yet. Run a model with `civi evaluate`."
 
 
 def build_report(study: Study, release: Release | None) -> dict[str, Any]:
     table = agreement_table(study)
     agreed = agreement(table)
-    rulebook, places = rulebook_for(study), places_of(study)
-    runs = release.runs.filter(parent=None).select_related("release", "subset").order_by("pk") if release else []
-    facts = {run: _facts(run, rulebook, places) for run in runs}
+    scope = Scope(release) if release else None
     return {
         "study": study.name,
         "demo": study.is_demo,
@@ -36,54 +37,86 @@ def build_report(study: Study, release: Release | None) -> dict[str, Any]:
             "ac1": agreed.ac1.value,
             "alpha": agreed.alpha.value,
         },
-        "human_baseline": None,
-        "runs": [_summary(run, facts) for run in facts],
+        "human_baseline": _people(scope) if scope else None,
+        "retrieval_bound": _retrieval_bound(scope) if scope else None,
+        "runs": [_summary(scope, run) for run in scope.runs] if scope else [],
     }
 
 
-def _facts(run: Run, rulebook: Rulebook, places: dict[int, Place]) -> list[Fact]:
-    facts = []
-    for row in run.answers.values_list(
-        "question", "question__page", "question__cell__level", "correct", "searched",
-        "question__jurisdiction", "cited", "diagnosis__injected__correct", "diagnosis__gold_retrieved",
-    ):  # fmt: skip
-        question, page, level, correct, searched, jurisdiction, cited, injected_correct, gold_retrieved = row
-        hits = sum(rulebook.standing(host_of(url), places[jurisdiction]) == "authoritative" for url in cited)
-        mode = None
-        if run.condition == Run.Condition.AGENTIC and not correct:
-            mode = arise.classify(injected_correct=injected_correct, searched=searched, gold_retrieved=gold_retrieved)
-        facts.append(Fact(question, page, level, correct, searched, share(hits, len(cited)), mode))
-    return facts
+def _people(scope: Scope) -> dict[str, Any] | None:
+    if not (people := scope.baseline):
+        return None
+    return {
+        "participants": people.participants,
+        "questions": people.questions,
+        "mean": people.mean,
+        "sd": people.sd,
+        "mean_ci": _listed(people.interval),
+    }
 
 
-def _summary(run: Run, all_facts: dict[Run, list[Fact]]) -> dict[str, Any]:
-    facts, agentic = all_facts[run], run.condition == Run.Condition.AGENTIC
-    closed_book = [
-        other
-        for other in all_facts
-        if (other.model, other.subset_id, other.condition) == (run.model, run.subset_id, Run.Condition.CLOSED_BOOK)
-    ]
-    no_search = metrics.no_search_accuracy(facts) if agentic else None
-    correct = sum(fact.correct for fact in facts)
-    by_level = {level: [fact for fact in facts if fact.level == level] for level in Level.values}
+def _retrieval_bound(scope: Scope) -> dict[str, float | None]:
+    runs = lineup.one_per_model(scope.agentic)
+    return {
+        "pooled": metrics.failure_share(runs, scope.mask, "retrieval_bound").value,
+        "mean": metrics.mean_failure_share(runs, scope.mask, "retrieval_bound"),
+    }
+
+
+def _listed(interval: tuple[float, float] | None) -> list[float] | None:
+    return list(interval) if interval else None
+
+
+def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
+    run, whole = facts.run, scope.mask
+    accuracy, hit_rate = metrics.accuracy(facts, whole), scope.authority.mean_ahr(facts, whole)
+    by_axis = {
+        f"by_{axis}": {part.filters[axis]: _counts(metrics.accuracy(facts, part.mask)) for part in scope.parts(axis)}
+        for axis in AXES
+    }
+    by_axis["by_level"] = {level: _counts(metrics.Rate(0, 0)) for level in Level.values} | by_axis["by_level"]
+    agentic_only = {
+        "search_rate": metrics.search_rate(facts, whole).value,
+        "search_rate_by_level": {
+            part.filters["level"]: metrics.search_rate(facts, part.mask).value for part in scope.parts("level")
+        },
+        "no_search_accuracy": metrics.no_search_accuracy(facts, whole).value,
+        "delta_skip": metrics.delta_skip(
+            facts, lineup.counterpart(facts, Run.Condition.CLOSED_BOOK, scope.runs), whole
+        ),
+        "arise": {mode.value: metrics.tally([facts], whole, mode) for mode in Mode},
+    }
     return {
         "model": run.model,
         "condition": run.condition,
-        "scored": len(facts),
-        "unscored": run.size - len(facts),
-        "correct": correct,
-        "accuracy": metrics.accuracy(facts),
-        "accuracy_ci": wilson(correct, len(facts)),
-        "matched_accuracy": None,
-        "search_rate": metrics.search_rate(facts) if agentic else None,
-        "no_search_accuracy": no_search,
-        "delta_skip": metrics.delta_skip(
-            no_search, metrics.accuracy(all_facts[closed_book[0]]) if closed_book else None
-        ),
-        "mean_ahr": metrics.mean_ahr(facts),
-        "by_level": {
-            level: {"scored": len(part), "correct": sum(fact.correct for fact in part)}
-            for level, part in by_level.items()
-        },
-        "arise": metrics.failure_split(facts) if agentic else None,
+        "name": facts.name,
+        "subset": run.subset.name if run.subset else None,
+        "repeat": run.repeat,
+        "search": run.search or None,
+        "imported": run.imported,
+        "built_in": run.model in BUILTIN_AGENTS,
+        "scored": accuracy.n,
+        "unscored": run.size - accuracy.n,
+        "correct": accuracy.k,
+        **{mark: metrics.tally([facts], whole, mark) for mark in ("no_selection", "unread", "cut_off")},
+        "accuracy": accuracy.value,
+        "accuracy_ci": _listed(accuracy.interval),
+        "accuracy_ci_clustered": _listed(metrics.clustered_accuracy(facts, whole)),
+        "matched_accuracy": metrics.accuracy(facts, scope.put_to_people).value,
+        "mean_ahr": hit_rate.value,
+        "mean_ahr_ci": _listed(hit_rate.interval),
+        **by_axis,
+        **(agentic_only if facts.is_agentic else dict.fromkeys(agentic_only)),
     }
+
+
+def _counts(rate: metrics.Rate) -> dict[str, int]:
+    return {"scored": rate.n, "correct": rate.k}
+
+
+def text_report(study: Study, release: Release | None) -> str:
+    scope = Scope(release) if release else None
+    exhibits = [as_text(made) for section in catalogue.reported(scope).values() for made in section] if scope else []
+    described = [paragraph(f"{heading}. {text}") for heading, text in methods(study, scope)]
+    results = exhibits or [NO_RUN if release else NO_RELEASE]
+    return "\n\n".join([paragraph(study.name), *results, "Methods\n=======", *described])

@@ -5,8 +5,7 @@ from django.core.management import CommandParser
 
 from civi.commands import CiviCommand, add_release_option, add_study_option
 from civi.studies import find_study
-from civi.templatetags.figures import percent
-from evaluation.results.report import build_report
+from evaluation.results.report import build_report, text_report
 from validation.releases.freezing import find_release, latest_release
 
 
@@ -21,9 +20,7 @@ class Command(CiviCommand):
     def handle(self, **options: Any) -> None:
         study = find_study(options["study"])
         release = find_release(study, options["release"]) if options["release"] else latest_release(study)
-        report = build_report(study, release)
         if options["format"] == "json":
-            self.stdout.write(json.dumps(report, indent=2, allow_nan=False))
-            return
-        for run in report["runs"]:
-            self.stdout.write(f"{run['model']}, {run['condition']}: {percent(run['accuracy'])} of {run['scored']:,}")
+            self.stdout.write(json.dumps(build_report(study, release), indent=2, allow_nan=False))
+        else:
+            self.stdout.write(text_report(study, release))

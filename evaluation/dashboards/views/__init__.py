@@ -1,0 +1,1 @@
+"""The views of results, diagnosis and single answers."""

@@ -1,0 +1,41 @@
+"""The two decisions that results lead to: whose a host is, and whether a question needs judging again."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from civi.access import study_view
+from civi.models import Member, Role
+from curation.domains.rules import set_rule
+from validation.revising import send_back
+
+REASON = "Models’ answers cast doubt on it."
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def add_rule(request: HttpRequest, member: Member) -> HttpResponse:
+    owners = {"": None} | {str(place.pk): place for place in member.study.jurisdictions.all()}
+    if (chosen := request.POST.get("jurisdiction", "")) not in owners:
+        raise Http404
+    # For this host alone: one click on nsw.gov.au must not hand every council beneath it to the state.
+    rule = set_rule(
+        study=member.study, host=request.POST.get("host", ""), jurisdiction=owners[chosen], exact=True, by=member
+    )
+    owner = f"belongs to {rule.jurisdiction}" if rule.jurisdiction else "is not government"
+    messages.success(request, f"Added a rule: {rule.host} {owner}.")
+    return redirect(f"{member.study.url('dashboards:citations')}?{request.GET.urlencode()}#unclassified")
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def send_question_back(request: HttpRequest, member: Member, question_id: int) -> HttpResponse:
+    question = get_object_or_404(member.study.questions, pk=question_id)
+    if send_back(question=question, reason=REASON, by=member) == question:
+        messages.info(request, f"{question.code} is flagged or awaiting verdicts already, so nothing has changed.")
+    else:
+        messages.success(request, f"{question.code} has gone back to validation.")
+    if request.POST.get("from") == "suspects":
+        return redirect(f"{member.study.url('dashboards:suspects')}?{request.GET.urlencode()}")
+    return redirect(member.study.url("dashboards:question", question.pk))

@@ -1,0 +1,69 @@
+"""The list of answers behind any number."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from civi.access import study_view
+from civi.models import Member, Role
+from evaluation.dashboards.filters import filter_bar, scope_of
+from evaluation.models import Answer
+from evaluation.results.exhibit import listed
+from evaluation.results.exhibits.wording import MODE_LABELS
+from evaluation.results.facts import RunFacts
+from evaluation.results.selection import MARKS, Selection
+
+PER_PAGE = 40
+
+
+@study_view(Role.RESEARCHER)
+def explorer(request: HttpRequest, member: Member) -> HttpResponse:
+    scope = scope_of(request, member)
+    if not (scope and scope.all_runs):
+        return render(request, "dashboards/explorer.html", {"scope": scope})
+    selection = Selection(scope, request.GET)
+    places, runs = selection.places()
+    page = Paginator(range(len(places)), PER_PAGE).get_page(request.GET.get("page"))
+    context = filter_bar(scope) | {
+        "scope": scope,
+        "selection": selection,
+        "own_selects": [_mark_select(name, chosen) for name, chosen in selection.marks.items()],
+        "carried": [(name, value) for name, _, _ in selection.narrowings for value in request.GET.getlist(name)],
+        "narrowings": [(label, _without(request, name)) for name, label, _ in selection.narrowings],
+        "page": page,
+        "rows": _rows(member, [(selection.runs[runs[at]], int(places[at])) for at in page]),
+    }
+    return render(request, "dashboards/explorer.html", context)
+
+
+def _mark_select(name: str, chosen: list[str]) -> dict[str, Any]:
+    """A link may ask for several marks at once. They then show as one more choice."""
+    choices = ({} if name == "outcome" else {"": "Any"}) | MARKS[name]
+    if len(chosen) > 1:
+        choices[",".join(chosen)] = listed(MARKS[name][mark] for mark in chosen)
+    return {"name": name, "choices": choices, "chosen": ",".join(chosen)}
+
+
+def _without(request: HttpRequest, name: str) -> str:
+    query = request.GET.copy()
+    for unwanted in (name, "page"):
+        query.pop(unwanted, None)
+    return f"?{query.urlencode()}"
+
+
+def _rows(member: Member, shown: list[tuple[RunFacts, int]]) -> list[dict[str, Any]]:
+    ids = [(int(run.questions.ids[at]), int(run.answers.ids[at]) if run["scored"][at] else 0) for run, at in shown]
+    questions = member.study.questions.select_related("cell__country").defer("options", "quotes")
+    asked = questions.in_bulk({question for question, _ in ids})
+    answers = Answer.objects.only("letters", "correct", "cut_off").in_bulk({answer for _, answer in ids})
+    return [
+        {
+            "run": run,
+            "question": asked[question],
+            "answer": answers.get(answer),
+            "mode": next((label for mode, label in MODE_LABELS.items() if run[mode][at]), ""),
+        }
+        for (run, at), (question, answer) in zip(shown, ids, strict=True)
+    ]

@@ -1,0 +1,116 @@
+"""Every exhibit by name, and the topics that gather them into pages and into the reports."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from evaluation.results.exhibit import Exhibit
+from evaluation.results.exhibits import (
+    checks,
+    citing,
+    conditions,
+    correlation,
+    expense,
+    failures,
+    pairs,
+    places,
+    ranking,
+    sources,
+)
+from evaluation.results.scope import Scope
+
+Maker = Callable[[Scope], Exhibit]
+
+
+class Topic(NamedTuple):
+    section: str
+    name: str
+    label: str
+    exhibits: dict[str, Maker]
+    by_condition: bool = False
+    """Whether it shows one condition at a time. The others are about search, or about all conditions."""
+    in_reports: bool = True
+
+
+RESULTS, DIAGNOSIS = "Results", "Diagnosis"
+TOPICS = [
+    Topic(
+        RESULTS, "leaderboard", "Leaderboard", {"leaderboard": ranking.leaderboard, "matched": ranking.matched}, True
+    ),
+    Topic(
+        RESULTS,
+        "conditions",
+        "Search",
+        {"conditions": conditions.conditions, "search-rates": conditions.search_rates, "skipping": conditions.skipping},
+    ),
+    Topic(
+        RESULTS,
+        "places",
+        "Places and functions",
+        {
+            "levels": places.by_level,
+            "countries": places.by_country,
+            "functions": places.by_function,
+            "cells": places.by_cell,
+        },
+        True,
+    ),
+    Topic(
+        RESULTS,
+        "citations",
+        "Citations",
+        {"mean-ahr": citing.hit_rates, "domains": citing.domains, "unclassified": citing.unclassified},
+        True,
+    ),
+    Topic(RESULTS, "compare", "Compare", {"comparison": pairs.comparison, "flipped": pairs.flipped}, in_reports=False),
+    Topic(RESULTS, "correlation", "Correlate", {"correlation": correlation.correlation}, True, in_reports=False),
+    Topic(RESULTS, "cost", "Cost and time", {"cost": expense.cost, "time": expense.time}, True),
+    Topic(RESULTS, "stability", "Repeats and all runs", {"stability": pairs.stability, "runs": ranking.all_runs}, True),
+    Topic(
+        DIAGNOSIS,
+        "arise",
+        "Failure modes",
+        {"failure-modes": failures.failure_modes, "remedies": failures.remedies, "flow": failures.decision_flow},
+    ),
+    Topic(
+        DIAGNOSIS,
+        "breakdown",
+        "Where they happen",
+        {
+            "modes-by-level": failures.by_level,
+            "modes-by-country": failures.by_country,
+            "modes-by-function": failures.by_function,
+        },
+    ),
+    Topic(
+        DIAGNOSIS,
+        "checks",
+        "Checks",
+        {"evidence": checks.evidence, "cited-rule": checks.cited_rule, "retry-control": checks.retry_control},
+    ),
+    Topic(DIAGNOSIS, "suspects", "Suspect questions", {"suspects": sources.suspects}),
+    Topic(
+        DIAGNOSIS,
+        "institutions",
+        "For governments",
+        {"institutions": sources.institutions, "missed-pages": sources.missed_pages},
+    ),
+]
+EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.items()}
+
+
+def exhibit(slug: str, scope: Scope) -> Exhibit:
+    return described(EXHIBITS[slug](scope), slug, scope)
+
+
+def described(made: Exhibit, slug: str, scope: Scope) -> Exhibit:
+    return replace(made, slug=slug, basis=scope.basis(made.runs))
+
+
+def reported(scope: Scope) -> dict[str, list[Exhibit]]:
+    """For each section, the exhibits that have something to show."""
+    sections: dict[str, list[Exhibit]] = {RESULTS: [], DIAGNOSIS: []}
+    for topic in TOPICS:
+        if topic.in_reports:
+            sections[topic.section] += [made for slug in topic.exhibits if (made := exhibit(slug, scope)).rows]
+    return {section: exhibits for section, exhibits in sections.items() if exhibits}

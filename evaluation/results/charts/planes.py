@@ -1,0 +1,84 @@
+"""Charts with an upright axis: slopes across groups, and scatter plots. Runs are named beside their marks."""
+
+from collections.abc import Sequence
+
+from evaluation.results.charts.axes import NAMES_WIDTH, Scale, name_lines
+from evaluation.results.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, Point, series_tone
+from evaluation.results.exhibit import Entry, Rows
+
+LEFT, RIGHT, TOP = 56, WIDTH - NAMES_WIDTH - 50, 40
+
+
+def _bottom(names: Sequence[Entry]) -> float:
+    return TOP + max(280, sum(LINE_HEIGHT * len(name_lines(name)) + 6 for name in names))
+
+
+def _name_marks(drawing: Drawing, marks: list[tuple[Point, Entry, int | None]], bottom: float) -> None:
+    """Names go down the right, each as near to its mark's height as the others allow, with a line to it."""
+    marks = sorted(marks, key=lambda mark: mark[0][1])
+    heights = [LINE_HEIGHT * len(name_lines(name)) + 6 for _, name, _ in marks]
+    tops, floor = [], TOP - 10.0
+    for ((_, y), _, _), height in zip(marks, heights, strict=True):
+        tops.append(max(floor, y - height / 2))
+        floor = tops[-1] + height
+    ceiling = bottom + 10
+    for (point, name, series), top, height in reversed(list(zip(marks, tops, heights, strict=True))):
+        ceiling = min(top, ceiling - height)
+        y = ceiling + height / 2
+        drawing.line(point, (RIGHT + 4, point[1]), (RIGHT + 30, y), tone="faint", width=0.7, dashed=True)
+        if series is not None:
+            drawing.marker(RIGHT + 38, y, series)
+        drawing.write(RIGHT + 49, y, *name_lines(name), bold=series is None)
+
+
+def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str) -> Drawing:
+    """A line for each row across the groups, and a dashed one for their mean. A line breaks where data is missing."""
+    drawing, (mean_name, *mean) = Drawing(), means
+    names, lines = [row[0] for row in table], [row[1:] for row in table]
+    bottom = _bottom([*names, mean_name])
+    scale = Scale([entry for line in lines for entry in line], bottom, TOP)
+    scale.draw_upwards(drawing, LEFT, RIGHT, axis)
+    xs = [LEFT + (RIGHT - LEFT) * (group + 0.5) / len(groups) for group in range(len(groups))]
+    for x, group in zip(xs, groups, strict=True):
+        drawing.write(x, bottom + 18, group, anchor="middle")
+    marks: list[tuple[Point, Entry, int | None]] = []
+    every: list[tuple[Entry, Sequence[Entry], int | None]] = [*zip(names, lines, range(len(names)), strict=True)]
+    for name, line, series in every + [(mean_name, mean, None)] * (len(names) > 1):
+        # Set a little apart, so that intervals do not hide each other.
+        shift = 0 if series is None else (series - (len(names) - 1) / 2) * min(7, 70 / len(names))
+        previous = last = None
+        for x, entry in zip(xs, line, strict=True):
+            point = None if (value := entry.number) is None else (x + shift, scale(value))
+            if point and previous and series is None:
+                drawing.line(previous, point, tone="ink", width=2.4, dashed=True)
+            if point and series is not None:
+                if previous:
+                    drawing.line(previous, point, tone=series_tone(series))
+                if entry.interval:
+                    drawing.line(*[(point[0], scale(end)) for end in entry.interval], tone=series_tone(series))
+                drawing.marker(*point, series)
+            previous, last = point, point or last
+        if last:
+            marks.append((last, name, series))
+    _name_marks(drawing, marks, bottom)
+    drawing.height = bottom + 32
+    return drawing
+
+
+def scatter(table: Rows, x_column: tuple[int, str], y_column: tuple[int, str]) -> Drawing:
+    """Each column comes with its axis's title. A row that lacks either value is left out."""
+    (x_at, x_axis), (y_at, y_axis) = x_column, y_column
+    known = [(row[0], row[x_at], row[y_at]) for row in table if None not in (row[x_at].number, row[y_at].number)]
+    drawing, bottom = Drawing(), _bottom([name for name, _, _ in known])
+    across, upwards = Scale([x for _, x, _ in known], LEFT, RIGHT), Scale([y for _, _, y in known], bottom, TOP)
+    upwards.draw_upwards(drawing, LEFT, RIGHT, y_axis)
+    across.draw_across(drawing, TOP, bottom, x_axis)
+    marks: list[tuple[Point, Entry, int | None]] = [
+        ((across(x.number or 0), upwards(y.number or 0)), name, series) for series, (name, x, y) in enumerate(known)
+    ]
+    _name_marks(drawing, marks, bottom)
+    for series, ((point, _, _), (_, _, y)) in enumerate(zip(marks, known, strict=True)):
+        if y.interval:
+            drawing.line(*[(point[0], upwards(end)) for end in y.interval], tone=series_tone(series), width=1.3)
+        drawing.marker(*point, series)
+    return drawing

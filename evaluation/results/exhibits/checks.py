@@ -1,0 +1,127 @@
+"""Three checks on the diagnosis itself. None of them changes a label."""
+
+from collections.abc import Callable, Sequence
+
+from civi.templatetags.figures import percent
+from civi.text import counted
+from evaluation.arise import Mode
+from evaluation.results import lineup, metrics
+from evaluation.results.exhibit import Entry, Exhibit, of_count, of_rate, of_run, of_share
+from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_DIAGNOSIS, WILSON
+from evaluation.results.facts import RunFacts
+from evaluation.results.metrics import Rate, tally
+from evaluation.results.scope import Scope
+
+
+def _table(
+    scope: Scope, runs: list[RunFacts], row: Callable[[list[RunFacts]], list[Entry]]
+) -> tuple[list[list[Entry]], list[Entry]]:
+    """A row for each run, and the pooled row."""
+    return [[of_run(scope, run), *row([run])] for run in runs], [Entry("Pooled"), *row(lineup.one_per_model(runs))]
+
+
+def _count(scope: Scope, runs: Sequence[RunFacts], **marks: str) -> Entry:
+    return of_count(tally(runs, scope.mask, *marks.values()), scope.answers(runs, **marks))
+
+
+def _diagnosed(scope: Scope) -> list[RunFacts]:
+    return [run for run in scope.agentic if tally([run], scope.mask, "diagnosed")]
+
+
+def evidence(scope: Scope) -> Exhibit:
+    title, runs = "Was the evidence shown?", _diagnosed(scope)
+    if not runs:
+        return Exhibit(title, NO_DIAGNOSIS)
+    traits = {
+        "Quote shown": "evidence_shown",
+        "Quote not shown": "evidence_not_shown",
+        "Can’t tell": "evidence_unknown",
+    }
+
+    def row(own: list[RunFacts]) -> list[Entry]:
+        logged = tally(own, scope.mask, "diagnosed") > tally(own, scope.mask, "evidence_unknown")
+        return [
+            _count(scope, own, mode=Mode.GROUNDING),
+            *[_count(scope, own, mode=Mode.GROUNDING, trait=trait) for trait in traits.values()],
+            _count(scope, own, mode=Mode.RETRIEVAL, trait="evidence_shown") if logged else of_count(None),
+        ]
+
+    rows, pooled = _table(scope, runs, row)
+    shown, truncated = (int(entry.number or 0) for entry in pooled[2:4])
+    return Exhibit(
+        title,
+        f"In {truncated:,} of {counted(shown + truncated, 'grounding failure')} that can be checked, no excerpt held "
+        "a supporting quote, which makes it truncation."
+        if shown + truncated
+        else "No grounding failure has logged excerpts and a quote to look for.",
+        ["Model", "Grounding failures", *traits, "Retrieval failures shown the quote elsewhere"],
+        rows,
+        [pooled],
+        notes=["Imported answers have no excerpts, and some questions have no quote.", EQUAL_WEIGHT],
+        runs=runs,
+    )
+
+
+def cited_rule(scope: Scope) -> Exhibit:
+    title, runs = "Retrieved or cited?", _diagnosed(scope)
+    if not runs:
+        return Exhibit(title, NO_DIAGNOSIS)
+    rules = {"": (Mode.RETRIEVAL, Mode.GROUNDING), ", if cited": ("retrieval_if_cited", "grounding_if_cited")}
+
+    def bound(own: list[RunFacts], retrieval: str) -> Entry:
+        modes = [Mode.SEARCH_BYPASS, retrieval]
+        rate = Rate(sum(tally(own, scope.mask, mode) for mode in modes), tally(own, scope.mask, "diagnosed"))
+        return of_rate(rate, scope.answers(own, mode=modes), with_n=True)
+
+    def row(own: list[RunFacts]) -> list[Entry]:
+        return [
+            entry
+            for retrieval, grounding in rules.values()
+            for entry in (_count(scope, own, mode=retrieval), _count(scope, own, mode=grounding), bound(own, retrieval))
+        ]
+
+    rows, pooled = _table(scope, runs, row)
+    as_defined, if_cited = (
+        metrics.mean(bound([run], retrieval).number for run in lineup.one_per_model(runs))
+        for retrieval, _ in rules.values()
+    )
+    blank = [Entry(""), Entry("")]
+    return Exhibit(
+        title,
+        "Asking whether the source page was cited, not whether it was retrieved, takes the mean retrieval-bound share "
+        f"from {percent(as_defined)} to {percent(if_cited)}.",
+        ["Model", *(f"{name}{rule}" for rule in rules for name in ("Retrieval", "Grounding", "Retrieval-bound"))],
+        rows,
+        [pooled, [Entry("Mean over models"), *blank, of_share(as_defined), *blank, of_share(if_cited)]],
+        notes=["The CIVI paper says “retrieved”; its authors’ code tests “cited”.", WILSON, EQUAL_WEIGHT],
+        runs=runs,
+    )
+
+
+def retry_control(scope: Scope) -> Exhibit:
+    title = "Would asking again have been enough?"
+    runs = [run for run in scope.agentic if (scope.mask & (run["retry_right"] | run["retry_wrong"])).any()]
+    if not runs:
+        return Exhibit(title, "No failure has been asked again unchanged. Add the retry control when you diagnose.")
+
+    def row(own: list[RunFacts]) -> list[Entry]:
+        right, wrong = tally(own, scope.mask, "retry_right"), tally(own, scope.mask, "retry_wrong")
+        lasting = Rate(*(tally(own, scope.mask, "retry_wrong", mark) for mark in ("retrieval_bound", "diagnosed")))
+        return [
+            _count(scope, own, outcome="wrong"),
+            of_count(right + wrong, scope.answers(own, trait=["retry_right", "retry_wrong"])),
+            of_rate(Rate(right, right + wrong), scope.answers(own, trait="retry_right")),
+            of_rate(lasting, scope.answers(own, mode="retrieval_bound", trait="retry_wrong"), with_n=True),
+        ]
+
+    rows, pooled = _table(scope, runs, row)
+    return Exhibit(
+        title,
+        f"Asked again unchanged, {pooled[3].text} of the failures retried ({pooled[2].text}) turn right: those are "
+        "noise, not cured by the source.",
+        ["Model", "Failures", "Retried", "Turned right", "Retrieval-bound, of those still wrong"],
+        rows,
+        [pooled],
+        notes=[WILSON, EQUAL_WEIGHT],
+        runs=runs,
+    )

@@ -1,0 +1,142 @@
+"""What search adds, and when models choose to use it."""
+
+from dataclasses import replace
+
+from civi.templatetags.figures import percent
+from civi.text import counted
+from evaluation.models import Run
+from evaluation.results import lineup, metrics
+from evaluation.results.charts.rows import dots
+from evaluation.results.exhibit import Entry, Exhibit, gap, listed, of_points, of_rate, of_run, of_share
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_AGENTIC, NO_ANSWERS, WILSON
+from evaluation.results.facts import RunFacts
+from evaluation.results.scope import Scope
+
+AGENTIC, CLOSED_BOOK, RAG = Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG
+BASELINES = {CLOSED_BOOK: "closed book", RAG: "RAG"}
+
+
+def conditions(scope: Scope) -> Exhibit:
+    title, leads = "Search against closed book and RAG", [run for run in scope.agentic if run.scored]
+    for condition in BASELINES:
+        shown = {lead.run.model for lead in leads}
+        leads += [run for run in lineup.fullest(scope.runs_in(condition)) if run.scored and run.run.model not in shown]
+    if not metrics.tally(leads, scope.mask, "scored"):
+        return Exhibit(title, NO_ANSWERS)
+    rows, used = {}, []
+    for lead in leads:
+        trio = [
+            lead if lead.run.condition == condition else lineup.counterpart(lead, condition, scope.runs)
+            for condition in (AGENTIC, *BASELINES)
+        ]
+        used += [run for run in trio if run]
+        gains = [_gain(scope, trio[0], other) for other in trio[1:]]
+        rows[lead] = [of_run(scope, lead), *[_accuracy(scope, run, lead) for run in trio], *gains]
+    counted_once = [rows[lead] for lead in lineup.one_per_model(leads)]
+    gains_of = {words: [row[at].number for row in counted_once] for at, words in enumerate(BASELINES.values(), 4)}
+    clauses = [
+        f"{gap(gain)} {'above' if gain >= 0 else 'below'} {words} ({counted(len(own) - own.count(None), 'model')})"
+        for words, own in gains_of.items()
+        if (gain := metrics.mean(own)) is not None
+    ]
+    series = {str(condition.label): at for at, condition in enumerate((AGENTIC, *BASELINES), 1)}
+    means = [_mean([row[at] for row in counted_once]) for at in range(1, 6)]
+    return Exhibit(
+        title,
+        f"On average, agentic search scores {listed(clauses)}."
+        if clauses
+        else "No model has answered both with and without search yet, so there is nothing to set side by side.",
+        ["Model", *series, *(f"Agentic minus {words} (points)" for words in BASELINES.values())],
+        list(rows.values()),
+        [[Entry("Mean over models"), *means]],
+        dots(list(rows.values()), series, ACCURACY_AXIS),
+        [f"{WILSON} Differences are on common questions, with intervals clustered by page.", EQUAL_WEIGHT],
+        list(dict.fromkeys(used)),
+    )
+
+
+def _mean(column: list[Entry]) -> Entry:
+    known = [entry.number for entry in column if entry.number is not None]
+    note = f"{len(known)} of {len(column)} models" if 0 < len(known) < len(column) else ""
+    return Entry(metrics.mean(known), column[0].show, note=note)
+
+
+def _accuracy(scope: Scope, run: RunFacts | None, lead: RunFacts) -> Entry:
+    if run is None:
+        return of_share(None)
+    notes = [] if run is lead else [of_run(scope, run).note, _mismatch(lead, run)]
+    entry = of_rate(metrics.accuracy(run, scope.mask), scope.answers([run]), with_n=True)
+    return replace(entry, note=", ".join(filter(None, notes)))
+
+
+def _mismatch(run: RunFacts, other: RunFacts) -> str:
+    return "" if lineup.asked_alike(run.run, other.run) else "other settings"
+
+
+def _gain(scope: Scope, agentic: RunFacts | None, other: RunFacts | None) -> Entry:
+    if agentic and other and (found := metrics.difference(agentic, other, scope.mask)):
+        url = scope.url("dashboards:compare", first=agentic.run.pk, second=other.run.pk)
+        return of_points(found.difference, found.interval, url)
+    return of_points(None)
+
+
+def search_rates(scope: Scope) -> Exhibit:
+    title, runs, levels = "How often models search", scope.agentic, scope.parts("level")
+    rates = {run: value for run in runs if (value := metrics.search_rate(run, scope.mask).value) is not None}
+    if not rates:
+        return Exhibit(title, NO_AGENTIC)
+    rows = [
+        [
+            of_run(scope, run),
+            *[
+                of_rate(metrics.search_rate(run, mask), scope.answers([run], trait="searched", **filters), with_n=True)
+                for _, mask, filters in [scope.whole, *levels]
+            ],
+        ]
+        for run in runs
+    ]
+    least, most = min(rates, key=rates.__getitem__), max(rates, key=rates.__getitem__)
+    finding = f"{most.name} searches on {percent(rates[most])} of questions"
+    series = {level.label: at for at, level in enumerate(levels, 2)}
+    return Exhibit(
+        title,
+        f"{finding}." if least is most else f"{finding}, and {least.name} on {percent(rates[least])}.",
+        ["Model", "Overall", *series],
+        rows,
+        chart=dots(rows, series, "Share of answers with at least one search, with 95% interval"),
+        notes=[WILSON],
+        runs=runs,
+    )
+
+
+def skipping(scope: Scope) -> Exhibit:
+    title, rows, used = "Do models skip search on the right questions?", {}, list(scope.agentic)
+    if not metrics.tally(used, scope.mask, "scored"):
+        return Exhibit(title, NO_AGENTIC)
+    for run in scope.agentic:
+        url, whole_set = scope.answers([run], trait="not_searched"), of_share(None)
+        without = of_rate(metrics.no_search_accuracy(run, scope.mask), url, with_n=True)
+        if without.value is None and metrics.search_rate(run, scope.mask).n:
+            without = replace(without, note="searches on ≥ 99%")
+        if closed_book := lineup.counterpart(run, CLOSED_BOOK, scope.runs):
+            used.append(closed_book)
+            rate = metrics.accuracy(closed_book, run["asked"] & scope.mask)
+            behind = scope.answers([closed_book], asked=run.run.pk)
+            whole_set = replace(of_rate(rate, behind, with_n=True), note=_mismatch(run, closed_book))
+        delta_skip = of_points(metrics.delta_skip(run, closed_book, scope.mask), url=url)
+        rows[run] = [of_run(scope, run), without, whole_set, delta_skip]
+    deltas = [delta for run in lineup.one_per_model(rows) if (delta := rows[run][3].number) is not None]
+    return Exhibit(
+        title,
+        f"Of {counted(len(deltas), 'model')} with a Δskip, "
+        f"{counted(sum(delta > 0 for delta in deltas), 'skips', 'skip')} search on questions that are easier than most."
+        if deltas
+        else "Δskip needs a model that sometimes answers without searching, and its closed-book run.",
+        ["Model", "Selective no-search accuracy", "Closed-book accuracy", "Δskip (points)"],
+        list(rows.values()),
+        notes=[
+            "Δskip is accuracy where the model chose not to search, minus its closed-book accuracy on the whole set.",
+            WILSON,
+        ],
+        runs=list(dict.fromkeys(used)),
+    )

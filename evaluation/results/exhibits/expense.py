@@ -1,0 +1,54 @@
+"""Accuracy against what an answer costs and how long it takes."""
+
+from collections.abc import Callable
+
+from civi.templatetags.figures import duration, money
+from evaluation.results import metrics
+from evaluation.results.charts.planes import scatter
+from evaluation.results.exhibit import Entry, Exhibit, of_rate, of_run
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON
+from evaluation.results.facts import Array, RunFacts
+from evaluation.results.scope import Scope
+
+
+def cost(scope: Scope) -> Exhibit:
+    return _against(scope, "cost", "cheapest", "Cost of 1,000 answers", money, lambda run: run.answers.cost * 1000)
+
+
+def time(scope: Scope) -> Exhibit:
+    return _against(scope, "time", "quickest", "Seconds an answer", duration, lambda run: run.answers.seconds)
+
+
+def _against(
+    scope: Scope, name: str, least: str, heading: str, show: Callable[[float], str], spent: Callable[[RunFacts], Array]
+) -> Exhibit:
+    title, rows, known = f"Accuracy against {name}", [], {}
+    for at, run in enumerate(scope.headline):
+        amounts, url = spent(run)[scope.mask & (spent(run) >= 0)], scope.answers([run])
+        rate, mean = metrics.accuracy(run, scope.mask), float(amounts.mean()) if len(amounts) else None
+        amount = Entry(None, show) if mean is None else Entry(mean, show, n=len(amounts), url=url)
+        rows.append([of_run(scope, run), of_rate(rate, url, with_n=True), amount])
+        if mean is not None and rate.value is not None:
+            known[at] = (mean, -rate.value)
+    if not known:
+        return Exhibit(title, f"No run here has recorded its {name}. Imported runs have none: start a run to see this.")
+    for at, row in enumerate(rows):
+        own = known.get(at)
+        beaten = own and any(other != own and other[0] <= own[0] and other[1] <= own[1] for other in known.values())
+        row.append(Entry(("Yes" if beaten else "No") if own else None))
+    best, lowest = rows[min(known)], rows[min(known, key=known.__getitem__)]
+    finding = f"{best[0].text} is the most accurate ({best[1].text} at {best[2].text})"
+    return Exhibit(
+        title,
+        f"{finding} and also the {least}."
+        if best is lowest
+        else f"{finding}, and {lowest[0].text} the {least} ({lowest[1].text} at {lowest[2].text}).",
+        ["Model", "Accuracy", heading, "Beaten on both"],
+        rows,
+        chart=scatter(rows, (2, heading), (1, ACCURACY_AXIS)),
+        notes=[
+            f"Means are over the answers whose {name} is known. A run with none is in the table alone.",
+            WILSON,
+        ],
+        runs=scope.headline,
+    )

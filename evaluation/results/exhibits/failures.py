@@ -1,0 +1,199 @@
+"""ARISE: why the wrong answers are wrong."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from civi.templatetags.figures import percent
+from civi.text import counted
+from evaluation.arise import Mode
+from evaluation.results import lineup, metrics
+from evaluation.results.charts.flow import Box, flow
+from evaluation.results.charts.rows import Segment, bars
+from evaluation.results.charts.shapes import Drawing
+from evaluation.results.exhibit import Entry, Exhibit, listed, of_count, of_rate, of_run, of_share, whole
+from evaluation.results.exhibits.wording import (
+    EQUAL_WEIGHT,
+    MEANINGS,
+    MODE_LABELS,
+    NO_AGENTIC,
+    NO_DIAGNOSIS,
+    REMEDIES,
+    WILSON,
+)
+from evaluation.results.facts import RunFacts
+from evaluation.results.metrics import MODES, Rate, tally
+from evaluation.results.scope import Part, Scope
+
+TONES = dict(zip(Mode, ["second", "first", "third", "fourth", "line"], strict=True))
+COLUMNS = ["Error rate", *MODE_LABELS.values(), "Retrieval-bound"]
+SEGMENTS = [
+    Segment(column, MODE_LABELS[mode], MODE_LABELS[mode].split()[-1][0].upper(), TONES[mode])
+    for column, mode in enumerate(Mode, 2)
+]
+SHARES = "Shares are of diagnosed failures. Retrieval-bound is search bypass plus retrieval."
+
+
+def _split(scope: Scope, runs: Sequence[RunFacts], part: Part) -> list[Entry]:
+    def url(**filters: str) -> str:
+        return scope.answers(runs, **part.filters, **filters)
+
+    errors = Rate(tally(runs, part.mask, "wrong"), tally(runs, part.mask, "scored"))
+    shares = {mode: metrics.failure_share(runs, part.mask, mode) for mode in MODES}
+    return [
+        of_rate(errors, url(outcome="wrong"), with_n=True),
+        *[
+            Entry(share.k, whole, url=url(mode=mode) if share.k else "", note=percent(share.value))
+            if share.n
+            else of_count(None)
+            for mode, share in shares.items()
+        ],
+        of_count(tally(runs, part.mask, Mode.UNDIAGNOSED), url(mode=Mode.UNDIAGNOSED)),
+        of_rate(metrics.failure_share(runs, part.mask, "retrieval_bound"), url(mode="retrieval_bound")),
+    ]
+
+
+def _bars(rows: list[list[Entry]]) -> Drawing:
+    return bars(rows, 1, SEGMENTS, "Error rate with 95% interval, split by failure mode")
+
+
+def failure_modes(scope: Scope) -> Exhibit:
+    title, runs = "Failure modes", scope.agentic
+    if not tally(runs, scope.mask, "scored"):
+        return Exhibit(title, NO_AGENTIC)
+    models = lineup.one_per_model(runs)
+    rows = [[of_run(scope, run), *_split(scope, [run], scope.whole)] for run in runs]
+    *means, bound = (
+        of_share(metrics.mean_failure_share(models, scope.mask, mode), scope.answers(models, mode=mode))
+        for mode in (*MODES, "retrieval_bound")
+    )
+    accuracy = metrics.mean(metrics.accuracy(run, scope.mask).value for run in models)
+    error_rate = of_share(metrics.minus(1, accuracy), scope.answers(models, outcome="wrong"))
+    pooled = metrics.failure_share(models, scope.mask, "retrieval_bound")
+    waiting = tally(models, scope.mask, Mode.UNDIAGNOSED)
+    return Exhibit(
+        title,
+        f"Averaged over models, {bound.text} of diagnosed failures are retrieval-bound: the source page never "
+        f"reached the model ({percent(pooled.value)} of {pooled.n:,}, pooled)."
+        if pooled.n
+        else f"{counted(waiting, 'failure is', 'failures are')} waiting to be diagnosed.",
+        ["Model", *COLUMNS],
+        rows,
+        [
+            [Entry("Pooled"), *_split(scope, models, scope.whole)],
+            [Entry("Mean over models"), error_rate, *means, Entry(""), bound],
+        ],
+        _bars(rows),
+        [SHARES, EQUAL_WEIGHT, WILSON, *([_why_undiagnosed(scope, models, waiting)] if waiting else [])],
+        runs,
+    )
+
+
+def _why_undiagnosed(scope: Scope, runs: list[RunFacts], waiting: int) -> str:
+    unusable = scope.release.questions.filter(Q(snapshot=None) | Q(quotes_found=False)).values_list("pk", flat=True)
+    without_source = tally(runs, scope.mask & scope.questions.among(unusable), Mode.UNDIAGNOSED)
+    return (
+        f"Undiagnosed: {without_source:,} with no snapshot that holds the quotes, and {waiting - without_source:,} "
+        "not yet answered with the source."
+    )
+
+
+def remedies(scope: Scope) -> Exhibit:
+    title = "What would help each model"
+    mains = [modes for run in lineup.one_per_model(scope.agentic) if (modes := metrics.main_failures(run, scope.mask))]
+    if not mains:
+        return Exhibit(title, NO_DIAGNOSIS)
+    clauses = [
+        f"{MODE_LABELS[mode].lower()} for {counted(models, 'model')}"
+        for mode in MODES
+        if (models := sum(mode in modes for modes in mains))
+    ]
+    return Exhibit(
+        title,
+        f"The main failure is {listed(clauses)}.",
+        ["Model", "Main failure", "Share of its failures", "What happens", "What would address it"],
+        [
+            [
+                of_run(scope, run),
+                Entry(MODE_LABELS[mode]),
+                of_rate(metrics.failure_share([run], scope.mask, mode), scope.answers([run], mode=mode), with_n=True),
+                Entry(MEANINGS[mode]),
+                Entry(REMEDIES[mode]),
+            ]
+            for run in scope.agentic
+            for mode in metrics.main_failures(run, scope.mask)
+        ],
+        notes=["Modes that tie have a row each. The remedies follow from what a mode means; they are not tested here."],
+        runs=scope.agentic,
+    )
+
+
+def decision_flow(scope: Scope) -> Exhibit:
+    title, runs = "How failures get their label", lineup.one_per_model(scope.agentic)
+    diagnosed = tally(runs, scope.mask, "diagnosed")
+    if not diagnosed:
+        return Exhibit(title, NO_DIAGNOSIS)
+    ways_out = {
+        "Asked again with the source?": Mode.UNDIAGNOSED,
+        "Right with the source?": Mode.COMPREHENSION,
+        "Had it searched?": Mode.SEARCH_BYPASS,
+        "Had it retrieved the source page?": Mode.RETRIEVAL,
+    }
+    counts = {mode: tally(runs, scope.mask, mode) for mode in Mode}
+
+    def failures(modes: list[Mode]) -> Entry:
+        return of_count(sum(counts[mode] for mode in modes), scope.answers(runs, mode=modes))
+
+    def box(mode: Mode) -> Box:
+        return Box(MODE_LABELS[mode], whole(counts[mode]), "faint" if mode == Mode.UNDIAGNOSED else TONES[mode])
+
+    rows, steps, possible = [], [], list(Mode)
+    for question, mode in ways_out.items():
+        reaching = failures(possible)
+        possible.remove(mode)
+        steps.append((Box(question, f"of {reaching.text}"), box(mode)))
+        rows.append([Entry(question), reaching, failures([mode]), Entry(MODE_LABELS[mode]), failures(possible)])
+    return Exhibit(
+        title,
+        f"Of {counted(sum(counts.values()), 'wrong answer')}, {diagnosed:,} were asked again with the source, and "
+        f"{diagnosed - counts[Mode.COMPREHENSION]:,} of those turned right.",
+        ["Step", "Failures", "No", "Label if no", "Yes"],
+        rows,
+        chart=flow(steps, box(Mode.GROUNDING)),
+        notes=[f"Failures that pass every step are grounding failures. Counts are pooled. {EQUAL_WEIGHT}"],
+        runs=runs,
+    )
+
+
+def _by_part(scope: Scope, axis: str) -> Exhibit:
+    title, runs = f"Failure modes by {axis}", lineup.one_per_model(scope.agentic)
+    if not tally(runs, scope.mask, "diagnosed"):
+        return Exhibit(title, NO_DIAGNOSIS)
+    rows = []
+    for part in scope.parts(axis):
+        mean = metrics.mean_failure_share(runs, part.mask, "retrieval_bound")
+        url = scope.answers(runs, mode="retrieval_bound", **part.filters)
+        rows.append([Entry(part.label), *_split(scope, runs, part), of_share(mean, url)])
+    pooled = sorted((share, row[0].text) for row in rows if (share := row[-2].number) is not None)
+    lowest, highest = (f"{percent(share)} ({label})" for share, label in (pooled[0], pooled[-1]))
+    return Exhibit(
+        title,
+        f"The retrieval-bound share of failures {f'runs from {highest} to' if len(pooled) > 1 else 'is'} {lowest}.",
+        [axis.capitalize(), *COLUMNS, "Retrieval-bound, mean over models"],
+        rows,
+        chart=_bars(rows),
+        notes=[SHARES, f"Counts are pooled, and their Wilson intervals treat answers as independent. {EQUAL_WEIGHT}"],
+        runs=runs,
+    )
+
+
+def by_level(scope: Scope) -> Exhibit:
+    return _by_part(scope, "level")
+
+
+def by_country(scope: Scope) -> Exhibit:
+    return _by_part(scope, "country")
+
+
+def by_function(scope: Scope) -> Exhibit:
+    return _by_part(scope, "function")

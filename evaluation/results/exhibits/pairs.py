@@ -1,0 +1,164 @@
+"""Runs set against each other question by question: any two, and repeats of one."""
+
+from functools import reduce
+from operator import and_, attrgetter, or_
+
+from civi.text import counted
+from evaluation.results import lineup, metrics
+from evaluation.results.charts.rows import dots
+from evaluation.results.exhibit import (
+    Entry,
+    Exhibit,
+    full_name,
+    gap,
+    of_count,
+    of_points,
+    of_range,
+    of_rate,
+    of_share,
+    p_value,
+    padded,
+)
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON, shortened
+from evaluation.results.facts import RunFacts
+from evaluation.results.scope import AXES, Part, Scope
+from validation.models import Question
+
+FLIPS_SHOWN = 15
+TOO_FEW = "A comparison needs two runs with scored answers to the same questions. Choose others, or start a run."
+
+
+def chosen_pair(scope: Scope) -> list[RunFacts]:
+    """The runs named `first` and `second`. The leaders stand in for any that is not named."""
+    known = {str(run.run.pk): run for run in scope.all_runs}
+    named = [known.get(scope.query.get(name, "")) for name in ("first", "second")]
+    if all(named):
+        return list(filter(None, named))
+    spare = (run for run in dict.fromkeys([*scope.headline, *scope.runs, *scope.all_runs]) if run not in named)
+    return list(filter(None, (run or next(spare, None) for run in named)))
+
+
+def comparison(scope: Scope) -> Exhibit:
+    title, runs = "Two runs, question by question", chosen_pair(scope)
+    overall = metrics.difference(runs[0], runs[1], scope.mask) if len(runs) == 2 else None
+    if overall is None:
+        return Exhibit(title, TOO_FEW)
+    parts = [scope.whole._replace(label="All common questions")]
+    parts += [part for axis in AXES if len(own := scope.parts(axis)) > 1 for part in own]
+    rows = [row for part in parts if (row := _compared(scope, runs, part))]
+    first, second = map(full_name, runs)
+    clear = overall.p_value is not None and overall.p_value < metrics.SIGNIFICANCE
+    return Exhibit(
+        title,
+        f"On {counted(overall.n, 'common question')}, {first} is {gap(overall.difference)} "
+        f"{'ahead of' if overall.difference >= 0 else 'behind'} {second}, "
+        f"{'more than chance would explain' if clear else 'which could be chance'}.",
+        ["Part", "Questions", "First", "Second", "Difference (points)", "p", "Only first right", "Only second right"],
+        rows,
+        chart=dots(rows, {"Difference": 4}, "First minus second in points, with 95% interval", ("", of_points(0))),
+        notes=[
+            f"First: {first}. Second: {second}.",
+            "Differences are paired and clustered by page. These p-values are not corrected for the number of rows.",
+        ],
+        runs=runs,
+    )
+
+
+def _compared(scope: Scope, runs: list[RunFacts], part: Part) -> list[Entry]:
+    first, second = runs
+    found = metrics.difference(first, second, part.mask)
+    if not found:
+        return []
+    common, ids = part.mask & first["scored"] & second["scored"], [run.run.pk for run in runs]
+    urls = [scope.answers([run], common=ids, **part.filters) for run in runs]
+    flips = [scope.answers([run], outcome="right", differs=ids, **part.filters) for run in runs]
+    return [
+        Entry(part.label),
+        of_count(found.n, urls[0]),
+        *[of_rate(metrics.accuracy(run, common), url) for run, url in zip(runs, urls, strict=True)],
+        of_points(found.difference, found.interval, scope.answers(runs, differs=ids, **part.filters)),
+        Entry(found.p_value, p_value),
+        of_count(found.only_first, flips[0]),
+        of_count(found.only_second, flips[1]),
+    ]
+
+
+def flipped(scope: Scope) -> Exhibit:
+    title, runs = "Questions that flipped", chosen_pair(scope)
+    if len(runs) < 2:
+        return Exhibit(title, TOO_FEW)
+    won, lost = (
+        (scope.mask & own["right"] & other["wrong"]).nonzero()[0].tolist() for own, other in (runs, runs[::-1])
+    )
+    places = scope.start_of(won, FLIPS_SHOWN) + scope.start_of(lost, FLIPS_SHOWN)
+    if not places:
+        return Exhibit(title, "No question is right in one of these runs and wrong in the other.")
+    ids = scope.questions.ids[places].tolist()
+    questions = Question.objects.only("code", "stem").in_bulk(ids)
+
+    def outcome(run: RunFacts, place: int) -> Entry:
+        url = scope.study.url("dashboards:answer", int(run.answers.ids[place]))
+        return Entry("Right" if run["right"][place] else "Wrong", url=url)
+
+    return Exhibit(
+        title,
+        f"Only the first run is right on {counted(len(won), 'question')}, and only the second on {len(lost):,}.",
+        ["Id", "Question", "First", "Second"],
+        [
+            [
+                Entry(questions[pk].code, url=scope.url("dashboards:question", pk)),
+                Entry(questions[pk].stem),
+                *(outcome(run, place) for run in runs),
+            ]
+            for place, pk in zip(places, ids, strict=True)
+        ],
+        notes=["First: {}. Second: {}.".format(*map(full_name, runs)), *shortened(len(places), len(won + lost))],
+        runs=runs,
+    )
+
+
+def stability(scope: Scope) -> Exhibit:
+    title = "Stability over repeats"
+    started = [run for run in scope.runs_in(scope.condition) if run.scored]
+    groups = lineup.grouped(started, lambda run: (lineup.setup(run), run.subset_id))
+    groups = [
+        sorted(group, key=attrgetter("run.repeat")) for group in groups if len({run.run.repeat for run in group}) > 1
+    ]
+    repeats = sorted({run.run.repeat for group in groups for run in group})
+    rows = {group[0]: row for group in groups if (row := _repeats_row(scope, group, repeats))}
+    if not rows:
+        return Exhibit(title, "No run has been repeated here. Run a model several times on one subset to see this.")
+    ranges = {run: row[-2].number or 0 for run, row in rows.items()}
+    mean, widest = metrics.mean(ranges[run] for run in lineup.one_per_model(rows)), max(ranges, key=ranges.__getitem__)
+    series = {f"Run {repeat}": at for at, repeat in enumerate(repeats, 2)}
+    return Exhibit(
+        title,
+        f"Between repeats, a model’s accuracy ranges over {gap(mean)} on average, and at most {gap(ranges[widest])} "
+        f"({widest.run.model}).",
+        ["Model", "Questions", *series, "Range (points)", "Outcome changed"],
+        list(rows.values()),
+        [[*padded([Entry("Mean over models")], 2 + len(series)), of_range(mean), Entry("")]],
+        dots(list(rows.values()), series, ACCURACY_AXIS),
+        [f"Each row is on the questions that all its repeats have scored. {WILSON}"],
+        [run for group in groups for run in group],
+    )
+
+
+def _repeats_row(scope: Scope, group: list[RunFacts], repeats: list[int]) -> list[Entry]:
+    common = reduce(and_, (run["scored"] for run in group), scope.mask)
+    if not common.any():
+        return []
+    ids = [run.run.pk for run in group]
+    entries = {
+        run.run.repeat: of_rate(metrics.accuracy(run, common), scope.answers([run], common=ids)) for run in group
+    }
+    values = [entry.number or 0 for entry in entries.values()]
+    changed = reduce(or_, (run["right"] != group[0]["right"] for run in group))
+    unscored, url = metrics.tally(group, scope.mask, "unscored"), scope.answers(group, common=ids)
+    return [
+        Entry(group[0].name, url=url, note=f"{unscored:,} unscored" if unscored else ""),
+        of_count(metrics.count(common), scope.answers(group[:1], common=ids)),
+        *[entries.get(repeat, of_share(None)) for repeat in repeats],
+        of_range(max(values) - min(values), url),
+        of_rate(metrics.rate(changed, common), scope.answers(group, differs=ids)),
+    ]

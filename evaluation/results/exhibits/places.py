@@ -1,0 +1,126 @@
+"""Accuracy by level, country and function of government."""
+
+from dataclasses import replace
+
+from civi.strata import Level
+from civi.templatetags.figures import percent
+from evaluation.results import lineup, metrics
+from evaluation.results.charts.planes import slopes
+from evaluation.results.charts.rows import dots, heat_map
+from evaluation.results.exhibit import (
+    Entry,
+    Exhibit,
+    gap,
+    of_count,
+    of_points,
+    of_range,
+    of_rate,
+    of_run,
+    of_share,
+    padded,
+)
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_ANSWERS, WILSON
+from evaluation.results.facts import RunFacts
+from evaluation.results.scope import Part, Scope
+
+MEAN_INTERVAL = "A mean’s interval is for these models on other pages: a 95% t interval, clustered by page."
+
+
+def _mean_accuracy(scope: Scope, part: Part, runs: list[RunFacts]) -> Entry:
+    rates = [metrics.accuracy(run, part.mask) for run in runs]
+    mean, answered = metrics.mean(rate.value for rate in rates), sum(rate.n > 0 for rate in rates)
+    if mean is None:
+        return of_share(None)
+    note = f"{answered} of {len(runs)} models" if answered < len(runs) else ""
+    interval = metrics.mean_accuracy_interval(runs, part.mask)
+    return Entry(mean, percent, interval, max(rate.n for rate in rates), scope.answers(runs, **part.filters), note)
+
+
+def _extremes(labels: list[str], means: list[Entry]) -> str:
+    known = {label: mean.number for label, mean in zip(labels, means, strict=True) if mean.number is not None}
+    best, worst = max(known, key=known.__getitem__), min(known, key=known.__getitem__)
+    if best == worst:
+        return f"Mean accuracy is {percent(known[best])} ({best if len(known) == 1 else 'the same throughout'})."
+    return (
+        f"Mean accuracy runs from {percent(known[best])} ({best}) down to {percent(known[worst])} ({worst}), "
+        f"a gap of {gap(known[best] - known[worst])}."
+    )
+
+
+def _by_model(scope: Scope, axis: str) -> Exhibit:
+    title, runs, parts = f"Accuracy by {axis}", scope.headline, scope.parts(axis)
+    models = lineup.one_per_model(runs)
+    if not metrics.tally(models, scope.mask, "scored"):
+        return Exhibit(title, NO_ANSWERS)
+
+    def accuracy(run: RunFacts, part: Part) -> Entry:
+        return of_rate(metrics.accuracy(run, part.mask), scope.answers([run], **part.filters), with_n=True)
+
+    labels, means = [part.label for part in parts], [_mean_accuracy(scope, part, models) for part in parts]
+    charted = [[Entry(label), mean] for label, mean in zip(labels, means, strict=True)]
+    return Exhibit(
+        title,
+        _extremes(labels, means),
+        ["Model", *labels],
+        [[of_run(scope, run), *(accuracy(run, part) for part in parts)] for run in runs],
+        [
+            [Entry("Mean over models"), *means],
+            [Entry("Spread, best minus worst (points)"), *(_spread(part, models) for part in parts)],
+            [Entry("Questions"), *(of_count(metrics.count(part.mask)) for part in parts)],
+        ],
+        dots(charted, {"Mean": 1}, "Mean accuracy over models, with 95% interval"),
+        [WILSON, EQUAL_WEIGHT, MEAN_INTERVAL],
+        runs,
+    )
+
+
+def _spread(part: Part, runs: list[RunFacts]) -> Entry:
+    values = [value for run in runs if (value := metrics.accuracy(run, part.mask).value) is not None]
+    return of_range(max(values) - min(values) if len(values) > 1 else None)
+
+
+def by_level(scope: Scope) -> Exhibit:
+    exhibit = _by_model(scope, "level")
+    if not exhibit.rows:
+        return exhibit
+    (means, *totals), labels = exhibit.totals, exhibit.columns[1:]
+    chart = slopes(exhibit.rows, labels, means, ACCURACY_AXIS)
+    if (labels[0], labels[-1]) != (Level.FEDERAL.label, Level.LOCAL.label):
+        return replace(exhibit, chart=chart)
+    *rows, means = [
+        [*row, of_points(metrics.minus(row[-1].number, row[1].number), url=row[0].url)]
+        for row in [*exhibit.rows, means]
+    ]
+    columns = [*exhibit.columns, "Federal to local (points)"]
+    totals = [means, *(padded(row, len(columns)) for row in totals)]
+    return replace(exhibit, columns=columns, rows=rows, totals=totals, chart=chart)
+
+
+def by_country(scope: Scope) -> Exhibit:
+    return _by_model(scope, "country")
+
+
+def by_function(scope: Scope) -> Exhibit:
+    return _by_model(scope, "function")
+
+
+def by_cell(scope: Scope) -> Exhibit:
+    title, runs, functions = "Accuracy by cell", lineup.one_per_model(scope.headline), scope.parts("function")
+    if not metrics.tally(runs, scope.mask, "scored"):
+        return Exhibit(title, NO_ANSWERS)
+    levels = scope.parts("level")
+    places = [place for country in scope.parts("country") for level in levels if (place := country & level).mask.any()]
+    rows = [
+        [Entry(place.label), *(_mean_accuracy(scope, place & part, runs) for part in functions)] for place in places
+    ]
+    labels = [function.label for function in functions]
+    cells = [f"{place.label} · {label}" for place in places for label in labels]
+    return Exhibit(
+        title,
+        _extremes(cells, [entry for row in rows for entry in row[1:]]),
+        ["Country and level", *labels],
+        rows,
+        chart=heat_map(rows, labels),
+        notes=[f"Each figure is the mean over models; n counts questions. {EQUAL_WEIGHT}", MEAN_INTERVAL],
+        runs=runs,
+    )

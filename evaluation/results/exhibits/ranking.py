@@ -1,0 +1,183 @@
+"""Which model is most accurate, and how that stands against people."""
+
+from civi.statistics.comparisons import human_mean, human_model_gap
+from civi.statistics.proportions import mean_sd
+from civi.templatetags.figures import percent
+from civi.text import counted
+from evaluation.results import lineup, metrics
+from evaluation.results.charts.rows import dots
+from evaluation.results.exhibit import Entry, Exhibit, gap, of_count, of_points, of_rate, of_run, padded
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, MODE_LABELS, NO_ANSWERS, WILSON
+from evaluation.results.facts import RunFacts
+from evaluation.results.memo import remembered
+from evaluation.results.scope import NEARLY_COMPLETE, Scope
+
+MOST_RANKED = 30
+"""Every pair is tested, so the work grows with the square of this."""
+
+
+def leaderboard(scope: Scope) -> Exhibit:
+    title, runs = "Leaderboard", scope.headline
+    rates = [metrics.accuracy(run, scope.mask) for run in runs]
+    if not any(rate.n for rate in rates):
+        return Exhibit(title, NO_ANSWERS)
+    ranked = [run for run, rate in zip(runs, rates, strict=True) if rate.n][:MOST_RANKED]
+    wins = _clear_wins(scope, ranked)
+    rows = [
+        [
+            of_run(scope, run),
+            of_rate(rate, scope.answers([run])),
+            Entry(None, percent, metrics.clustered_accuracy(run, scope.mask)),
+            *(_standing(place, len(ranked), wins) if place < len(ranked) else [Entry(), Entry()]),
+            _outcome(scope, run, "scored"),
+            _outcome(scope, run, "unscored"),
+            *([_main_failure(scope, run)] if run.is_agentic else []),
+        ]
+        for place, (run, rate) in enumerate(zip(runs, rates, strict=True))
+    ]
+    columns = ["Model", "Accuracy", "Interval clustered by page", "Rank", "Can’t be told from", "Scored", "Unscored"]
+    columns += ["Main failure"] * runs[0].is_agentic
+    people = _people(scope)
+    notes = [
+        f"{WILSON} The clustered interval allows for questions that share a source page.",
+        "Ranks are told apart by paired tests on common questions, clustered by page, at 5% after Holm’s correction"
+        + (f", among the first {MOST_RANKED}." if len(runs) > MOST_RANKED else "."),
+    ]
+    if others := len(scope.runs_in(scope.condition)) - len(runs):
+        notes.append(f"Left out as repeats or smaller runs of the same set-up: {counted(others, 'run')}.")
+    return Exhibit(
+        title,
+        _leader_finding(scope, ranked, wins, people),
+        columns,
+        rows,
+        [padded(people, len(columns))] if people else [],
+        dots(rows, {"Accuracy": 1}, ACCURACY_AXIS, ("Human baseline", people[1]) if people else None),
+        notes,
+        runs,
+    )
+
+
+def _clear_wins(scope: Scope, runs: list[RunFacts]) -> set[tuple[int, int]]:
+    slot = "wins", scope.release.pk, scope.condition, tuple(scope.filters.items())
+    version = hash(scope.mask.tobytes()), *((run.run.pk, run.version) for run in runs)
+    return remembered(slot, version, lambda: metrics.clear_wins(runs, scope.mask), lambda wins: 100 * len(wins))
+
+
+def _standing(place: int, ranked: int, wins: set[tuple[int, int]]) -> list[Entry]:
+    alike = [other + 1 for other in range(ranked) if other != place and not {(place, other), (other, place)} & wins]
+    return [of_count(place + 1), Entry(_spans(alike) or "none")]
+
+
+def _spans(ranks: list[int]) -> str:
+    """1, 2, 3 and 5 become "1–3, 5"."""
+    starts = [rank for rank in ranks if rank - 1 not in ranks]
+    ends = [rank for rank in ranks if rank + 1 not in ranks]
+    return ", ".join(f"{start}–{end}" if end > start else str(end) for start, end in zip(starts, ends, strict=True))
+
+
+def _outcome(scope: Scope, run: RunFacts, outcome: str) -> Entry:
+    return of_count(metrics.tally([run], scope.mask, outcome), scope.answers([run], outcome=outcome))
+
+
+def _main_failure(scope: Scope, run: RunFacts) -> Entry:
+    modes = metrics.main_failures(run, scope.mask)
+    return (
+        Entry(", ".join(MODE_LABELS[mode] for mode in modes), url=scope.answers([run], mode=modes))
+        if modes
+        else Entry()
+    )
+
+
+def _people(scope: Scope) -> list[Entry]:
+    """The human baseline's name and accuracy, or nothing."""
+    estimate = human_mean(scope.human_answers)
+    spread = mean_sd(sum(own.values()) / len(own) for own in scope.human_answers.values())
+    if not (estimate and spread and scope.baseline):
+        return []
+    note = f"{counted(estimate.participants, 'person', 'people')}, {counted(estimate.questions, 'question')}"
+    note += f", SD {gap(spread.sd)}" if spread.sd is not None else ""
+    url = scope.baseline.baseline.url("results")
+    return [Entry("Human baseline", note=note), Entry(estimate.value, percent, estimate.interval, url=url)]
+
+
+def _leader_finding(scope: Scope, ranked: list[RunFacts], wins: set[tuple[int, int]], people: list[Entry]) -> str:
+    best = metrics.accuracy(ranked[0], scope.mask)
+    finding = f"{ranked[0].name} answers {percent(best.value)} of {counted(best.n, 'question')} correctly"
+    if len(ranked) > 1:
+        told_apart = {(0, 1): "clearly ahead of", (1, 0): "though on their common questions it is behind"}
+        verb = next((words for pair, words in told_apart.items() if pair in wins), "and can’t be told apart from")
+        finding += f", {verb} {ranked[1].name}"
+    return finding + (f"; people score {people[1].text} on their subset." if people else ".")
+
+
+def matched(scope: Scope) -> Exhibit:
+    title, people, within = "Models and people on the same questions", _people(scope), scope.put_to_people
+    if not people:
+        return Exhibit(title, "No person has answered these questions yet. Set up a human baseline to compare with.")
+    rows, used, shortfalls, shifts = [], [], {}, {}
+    setups = {lineup.setup(alike[0].run): alike for alike in lineup.grouped(scope.runs, lineup.setup)}
+    for headline in scope.headline:
+        run = max([headline, *setups[lineup.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
+        on_subset, in_full = metrics.accuracy(run, within), metrics.accuracy(headline, scope.mask)
+        answered, url = within & run["scored"], scope.answers([run], people="yes")
+        scores = dict(zip(scope.questions.ids[answered].tolist(), run["right"][answered].tolist(), strict=True))
+        if behind := human_model_gap(scope.human_answers, scores):
+            shortfalls[run] = behind.value
+            shifts[headline] = abs(metrics.minus(on_subset.value, in_full.value) or 0)
+        used.append(run)
+        rows.append(
+            [
+                of_run(scope, headline),
+                of_rate(on_subset, url, with_n=True),
+                of_rate(in_full, scope.answers([headline]), with_n=True),
+                of_points(behind.value, behind.interval, url) if behind else of_points(None),
+            ]
+        )
+    if not shortfalls:
+        return Exhibit(title, "No model has answered the questions that people did. Start a run that includes them.")
+    enough = NEARLY_COMPLETE * max(metrics.accuracy(run, within).n for run in shortfalls)
+    best = min((run for run in shortfalls if metrics.accuracy(run, within).n >= enough), key=shortfalls.__getitem__)
+    shift = metrics.mean(shifts[run] for run in lineup.one_per_model(shifts))
+    return Exhibit(
+        title,
+        f"On the questions that people answered, the best model, {best.name}, is {gap(shortfalls[best])} "
+        f"{'behind' if shortfalls[best] >= 0 else 'ahead of'} them.",
+        ["Model", "Matched questions", "All questions", "People minus model (points)"],
+        rows,
+        [padded(people, 4)],
+        dots(rows, {"Matched questions": 1, "All questions": 2}, ACCURACY_AXIS, ("Human baseline", people[1])),
+        [
+            f"A model’s two accuracies differ by {gap(shift)} on average.",
+            "Models’ intervals are Wilson’s. Those that involve people allow for other people and other questions.",
+        ],
+        used,
+    )
+
+
+def all_runs(scope: Scope) -> Exhibit:
+    title, runs = "All runs", scope.runs_in(scope.condition) if "condition" in scope.filters else scope.runs
+    if not runs:
+        return Exhibit(title, NO_ANSWERS)
+    scored, unscored = (metrics.tally(runs, scope.mask, mark) for mark in ("scored", "unscored"))
+    outcomes = ("scored", "unscored", "right", "no_selection", "unread", "cut_off")
+    rows = [
+        [
+            of_run(scope, run),
+            Entry(run.run.get_condition_display()),
+            of_rate(metrics.accuracy(run, scope.mask), scope.answers([run])),
+            *[_outcome(scope, run, outcome) for outcome in outcomes],
+        ]
+        for run in runs
+    ]
+    return Exhibit(
+        title,
+        f"{counted(len(runs), 'run has', 'runs have')} {counted(scored, 'scored answer')} and {unscored:,} unscored.",
+        ["Model", "Condition", "Accuracy", "Scored", "Unscored", "Right", "No selection", "Unread", "Cut off"],
+        rows,
+        notes=[
+            "Unscored questions met an outage or have not been put yet. They are in no denominator.",
+            "A reply that selects nothing, or that the rules could not read, is wrong. A reply that was cut off at "
+            "the token limit is scored as it stands.",
+        ],
+        runs=runs,
+    )

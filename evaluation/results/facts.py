@@ -1,0 +1,182 @@
+"""A release's questions and each run's answers, as arrays with one place for each question."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from django.db import connection
+from django.db.models import Count, QuerySet
+from django.db.models.functions import Length
+
+from evaluation import arise
+from evaluation.arise import Mode
+from evaluation.models import Answer, Diagnosis, Run
+from evaluation.results.memo import remembered
+from validation.models import Release
+
+if TYPE_CHECKING:
+    from numpy import ndarray as Array
+else:
+    Array = Any
+
+
+class Questions(NamedTuple):
+    """Ids, in the order of the questions' own."""
+
+    ids: Array
+    cell: Array
+    jurisdiction: Array
+    institution: Array
+    page: Array
+    cluster: Array
+    """Pages, numbered from 0."""
+
+    def among(self, ids: Any) -> Array:
+        import numpy as np
+
+        return np.isin(self.ids, ids if isinstance(ids, np.ndarray) else list(ids))
+
+
+class Answers(NamedTuple):
+    ids: Array
+    cost: Array
+    seconds: Array
+    """Like `cost`, NaN where it is unknown."""
+    marks: dict[str, Array]
+
+
+def _numbers(rows: QuerySet[Any], *fields: Any) -> Array:
+    """One array for each field, with NaN for null. Read past the ORM, whose converters would double the time."""
+    import numpy as np
+
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.values_list(*fields).query.sql_with_params())
+        return np.array(cursor.fetchall(), dtype=float).reshape(-1, len(fields)).T
+
+
+def questions_of(release: Release) -> Questions:
+    def read() -> Questions:
+        import numpy as np
+
+        rows = release.questions.order_by("pk")
+        ids, cell, jurisdiction, institution, page = _numbers(
+            rows, "pk", "cell", "jurisdiction", "institution", "page"
+        ).astype(int)
+        return Questions(ids, cell, jurisdiction, institution, page, np.unique(page, return_inverse=True)[1])
+
+    return remembered(("questions", release.pk), release.frozen_at, read, lambda found: 6 * found.ids.nbytes)
+
+
+@dataclass(eq=False)
+class RunFacts:
+    """A main run. `run["right"]` is true at each question that it got right; `_marks` has the other names."""
+
+    run: Run
+    questions: Questions
+    scored: int
+    version: tuple[Any, ...]
+    retry_ids: list[int]
+    name: str = ""
+
+    def __getitem__(self, mark: str) -> Array:
+        return self.answers.marks[mark]
+
+    @property
+    def unscored(self) -> int:
+        return self.run.size - self.scored
+
+    @property
+    def is_agentic(self) -> bool:
+        return self.run.condition == Run.Condition.AGENTIC
+
+    @cached_property
+    def answers(self) -> Answers:
+        return remembered(
+            ("answers", self.run.pk),
+            self.version,
+            self._read,
+            lambda found: sum(array.nbytes for array in [*found[:3], *found.marks.values()]),
+        )
+
+    def _read(self) -> Answers:
+        fields: list[Any] = ["pk", "cost", "seconds", "correct", "searched", "cut_off", Length("letters")]
+        found = self._aligned(self.run.answers.all(), "question", fields)
+        fields = ["injected__correct", "gold_retrieved", "gold_cited", "evidence_shown"]
+        found |= self._aligned(Diagnosis.objects.filter(answer__run=self.run), "answer__question", fields)
+        retries = Answer.objects.filter(run=max(self.retry_ids, default=0))
+        found["retry_correct"] = self._aligned(retries, "question", ["correct"])["correct"]
+        subset = self.run.subset
+        asked = self.questions.among(subset.questions.values_list("pk", flat=True) if subset else self.questions.ids)
+        return Answers(found["pk"], found["cost"], found["seconds"], self._marks(found, asked))
+
+    def _aligned(self, rows: QuerySet[Any], question: str, fields: list[Any]) -> dict[Any, Array]:
+        import numpy as np
+
+        ids, *columns = _numbers(rows, question, *fields)
+        places, aligned = self.questions.ids.searchsorted(ids), {}
+        for field, column in zip(fields, columns, strict=True):
+            aligned[field] = np.full(len(self.questions.ids), np.nan)
+            aligned[field][places] = column
+        return aligned
+
+    def _marks(self, found: dict[Any, Array], asked: Array) -> dict[str, Array]:
+        scored, wrong, searched = found["pk"] > 0, found["correct"] == 0, found["searched"] == 1
+        failed = wrong & self.is_agentic
+        injected, selected = found["injected__correct"], found[Length("letters")]
+        diagnosed = failed & (injected >= 0)
+        modes = _modes(failed, injected, searched, found["gold_retrieved"] == 1)
+        by_cited_rule = _modes(failed, injected, searched, found["gold_cited"] == 1)
+        return {
+            "asked": asked,
+            "scored": scored,
+            "unscored": asked & ~scored,
+            "right": scored & ~wrong,
+            "wrong": wrong,
+            "no_selection": selected == 0,
+            "unread": scored & ~(selected >= 0),
+            "cut_off": found["cut_off"] == 1,
+            "searched": searched,
+            "not_searched": scored & ~searched,
+            **{mode.value: mask for mode, mask in modes.items()},
+            "diagnosed": diagnosed,
+            "retrieval_bound": modes[Mode.SEARCH_BYPASS] | modes[Mode.RETRIEVAL],
+            "gold_missed": diagnosed & searched & (found["gold_retrieved"] == 0),
+            "evidence_shown": diagnosed & (found["evidence_shown"] == 1),
+            "evidence_not_shown": diagnosed & (found["evidence_shown"] == 0),
+            "evidence_unknown": diagnosed & ~(found["evidence_shown"] >= 0),
+            "retrieval_if_cited": by_cited_rule[Mode.RETRIEVAL],
+            "grounding_if_cited": by_cited_rule[Mode.GROUNDING],
+            "retry_right": failed & (found["retry_correct"] == 1),
+            "retry_wrong": failed & (found["retry_correct"] == 0),
+        }
+
+
+def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict[Mode, Array]:
+    """`arise.classify`, for every failure at once."""
+    modes = dict.fromkeys(Mode, failed & False)
+    injections = {True: injected == 1, False: injected == 0, None: ~(injected >= 0)}
+    for correct, did_search, found_gold in product(injections, (True, False), (True, False)):
+        mode = arise.classify(injected_correct=correct, searched=did_search, gold_retrieved=found_gold)
+        modes[mode] = modes[mode] | failed & injections[correct] & (searched == did_search) & (gold == found_gold)
+    return modes
+
+
+def runs_of(release: Release, questions: Questions) -> list[RunFacts]:
+    """Answers and diagnoses are only ever added, so counts and `scores_version` tell whether anything has changed."""
+    runs = list(release.runs.select_related("subset").order_by("pk"))
+    answers = Answer.objects.filter(run__in=runs)
+    scored = Counter(dict(answers.values_list("run").annotate(total=Count("*"))))
+    diagnoses = Diagnosis.objects.filter(answer__run__in=[run for run in runs if run.parent_id is None])
+    diagnosed = Counter(dict(diagnoses.values_list("answer__run").annotate(total=Count("*"))))
+    facts = {}
+    for run in runs:
+        version = (run.created_at, run.scores_version, scored[run.pk], diagnosed[run.pk])
+        if run.parent_id is None:
+            facts[run.pk] = RunFacts(run, questions, scored[run.pk], version, [])
+        elif parent := facts.get(run.parent_id):
+            parent.version += version
+            if run.condition == Run.Condition.AGENTIC:
+                parent.retry_ids.append(run.pk)
+    return list(facts.values())

@@ -1,0 +1,88 @@
+"""Telling runs apart, and choosing which of them stand for a model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+from evaluation.models import Run
+from evaluation.results.facts import RunFacts
+
+SEARCH_SETTINGS = {"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters"}
+
+
+def grouped(runs: Iterable[RunFacts], key: Callable[[Run], Hashable]) -> list[list[RunFacts]]:
+    groups = defaultdict(list)
+    for facts in runs:
+        groups[key(facts.run)].append(facts)
+    return list(groups.values())
+
+
+def setup(run: Run) -> tuple[Hashable, ...]:
+    """Runs with one set-up differ only in their questions, or are repeats."""
+    settings = tuple(sorted(run.settings.items()))
+    return run.model, run.condition, run.search, run.prompt_version, run.imported, settings
+
+
+def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
+    """Of each group, the run with the most scored answers; then the first repeat; then the earliest."""
+    return [min(group, key=lambda facts: (-facts.scored, facts.run.repeat)) for group in grouped(runs, key)]
+
+
+def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
+    """For means and pooled counts, so that a model run many times weighs no more than another."""
+    return fullest(runs, lambda run: run.model)
+
+
+def names_of(runs: list[Run]) -> dict[int, str]:
+    """By id: the model's name, and what sets a run apart from the model's other runs in its condition."""
+    described = {run: _described(run) for run in runs if not run.imported}
+    shared: dict[tuple[int, str, str], set[str]] = {}
+    for run, words in described.items():
+        shared.setdefault((run.release_id, run.model, run.condition), set(words)).intersection_update(words)
+    names = {}
+    for run in runs:
+        details = [f"subset {run.subset.name}"] if run.subset else []
+        usual = shared.get((run.release_id, run.model, run.condition), set())
+        details += ["imported"] if run.imported else [word for word in described[run] if word not in usual]
+        details += [f"repeat {run.repeat}"] if run.repeat > 1 else []
+        names[run.pk] = f"{run.model} ({', '.join(details)})" if details else run.model
+    return names
+
+
+def _described(run: Run) -> list[str]:
+    return [run.get_search_display(), f"prompt {run.prompt_version}", *described_settings(run.settings)]
+
+
+def described_settings(settings: dict[str, Any]) -> list[str]:
+    words = {True: "on", False: "off", None: "unset", "": "none"}
+    return [
+        f"{name.replace('_', ' ')} {value if type(value) in (int, float) else words.get(value, value)}"
+        for name, value in settings.items()
+    ]
+
+
+def asked_alike(first: Run, second: Run) -> bool:
+    """Whether the model was put the same wording with the same settings, search apart."""
+    names = (first.settings.keys() | second.settings.keys()) - SEARCH_SETTINGS
+    same_settings = all(first.settings.get(name) == second.settings.get(name) for name in names)
+    return same_settings and first.prompt_version == second.prompt_version
+
+
+def counterpart(facts: RunFacts, condition: str, runs: Iterable[RunFacts]) -> RunFacts | None:
+    """The same model's run in another condition that differs least from this one."""
+    run = facts.run
+
+    def likeness(candidate: RunFacts) -> tuple[int, ...]:
+        other = candidate.run
+        return (
+            other.subset_id in (None, run.subset_id),
+            asked_alike(run, other),
+            other.search == run.search,
+            other.subset_id == run.subset_id,
+            other.settings == run.settings,
+            other.repeat == run.repeat,
+            candidate.scored,
+        )
+
+    candidates = [other for other in runs if (other.run.model, other.run.condition) == (run.model, condition)]
+    return max((other for other in candidates if other.scored), key=likeness, default=None)

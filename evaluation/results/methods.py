@@ -1,0 +1,165 @@
+"""A methods section, written from what the study really did."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, Max, Min, Q
+
+from civi.models import Study
+from civi.statistics.agreement import agreement
+from civi.templatetags.figures import decimal, percent
+from civi.text import counted
+from curation.models import Snapshot
+from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.models import Answer, Run
+from evaluation.results import lineup, metrics
+from evaluation.results.authority import RESAMPLES
+from evaluation.results.exhibit import listed
+from evaluation.results.facts import RunFacts
+from evaluation.results.scope import AXES, Scope
+from validation.judging.agreement import agreement_table
+from validation.models import Question
+
+STATISTICS = (
+    "Accuracy has a 95% Wilson interval, and a second interval clustered by source page. Runs are compared on their "
+    "common questions by a paired t test clustered by page, with Holm’s correction across the leaderboard’s pairs. "
+    f"meanAHR has a 95% percentile bootstrap interval from {RESAMPLES:,} seeded resamples of questions."
+)
+GIVEN = {
+    "agentic": "the model had a search tool, and nothing told it to use it",
+    "closed-book": "the model had no tool and no context",
+    "rag": "the model was given the results of one search for the question’s stem",
+}
+
+
+def methods(study: Study, scope: Scope | None) -> list[tuple[str, str]]:
+    """Headings and their paragraphs. They describe the whole release, whatever the filters."""
+    return [(heading, text) for heading, text in _paragraphs(study, scope) if text]
+
+
+def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
+    if study.is_demo:
+        yield "Demo data", "This study’s places, pages, questions and verdicts are made up. It shows how CIVI works."
+    if scope is None:
+        yield "Validation", _validation(study)
+        return
+    scope = Scope(scope.release) if scope.filters else scope
+    yield "Questions", _questions(scope)
+    yield "Validation", _validation(study)
+    yield "Human baseline", _people(scope)
+    for runs in lineup.grouped(scope.runs, lambda run: lineup.setup(run)[1:]):
+        yield runs[0].run.get_condition_display(), _runs(runs)
+    if scope.runs:
+        yield "Scoring", _scoring(scope)
+        yield "Diagnosis", _diagnosis(scope)
+        yield "Statistics", STATISTICS
+
+
+def _questions(scope: Scope) -> str:
+    release, questions = scope.release, scope.release.questions
+    pages, institutions = (len(set(ids.tolist())) for ids in (scope.questions.page, scope.questions.institution))
+    sentences = [
+        f"Release {release.name} (content hash {release.content_hash[:12]}), frozen on {release.frozen_at:%Y-%m-%d}, "
+        f"holds {counted(release.size, 'multiple-choice question')} from {counted(pages, 'page')} of "
+        f"{counted(institutions, 'institution')}.",
+        *(
+            f"By {axis}: {', '.join(f'{part.label} {metrics.count(part.mask):,}' for part in scope.parts(axis))}."
+            for axis in AXES
+        ),
+    ]
+    origins = questions.values_list("origin", "model").annotate(Count("pk")).order_by("origin", "model")
+    made = [
+        f"{number:,} {'written by a member' if origin == Question.Origin.WRITTEN else origin}"
+        + (f" (model: {model})" if model else "")
+        for origin, model, number in origins
+    ]
+    sentences.append(f"By origin: {listed(made)}.")
+    taken = Snapshot.objects.filter(pk__in=questions.values("snapshot")).aggregate(Min("taken_at"), Max("taken_at"))
+    if all(taken.values()):
+        sentences.append("The pages’ text was stored between {:%Y-%m-%d} and {:%Y-%m-%d}.".format(*taken.values()))
+    if elsewhere := questions.filter(validated_elsewhere=True).count():
+        sentences.append(f"{counted(elsewhere, 'question was', 'questions were')} imported as validated elsewhere.")
+    return " ".join(sentences)
+
+
+def _validation(study: Study) -> str:
+    table = agreement_table(study)
+    agreed = agreement(table)
+    if not agreed.n:
+        return "No question has two verdicts in this study, so agreement is not defined."
+    coefficients = {"Cohen’s κ": agreed.kappa, "Gwet’s AC1": agreed.ac1, "Krippendorff’s α": agreed.alpha}
+    beyond_chance = agreed.kappa.undefined_because or (
+        ", ".join(f"{name} = {decimal(found.value, 3)}" for name, found in coefficients.items()) + "."
+    )
+    return (
+        f"{counted(agreed.n, 'question has', 'questions have')} first verdicts from two validators, on source "
+        "derivability, concrete consequence, jurisdictional precision and source attribution. Both passed "
+        f"{table[0][0]:,} on all four. Raw agreement is {percent(agreed.raw.value)}. {beyond_chance}"
+    )
+
+
+def _people(scope: Scope) -> str:
+    if not (people := scope.baseline):
+        return ""
+    spread = f", with a sample SD of {decimal(people.sd * 100, 1)} points" if people.sd is not None else ""
+    return (
+        f"{counted(people.participants, 'participant was', 'participants were')} given the same "
+        f"{counted(people.questions, 'question')}. Their mean accuracy is {percent(people.mean)}{spread}."
+        + " Their answers were gathered elsewhere and imported."
+        * people.baseline.imported
+    )
+
+
+def _runs(runs: list[RunFacts]) -> str:
+    run, models = runs[0].run, sorted({facts.run.model for facts in runs})
+    if run.imported:
+        return f"Answers of {listed(models)} were imported. Their settings, cost and time are not known."
+    unused = {
+        "agentic": {"rag_results"},
+        "rag": {"max_rounds", "max_urls", "results_per_query"},
+    }.get(run.condition, lineup.SEARCH_SETTINGS)
+    settings = lineup.described_settings({name: value for name, value in run.settings.items() if name not in unused})
+    settings += [f"search back end {run.get_search_display()}"] * bool(run.search) + [f"prompt {run.prompt_version}"]
+    subsets = sorted({f"{own.name} ({counted(own.size, 'question')})" for facts in runs if (own := facts.run.subset)})
+    repeats, started = max(facts.run.repeat for facts in runs), min(facts.run.created_at for facts in runs)
+    return (
+        f"In {counted(len(runs), 'run')} of {listed(models)}, begun from {started:%Y-%m-%d}, {GIVEN[run.condition]}. "
+        f"Settings: {', '.join(settings)}."
+        + (f" Subsets used: {listed(subsets)}." if subsets else "")
+        + f" Runs were made up to {repeats} times." * (repeats > 1)
+        + " The builtin/ agents follow simple rules and are not language models." * any(map(BUILTIN_AGENTS.get, models))
+    )
+
+
+def _scoring(scope: Scope) -> str:
+    readers = {_reader(facts.run) for facts in scope.runs}
+    mains = Q(run__release=scope.release, run__parent=None)
+    corrected = Answer.objects.filter(mains, corrected_letters__isnull=False).count()
+    scored, unscored, empty, unread = (
+        metrics.tally(scope.runs, scope.mask, mark) for mark in ("scored", "unscored", "no_selection", "unread")
+    )
+    return (
+        f"An answer is right only if it selects exactly the gold options. "
+        f"Selections were read {listed(sorted(readers))}"
+        + (f"; a researcher set {corrected:,} of them." if corrected else ".")
+        + f" Of {counted(scored, 'scored answer')}, {empty:,} selected nothing and {unread:,} could not be read; both "
+        f"count as wrong. {counted(unscored, 'answer is', 'answers are')} unscored, and in no denominator."
+    )
+
+
+def _reader(run: Run) -> str:
+    if run.imported:
+        return "from the imported files"
+    return f"by the model {run.extractor}" if run.extractor else "by rules"
+
+
+def _diagnosis(scope: Scope) -> str:
+    runs = scope.runs_in(Run.Condition.AGENTIC)
+    diagnosed, wrong = (metrics.tally(runs, scope.mask, mark) for mark in ("diagnosed", "wrong"))
+    if not diagnosed:
+        return ""
+    return (
+        f"Following ARISE, {diagnosed:,} of {counted(wrong, 'wrong agentic answer')} were put to the same model again "
+        "with the whole source page and no search. One that stayed wrong is a comprehension failure. The others are "
+        "search bypass if the model had not searched, retrieval failures if it had not retrieved the source page, and "
+        "grounding failures if it had."
+    )

@@ -1,0 +1,152 @@
+"""The runs and questions that a page, download or report is about."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from civi.strata import DIVISIONS, Level
+from civi.text import counted
+from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.baseline.results import BaselineSummary, reported_baseline
+from evaluation.models import Run
+from evaluation.results import lineup
+from evaluation.results.authority import Authority
+from evaluation.results.facts import Array, RunFacts, questions_of, runs_of
+from evaluation.results.metrics import accuracy, count, tally
+from validation.models import Release
+
+Item = TypeVar("Item")
+
+AXES = ("country", "level", "function")
+NEARLY_COMPLETE = 0.9
+
+
+class Part(NamedTuple):
+    """Some of the questions, and the explorer's filters that find them."""
+
+    label: str
+    mask: Array
+    filters: dict[str, str]
+
+    def __and__(self, other: "Part") -> "Part":
+        return Part(f"{self.label} · {other.label}", self.mask & other.mask, self.filters | other.filters)
+
+
+class Scope:
+    """`query` holds the filters and any exhibit's own choices. A filter that names nothing here is left off.
+
+    Long lists show only their start, unless they are wanted `in_full`.
+    """
+
+    def __init__(self, release: Release, query: Mapping[str, str] | None = None, *, in_full: bool = False) -> None:
+        self.release, self.study, self.query, self.in_full = release, release.study, query or {}, in_full
+        self.questions = questions_of(release)
+        self.all_runs = runs_of(release, self.questions)
+        names = lineup.names_of([facts.run for facts in self.all_runs])
+        for facts in self.all_runs:
+            facts.name = names[facts.run.pk]
+        used = set(self.questions.cell.tolist())
+        cells = [cell for cell in self.study.cells.select_related("country") if cell.pk in used]
+        self._cells = {
+            cell.pk: {"country": cell.country.name, "level": cell.level, "function": cell.division} for cell in cells
+        }
+        conditions = {facts.run.condition for facts in self.all_runs}
+        self.choices: dict[str, dict[str, str]] = {
+            "model": {model: model for model in sorted({facts.run.model for facts in self.all_runs})},
+            "condition": {value: str(label) for value, label in Run.Condition.choices if value in conditions},
+            "country": {name: name for name in sorted({cell.country.name for cell in cells})},
+            "level": {level: str(label) for level, label in Level.choices if any(c.level == level for c in cells)},
+            "function": {code: DIVISIONS[code] for code in sorted({cell.division for cell in cells})},
+        }
+        self.filters = {name: self.query[name] for name, known in self.choices.items() if self.query.get(name) in known}
+        self.mask = self._matching(self.filters)
+        self.whole = Part("", self.mask, {})
+        self.runs = [facts for facts in self.all_runs if self.filters.get("model") in (None, facts.run.model)]
+        self._explorer = self.study.url("dashboards:explorer")
+
+    def _matching(self, filters: Mapping[str, str]) -> Array:
+        import numpy as np
+
+        wanted = {axis: filters[axis] for axis in AXES if axis in filters}.items()
+        return np.isin(self.questions.cell, [pk for pk, cell in self._cells.items() if wanted <= cell.items()])
+
+    def parts(self, axis: str) -> list[Part]:
+        """One for each country, level or function that has questions here."""
+        parts = [
+            Part(label, self.mask & self._matching({axis: value}), {axis: value})
+            for value, label in self.choices[axis].items()
+        ]
+        return [part for part in parts if part.mask.any()]
+
+    @cached_property
+    def condition(self) -> str:
+        """The one chosen, or else the first that has been run."""
+        run = [value for value in self.choices["condition"] if self.runs_in(value)]
+        return self.filters.get("condition") or next(iter(run), Run.Condition.AGENTIC)
+
+    def runs_in(self, condition: str) -> list[RunFacts]:
+        return [facts for facts in self.runs if facts.run.condition == condition]
+
+    @cached_property
+    def headline(self) -> list[RunFacts]:
+        """One run for each set-up in the condition."""
+        return self._best_first(self.condition)
+
+    @cached_property
+    def agentic(self) -> list[RunFacts]:
+        return self._best_first(Run.Condition.AGENTIC)
+
+    def _best_first(self, condition: str) -> list[RunFacts]:
+        """A run that is far from complete comes after the rest, however well it has begun."""
+        rates = {facts: accuracy(facts, self.mask) for facts in lineup.fullest(self.runs_in(condition))}
+        enough = NEARLY_COMPLETE * max((rate.n for rate in rates.values()), default=0)
+        return sorted(rates, key=lambda facts: (rates[facts].n < enough, -(rates[facts].value or 0), facts.name))
+
+    @cached_property
+    def authority(self) -> Authority:
+        return Authority(self.study)
+
+    @cached_property
+    def baseline(self) -> BaselineSummary | None:
+        return reported_baseline(self.release)
+
+    @cached_property
+    def put_to_people(self) -> Array:
+        return self.mask & self.questions.among(self.baseline.question_ids if self.baseline else ())
+
+    @cached_property
+    def human_answers(self) -> dict[str, dict[int, bool]]:
+        wanted = set(self.questions.ids[self.put_to_people].tolist())
+        return {
+            person: {question: right for question, right in own.items() if question in wanted}
+            for person, own in (self.baseline.answers if self.baseline else {}).items()
+            if not wanted.isdisjoint(own)
+        }
+
+    def start_of(self, items: list[Item], shown: int) -> list[Item]:
+        return items if self.in_full else items[:shown]
+
+    def url(self, route: str, *args: int, **query: object) -> str:
+        return self._with_filters(self.study.url(route, *args), query)
+
+    def answers(self, runs: Iterable[RunFacts], **filters: object) -> str:
+        """Where the explorer lists the answers behind a number."""
+        narrowed = {"run": [facts.run.pk for facts in runs], "model": (), "condition": ()}
+        return self._with_filters(self._explorer, narrowed | filters)
+
+    def _with_filters(self, path: str, query: Mapping[str, object]) -> str:
+        return f"{path}?{urlencode({'release': self.release.name, **self.filters, **query}, doseq=True)}"
+
+    def basis(self, runs: list[RunFacts]) -> str:
+        """What a table or figure rests on. It goes wherever they go."""
+        conditions = dict.fromkeys(facts.run.get_condition_display() for facts in runs)
+        narrowed = [self.choices[axis][self.filters[axis]] for axis in AXES if axis in self.filters]
+        facts = [f"Release {self.release.name}", *conditions, *narrowed, counted(count(self.mask), "question")]
+        if runs:
+            facts.append(f"{counted(tally(runs, self.mask, 'unscored'), 'answer')} unscored")
+        if self.study.is_demo:
+            facts.append("Demo data: made-up places and questions")
+        if any(facts.run.model in BUILTIN_AGENTS for facts in runs):
+            facts.append("builtin/ agents follow simple rules and are not language models")
+        return " · ".join(facts)

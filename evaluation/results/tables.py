@@ -1,0 +1,100 @@
+"""An exhibit's table as CSV, as LaTeX and as plain text."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from civi.tables import write_rows
+from evaluation.results.exhibit import Entry, Exhibit
+
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "tex": "application/x-tex; charset=utf-8"}
+PROSE_FROM = 45
+"""A column with text longer than this wraps."""
+
+_CSV_FIELDS: dict[str, Callable[[Entry], Any]] = {
+    "": lambda entry: entry.value,
+    ", 95% low": lambda entry: entry.interval and entry.interval.low,
+    ", 95% high": lambda entry: entry.interval and entry.interval.high,
+    ", n": lambda entry: entry.n,
+    ", note": lambda entry: entry.note or None,
+}
+_LATEX = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{character: f"{{{character}}}" for character in "[]*"},
+        **dict.fromkeys([*range(32), 127], " "),
+        "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+        ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "−": "$-$", "≥": r"$\geq$", "·": r"$\cdot$",
+        "Δ": r"$\Delta$", "ρ": r"$\rho$", "τ": r"$\tau$",
+    }
+)  # fmt: skip
+
+
+def as_csv(exhibit: Exhibit) -> bytes:
+    """Unrounded, with proportions and their differences from 0 to 1. Intervals, n and notes get their own columns."""
+    rows = [*exhibit.rows, *exhibit.totals]
+    columns: dict[str, list[Any]] = {}
+    for at, title in enumerate(exhibit.columns):
+        fields = {title + suffix: [field(row[at]) for row in rows] for suffix, field in _CSV_FIELDS.items()}
+        filled = {name: values for name, values in fields.items() if any(value is not None for value in values)}
+        columns |= filled or {title: fields[title]}
+    columns["Basis"] = [exhibit.basis] * len(rows)
+    records = (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+    return b"".join(write_rows(list(columns), records, format="csv"))
+
+
+def as_latex(exhibit: Exhibit) -> bytes:
+    def entry(entry: Entry) -> str:
+        detail = rf" {{\scriptsize ({entry.detail.translate(_LATEX)})}}" if entry.detail else ""
+        return entry.text.translate(_LATEX) + detail
+
+    def lines(rows: Sequence[Sequence[Entry]]) -> list[str]:
+        return [r"\midrule", *(" & ".join(map(entry, row)) + r" \\" for row in rows)] if rows else []
+
+    kinds = [
+        "r" if is_number else "p{7cm}" if any(len(row[at].text) > PROSE_FROM for row in exhibit.rows) else "l"
+        for at, (_, is_number) in enumerate(exhibit.headings)
+    ]
+    caption = " ".join([f"{exhibit.title}.", exhibit.finding, *exhibit.notes, f"{exhibit.basis}."])
+    document = [
+        r"% Needs \usepackage{booktabs} and \usepackage{adjustbox}.",
+        r"\begin{table}",
+        r"\centering",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
+        r"\toprule",
+        " & ".join(title.translate(_LATEX) for title in exhibit.columns) + r" \\",
+        *lines(exhibit.rows),
+        *lines(exhibit.totals),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        rf"\caption{{{caption.translate(_LATEX)}}}",
+        rf"\label{{tab:{exhibit.slug}}}",
+        r"\end{table}",
+    ]
+    return "\n".join([*document, ""]).encode()
+
+
+def as_text(exhibit: Exhibit) -> str:
+    grid = [list(exhibit.columns)] + [
+        [_plain(f"{entry.text} ({entry.detail})" if entry.detail else entry.text) for entry in row]
+        for row in [*exhibit.rows, *exhibit.totals]
+    ]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    grid.insert(1, ["-" * width for width in widths])
+    pads = [str.rjust if is_number else str.ljust for _, is_number in exhibit.headings]
+    table = [
+        "  ".join(pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)).rstrip() for row in grid
+    ]
+    notes = [paragraph(note) for note in [*exhibit.notes, exhibit.basis]]
+    return "\n".join([exhibit.title, "=" * len(exhibit.title), paragraph(exhibit.finding), "", *table, "", *notes])
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(_plain(text), 100, break_on_hyphens=False, break_long_words=False)
+
+
+def _plain(text: str) -> str:
+    """A control character in a model's name must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
