@@ -86,7 +86,8 @@ class Run(models.Model):
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    frozen = Frozen(except_for=("extractor", "next_extractor", "scores_version"))
+    # Its answers protect a run, so only one without any can be deleted.
+    frozen = Frozen(except_for=("extractor", "next_extractor", "scores_version"), deletable=True)
 
     class Meta:
         constraints = [

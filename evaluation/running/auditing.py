@@ -2,7 +2,9 @@
 
 import hashlib
 import heapq
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -55,15 +57,17 @@ class Queue:
 
     name: str
     answers: list[int]
-    confirmed_by_answer: dict[int, bool]
+    outcomes: list[bool]
+    """Whether each checked reading was confirmed."""
+    waiting: list[int]
 
     @property
     def checked(self) -> int:
-        return len(self.confirmed_by_answer)
+        return len(self.outcomes)
 
     @property
     def confirmed(self) -> int:
-        return sum(self.confirmed_by_answer.values())
+        return sum(self.outcomes)
 
     @property
     def share_confirmed(self) -> float | None:
@@ -73,17 +77,18 @@ class Queue:
     def interval(self) -> Interval | None:
         return wilson(self.confirmed, self.checked)
 
-    @property
-    def waiting(self) -> list[int]:
-        return [pk for pk in self.answers if pk not in self.confirmed_by_answer]
-
 
 def queues_of(audit: ReadingAudit) -> dict[str, Queue]:
     checks = ReadingCheck.objects.filter(answer__run__release=audit.release_id).order_by("pk")
     confirmed = {pk: read == given for pk, read, given in checks.values_list("answer", "machine_letters", "letters")}
+
+    def queue(name: str, answers: list[int], counted: Iterable[int]) -> Queue:
+        return Queue(name, answers, [confirmed[pk] for pk in counted], [pk for pk in answers if pk not in confirmed])
+
     return {
-        name: Queue(name, answers, {pk: confirmed[pk] for pk in answers if pk in confirmed})
-        for name, answers in (("doubtful", audit.doubtful), ("sample", audit.sample))
+        "doubtful": queue("doubtful", audit.doubtful, filter(confirmed.__contains__, audit.doubtful)),
+        # A doubtful reply, checked ahead of its turn in the sample, would bias the share until then.
+        "sample": queue("sample", audit.sample, takewhile(confirmed.__contains__, audit.sample)),
     }
 
 

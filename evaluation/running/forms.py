@@ -43,8 +43,8 @@ def _retry_control() -> forms.BooleanField:
 class PlanForm(JobForm):
     models = forms.CharField(
         label="Chosen models",
-        help_text="One a line. Tick them in the list, or type names.",
-        widget=forms.Textarea(attrs={"rows": 10, "spellcheck": "false"}),
+        help_text="Tick them, or type one a line.",
+        widget=forms.Textarea(attrs={"rows": 4, "spellcheck": "false"}),
         error_messages={"required": "Choose at least one model."},
     )
     conditions = forms.MultipleChoiceField(

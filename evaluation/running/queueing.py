@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from civi.audit import record
@@ -115,7 +115,12 @@ def _in_turns(questions_by_run: Mapping[int, Iterable[int]]) -> Iterator[tuple[i
 def _queue(job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
     # What has failed in this job waits for a person: queueing it again would never end.
     failed = set(job.tasks.filter(kind=kind, state=Task.State.FAILED).values_list("part", "item"))
+    unfinished = Exists(Task.objects.filter(job=OuterRef("pk"), state__in=[Task.State.PENDING, Task.State.FAILED]))
+    paused = list(job.study.jobs.filter(unfinished, state=Job.State.PAUSED).values_list("pk", flat=True))
     control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
+    Job.objects.filter(~unfinished, pk__in=paused).update(
+        state=Job.State.CANCELLED, message=f"Its work went on in “{job.label}”.", finished_at=timezone.now()
+    )
 
 
 @transaction.atomic
@@ -144,3 +149,16 @@ def go_on_without(*, job: Job, model: str, by: Member | None) -> None:
     job.save(update_fields=["options", "label"])
     record(job.study, by, "job.model_left_out", f"Left {model} out of job {job.pk}")
     control.resume(job=job, by=by, max_cost=job.max_cost)
+
+
+@transaction.atomic
+def remove_empty_run(*, run: Run, by: Member | None) -> None:
+    """For a mistyped model, which would otherwise stand in every list with nothing scored."""
+    tasks = Task.objects.filter(kind="answer", part=run.pk).exclude(state=Task.State.DONE)
+    if tasks.filter(Q(job__state=Job.State.RUNNING) | ~Q(lease="") & Q(available_at__gt=timezone.now())).exists():
+        raise Refused("A job is working on this run. Pause it first.")
+    if run.answers.exists():
+        raise Refused("This run has answers, which are kept for good.")
+    tasks.delete()
+    record(run.release.study, by, "run.removed", f"Removed {run.title}, which had no answers")
+    run.delete()

@@ -15,7 +15,7 @@ from civi.clients.configured import exa_search
 from civi.clients.local_search import LocalSearch
 from civi.clients.search import Hit, Results, Search
 from civi.errors import HaltingFault, Refused, ServiceFault
-from civi.jobs.attempt import on_database_thread
+from civi.jobs.attempt import Stopped, on_database_thread, stop_if_asked
 from civi.jobs.leases import LEASE
 from civi.packing import pack, unpack
 from curation.models import Snapshot
@@ -78,10 +78,11 @@ class SharedBetweenModels:
                     return Results(_hits(packed), 0.0)
                 if claimed:
                     break
+                stop_if_asked()
                 time.sleep(POLL_EVERY)
             try:
                 found = self._search.search(query, count=count, characters=characters)
-            except ServiceFault:
+            except (ServiceFault, Stopped):
                 on_database_thread(lambda: self._unmade(key).update(claimed_until=timezone.now()))
                 raise
             return Results(_hits(on_database_thread(partial(self._store, key, found.hits))), found.cost)

@@ -7,6 +7,7 @@ urlpatterns = [
     path("runs/", runs.run_list, name="runs"),
     path("runs/<int:run_id>/", runs.run_detail, name="run"),
     path("runs/<int:run_id>/rescore/", runs.rescore_run, name="rescore"),
+    path("runs/<int:run_id>/remove/", runs.remove_run, name="remove"),
     path("runs/jobs/<int:job_id>/leave-out/", runs.leave_model_out, name="leave-out"),
     path("runs/new/", starting.new_run, name="new"),
     path("runs/new/models/", starting.model_list, name="models"),

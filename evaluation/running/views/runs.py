@@ -12,7 +12,7 @@ from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import NUMBERS
 from evaluation.running.forms import ReaderForm
 from evaluation.running.planning import start_reading
-from evaluation.running.queueing import KINDS, go_on_without
+from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
 from evaluation.running.rescoring import rescore, unread_replies
 from evaluation.running.tallies import run_rows
 from evaluation.running.views.releases import own_run, release_context, researchers
@@ -57,6 +57,14 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
 def rescore_run(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
     messages.success(request, f"Rescored: {rescore(run=own_run(member, run_id), by=member)}.")
     return redirect(member.study.url("running:run", run_id))
+
+
+@researchers
+@require_POST
+def remove_run(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
+    run = own_run(member, run_id)
+    remove_empty_run(run=run, by=member)
+    return redirect(f"{member.study.url('running:runs')}?release={run.release_id}")
 
 
 @researchers

@@ -1,0 +1,345 @@
+import itertools
+import json
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connections
+from django.utils import timezone
+
+from civi.clients import configured
+from civi.clients.search import Hit, Results
+from civi.errors import PassingFault
+from civi.jobs import control
+from civi.jobs.attempt import Attempt, Meter
+from civi.models import AuditEvent, Job, Task
+from civi.packing import unpack
+from evaluation.agent.settings import Settings
+from evaluation.models import Answer, Extraction, Run, SharedSearch, Trace
+from evaluation.running.answering import AnswerQuestions
+from evaluation.running.identity import find_or_create_run
+from evaluation.running.planning import Plan, start_evaluation
+from evaluation.running.queueing import go_on_without
+from evaluation.running.searching import SharedBetweenModels, rag_key
+from tests import factories
+from tests.evaluation.running.scenes import (
+    AGENTIC,
+    CLOSED_BOOK,
+    EXTRACTOR,
+    MODEL,
+    RIGHT,
+    WRONG,
+    calls,
+    evaluate,
+    failure,
+    finish,
+    model,
+    scores,
+)  # fmt: skip
+from tests.standins import services as fake
+from tests.standins.services import OpenRouter, error, reply, script
+
+
+def test_an_answer_is_stored_with_its_trace_cost_and_provider(civi, release, llm, exa):
+    llm.respond = model(f"See https://www.toronto.ca/fees.\n\n{RIGHT}", searching=True, provider="Vertex")
+    assert "6 of 6 right (100.0%), 0 unscored" in civi(*AGENTIC, "--extractor", EXTRACTOR)
+    answer = Answer.objects.first()
+    trace = unpack(answer.trace.packed)
+    assert (answer.searched, answer.served_by, answer.cited) == (True, "Vertex", ["https://www.toronto.ca/fees"])
+    assert answer.cost == trace["cost"] == pytest.approx(0.002 + 0.007 + 0.0001)
+    assert (trace["extraction"]["model"], trace["extraction"]["output"]) == (EXTRACTOR, "C, H")
+    assert Job.objects.get().spent == pytest.approx(6 * answer.cost)
+
+
+def test_a_model_is_told_the_jurisdiction_but_nothing_of_the_answer_or_its_source(civi, release, llm):
+    civi(*CLOSED_BOOK, "--extractor", EXTRACTOR)
+    assert sum("Toronto, Ontario, Canada" in request.prompt for request in calls(llm)) == 2
+    sent = json.dumps([request.body for request in llm.requests])
+    assert not [secret for secret in (factories.QUOTE, "/services/", "Parking permits", "C, H", "CH") if secret in sent]
+
+
+@pytest.mark.parametrize("outage", [fake.error_in_200(), fake.error_in_choice(RIGHT), error(503), fake.hang_up()])
+def test_an_outage_is_retried_and_never_scored_or_stored(civi, release, llm, outage):
+    down = release.questions.first().stem
+    llm.respond = lambda request: outage if down in request.prompt else reply(RIGHT)
+    assert "1 of 6 answers are unscored" in failure(civi, *CLOSED_BOOK)
+    assert scores(Run.objects.get()) == [True] * 5
+    assert len(calls(llm)) == 5 + AnswerQuestions.max_attempts
+    (run,) = json.loads(civi("report", "--format", "json"))["runs"]
+    assert (run["scored"], run["unscored"], run["accuracy"]) == (5, 1, 1)
+
+
+def test_resuming_pays_only_for_what_is_unscored_and_keeps_the_totals(civi, release, llm):
+    llm.respond = script(*[reply(RIGHT)] * 4, error(402))
+    assert "Add credit" in failure(civi, *CLOSED_BOOK, "--concurrency", 1)
+    assert len(calls(llm)) == 5
+    llm.respond = model(WRONG)
+    assert "4 of 6 right" in civi(*CLOSED_BOOK)
+    assert "4 of 6 right" in civi(*CLOSED_BOOK)
+    assert len(calls(llm)) == 7
+    assert Job.objects.earliest("pk").spent == pytest.approx(0.006)
+
+
+def test_other_settings_questions_or_repeats_are_other_runs_and_are_really_run(civi, study, release, llm):
+    civi(*CLOSED_BOOK)
+    civi(*CLOSED_BOOK, "--temperature", "0.0")
+    assert Run.objects.count() == 1
+    civi(*CLOSED_BOOK, "--repeat", 2)
+    civi(*CLOSED_BOOK, "--no-answer-line")
+    civi(*CLOSED_BOOK, "--subset", 3)
+    factories.make_release(study, per_level=1, name="v2")
+    civi(*CLOSED_BOOK)
+    assert [run.answers.count() for run in Run.objects.order_by("pk")] == [6, 6, 6, 3, 9]
+    assert len(calls(llm)) == 30
+
+
+def test_a_search_outage_is_not_an_empty_search_and_repeats_no_earlier_call(civi, release, llm, exa):
+    llm.respond, exa.respond = model(searching=True), script(fake.exa_error(500))
+    assert "6 of 6 answers are unscored" in failure(civi, *AGENTIC)
+    assert not Answer.objects.exists()
+    exa.respond = script(fake.results("https://agency.example/"))
+    assert "6 of 6 right" in civi(*AGENTIC)
+    assert len(calls(llm)) == 12
+
+
+def test_a_cancelled_jobs_tasks_are_adopted_with_their_progress(release, llm, exa):
+    llm.respond, exa.respond = model(searching=True), script(fake.exa_error(402))
+    job, _ = evaluate(release, conditions=["agentic"])
+    assert job.state == Job.State.PAUSED and calls(llm)
+    control.cancel(job=job, by=None)
+    exa.respond = script(fake.results("https://agency.example/"))
+    later, (run,) = evaluate(release, conditions=["agentic"])
+    assert later != job and scores(run) == [True] * 6
+    assert len(calls(llm)) == 12
+
+
+def test_replies_cut_off_or_choosing_nothing_are_counted_on_their_own(civi, release, llm):
+    llm.respond = script(reply("Let me think", finish_reason="length"), reply("I cannot help with that."), reply(RIGHT))
+    assert "4 of 6 right (66.7%), 0 unscored, 1 cut off at the token limit, 1 with no selection" in civi(*CLOSED_BOOK)
+
+
+def test_a_bad_key_pauses_at_once_and_names_the_server_and_the_setting(civi, release, llm):
+    llm.key = "another"
+    message = failure(civi, *CLOSED_BOOK, "--concurrency", 1)
+    assert "127.0.0.1 did not accept the key" in message and "CIVI_LLM_API_KEY" in message
+    assert len(calls(llm)) == 1 and Job.objects.get().state == Job.State.PAUSED
+
+
+def one_bad_model(request):
+    return error(400, "vendor/typo is not a valid model ID") if request.body["model"] == "vendor/typo" else reply(RIGHT)
+
+
+def test_a_bad_model_shows_at_once_and_the_job_goes_on_without_it(release, llm):
+    llm.respond = one_bad_model
+    job, (good, _) = evaluate(release, [MODEL, "vendor/typo"], concurrency=1)
+    assert "cannot serve vendor/typo" in job.message and len(calls(llm)) == 1
+    assert AnswerQuestions.panel_context(job)["blamed"] == "vendor/typo"
+    go_on_without(job=job, model="vendor/typo", by=None)
+    assert finish(job).state == Job.State.FINISHED and not job.tasks.exclude(state=Task.State.DONE).exists()
+    assert scores(good) == [True] * 6 and len(calls(llm)) == 6
+    llm.respond = model()
+    assert scores(evaluate(release, ["vendor/typo"])[1][0]) == [True] * 6
+
+
+def test_the_command_without_the_bad_model_pays_for_nothing_twice(civi, release, llm):
+    llm.respond = one_bad_model
+    failure(civi, *CLOSED_BOOK, "--model", "vendor/typo")
+    assert "6 of 6 right" in civi(*CLOSED_BOOK)
+    assert len(calls(llm)) == 6
+
+
+def test_a_paused_job_whose_work_went_on_in_another_no_longer_waits(civi, release, llm):
+    failure(civi, *CLOSED_BOOK, "--max-cost", 0.002, "--concurrency", 1)
+    civi(*CLOSED_BOOK, "--model", "vendor/other")
+    assert not Job.objects.filter(state=Job.State.PAUSED).exists()
+
+
+@pytest.mark.parametrize("cap", [0.005, 0.03, 0.057])
+def test_one_cap_covers_model_search_extractor_and_diagnosis(civi, release, llm, exa, cap):
+    llm.respond = model(WRONG, extractor="A", searching=True)
+    command = [*AGENTIC, "--extractor", EXTRACTOR, "--diagnose", "--concurrency", 1]
+
+    def charged():
+        return 0.001 * len(calls(llm)) + 0.0001 * len(calls(llm, EXTRACTOR)) + 0.007 * len(exa.requests)
+
+    assert "spending cap" in failure(civi, *command, "--max-cost", cap)
+    assert cap <= Job.objects.get().spent == pytest.approx(charged()) and charged() < cap + 0.007
+    before = charged()
+    failure(civi, *command, "--max-cost", cap)
+    assert charged() == before
+    assert "6 of 6 failures diagnosed" in civi(*command, "--max-cost", 1)
+    assert Job.objects.get().spent == pytest.approx(charged()) == pytest.approx(6 * (0.0091 + 0.0011))
+
+
+def test_unknown_cost_is_unknown_and_the_cap_is_said_to_miss_it(civi, release, llm, researcher, capsys):
+    llm.respond = model(cost=None)
+    civi(*CLOSED_BOOK, "--max-cost", 1)
+    assert "The spending cap cannot see those calls" in capsys.readouterr().err
+    assert set(Answer.objects.values_list("cost", flat=True)) == {None}
+    page = factories.client_for(researcher).get(Job.objects.get().get_absolute_url()).text
+    assert "cannot see 6 calls" in page and "$0.00" not in page
+
+
+def test_the_rag_search_is_made_once_for_all_models_now_and_later(release, llm, exa):
+    numbers = itertools.count()
+    exa.respond = lambda request: fake.results(f"https://agency.example/{next(numbers)}")
+    job, _ = evaluate(release, [MODEL, "vendor/b"], ["rag"], concurrency=12)
+    evaluate(release, ["vendor/c"], ["rag"])
+    assert sorted(request.body["query"] for request in exa.requests) == sorted(q.stem for q in release.questions.all())
+    assert len({request.prompt for request in llm.requests if request.body}) == 6
+    assert job.spent == pytest.approx(12 * 0.001 + 6 * 0.007)
+
+
+class SlowSearch:
+    def __init__(self):
+        self.begun, self.may_end, self.calls = threading.Event(), threading.Event(), 0
+
+    def search(self, query, *, count, characters):
+        self.calls += 1
+        self.begun.set()
+        assert self.may_end.wait(10)
+        return Results([Hit("https://agency.example/", "A page", "Text")], 0.007)
+
+
+def test_two_workers_pay_once_for_a_rag_search(transactional_db, release, monkeypatch):
+    run = find_or_create_run(release=release, model=MODEL, condition="rag", search="exa", settings=Settings())
+    search = SlowSearch()
+    monkeypatch.setattr("evaluation.running.searching.time.sleep", lambda seconds: search.may_end.set())
+
+    def work():
+        try:
+            return SharedBetweenModels(search, run).search("permit", count=3, characters=100)
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(work)
+        assert search.begun.wait(10)
+        second = pool.submit(work)
+    assert (search.calls, first.result().cost, second.result().cost) == (1, 0.007, 0)
+    assert first.result().hits == second.result().hits
+
+
+def test_a_rag_search_that_a_dead_worker_claimed_or_that_failed_is_made_again(release, exa):
+    run = find_or_create_run(release=release, model=MODEL, condition="rag", search="exa", settings=Settings())
+    key = rag_key("permit", repeat=1, count=3, characters=100)
+    SharedSearch.objects.create(release=release, key=key, claimed_until=timezone.now() - timedelta(seconds=1))
+    exa.respond = script(fake.exa_error(500), fake.results("https://agency.example/"))
+    shared = SharedBetweenModels(configured.exa_search(), run)
+    with pytest.raises(PassingFault):
+        shared.search("permit", count=3, characters=100)
+    assert SharedSearch.objects.get().claimed_until <= timezone.now()
+    assert len(shared.search("permit", count=3, characters=100).hits) == 1
+
+
+def test_providers_work_side_by_side_each_with_its_own_key(civi, release, llm, settings):
+    with OpenRouter(lambda request: reply(RIGHT) | {"openrouter_metadata": None}, key="local-key") as local:
+        settings.LLM_PROVIDERS["local"] = {"base_url": local.url, "api_key": "local-key"}
+        civi(*CLOSED_BOOK, "--model", "llama3@local")
+        assert len(calls(local, "llama3")) == len(calls(llm)) == 6
+        assert Answer.objects.filter(run__model="llama3@local").first().served_by == "local (127.0.0.1)"
+        local.key = "changed"
+        assert "CIVI_LLM_LOCAL_API_KEY" in failure(civi, *CLOSED_BOOK, "--model", "other@local")
+
+
+def test_a_temperature_is_left_out_where_the_provider_lists_none_and_the_trace_says_so(release, llm):
+    llm.models = [*llm.models, {"id": "vendor/fixed", "supported_parameters": ["tools"]}]
+    _, runs = evaluate(release, [MODEL, "vendor/fixed"])
+    assert calls(llm)[0].body["temperature"] == 0 and "temperature" not in calls(llm, "vendor/fixed")[0].body
+    assert [unpack(run.answers.first().trace.packed)["setup"]["temperature_sent"] for run in runs] == [0, None]
+
+
+def test_every_protocol_flag_reaches_the_request(civi, release, llm, exa, monkeypatch):
+    monkeypatch.setattr(configured, "OPENROUTER_HOST", "127.0.0.1")
+    llm.respond = model(searching=True)
+    flags = "--max-rounds 1 --max-urls 4 --results-per-query 2 --rag-results 7 --excerpt-characters 99 --max-tokens 500"
+    flags += " --temperature none --no-answer-line --ask-sources --pin vertex --condition agentic rag"
+    civi(*AGENTIC, "--model", "builtin/guesser", *flags.split())
+    assert Run.objects.first().settings == vars(Settings(None, 500, 1, 4, 2, 7, 99, False, True, "vertex"))
+    assert Run.objects.last().settings["pin"] == ""
+    body = next(request.body for request in calls(llm) if request.tool_replies)
+    assert (body["max_tokens"], body["tool_choice"], "temperature" in body) == (500, "none", False)
+    assert (body["provider"]["order"], body["plugins"]) == (["vertex"], [{"id": "web", "enabled": False}])
+    assert {request.body["numResults"] for request in exa.requests} == {2, 7}
+
+
+def test_the_paper_preset_runs_ten_models_in_three_conditions_with_its_extractor(civi, release, llm, exa):
+    llm.respond = lambda request: reply("C, H")
+    assert civi("evaluate", "--preset", "paper", "--subset", 1).count("1 of 1 right") == 30
+    assert len(calls(llm, "google/gemini-2.5-flash")) == 30
+    assert [request.body["contents"]["text"]["maxCharacters"] for request in exa.requests] == [1200]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "Name a model"),
+        (["--model", " "], "at least one model"),
+        (["--model", "builtin/nobody"], "builtin/guesser"),
+        (["--model", "vendor/model"], "OPENROUTER_API_KEY"),
+        (["--model", "vendor/model:online"], "own engine"),
+        (["--model", "builtin/guesser"], "EXA_API_KEY"),
+        (["--model", "builtin/guesser", "--extractor", "builtin/guesser"], "cannot be the extractor"),
+        (["--model", "builtin/guesser", "--condition", "rag", "--diagnose"], "agentic runs"),
+        (["--model", "builtin/guesser", "--temperature", "nan"], "temperature must be"),
+        (["--model", "builtin/guesser", "--rag-results", "101"], "from 1 to 100"),
+        (["--model", "builtin/guesser", "--repeat", "1000000"], "500 runs"),
+        (["--model", "builtin/guesser", "--pin", "vertex"], "OpenRouter"),
+        (["--model", "builtin/guesser", "--search", "local", "--concurrency", "999"], "Concurrency"),
+    ],
+)
+def test_a_plan_that_cannot_run_is_refused_and_leaves_nothing(civi, release, arguments, words):
+    assert words in failure(civi, "evaluate", *arguments)
+    assert not Run.objects.exists() and not Job.objects.exists()
+
+
+def test_keys_reach_no_page_log_trace_or_export(
+    civi, study, release, llm, exa, settings, lead, caplog, capsys, tmp_path
+):
+    caplog.set_level(logging.INFO)
+    keys = ["sk-or-v1-0123456789abcdef0123456789", "exa-0123456789abcdef0123456789"]
+    settings.LLM_PROVIDERS["default"]["api_key"], settings.EXA_API_KEY = keys
+    questions = [question.stem for question in release.questions.all()]
+    llm.models = [{"id": keys[0]}]
+
+    def echo(request):
+        key = request.headers["authorization"]
+        if questions[0] in request.prompt:
+            return error(400, f"Bad header {key}")
+        if request.may_search and not request.tool_replies:
+            return fake.searches(request.prompt)
+        return reply("C" if request.body["model"] == EXTRACTOR else f"You sent {key}. {RIGHT}", provider=key)
+
+    def echo_search(request):
+        key = request.headers["x-api-key"]
+        if questions[1] in request.body["query"]:
+            return fake.exa_error(400, f"Bad key {key}")
+        return fake.results(fake.page("https://agency.example/", f"You sent {key}"))
+
+    llm.respond, exa.respond = echo, echo_search
+    seen = [failure(civi, *AGENTIC, "--extractor", EXTRACTOR), failure(civi, *AGENTIC, "--test-keys")]
+    client, run = factories.client_for(lead), Run.objects.get()
+    routes = [("job", Job.objects.get().pk), ("running:run", run.pk), ("running:models",), ("audit",)]
+    routes.append(("running:audit-reply", run.answers.first().pk))
+    seen += [client.get(study.url(*route)).text for route in routes]
+    civi("export", "answers", "--output", tmp_path / "answers.jsonl")
+    seen += [(tmp_path / "answers.jsonl").read_text(), caplog.text, *capsys.readouterr()]
+    seen += [list(table.objects.values()) for table in (Answer, Extraction, Job, Task, AuditEvent)]
+    packed = [*Trace.objects.values_list("packed", flat=True), *Task.objects.values_list("progress", flat=True)]
+    everything = str(seen + [unpack(value) for value in packed if value])
+    assert all(echoed in everything for echoed in ("Bad header Bearer [key]", "Bad key [key]", "You sent [key]"))
+    assert not [key for key in keys if key in everything]
+
+
+def test_a_batch_of_any_size_takes_the_same_few_queries(release, llm, django_assert_num_queries):
+    job, _ = start_evaluation(plan=Plan(release, [MODEL, "vendor/b"], ["closed-book"]), by=None, foreground=True)
+    handler, tasks = AnswerQuestions(job), list(job.tasks.order_by("pk"))
+    handler.prepare(tasks[:2])
+    for batch in (tasks[:1], tasks[1:]):
+        with django_assert_num_queries(3):
+            results = [work(Attempt(Meter(), send=None)) for work in handler.prepare(batch)]
+            handler.save(list(zip(batch, results, strict=True)))
+    handler.close()
+    assert Answer.objects.count() == 12
