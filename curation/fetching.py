@@ -39,12 +39,16 @@ def start_fetching(*, study: Study, page_ids: Iterable[int], by: Member | None, 
     """A fetch that is under way takes the pages on."""
     pages = study.pages.only("url", "study").in_bulk(page_ids)
     work = [(0, pk) for pk in interleaved((pk, page.url) for pk, page in pages.items())]
+    # Not one that has finished with failures: they are not this request's, and would be counted against it.
+    fetches = study.jobs.filter(kind=FetchPages.kind)
+    under_way = fetches.filter(state__in=[Job.State.RUNNING, Job.State.PAUSED]).last()
     return start_job(
         study=study,
         kind=FetchPages.kind,
         label="Fetch pages",
         work=work,
         by=by,
+        options=under_way.options if under_way else {"number": fetches.count() + 1},
         concurrency=CONCURRENCY,
         foreground=foreground,
     )
