@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -11,13 +11,13 @@ from validation.letters import LETTERS
 
 SIMILAR = 0.8
 RIVALS = 40
-"""How many questions are kept under each key, which bounds the cost of a look-up."""
+"""How many of the latest questions under each key are compared, which bounds the cost of a look-up."""
 
 _FILLER = re.compile(r"\(?select all that apply\)?|\b(?:an?|the|of|to|in|at|for|is|are|do|does|i|my|you|your)\b")
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", _FILLER.sub(" ", text.casefold())))
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", _FILLER.sub(" ", text.casefold())))
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -32,31 +32,34 @@ def _figures(words: frozenset[str]) -> frozenset[str]:
 class Gist:
     jurisdiction: int
     page: int
+    stem: tuple[str, ...]
     asks: frozenset[str]
     answers: frozenset[str]
 
     @classmethod
     def of(cls, jurisdiction: int, page: int, stem: str, options: Sequence[str], answer: str) -> "Gist":
         correct = [option for letter, option in zip(LETTERS, options, strict=False) if letter in answer]
-        return cls(jurisdiction, page, _words(stem), _words(" ".join(correct)))
+        words = _words(stem)
+        return cls(jurisdiction, page, words, frozenset(words), frozenset(_words(" ".join(correct))))
 
     def repeats(self, other: "Gist") -> bool:
         """“What does it cost?” may be asked of many services, so alike stems need alike answers too."""
-        same_question = (self.page, self.asks) == (other.page, other.asks)
+        same_question = (self.page, self.stem) == (other.page, other.stem)
         return same_question or (_alike(self.asks, other.asks) and _alike(self.answers, other.answers))
 
     def index_keys(self) -> Iterator[Hashable]:
         """In any fixed order of words, two alike stems share a word near the start (prefix filtering)."""
-        yield self.page, self.asks
+        yield self.page, self.stem
         yield self.jurisdiction, self.asks, self.answers
         ordered = sorted(self.asks, key=lambda word: zlib.crc32(word.encode()))
+        group = self.jurisdiction, _figures(self.asks), _figures(self.answers)
         for word in ordered[: len(ordered) - ceil(SIMILAR * len(ordered)) + 1]:
-            yield self.jurisdiction, _figures(self.asks), _figures(self.answers), word
+            yield group, word
 
 
 class DuplicateIndex:
     def __init__(self) -> None:
-        self._by_key: dict[Hashable, deque[tuple[str, Gist]]] = defaultdict(lambda: deque(maxlen=RIVALS))
+        self._by_key: dict[Hashable, list[tuple[str, Gist]]] = defaultdict(list)
 
     def add(self, code: str, gist: Gist) -> None:
         for key in gist.index_keys():
@@ -64,5 +67,5 @@ class DuplicateIndex:
 
     def twin_of(self, gist: Gist) -> str:
         """The id of a question that this one repeats, or ""."""
-        rivals = (rival for key in gist.index_keys() for rival in self._by_key.get(key, ()))
+        rivals = (rival for key in gist.index_keys() for rival in self._by_key.get(key, [])[-RIVALS:])
         return next((code for code, other in rivals if gist.repeats(other)), "")

@@ -22,9 +22,7 @@ FLAGGED = JUDGED & Q(Exists(_handed_in().exclude(PASSED)))
 ACCEPTED = (JUDGED | Q(validated_elsewhere=True)) & ~FLAGGED
 AWAITING = ~JUDGED & Q(validated_elsewhere=False)
 
-STALE = Q(
-    Exists(Drift.objects.filter(question=OuterRef("pk"), snapshot=F("snapshot__page__snapshot"), confirmed_at=None))
-)
+STALE = Q(pk__in=Drift.objects.filter(snapshot=F("snapshot__page__snapshot"), confirmed_at=None).values("question"))
 
 STANDINGS = {
     **dict(Question.Dropped.choices),
@@ -35,9 +33,9 @@ STANDINGS = {
 }
 STANDING = Case(
     When(~Q(dropped=""), F("dropped")),
-    When(AWAITING, Value("awaiting")),
     When(FLAGGED, Value("flagged")),
     When(STALE, Value("stale")),
+    When(AWAITING, Value("awaiting")),
     default=Value("accepted"),
 )
 """Exactly one key of `STANDINGS` for each question, so that counts of them add up."""

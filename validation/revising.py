@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from civi.audit import record
 from civi.errors import Refused
@@ -10,7 +11,7 @@ from civi.models import Member
 from civi.text import clean, normalise_space
 from validation.drift import check_questions
 from validation.models import Question
-from validation.outcomes import current_questions, standing_of
+from validation.outcomes import AWAITING, FLAGGED, current_questions
 from validation.writing import Wording, check_wording, lock_page, refuse_duplicate
 
 MAX_NOTE = 2000
@@ -28,9 +29,9 @@ def send_back(*, question: Question, reason: str, by: Member | None) -> Question
     Nothing happens if it is revised, sent back or flagged already: fresh verdicts must not outvote a flag.
     """
     page = lock_page(question.page_id)
-    latest, standing = revisions_of(question)[-1], standing_of(question)
-    pending = standing == "awaiting" and question.revision_kind == Question.Revised.SENT_BACK
-    if latest != question or question.dropped or standing == "flagged" or pending:
+    latest = revisions_of(question)[-1]
+    pending = AWAITING & Q(revision_kind=Question.Revised.SENT_BACK)
+    if latest != question or question.dropped or _is(question, FLAGGED | pending):
         return latest
     revision = _revise(latest, Question.Revised.SENT_BACK, reason, by)
     if page.snapshot:
@@ -66,7 +67,7 @@ def obstacle_to_repair(question: Question) -> str:
         return "This question was dropped by the automatic checks. Write a new one from it instead."
     if Question.objects.filter(revises=question).exists():
         return "This question has a newer revision. Repair that one instead."
-    if question.revision == 1 and standing_of(question) == "awaiting" and question.verdicts.exists():
+    if question.revision == 1 and _is(question, AWAITING) and question.verdicts.exists():
         # Otherwise doubtful questions could be taken out of the first-pass agreement.
         return "Validators have started on this question. It can be repaired once both have handed it in."
     return ""
@@ -75,6 +76,10 @@ def obstacle_to_repair(question: Question) -> str:
 def revisions_of(question: Question) -> list[Question]:
     same = Question.objects.filter(jurisdiction=question.jurisdiction_id, code=question.code)
     return list(same.select_related("author").order_by("revision"))
+
+
+def _is(question: Question, state: Q) -> bool:
+    return Question.objects.filter(state, pk=question.pk).exists()
 
 
 def _as_read(wording: Wording) -> list[str]:

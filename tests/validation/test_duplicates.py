@@ -21,6 +21,7 @@ def gist(stem=STEM, answer="$50 a year", *, jurisdiction=1, page=1):
         (gist(jurisdiction=2, page=2), False),
         (gist(STEM.replace("online", "online in 2027")), False),
         (gist(STEM.replace("online", "late"), "A surcharge"), False),
+        (gist(STEM.replace("street parking", "parking street"), "$60 a year"), False),
         (gist("Where do I collect a permit?"), False),
     ],
 )

@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from civi.models import Study
+from civi.statistics.proportions import share
 from curation.models import Page
 from validation.models import Question
 from validation.outcomes import JUDGED, STANDING, STANDINGS
@@ -22,21 +23,27 @@ class Step:
     standing: str
     label: str
     by_origin: dict[str, int]
+    out_of: int
 
     @property
     def total(self) -> int:
         return sum(self.by_origin.values())
 
+    @property
+    def share(self) -> float | None:
+        return share(self.total, self.out_of)
+
 
 def funnel(questions: QuerySet[Question]) -> list[Step]:
     """First all that were written, then the standings that they divide into. A revised question counts once."""
     counts = Counter(_grouped(questions))
-    origins = Question.Origin.values
+    origins, total = Question.Origin.values, counts.total()
     steps = [
-        Step(standing, str(label), {origin: counts[standing, origin] for origin in origins})
+        Step(standing, str(label), {origin: counts[standing, origin] for origin in origins}, total)
         for standing, label in STANDINGS.items()
     ]
-    return [Step("", "Written", {origin: sum(step.by_origin[origin] for step in steps) for origin in origins}), *steps]
+    written = {origin: sum(step.by_origin[origin] for step in steps) for origin in origins}
+    return [Step("", "Written", written, total), *steps]
 
 
 def standing_counts(questions: QuerySet[Question]) -> dict[str, int]:
@@ -57,6 +64,6 @@ def selected_pages(study: Study) -> QuerySet[Page]:
 
 
 def pages_without_questions(study: Study) -> QuerySet[Page]:
-    """A page whose questions all repeat another page's counts as done. One with only hand-written ones does not."""
-    covering = study.questions.filter(dropped__in=["", Question.Dropped.DUPLICATE])
-    return selected_pages(study).exclude(pk__in=covering.exclude(origin=Question.Origin.WRITTEN).values("page"))
+    """A page whose questions all repeat another page's counts as done."""
+    covering = Question.objects.filter(page=OuterRef("pk"), dropped__in=["", Question.Dropped.DUPLICATE])
+    return selected_pages(study).exclude(Exists(covering))

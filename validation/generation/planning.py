@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet, Sum
+from django.db import transaction
+from django.db.models import F, QuerySet, Sum
 from django.db.models.functions import Length
 
 from civi.clients.catalogue import price_of
@@ -85,6 +86,15 @@ class Plan:
             price_of(self.model, prompt_tokens=sent, completion_tokens=written),
             price_of(self.model, prompt_tokens=sent * MAX_ATTEMPTS, completion_tokens=most * MAX_ATTEMPTS),
         )
+
+
+@transaction.atomic
+def start_with_allowance(*, plan: Plan, by: Member, max_cost: float | None) -> Job:
+    """For a cap that was chosen beside an estimate: what a resumed job spent earlier does not count against it."""
+    job = start_generating(plan=plan, by=by)
+    if max_cost is not None:
+        Job.objects.filter(pk=job.pk).update(max_cost=F("spent") + max_cost)
+    return job
 
 
 def start_generating(

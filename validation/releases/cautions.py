@@ -33,9 +33,10 @@ def before_freezing(study: Study, table: CountTable) -> list[Caution]:
     standings = standing_counts(study.questions.all())
     sources, funnel = study.url("releases:sources"), study.url("generation:funnel")
     jobs = study.jobs.filter(kind__in=["generate", "recheck"], state__in=[Job.State.RUNNING, Job.State.PAUSED])
-    awaiting = _listed(study, standing="awaiting")
+    awaiting, flagged = _listed(study, standing="awaiting"), _listed(study, standing="flagged")
     cautions = [
         _caution(standings["awaiting"], "question awaits", "questions await", "verdicts: left out.", awaiting),
+        _caution(standings["flagged"], "question is", "questions are", "flagged: left out.", flagged),
         _caution(standings["stale"], "question is", "questions are", "stale: left out.", sources),
         _caution(
             pages_without_questions(study).count(), "selected page has", "selected pages have", "no questions.", funnel

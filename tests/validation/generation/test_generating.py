@@ -198,6 +198,15 @@ def test_the_spending_cap_pauses_the_job(study, llm, generate):
     assert (len(calls(llm)), current_questions(study).count()) == (3, 9)
 
 
+def test_a_cap_beside_an_estimate_is_for_the_work_estimated(study, page, lead, llm):
+    make_page(study, level="state")
+    llm.respond = script(questions(cost=2))
+    for done in (1, 2):
+        client_for(lead).post(study.url("generation:generate") + f"?model={MODEL}", {"max_cost": 1})
+        Drain().run()
+        assert len(calls(llm)) == done
+
+
 def test_one_page_does_not_resume_the_whole_study_and_no_page_is_paid_for_twice(study, page, lead, llm):
     imported_meanwhile, _ = make_page(study, level="state"), make_page(study, level="federal")
     llm.respond = script(questions())
@@ -230,7 +239,7 @@ def test_a_page_that_changes_during_the_call_makes_its_new_questions_stale(study
     handler.save([(task, written)])
     handler.close()
     question = study.questions.get()
-    assert (standing_of(question), question.drifts.get().lost_quotes) == ("awaiting", [QUOTE])
+    assert (standing_of(question), question.drifts.get().lost_quotes) == ("stale", [QUOTE])
 
 
 def test_a_leads_prompt_is_sent_as_typed_and_recorded_by_version(study, page, lead, llm, generate):
