@@ -14,6 +14,7 @@ from validation.outcomes import JUDGED, STANDING, STANDINGS
 MARKS = {
     "unmatched": ("Quote not on its page", Q(quotes_found=False, dropped="")),
     "unchecked": ("Quotes not checked", Q(quotes_found=None, dropped="")),
+    "deselected": ("Page no longer selected", ~Q(page__status=Page.Status.SELECTED) & Q(dropped="")),
     "elsewhere": ("Validated elsewhere", Q(validated_elsewhere=True) & ~JUDGED),
 }
 

@@ -71,6 +71,7 @@ def _marks(study: Study, questions: QuerySet[Question], **filters: object) -> li
     wording = {
         "unmatched": ("question has", "questions have", "a quote that is not on the page: kept and marked."),
         "unchecked": ("question has", "questions have", "no page text or no quote to check: kept."),
+        "deselected": ("question comes", "questions come", "from a page that is no longer selected: kept."),
         "elsewhere": ("question was", "questions were", "validated elsewhere."),
     }
     return [_caution(counts[name], *wording[name], _listed(study, mark=name, **filters)) for name in MARKS]

@@ -13,6 +13,7 @@ from civi.models import Job, Member, Role, Study
 from civi.text import counted
 from curation.fetching import CONCURRENCY, FetchPages
 from curation.models import Page
+from curation.site_queue import interleaved
 from validation.models import RecheckSchedule
 from validation.outcomes import current_questions
 
@@ -40,7 +41,7 @@ def unreachable_pages(study: Study) -> QuerySet[Page]:
 def start_recheck(*, study: Study, by: Member | None, foreground: bool = False) -> Job:
     _refuse_demo(study)
     Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-    work = [(0, pk) for pk in source_pages(study).order_by("pk").values_list("pk", flat=True)]
+    work = [(0, pk) for pk in interleaved(source_pages(study).order_by("pk").values_list("pk", "url"))]
     if not work:
         raise Refused("There is nothing to re-check: the study has no questions yet.")
     running = study.jobs.filter(kind=RecheckPages.kind, state=Job.State.RUNNING).first()

@@ -201,10 +201,12 @@ def test_the_spending_cap_pauses_the_job(study, llm, generate):
 def test_a_cap_beside_an_estimate_is_for_the_work_estimated(study, page, lead, llm):
     make_page(study, level="state")
     llm.respond = script(questions(cost=2))
-    for done in (1, 2):
-        client_for(lead).post(study.url("generation:generate") + f"?model={MODEL}", {"max_cost": 1})
-        Drain().run()
-        assert len(calls(llm)) == done
+    start_generating(plan=Plan(study, MODEL), by=lead, concurrency=1, max_cost=1)
+    Drain().run()
+    assert len(calls(llm)) == 1
+    client_for(lead).post(study.url("generation:generate") + f"?model={MODEL}", {"max_cost": 1})
+    Drain().run()
+    assert (len(calls(llm)), study.jobs.get().max_cost) == (2, 3)
 
 
 def test_one_page_does_not_resume_the_whole_study_and_no_page_is_paid_for_twice(study, page, lead, llm):

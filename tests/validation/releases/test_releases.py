@@ -46,7 +46,10 @@ def test_thin_cells_and_unfinished_work_are_named_before_freezing(study, lead, c
     make_question(page, validated_elsewhere=True, quotes=["Never there"], quotes_found=False)
     make_question(page)
     make_page(study)
+    page.status = "rejected"
+    page.save()
     expected = [
+        "2 questions come from a page that is no longer selected: kept.",
         "1 question awaits verdicts: left out.",
         "1 selected page has no questions.",
         "36 cells are thin, with fewer than 48 questions (35 empty).",
