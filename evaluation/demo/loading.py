@@ -35,7 +35,7 @@ def load_demo(*, by: Person | None, run: Callable[[Job], None]) -> Study:
 
 @transaction.atomic
 def _create_study() -> Study:
-    study = create_study(name="Demo study", is_demo=True, pages_per_cell=3, pool_factor=1)
+    study = create_study(name="Demo study", is_demo=True, pages_per_cell=3, pool_factor=1, min_questions=2)
     add_member(study=study, name="Demo curator", roles=[Role.CURATOR])
     for letter in "AB":
         add_member(study=study, name=f"Demo validator {letter}", roles=[Role.VALIDATOR])
