@@ -19,7 +19,7 @@ from validation.models import Question, Release
 from validation.outcomes import current_questions
 from validation.releases.freezing import latest_release
 
-_QUESTION_FIELDS = ("code", "jurisdiction", "options", "answer")
+_QUESTION_FIELDS = ("code", "jurisdiction", "stem", "options", "answer")
 
 Answered = dict[Question, AnswerRecord]
 
@@ -186,7 +186,7 @@ def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, Answer]:
     for question, reply in replies.items():
         answer = answers[question] = Answer(run_id=run.pk, question_id=question.pk, **reply.fields)
         if "rule_letters" not in reply.fields:
-            answer.rule_letters = read_selection(reply.text, question.options)
+            answer.rule_letters = read_selection(reply.text, question.options, question.stem)
         answer.letters = deciding_letters(
             rules=answer.rule_letters, extractor=answer.extractor_letters, corrected=answer.corrected_letters
         )

@@ -26,7 +26,7 @@ _BE = r"(?:is|are|would be|should be|will be|(?:appears?|seems?) to be|remains?|
 _CUE = re.compile(
     rf"\b(?:(?:answers?|selections?|réponses?|(?:正确|最终)?答案|{_CHOSEN} (?:{NOUN}|ones?"
     rf"|set|responses?)|my (?:choices?|picks?)"
-    rf"|{NOUN} (?:that (?:apply|applies|are correct)|to select|correctes?|finale))(?:\(s\))?"
+    rf"|{NOUN} (?:that (?:apply|applies|are {_CHOSEN})|to select|correctes?|finale))(?:\(s\))?"
     rf"(?: ?(?:\([^()]{{0,60}}\) ?)?(?:[:=–→]|- |$)|[^.:;?]{{0,120}}? {_BE}(?:/are)?\b,?(?: as follows)? ?:?)"
     r"|(?:I(?:'d|'ll| would| will)?|you should|je)(?: also)? (?:select|choose|pick|go with|say|answer|choisis)\b:?"
     r"|(?:correct|valid|applicable) \w+ (?:is|are)(?= (?-i:[A-H])\b)|(?<=likely )correct:(?= )"
@@ -46,7 +46,8 @@ _CUE_WORD = re.compile(
 _DISOWNED = re.compile(
     r"\b(?:incorrect|wrong|false|other|remaining|not|no|rejected|excluded|unselected|tempting|common|mauvaises?|autres"
     r"|initial|first|previous|earlier|original|possible|available)(?: \w+)? $"
-    r"|\b(?:if|whether|unless|think|assume|format|e\.g\.|example)\b[^.:;]{0,60}$",
+    r"|\b(?:if|whether|unless|think|assume|format|e\.g\.|example)\b[^.:;]{0,60}$"
+    r"|\b(?:has to|required to|must|shall) $",
     re.I,
 )
 _OWNED = re.compile(r"\bI think (?:that )?(?:the )?$", re.I)
@@ -69,7 +70,7 @@ _SENTENCE_END = re.compile(r"(?<![A-H])[.!](?: |$)|[.!] (?=(?:Options?|The|This|
 _CONCLUDING = re.compile(
     r"(?:^|(?<=[.!] ))(?:therefore|thus|so|hence|in (?:summary|short|conclusion)|overall|most likely|donc)[,:]? ", re.I
 )
-_CONCLUDED = re.compile(r"\.?$| (?:are|sont) (?:the |all |both )?(?:correct|right|true)| apply\b")
+_CONCLUDED = re.compile(r"\.?$| (?:are|sont) (?:the |all |both )?(?:correct|right|true|best|valid)| apply\b")
 _ONLY = re.compile(r"^only |\bonly\.?$", re.I)
 _ENDS_THE_SENTENCE = re.compile(r"(?: only)?(?:$|\.(?: |$))")
 _LATER_LABEL = re.compile(r"(?<=[,;] )[B-H](?=[.:)] \w)|(?<= and )[B-H](?=[.:)] \w)")

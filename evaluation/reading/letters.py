@@ -22,7 +22,7 @@ _AFTER_A_LABEL = re.compile(
     re.I,
 )
 _JOIN = re.compile(
-    r"[ ✓]*(?:(?:[,;/&+]|and\b|et\b|as well as\b|plus\b|along with\b) ?){1,2}| (?=[A-H]\b|\([A-H]\))", re.I
+    r"[ ✓]*(?:(?:[,;/&+]|and\b|et\b|as well as\b|plus\b|(?:along|together) with\b) ?){1,2}| (?=[A-H]\b|\([A-H]\))", re.I
 )
 _BEFORE_TEXT = re.compile(r"[.:,]? ?(?:[-–] )?\(?")
 _ASIDE = re.compile(r" ?\((?![A-H]\))((?:[^()]|\([^()]{0,80}\)){0,300})\)")
@@ -42,6 +42,9 @@ _ALL = re.compile(
     re.I,
 )
 _TEXT_END = re.compile(r"$|[.,;:)]| [-–(✓✗→]| (?:and|et|or|is|are)\b")
+_NEGATIVE = re.compile(
+    r"\b(?:not|cannot|never|except|ineligible|exclu\w+|exempt\w*|prohibit\w+|banned|disqualif\w+)\b|n['’]t", re.I
+)
 _MOST_ITEMS = 2 * len(LETTERS)
 
 
@@ -53,7 +56,8 @@ class Listing(NamedTuple):
 class Options:
     """A question's options, to be recognised in a reply."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], stem: str = "") -> None:
+        self.negative_question = bool(_NEGATIVE.search(stem.partition("?")[0].rpartition(". ")[2]))
         self.texts = {letter: plain(text).rstrip(".").lower() for letter, text in zip(LETTERS, texts, strict=False)}
         self.letters = frozenset(self.texts)
         self._longest_first = sorted(self.texts, key=lambda letter: -len(self.texts[letter]))

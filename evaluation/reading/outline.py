@@ -69,7 +69,7 @@ _LEADS = {
     Lead.DOUBTED: re.compile(r"\b(?:possibl[ey]|uncertain|unclear|partially|partly|maybe|might|borderline)\b|⚠", re.I),
     Lead.REJECTED: re.compile(
         r"\b(?:incorrect\w*|wrong|false|not|invalid|distractors?|exclu\w+|reject\w+"
-        r"|rule[ds]? out|eliminated|unsupported"
+        r"|rule[ds]? out|eliminated|unsupported|contradicted|inapplicable"
         rf"|others|the rest|(?:other|remaining|autres) {NOUN}|mauvaises|fausses)\b|n't|✗",
         re.I,
     ),
@@ -82,6 +82,13 @@ _LEADS = {
     Lead.CHOSEN: re.compile(r"^(?:✓ ?)?(?:correct|true|applicable|supported)\b|^✓|^what applies", re.I),
     Lead.OFFERED: re.compile(r"\b(?:(?:you|they) (?:can|must|may)\b.{0,160}|are|apply|includes?):$", re.I),
 }
+# A heading about the subject, not about the options: which side is chosen depends on what the question asks for.
+_SIDE = re.compile(
+    r"\b(?:(?P<against>ineligible|prohibited|disallowed|excluded)"
+    r"|eligible|allowed|permitted|qualif\w+|covered|accepted|required)\b",
+    re.I,
+)
+_LONGEST_SIDE_TITLE = 50
 # These leads speak only of a list that comes straight after them.
 _SHORT_LIVED = (Lead.PLAIN, Lead.OFFERED, Lead.CHOSEN)
 _ABOUT_THE_OTHERS = re.compile(
@@ -120,9 +127,9 @@ def outline(lines: list[Line], options: Options) -> list[Part]:
                 last.explanation = line
                 last.verdict = last.verdict or marked(line.text) or worded(line.text)
             elif open_cue:
-                current = OptionList(Lead.ADDED if _lead(line) is Lead.ADDED else Lead.CHOSEN)
+                current = OptionList(Lead.ADDED if _lead(line, options) is Lead.ADDED else Lead.CHOSEN)
             elif _is_title(line) or current.entries or (current.lead in _SHORT_LIVED and not line.bulleted):
-                current = OptionList(_lead(line))
+                current = OptionList(_lead(line, options))
             if line.bulleted and not _is_title(line):
                 current.unread_bullets.add(line.indent)
     return parts
@@ -191,9 +198,15 @@ def _is_title(line: Line) -> bool:
     return line.heading or line.text.endswith(":") or (line.bold and len(line.text) < _LONGEST_BOLD_TITLE)
 
 
-def _lead(line: Line) -> Lead:
+def _lead(line: Line, options: Options) -> Lead:
     last_sentence = line.text.rsplit(". ", 1)[-1]
-    return next((lead for lead, pattern in _LEADS.items() if pattern.search(last_sentence)), Lead.PLAIN)
+    lead = next((lead for lead, pattern in _LEADS.items() if pattern.search(last_sentence)), Lead.PLAIN)
+    side = _is_title(line) and len(last_sentence) <= _LONGEST_SIDE_TITLE and _SIDE.search(last_sentence)
+    if not side or lead not in (Lead.PLAIN, Lead.REJECTED, Lead.OFFERED):
+        return lead
+    if options.negative_question:
+        return Lead.DOUBTED
+    return Lead.REJECTED if side["against"] or lead is Lead.REJECTED else Lead.OFFERED
 
 
 def _remarks(text: str, options: Options) -> list[Part]:

@@ -23,21 +23,56 @@ _QUALIFIED = re.compile(
 )
 _AFFIRMED = re.compile(
     r"\b(?:match(?:es)?|corresponds? to) option [A-H]\.?$"
-    r"|\b(?:are|is|to|supports?|match(?:es)?|confirms?) (?:options? )?[A-H](?:,| and) "
-    r"|[A-H](?: \(…\))? (?:are the|apply|(?:best )?match)\b"
+    r"|\b(?:are|is|to|supports?|match(?:es)?|confirms?) (?:options? )?[A-H](?: \(…\))?(?:,| and) "
+    r"|[A-H](?: \(…\))? (?:are the|are eligible|apply|qualify|(?:best )?match)\b"
 )
+_CONCLUDING = re.compile(
+    r"(?:so|therefore|thus|hence|in (?:short|summary|conclusion))\b(?!.*\b(?:also|too|as well)\b)", re.I
+)
+# A negation alone turns nothing down: "You cannot skip the fee (A)" picks A.
+_TURNS_DOWN = re.compile(
+    r"(?:\b(?:is|are) not|n't|\bno longer) (?:available|listed|mentioned|supported|correct|accepted|valid|sufficient"
+    r"|an option|open|eligible)\b|(?:\bnot|n't) apply\b|\brules? out\b|\b[A-H]\)? (?:is|are|give the) (?:wrong|false|incorrect)\b",
+    re.I,
+)
+_TURNING = re.compile(
+    r"\b(?:but|however|while|whereas|although|though|unlike|except|only|also|too|instead|rather|if|unless|whether)\b",
+    re.I,
+)
+_ADDING = re.compile(r"\b(?:also|too|as well|along with|add)\b", re.I)
 
 
 def read_prose(lines: list[Line], options: Options) -> frozenset[str] | None:
     text = " ".join(line.text for line in lines)
     blanked = [options.blank_out(line.text) for line in lines]
-    naming = [sentence for line in blanked for sentence in _SENTENCE_BREAK.split(line) if mentioned(sentence)]
+    naming = _naming(blanked)
     if not naming:
         refuses = len(text) <= _LONGEST_REFUSAL and text == " ".join(blanked) and _REFUSAL.search(text)
         return frozenset() if refuses and not _ANSWERS_ANYWAY.search(text) else None
-    if any(_QUALIFIED.search(sentence) for sentence in naming):
+    stated = [sentence for sentence in naming if not _QUALIFIED.search(sentence)]
+    if not stated or (options.negative_question and stated != naming):
         return None
-    letters = frozenset(mentioned(naming[0]))
-    tagged = letters == set(TAG.findall(naming[0]))
-    alone = all(mentioned(sentence) <= letters for sentence in naming[1:])
-    return letters if alone and letters < options.letters and (tagged or _AFFIRMED.search(naming[0])) else None
+    concludes = stated[-1] is naming[-1] and _CONCLUDING.match(stated[-1])
+    picking = stated[-1] if concludes else stated[0]
+    letters = frozenset(mentioned(picking))
+    affirmed = letters == set(TAG.findall(picking)) or _AFFIRMED.search(picking)
+    alone = all(mentioned(sentence) <= letters for sentence in stated)
+    # Any other sentence must turn other options down, unless a conclusion follows that sums it all up.
+    undisputed = all(
+        not mentioned(sentence) & letters
+        and (concludes or (_TURNS_DOWN.search(sentence) and not _TURNING.search(sentence)))
+        for sentence in naming
+        if sentence not in stated
+    )
+    return letters if affirmed and alone and undisputed and letters < options.letters else None
+
+
+def added_in_passing(lines: list[Line], options: Options) -> set[str]:
+    """Options that may be further picks, made in words that give no verdict: "Online renewal (A) is also open"."""
+    sentences = _naming([options.blank_out(line.text) for line in lines if _ADDING.search(line.text)])
+    adding = [sentence for sentence in sentences if _ADDING.search(sentence) and not _QUALIFIED.search(sentence)]
+    return set().union(*map(mentioned, adding))
+
+
+def _naming(lines: list[str]) -> list[str]:
+    return [sentence for line in lines for sentence in _SENTENCE_BREAK.split(line) if mentioned(sentence)]

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 
 from evaluation.reading.declarations import Declaration
 from evaluation.reading.letters import Options, mentioned
-from evaluation.reading.markup import plain_lines, without_thinking
+from evaluation.reading.markup import Line, plain_lines, without_thinking
 from evaluation.reading.outline import Lead, OptionList, Part, Remark, SecondThought, outline
-from evaluation.reading.prose import read_prose
+from evaluation.reading.prose import added_in_passing, read_prose
 from evaluation.reading.verdicts import Verdict
+
+LONGEST_READ_WHOLE = 24_000
+ENDING = 8_000
+"""Of a longer reply, mostly a model going round in circles, only so many last characters are read."""
 
 _IMPLIED = {Lead.REJECTED: Verdict.NO, Lead.DOUBTED: Verdict.UNSURE}
 _ANSWER_LINE = re.compile(
@@ -17,27 +21,45 @@ _ANSWER_LINE = re.compile(
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|only|but|however|instead|pas)\b|n't", re.I)
 
 
-def read_selection(reply: str, options: Sequence[str]) -> str | None:
+def read_selection(reply: str, options: Sequence[str], stem: str = "") -> str | None:
     """The selected letters in order, "" when the reply clearly selects nothing, or None when unsure."""
     text = without_thinking(reply)
     if not text.strip():
         # Thinking that never closed may or may not have held the answer.
         return None if reply.strip() else ""
-    known = Options(options)
-    parts = _from_last_answer_line(text, known)
-    if not parts:
+    known = Options(options, stem)
+    too_long = len(text) > LONGEST_READ_WHOLE
+    if too_long:
+        text = text[-ENDING:].split("\n", 1)[-1]
+    if parts := _from_last_answer_line(text, known):
+        letters = _decide(parts, known)
+    else:
         lines = plain_lines(text)
         parts = outline(lines, known)
-    letters = _decide(parts, known) if parts else read_prose(lines, known)
+        letters = _from_whole_reply(lines, parts, known) if not too_long or any(map(_is_firm, parts)) else None
     return None if letters is None else "".join(sorted(letters))
+
+
+def _is_firm(part: Part) -> bool:
+    return isinstance(part, Declaration) and not (part.adds or part.tentative or part.repeatable)
+
+
+def _from_whole_reply(lines: list[Line], parts: list[Part], options: Options) -> frozenset[str] | None:
+    letters, verdicts = _decide(parts, options), _verdicts(parts)
+    if letters is None and all(isinstance(part, Remark) for part in parts) and not _accepted(verdicts):
+        # The picks may be in a plain sentence, with verdicts only on other options.
+        letters = read_prose(lines, options)
+        return None if letters and letters & verdicts.keys() else letters
+    if letters is None or any(isinstance(part, Declaration) for part in parts):
+        return letters
+    return None if added_in_passing(lines, options) - letters - verdicts.keys() else letters
 
 
 def _from_last_answer_line(text: str, options: Options) -> list[Part]:
     """Nothing above a firm declaration can change the reading, so most of a long reply need not be parsed."""
     starts = [found.start() for found in _ANSWER_LINE.finditer("\n" + text)]
     parts = outline(plain_lines(text[starts[-1] :]), options) if starts else []
-    first = parts[0] if parts else None
-    return parts if isinstance(first, Declaration) and not (first.adds or first.tentative or first.repeatable) else []
+    return parts if parts and _is_firm(parts[0]) else []
 
 
 def _decide(parts: list[Part], options: Options) -> frozenset[str] | None:
@@ -113,9 +135,11 @@ def _accepted(verdicts: dict[str, Verdict]) -> frozenset[str]:
 def _from_verdicts(parts: list[Part], options: Options) -> frozenset[str] | None:
     """The accepted options, or the first list without verdicts if nothing else in the reply is at odds with it."""
     verdicts = _verdicts(parts)
-    if Verdict.UNSURE in verdicts.values() or _reconsiders(parts):
-        return None
     accepted = _accepted(verdicts)
+    # A reply that opens with "A, C and F are correct" has settled the options that it goes on to weigh.
+    opens_with_them = len(accepted) > 1 and parts[:1] == [Remark(accepted, Verdict.YES, adds=False)]
+    if (Verdict.UNSURE in verdicts.values() and not opens_with_them) or _reconsiders(parts):
+        return None
     open_lists = [part for part in parts if isinstance(part, OptionList) and part.letters - verdicts.keys()]
     if not open_lists:
         return accepted if accepted or verdicts.keys() == options.letters else None

@@ -33,6 +33,7 @@ _VERDICT = re.compile(
     rf" (?:{_GOOD}|{_BAD})|(?:may|might|could)(?: also)? (?:apply|be (?:{_GOOD}|acceptable))"
     r"|unclear|uncertain|maybe|possibly|unsure|not sure)"
     rf"|(?P<NO>{_BAD}|(?:not|isn't|aren't|n'est pas|ne sont pas) {_ADVERB}(?:{_GOOD}|listed|mentioned|stated)"
+    r"|(?:not |ir)relevant(?: to th\w+ question)?"
     r"|(?:does|do) ?(?:not|n't) apply|(?:do not|don't) select|no(?! (?!-)\w)|non(?! \w))"
     rf"|(?P<YES>{_GOOD}|applies|apply(?=$|\.)|select(?=$|\.)|yes|oui)"
     rf"){_CLAUSE_END}",

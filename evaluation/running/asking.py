@@ -64,7 +64,7 @@ class Asker:
             seconds=episode.seconds,
             served_by=episode.served_by,
             cited=cited_urls(episode.reply, episode.annotations),
-            rule_letters=read_selection(episode.reply, question.options),
+            rule_letters=read_selection(episode.reply, question.options, question.stem),
         )
         return Answered(answer, Trace(reply=episode.reply, packed=pack(trace)), extraction)
 

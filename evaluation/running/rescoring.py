@@ -36,8 +36,8 @@ def rescore(*, run: Run, by: Member | None) -> Changes:
     """Read every reply of the run and its children again with today's rules."""
     # An imported run keeps its own letters. Reading takes seconds, so it is done before the database is locked.
     replies = Answer.objects.filter(run__in=run.family(), run__imported=False)
-    rows = replies.values_list("pk", "trace__reply", "question__options").iterator(BATCH)
-    by_rules = {pk: read_selection(reply, options) for pk, reply, options in rows}
+    rows = replies.values_list("pk", "trace__reply", "question__options", "question__stem").iterator(BATCH)
+    by_rules = {pk: read_selection(reply, options, stem) for pk, reply, options, stem in rows}
     with transaction.atomic():
         changes = derive_scores(run, by_rules=by_rules)
         record(run.release.study, by, "run.rescored", f"Rescored {run}: {changes}", run=run.pk)

@@ -78,7 +78,7 @@ def _answer(plan: Plan, model: str, question: Prompted, search: _Replay) -> str:
             before_call=lambda: None,
             spend=lambda cost: None,
         )
-    letters = read_selection(episode.reply, question.options)
+    letters = read_selection(episode.reply, question.options, question.stem)
     did = "Ran out of tokens" if episode.cut_off else f"Chose {', '.join(letters)}" if letters else "Replied"
     return f"{did} in {duration(episode.seconds)}. Cost: {money(episode.cost)}."
 

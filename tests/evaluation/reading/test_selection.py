@@ -108,3 +108,24 @@ def test_a_last_answer_line_beats_whatever_came_before():
     for case in CORPUS:
         if "<think>" not in case.reply:
             assert read_selection(case.reply + "\n\nAnswer: B, E", case.options) == "BE", case.name
+
+
+@pytest.mark.parametrize(
+    ("stem", "letters"),
+    [
+        ("Who is eligible? (Select all that apply)", "C"),
+        ("Sam has not renewed. Which ways are open to him?", "C"),
+        ("Who is NOT eligible? (Select all that apply)", None),
+        ("Which of these are excluded?", None),
+    ],
+)
+@pytest.mark.parametrize("against", ["Ineligible", "Not eligible"])
+def test_headings_about_the_subject_are_read_only_for_a_question_that_asks_for_that_side(stem, letters, against):
+    reply = f"**Eligible:**\n- C. {OPTIONS[2]}\n\n**{against}:**\n- A. {OPTIONS[0]}"
+    assert read_selection(reply, OPTIONS, stem) == letters
+    assert read_selection(f"{reply}\n\nAnswer: A", OPTIONS, stem) == "A"
+
+
+@pytest.mark.parametrize(("ending", "letters"), [("Answer: C, H", "CH"), ("D is correct.", None), ("", None)])
+def test_a_runaway_reply_is_read_only_if_it_ends_on_a_firm_answer(ending, letters):
+    assert read_selection("B is correct.\n" + "A is correct.\n" * 15_000 + ending, OPTIONS) == letters
