@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from civi.frozen import Frozen
 from civi.models import Member
+from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import Settings, describe
 from validation.models import Question, Release
 
@@ -111,6 +112,10 @@ class Run(models.Model):
     def wanted_extractor(self) -> str:
         """The model that is given each new reply. An imported run keeps the letters that came with it."""
         return "" if self.imported else self.next_extractor or self.extractor
+
+    @property
+    def can_be_added_to(self) -> bool:
+        return not self.imported and self.prompt_version == PROMPT_VERSION
 
     @property
     def reader(self) -> str:

@@ -60,9 +60,11 @@ def diagnosable_failures(run: Run) -> QuerySet[Answer]:
 
 
 def unretried_failures(run: Run) -> QuerySet[Answer]:
-    """An imported run cannot be run again unchanged: its prompt and its search are not known."""
+    """A run that was imported, or made with an earlier prompt, cannot be run again unchanged."""
+    if not run.can_be_added_to:
+        return Answer.objects.none()
     retried = Answer.objects.filter(run__in=run.children.filter(condition=Run.Condition.AGENTIC)).values("question")
-    return Answer.objects.none() if run.imported else run.answers.filter(correct=False).exclude(question__in=retried)
+    return run.answers.filter(correct=False).exclude(question__in=retried)
 
 
 def queue_unanswered(job: Job, runs: Sequence[Run]) -> None:
@@ -84,7 +86,7 @@ def queue_diagnosis(job: Job, runs: Sequence[Run]) -> None:
             if run.condition != Run.Condition.AGENTIC:
                 continue
             if (failures := failures_of(run)).exists():
-                child = run.children.filter(condition=condition).first() or find_or_create_run(
+                child = find_or_create_run(
                     release=run.release,
                     model=run.model,
                     condition=condition,

@@ -36,7 +36,7 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     if paused := next((job for job in jobs if job.state == Job.State.PAUSED), None):
         detail = paused.message or paused.label
         return card, [NextAction(Role.RESEARCHER, "A run is paused", detail, "Open it", paused.get_absolute_url())]
-    if scored < total and not jobs and not all(run.imported for run in runs):
+    if scored < total and not jobs and any(run.can_be_added_to for run in runs):
         title, detail = f"{counted(total - scored, 'answer')} unscored", "They are left out of every figure."
         return card, [NextAction(Role.RESEARCHER, title, detail, "See the runs", study.url("running:runs"))]
     return card, []

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_POST
 from civi.forms import refusals
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member
-from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import NUMBERS
 from evaluation.running.forms import ReaderForm
 from evaluation.running.planning import start_reading
@@ -47,7 +46,6 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in run.settings],
         "served_by": run.answers.exclude(served_by="").values_list("served_by", flat=True).distinct()[:20],
         "unread": unread_replies(run).count() if run.next_extractor else 0,
-        "resumable": not run.imported and run.prompt_version == PROMPT_VERSION,
     }
     return render(request, "running/run.html", context)
 
