@@ -4,13 +4,13 @@ import atexit
 import gc
 import os
 import sys
-from importlib.metadata import version
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from civi import __version__
 from civi.commands import CiviCommand
 
 
@@ -27,7 +27,7 @@ def main() -> None:
     if arguments in ([], ["help"], ["-h"], ["--help"]):
         print(_overview())
     elif arguments == ["--version"]:
-        print(version("civi"))
+        print(__version__)
     else:
         execute_from_command_line(["civi", *arguments])
 
