@@ -3,7 +3,7 @@
 The wording is the same in all conditions and never says whether to search: that choice is a measured result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -99,6 +99,16 @@ def read_question(content: str) -> tuple[Prompted, list[Hit]] | None:
 def read_pages(content: str) -> list[Hit]:
     """The inverse of `show_pages`."""
     return _read_frames(content, 0)[0]
+
+
+def with_page_texts(content: str, replacement: Callable[[str], str]) -> str:
+    """A question's or a tool's message, with the text of each page in it replaced."""
+    start = len(_MATERIAL) if content.startswith(_MATERIAL) else 0
+    pages, end = _read_frames(content, start)
+    if not pages:
+        return content
+    replaced = show_pages([Hit(page.url, page.title, replacement(page.text)) for page in pages])
+    return content[:start] + replaced + content[end - len("\n\n") :]
 
 
 def _read_frames(content: str, start: int) -> tuple[list[Hit], int]:

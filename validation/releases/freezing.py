@@ -49,14 +49,15 @@ def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
 
 
 def content_hash(questions: Iterable[Question]) -> str:
-    """The same questions give the same hash in any database and in any order."""
-    lines = sorted(
-        json.dumps(
-            [q.jurisdiction.full_name, q.code, q.stem, q.options, q.answer, q.quotes, q.page.url, q.cell.division]
-        )
+    return hash_of_contents(
+        [q.jurisdiction.full_name, q.code, q.stem, q.options, q.answer, q.quotes, q.page.url, q.cell.division]
         for q in questions
     )
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def hash_of_contents(contents: Iterable[list[object]]) -> str:
+    """The same questions give the same hash in any database and in any order."""
+    return hashlib.sha256("\n".join(sorted(map(json.dumps, contents))).encode()).hexdigest()
 
 
 def latest_release(study: Study) -> Release | None:
