@@ -84,9 +84,14 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def write_json_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
-    for row in rows:
-        line = json.dumps({column: row.get(column) for column in columns}, ensure_ascii=False, default=as_text)
-        yield _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", clean(line)).encode() + b"\n"
+    return (json_line({column: row.get(column) for column in columns}) for row in rows)
+
+
+def json_line(value: Any) -> bytes:
+    line = json.dumps(value, ensure_ascii=False, default=as_text)
+    if not line.isascii():
+        line = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", clean(line))
+    return line.encode() + b"\n"
 
 
 def write_json_array(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:

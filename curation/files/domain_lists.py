@@ -32,7 +32,8 @@ class Listed:
 
 def is_domain_list(sheet: Sheet) -> bool:
     countries = (value for row in sheet.rows[:1] for value in row.values.values() if isinstance(value, dict))
-    return any(not _SECTIONS.isdisjoint(map(header_key, country)) for country in countries)
+    sections = (section for country in countries for section in country.items())
+    return any(header_key(name) in _SECTIONS and isinstance(value, list | dict) for name, value in sections)
 
 
 def read_domain_list(sheet: Sheet, folder: Path) -> list[Listed]:

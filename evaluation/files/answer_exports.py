@@ -44,17 +44,25 @@ def answer_rows(study: Study, release: Release, member: Member | None) -> Iterat
     for number, run in enumerate(runs.order_by("pk"), start=1):
         shared = run_columns(run) | {"run": number}
         for answer, follow_ups in with_follow_ups(run):
-            row = question_columns(answer.question.code, answer.question.jurisdiction_id) | shared
-            row |= _reply_columns(answer) | {name: _reply_columns(other) for name, other in follow_ups.items()}
-            diagnosis = getattr(answer, "diagnosis", None)
-            row |= {"gold": Words(answer.question.answer)} | {name: getattr(diagnosis, name, None) for name in EVIDENCE}
-            if run.condition == Run.Condition.AGENTIC and not answer.correct:
-                row["mode"] = arise.classify(
-                    injected_correct=follow_ups["injected"].correct if "injected" in follow_ups else None,
-                    searched=answer.searched,
-                    gold_retrieved=getattr(diagnosis, "gold_retrieved", None),
-                ).value
-            yield row
+            yield answer_row(run, answer, follow_ups, question_columns) | shared
+
+
+def answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns: QuestionColumns) -> dict[str, Any]:
+    question, diagnosis, mode = answer.question, getattr(answer, "diagnosis", None), None
+    if run.condition == Run.Condition.AGENTIC and not answer.correct:
+        mode = arise.classify(
+            injected_correct=follow_ups["injected"].correct if "injected" in follow_ups else None,
+            searched=answer.searched,
+            gold_retrieved=getattr(diagnosis, "gold_retrieved", None),
+        ).value
+    return {
+        **columns(question.code, question.jurisdiction_id),
+        **_reply_columns(answer),
+        "gold": Words(question.answer),
+        "mode": mode,
+        **{name: getattr(diagnosis, name, None) for name in EVIDENCE},
+        **{name: _reply_columns(follow_ups[name]) if name in follow_ups else None for name in ("injected", "retry")},
+    }
 
 
 def with_follow_ups(run: Run) -> Iterator[tuple[Answer, dict[str, Answer]]]:

@@ -4,6 +4,7 @@ from civi.files.exporting import EXPORTERS, Exporter
 from civi.files.importing import IMPORTERS, Importer
 from civi.models import Role
 from evaluation.files import answer_exports, answers, storing, workbooks
+from evaluation.files.bundle.writing import write_bundle
 from validation.files.finding import ID_HEADERS
 
 _RESEARCHERS = (Role.RESEARCHER,)
@@ -37,6 +38,16 @@ _EXPORTERS = [
         roles=_RESEARCHERS,
         columns=answer_exports.COLUMNS,
         rows=answer_exports.answer_rows,
+        needs_release=True,
+    ),
+    Exporter(
+        order=70,
+        kind="bundle",
+        label="Bundle",
+        detail="A release with its data card, verdicts, runs and traces. Anyone can check it with “civi verify”.",
+        roles=_RESEARCHERS,
+        write=write_bundle,
+        formats=("zip",),
         needs_release=True,
     ),
 ]

@@ -10,6 +10,7 @@ from civi.errors import Refused
 from civi.files.importing import Batch, each, listed, reading, required
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
+from curation.domains.matching import bare_host
 from curation.files.pages import PageRecord, StudyPages, read_address
 from curation.files.placing import PLACE_COLUMNS, read_place
 from curation.models import DomainRule, Snapshot
@@ -166,7 +167,7 @@ class _Store:
         DomainRule.objects.bulk_create(
             [
                 DomainRule(study=self._batch.study, host=host, jurisdiction_id=place, origin=DomainRule.Origin.CURATED)
-                for host, place in sorted({(host_of(url), place) for url, place in self._sources})
+                for host, place in sorted({(bare_host(host_of(url)), place) for url, place in self._sources})
             ],
             ignore_conflicts=True,
         )

@@ -1,0 +1,101 @@
+"""The data card. It is made from the bundle's other files alone, so that it can be checked against them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from civi.strata import DIVISIONS, Level
+from civi.templatetags.figures import decimal, percent, percent_range
+from civi.text import counted, normalise_space
+from evaluation.files.bundle import layout
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&#]")
+
+
+def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[dict[str, Any]]) -> str:
+    study, release, has_text = protocol["study"], protocol["release"], protocol["page_text"]
+    origins = Counter(question["origin"] for question in questions)
+    elsewhere = sum(question["validated_elsewhere"] for question in questions)
+    files = [(name, text) for name, text in layout.DESCRIPTIONS.items() if has_text or name != layout.PAGES]
+    parts = [
+        f"# {_plain(study['name'])}, release {_plain(release['name'])}",
+        "**Demo data.** Its places, pages, questions and verdicts are made up." if study["demo"] else "",
+        f"{counted(len(questions), 'question')} about government services, from "
+        f"{counted(len({question['source_url'] for question in questions}), 'page')}, frozen on "
+        f"{release['frozen_at'][:10]}. Each has eight options, of which one or more are correct. The method is that of "
+        "“CIVI: A Framework for Diagnosing Search Agent Failures in Civic Information” "
+        "(Liu, Zhong, Zhang and Li, 2026).",
+        f"Content hash: `{release['content_hash']}`",
+        "## Questions",
+        _cells(questions),
+        f"Origin: {', '.join(f'{number:,} {origin}' for origin, number in sorted(origins.items()))}. "
+        f"Labelled as validated elsewhere: {elsewhere:,}.",
+        "## Validation",
+        _validation(report["validation"]),
+        "## Results",
+        _people(report["human_baseline"]),
+        _runs(report["runs"]),
+        "## Files",
+        "\n".join(f"- `{name}`: {text}" for name, text in files),
+        "`civi verify BUNDLE` checks the hashes and works out every figure again. It needs no key and no network.",
+        "## Limits",
+        "The answers were those of the pages when the questions were written. They are not advice. "
+        + (
+            "This bundle holds page text, which stays under its publishers' terms."
+            if has_text
+            else "Page text belongs to its publishers, so only short supporting quotes and hashes are here."
+        ),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _plain(text: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", normalise_space(str(text)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _cells(questions: list[dict[str, Any]]) -> str:
+    counts = Counter((row["country"], Level.values.index(row["level"]), row["cofog"]) for row in questions)
+    divisions = sorted({division for *_, division in counts})
+    return _table(
+        ["Country", "Level", *(DIVISIONS[division] for division in divisions)],
+        (
+            [country, Level.labels[level], *(counts[country, level, division] for division in divisions)]
+            for country, level in sorted({cell[:2] for cell in counts})
+        ),
+    )
+
+
+def _validation(figures: dict[str, Any]) -> str:
+    if not figures["n"]:
+        return "No question has two verdicts in this study, so agreement is not defined."
+    return (
+        f"Two validators, blind to each other, judged {counted(figures['n'], 'question')}, and both accepted "
+        f"{figures['accepted']:,}. Raw agreement {percent(figures['raw_agreement'])}; Cohen’s κ "
+        f"{decimal(figures['kappa'], 3)}; Gwet’s AC1 {decimal(figures['ac1'], 3)}."
+    )
+
+
+def _people(figures: dict[str, Any] | None) -> str:
+    if not figures:
+        return "There is no human baseline."
+    return (
+        f"Human baseline: {counted(figures['participants'], 'person', 'people')} on "
+        f"{counted(figures['questions'], 'question')}, mean accuracy {percent(figures['mean'])}."
+    )
+
+
+def _runs(runs: list[dict[str, Any]]) -> str:
+    rows = [
+        [
+            *(run.get("name", run["model"]), run["condition"], f"{run['scored']:,}", f"{run['unscored']:,}"),
+            *(percent(run["accuracy"]), percent_range(run["accuracy_ci"])),
+        ]
+        for run in runs
+    ]
+    header = ["Run", "Condition", "Scored", "Unscored", "Accuracy", "95% interval"]
+    return _table(header, rows) if rows else "No model has been run."

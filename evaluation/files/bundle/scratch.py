@@ -1,0 +1,172 @@
+"""A bundle's evidence as a throwaway study in memory, so that its figures come from the code that reported them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.apps import apps
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.utils import ConnectionHandler
+from django.utils import timezone
+
+from civi.models import Member, Study
+from civi.strata import Level
+from curation.domains.matching import Place, place_of
+from curation.models import Cell, DomainRule, Institution, Jurisdiction, Page
+from evaluation.baseline.models import Baseline, Participant, Response
+from evaluation.files.bundle.traces import Json
+from evaluation.models import Answer, Diagnosis, Run, Subset
+from validation.models import Question, Release, ReleasedQuestion, Verdict
+
+_BATCH = 2000
+
+
+@contextmanager
+def empty_database() -> Iterator[None]:
+    """For this thread, until the block ends. The installation's own database is never opened."""
+    usual = connections[DEFAULT_DB_ALIAS]
+    handler = ConnectionHandler({DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}})
+    scratch = connections[DEFAULT_DB_ALIAS] = handler[DEFAULT_DB_ALIAS]
+    try:
+        with scratch.schema_editor() as editor:
+            for model in apps.get_models():
+                editor.create_model(model)
+        with transaction.atomic():
+            yield
+            transaction.set_rollback(True)
+    finally:
+        connections[DEFAULT_DB_ALIAS] = usual
+        if scratch.connection:
+            scratch.connection.close()
+
+
+class ScratchStudy:
+    """Only what figures depend on is filled in. A question's id is its number in the bundle."""
+
+    def __init__(self, protocol: Json, questions: list[Json]) -> None:
+        self.study = Study.objects.create(
+            name=protocol["study"]["name"], slug="bundle", is_demo=protocol["study"]["demo"]
+        )
+        self.release = Release.objects.create(study=self.study, name=protocol["release"]["name"], size=len(questions))
+        self._jurisdictions: dict[Place, Jurisdiction] = {}
+        self._subsets: dict[str, Subset] = {}
+        self._answers: list[Answer] = []
+        self._diagnoses: list[Diagnosis] = []
+        self._answer_count = 0
+        self._add_questions(questions)
+        self._runs = {run["run"]: {"answer": self._run(run)} for run in protocol["runs"]}
+
+    def _jurisdiction(self, country: str, state: str | None = "", city: str | None = "") -> Jurisdiction:
+        if (place := place_of(country, state or "", city or "")) not in self._jurisdictions:
+            level = Level.LOCAL if city else Level.STATE if state else Level.FEDERAL
+            parent = self._jurisdiction(country, state if city else "") if state or city else None
+            self._jurisdictions[place] = self.study.jurisdictions.create(
+                parent=parent, level=level, name=city or state or country, key=place[-1]
+            )
+        return self._jurisdictions[place]
+
+    def _add_questions(self, rows: list[Json]) -> None:
+        cells: dict[tuple[str, str, str], Cell] = {}
+        bodies: dict[tuple[Jurisdiction, str], Institution] = {}
+        pages: dict[str, Page] = {}
+        questions = []
+        for number, row in enumerate(rows, start=1):
+            jurisdiction, url = self._jurisdiction(row["country"], row["state"], row["city"]), row["source_url"]
+            if (cell := (row["country"], row["level"], row["cofog"])) not in cells:
+                cells[cell] = self.study.cells.create(
+                    country=self._jurisdiction(cell[0]), level=cell[1], division=cell[2]
+                )
+            if (body := (jurisdiction, row["institution"])) not in bodies:
+                bodies[body] = jurisdiction.institutions.create(name=body[1], key=body[1])
+            # A candidate, so that it brings no domain rule beyond the bundle's own.
+            where = {"study": self.study, "cell": cells[cell], "institution": bodies[body]}
+            if url not in pages:
+                pages[url] = Page(pk=len(pages) + 1, url=url, key=len(pages), status=Page.Status.CANDIDATE, **where)
+            self._where = where | {"jurisdiction": jurisdiction, "page": pages[url]}
+            questions.append(self._question(number, "".join(row["answer"])))
+        Page.objects.bulk_create(pages.values())
+        Question.objects.bulk_create(questions)
+        ReleasedQuestion.objects.bulk_create(ReleasedQuestion(release=self.release, question=one) for one in questions)
+
+    def _question(self, number: int, answer: str) -> Question:
+        return Question(pk=number, code=str(number), answer=answer, options=[], quotes=[], **self._where)
+
+    def _subset(self, name: str, numbers: list[int]) -> Subset:
+        if name not in self._subsets:
+            self._subsets[name] = self.release.subsets.create(name=name, size=len(numbers))
+            self._subsets[name].questions.set(numbers)
+        return self._subsets[name]
+
+    def _run(self, row: Json) -> Run:
+        return self.release.runs.create(
+            fingerprint=row["run"],
+            subset=self._subset(row["subset"], row["subset_questions"]) if row["subset"] else None,
+            **{name: row[name] for name in ("model", "condition", "repeat", "settings", "imported")},
+            **{name: row[name] or "" for name in ("search", "prompt_version", "extractor")},
+        )
+
+    def add_rules(self, rows: list[Json]) -> None:
+        DomainRule.objects.bulk_create(
+            [
+                DomainRule(
+                    study=self.study,
+                    jurisdiction=self._jurisdiction(*row["place"]) if row["place"] else None,
+                    **{name: row[name] for name in ("host", "origin", "exact")},
+                )
+                for row in rows
+            ],
+            ignore_conflicts=True,
+        )
+
+    def add_verdicts(self, rows: list[Json]) -> None:
+        """Agreement is on first revisions. Most of them need no more than a stand-in for their question."""
+        validators = [Member.objects.create(study=self.study, name=name) for name in "AB"]
+        first = dict(enumerate((row for row in rows if row["about"]["revision"] == 1), start=self.release.size + 1))
+        Question.objects.bulk_create(self._question(number, "A") for number in first)
+        Verdict.objects.bulk_create(
+            Verdict(question_id=number, validator=validator, seat=seat, handed_in_at=timezone.now(), **passes)
+            for number, row in first.items()
+            for seat, validator, passes in zip((1, 2), validators, row["verdicts"], strict=True)
+        )
+
+    def add_people(self, numbers: list[int] | None, rows: list[Json]) -> None:
+        if numbers is None:
+            return
+        baseline = Baseline.objects.create(release=self.release, subset=self._subset("", numbers))
+        people = {
+            person: Participant.objects.create(baseline=baseline, pseudonym=person, finished_at=timezone.now())
+            for person in sorted({row["person"] for row in rows})
+        }
+        Response.objects.bulk_create(
+            Response(participant=people[row["person"]], question_id=row["number"], letters="".join(row["letters"]))
+            for row in rows
+        )
+
+    def add_answer(self, run: int, number: int, replies: dict[str, Json], evidence: Json) -> None:
+        """`replies` are the "answer" and, for a failure, perhaps the "injected" and the "retry"."""
+        ids = {}
+        for role, reply in replies.items():
+            self._answer_count = ids[role] = self._answer_count + 1
+            fields: dict[str, Any] = {name: reply[name] for name in ("correct", "searched", "cited", "cut_off")}
+            letters = None if reply["letters"] is None else "".join(reply["letters"])
+            self._answers.append(
+                Answer(pk=ids[role], run_id=self._run_for(run, role).pk, question_id=number, letters=letters, **fields)
+            )
+        if "injected" in ids:
+            self._diagnoses.append(Diagnosis(answer_id=ids["answer"], injected_id=ids["injected"], **evidence))
+        if len(self._answers) >= _BATCH:
+            self.save_answers()
+
+    def _run_for(self, number: int, role: str) -> Run:
+        family = self._runs[number]
+        if role not in family:
+            condition = Run.Condition.INJECTION if role == "injected" else Run.Condition.AGENTIC
+            family[role] = self.release.runs.create(
+                parent=family["answer"], condition=condition, fingerprint=f"{number} {role}"
+            )
+        return family[role]
+
+    def save_answers(self) -> None:
+        Answer.objects.bulk_create(self._answers)
+        Diagnosis.objects.bulk_create(self._diagnoses)
+        self._answers, self._diagnoses = [], []

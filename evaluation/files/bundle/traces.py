@@ -1,0 +1,84 @@
+"""Traces without their publishers' text, and what a trace says that its answer must be."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+from evaluation import arise
+from evaluation.agent import prompts
+from evaluation.reading import read_selection
+from evaluation.reading.citations import cited_urls
+from evaluation.scoring import deciding_letters, is_correct
+
+Json = dict[str, Any]
+
+
+def without_page_text(trace: Json) -> Json:
+    """Pages are in search results, in the tool's replies, and in the first message of RAG and injection."""
+    for search in trace.get("searches", []):
+        for result in search["results"]:
+            result["excerpt"] = _stand_in(result["excerpt"])
+    for message in trace.get("messages", []):
+        if message["role"] != "assistant":
+            message["content"] = prompts.with_page_texts(message["content"], _stand_in)
+    return trace
+
+
+def _stand_in(text: str) -> str:
+    return f"[left out: {len(text)} characters, sha256 {hashlib.sha256(text.encode()).hexdigest()}]"
+
+
+def reread(answer: Json, trace: Json, question: Json) -> Json:
+    """An answer's fields, worked out again. An extractor's or a researcher's reading can only be taken as given."""
+    reply, found = trace["reply"], {"reply": trace["reply"], "retrieved": trace["retrieved"]}
+    if "messages" in trace:
+        found["searched"] = trace["setup"]["condition"] == "agentic" and bool(trace["searches"])
+        found["cited"] = cited_urls(reply, trace["annotations"])
+        found["cut_off"] = trace["calls"][-1]["finish_reason"] == "length"
+    else:  # An imported answer has only what its file said.
+        found |= {"searched": trace["searched"], "cited": trace["cited"], "cut_off": trace["cut_off"]}
+    rules = read_selection(reply, question["options"])
+    extractor, corrected = (_joined(answer[name]) for name in ("extractor_letters", "corrected_letters"))
+    letters = deciding_letters(rules=rules, extractor=extractor, corrected=corrected)
+    return found | {
+        "rule_letters": None if rules is None else list(rules),
+        "letters": None if letters is None else list(letters),
+        "correct": is_correct(letters, "".join(question["answer"])),
+    }
+
+
+def _joined(letters: list[str] | None) -> str | None:
+    return None if letters is None else "".join(letters)
+
+
+def rediagnose(failure: Json, trace: Json, question: Json, *, has_page_text: bool) -> Json:
+    gold = list(filter(None, [question["source_url"], question["snapshot"]["final_url"]]))
+    found: Json = {
+        "gold_retrieved": arise.includes_page(failure["retrieved"], gold),
+        "gold_cited": arise.includes_page(failure["cited"], gold),
+    }
+    if has_page_text and "searches" in trace:
+        excerpts = [result["excerpt"] for search in trace["searches"] for result in search["results"]]
+        found["evidence_shown"] = arise.evidence_shown(question["quotes"], excerpts)
+    return found
+
+
+def contradictions(trace: Json, question: Json, run: Json) -> Iterator[str]:
+    """Where a trace disagrees with itself, its question or its run."""
+    if "messages" not in trace:
+        if not run["imported"]:
+            yield "its trace has no messages"
+        return
+    first, *_, last = trace["messages"]
+    asked = (question["jurisdiction"], question["question"], prompts.lettered(question["options"]))
+    if not all(part in first["content"] for part in asked):
+        yield "the model was put another question than the one in the release"
+    if isinstance(last["content"], str) and last["content"].strip() != trace["reply"].strip():
+        yield "its reply is not the last message of its trace"
+    shown = {result["url"] for search in trace["searches"] for result in search["results"]}
+    if not shown.issuperset(trace["retrieved"]) or not all(
+        arise.includes_page([url], trace["retrieved"]) for url in shown.difference(trace["retrieved"])
+    ):
+        yield "its retrieved pages are not those that its searches returned"
+    if run["model"].partition("@")[0] != trace["setup"]["model"].partition("@")[0]:
+        yield f"its trace is of the model {trace['setup']['model']}"
