@@ -27,7 +27,7 @@ from evaluation.models import Answer, Run
 from tests import factories
 
 PEOPLE, QUESTIONS, ANSWERED = 50, 150, 10
-RELEASED, RUNS = 4098, 30
+RELEASED, RUNS = 4098, 10
 
 
 class Volunteer:
@@ -125,7 +125,7 @@ def main() -> None:
 
 
 def complete(baseline: Baseline) -> None:
-    """Everyone finishes, and the paper's number of runs answers the whole release."""
+    """Everyone finishes, and the paper's number of models answers the whole release."""
     chance = random.Random(0)
     for person in baseline.participants.all():
         Response.objects.bulk_create(

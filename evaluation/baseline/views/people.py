@@ -78,7 +78,9 @@ def participant(request: HttpRequest, member: Member, participant_id: int) -> Ht
         arranging.exclude_participant(participant=person, by=member, **form.cleaned_data)
         messages.success(request, "They are left out of the results, and their answers are kept.")
         return redirect(person)
-    responses = person.responses.exclude(letters="").select_related("question").order_by("saved_at", "pk")
+    responses = (
+        person.responses.exclude(letters="").select_related("question__cell__country").order_by("saved_at", "pk")
+    )
     context = {
         "baseline": person.baseline,
         "person": person,

@@ -53,13 +53,14 @@ def enter(request: HttpRequest) -> HttpResponse:
     # Mail programs break long links over lines, and people copy the full stop after them.
     pasted = "".join(request.POST.get("link", "").replace("%23", "#").rpartition("#")[2].split())
     token = re.sub(r"[^\w-]", "", pasted, flags=re.ASCII)
-    if participant := participant_with(token):
+    if participant := _participant_with(token):
         return admit(participant, token)
     return render(request, "baseline/session/enter.html", {"problem": NOT_A_LINK}, status=404)
 
 
-def participant_with(token: str) -> Participant | None:
-    people = Participant.objects.select_related("baseline__release__study", "briefing")
+def _participant_with(token: str, *, for_page: bool = False) -> Participant | None:
+    """Most requests are saves, which need none of the rows that a page shows."""
+    people = Participant.objects.select_related(*["baseline__release__study", "briefing"] if for_page else ["baseline"])
     return next(iter(people.filter(token_hash=hash_token(token))), None)
 
 
@@ -82,7 +83,7 @@ def session_view(*phases: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, participant_id: int, **kwargs: Any) -> Any:
-            participant = participant_with(request.COOKIES.get(COOKIE, ""))
+            participant = _participant_with(request.COOKIES.get(COOKIE, ""), for_page=request.method == "GET")
             if participant is None or participant.pk != participant_id:
                 if from_script(request):
                     return HttpResponse(NO_SESSION, status=403, content_type="text/plain")
@@ -172,7 +173,7 @@ def pause(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     """Posting makes this browser forget the link, for a computer that others use."""
     if request.method != "POST":
         return screens.pause(request, sitting)
-    response = redirect("baseline:enter")
+    response = redirect(f"{reverse('baseline:enter')}?forgotten=1")
     response.delete_cookie(COOKIE, path=sitting.base)
     return response
 

@@ -35,7 +35,7 @@ def baseline_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "rows": [(baseline, summarise(baseline)) for baseline in baselines],
         "has_release": latest_release(member.study) is not None,
-        "to_try": next((baseline for baseline in baselines if baseline.is_open), None),
+        "to_try": next((baseline for baseline in reversed(baselines) if baseline.is_open), None),
     }
     return render(request, "baseline/list.html", context)
 

@@ -175,29 +175,45 @@ def test_no_tick_is_lost_to_going_back_a_dropped_connection_or_a_closed_tab(sit,
 
 
 def test_two_people_share_a_browser_without_javascript(release, invite, open_page):
+    def press(page, name):
+        # Without scripts, Playwright is slow to see that a button has stopped moving.
+        page.get_by_role("button", name=name).press("Enter")
+
     first = open_page(java_script_enabled=False)
     second = first.context.new_page()
     for page, name in [(first, "Ash"), (second, "Birch")]:
         page.goto(f"/take-part/#{invite(name)[1]}")
         page.get_by_label("Your personal link").fill(page.url)
         press(page, "Continue")
-        page.get_by_role("checkbox").check()
+        page.get_by_role("checkbox").press("Space")
         press(page, "Agree and continue")
         press(page, "Start the questions")
         assert "#" not in page.url
-    option(second, "A").check()
+    option(second, "A").press("Space")
     press(second, "Take a break")
     arrive(second, "Stop for now")
     for position in range(1, 7):
         arrive(first, f"Question {position} of 6")
-        option(first, "C").check()
+        option(first, "C").press("Space")
         if position == 2:
             first.go_back()
             assert ticked(first) == "CH"
             first.go_forward()
-        option(first, "H").check()
+        option(first, "H").press("Space")
         press(first, "Next" if position < 6 else "Review")
     press(first, "Finish")
     arrive(first, "Thank you")
     assert {name: set(own.values()) for name, own in reported_baseline(release).answers.items()} == {"Ash": {True}}
     assert letters_at(Participant.objects.get(pseudonym="Birch"), 1) == "A"
+
+
+def test_ticks_made_before_the_script_arrives_are_saved(sit, open_page):
+    person, page, held = sit("P1", []), open_page(), []
+    page.goto(f"/take-part/#{person.token}")
+    arrive(page, "Question 1 of 6")
+    page.route("**/baseline.js", lambda route: held.append(route))
+    page.goto(f"/take-part/{person.pk}/2/", wait_until="commit")
+    option(page, "G").check()
+    held[0].continue_()
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    assert letters_at(person, 2) == "G"
