@@ -60,7 +60,7 @@ class QuestionFinder:
         """None if there is no such question. A row that could mean several is refused."""
         code = required(row, *ID_HEADERS)
         found = [question for question in self._by_code.get(code, []) if self._may_mean(row, question.jurisdiction_id)]
-        if len(found) > 1:
+        if len(found) > 1 and row.get("city"):
             found = [question for question in found if self._names_city(row, question.jurisdiction_id)] or found
         if len(found) > 1:
             places = "; ".join(", ".join(filter(None, self._places[q.jurisdiction_id][2::-1])) for q in found[:5])
