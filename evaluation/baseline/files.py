@@ -11,7 +11,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from civi.errors import Refused
-from civi.files.importing import Batch, reading
+from civi.files.importing import Batch, listed, reading
 from civi.models import Member, Study
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
@@ -57,7 +57,7 @@ def read_answers(sheet: Sheet, folder: Path) -> list[HumanRecord]:
 
 
 def _read_answer(row: Row) -> HumanRecord:
-    with reading(row, "participant"):
+    with reading(row, *PARTICIPANT_HEADERS):
         participant = _name(required(row, *PARTICIPANT_HEADERS))
     with reading(row, "baseline"):
         baseline = _name(row.get("baseline") or DEFAULT_BASELINE)
@@ -131,6 +131,7 @@ def _store_baseline(batch: Batch, release: Release, name: str, records: list[Hum
 def _add_responses(batch: Batch, person: Participant, records: list[HumanRecord]) -> int:
     if person.withdrawn_at:
         batch.notes.append(f"{records[0].participant} has withdrawn, so their answers were left out.")
+        batch.count(THINGS, "skipped", len(records))
         return 0
     given = dict(person.responses.exclude(letters="").values_list("question", "letters"))
     new = []
@@ -187,7 +188,7 @@ def _settle_who_finished(batch: Batch, baseline: Baseline) -> None:
     if short:
         batch.notes.append(
             f"“{baseline.name}” has {counted(baseline.subset.size, 'question')}. These people answered fewer, so they "
-            f"are unfinished and not counted: {', '.join(short[:10])}{', …' if short[10:] else ''}. To count someone "
+            f"are unfinished and not counted: {listed(short)}. To count someone "
             "on what they did answer, give them “finished” in a participant_status column."
         )
 

@@ -64,6 +64,7 @@ def register() -> None:
             recognises=files.holds_human_answers,
             read=files.read_answers,
             store=files.store_answers,
+            roles=(Role.RESEARCHER,),
         ),
     )
     EXPORTERS.append(

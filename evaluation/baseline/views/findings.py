@@ -1,7 +1,7 @@
 """A baseline's results, and its questions one by one."""
 
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -40,7 +40,7 @@ def results(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespo
             "agreement": analysis.agreement_between(questions),
             "breakdowns": analysis.breakdowns(summary, [tally.question for tally in questions]),
             "disputed": sum(tally.is_disputed for tally in questions),
-            "explorer_url": f"{member.study.url('dashboards:explorer')}?{urlencode({'release': baseline.release.name})}",
+            "explorer_url": f"{member.study.url('dashboards:explorer')}?release={quote(baseline.release.name)}",
             "models": analysis.compare_models(summary),
         }
     return render(request, "baseline/results.html", context)

@@ -5,6 +5,7 @@ import json
 import pytest
 from django.core.management import CommandError
 
+from civi.files.importing import import_files
 from civi.tables import read_sheets
 from evaluation.baseline import answering, arranging
 from evaluation.baseline.files import COLUMNS
@@ -124,3 +125,10 @@ def test_importing_again_does_not_bring_back_someone_who_withdrew(codes, load):
     answering.withdraw(participant=Participant.objects.get())
     load([f"Ann,{codes[0]},A"])
     assert not Response.objects.exists()
+
+
+def test_a_researcher_may_import_answers(study, release, researcher, codes, tmp_path):
+    path = tmp_path / "answers.jsonl"
+    path.write_text(json.dumps({"participant": 1, "id": codes[0], "answer": ["H", "C"]}))
+    import_files(paths=[path], study=study, by=researcher)
+    assert list(reported_baseline(release).answers) == ["1"] and reported_baseline(release).mean == 1
