@@ -209,6 +209,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='page',
+            index=models.Index(fields=['study', 'status'], name='page_by_status'),
+        ),
+        migrations.AddIndex(
+            model_name='page',
             index=models.Index(fields=['study', 'final_key'], name='page_by_redirect'),
         ),
         migrations.AddConstraint(

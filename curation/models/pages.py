@@ -52,6 +52,7 @@ class Page(models.Model):
         indexes = [
             # The grid is counted from this index alone.
             models.Index(name="page_tally", fields=["cell", "status", "snapshot", "institution", "problem"]),
+            models.Index(name="page_by_status", fields=["study", "status"]),
             models.Index(name="page_by_redirect", fields=["study", "final_key"]),
         ]
 

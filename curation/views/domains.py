@@ -13,6 +13,7 @@ from civi.access import study_view
 from civi.errors import Refused
 from civi.forms import refusals
 from civi.models import Member, Role, Study
+from civi.navigation import url_if_allowed
 from curation.domains.listing import ORIGINS, Listed, listed_rules
 from curation.domains.matching import Rulebook, looks_like_government
 from curation.domains.rulebook import rules_about
@@ -58,6 +59,7 @@ def rules(request: HttpRequest, member: Member) -> HttpResponse:
             request.GET.get("page")
         ),
         "host": host,
+        "import_url": url_if_allowed(member, "files:home"),
         "deciding": _deciding(study, host) if host else [],
         "unclassified": looks_like_government(host),
     }
