@@ -11,11 +11,11 @@ from django.db.models import Count
 from django.utils import timezone
 
 from civi.errors import Refused
-from civi.files.importing import Batch, listed, reading
+from civi.files.importing import Batch, listed
+from civi.files.problems import each, reading, required
 from civi.models import Member, Study
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
-from curation.files.pages import required
 from evaluation.baseline.arranging import exclude_participant, pseudonym_key
 from evaluation.baseline.models import CODE_PATTERN, MAX_NAME, Baseline, Participant, Response
 from evaluation.scoring import is_correct
@@ -32,7 +32,8 @@ STATUSES = ("finished", "unfinished", "excluded")
 THINGS = "human answers"
 
 # A comma before exactly three digits could be a thousands separator.
-_SECONDS = re.compile(r"\d{1,7}(\.\d+|,(?!\d{3}$)\d+)?", re.ASCII)
+_SECONDS = re.compile(r"\d{1,7}(\.\d+|,(?!\d{3}$)\d+)?(e[+-]?0?\d)?", re.ASCII)
+_NOT_TIMED = ("", "na", "n/a", "nan")
 
 
 @dataclass
@@ -53,7 +54,7 @@ def holds_human_answers(sheet: Sheet) -> bool:
 def read_answers(sheet: Sheet, folder: Path) -> list[HumanRecord]:
     if "answer" not in sheet.columns:
         raise Refused(f"{sheet.file} has participants but no “answer” column. It needs participant, id and answer.")
-    return [_read_answer(row) for row in sheet.rows]
+    return each(sheet.rows, _read_answer)
 
 
 def _read_answer(row: Row) -> HumanRecord:
@@ -63,14 +64,20 @@ def _read_answer(row: Row) -> HumanRecord:
         baseline = _name(row.get("baseline") or DEFAULT_BASELINE)
     with reading(row, "answer"):
         letters = parse_letters(row.get("answer"))
-    seconds, status = row.get("seconds"), row.get("participant_status").lower()
-    if seconds and not _SECONDS.fullmatch(seconds):
-        raise row.problem("seconds", f"“{seconds[:60]}” is not a number of seconds, such as 42.5.")
+    with reading(row, "seconds"):
+        seconds = _seconds(row.get("seconds"))
+    status = row.get("participant_status").lower()
     if status and status not in STATUSES:
         raise row.problem("participant_status", f"“{status[:60]}” is not one of: {', '.join(STATUSES)}.")
-    return HumanRecord(
-        row, baseline, participant, letters, float(seconds.replace(",", ".")) if seconds else None, status
-    )
+    return HumanRecord(row, baseline, participant, letters, seconds, status)
+
+
+def _seconds(text: str) -> float | None:
+    if text.lower() in _NOT_TIMED:
+        return None
+    if not _SECONDS.fullmatch(text.lower()):
+        raise Refused(f"“{text[:60]}” is not a number of seconds, such as 42.5.")
+    return float(text.replace(",", "."))
 
 
 def _name(text: str) -> str:
@@ -89,8 +96,8 @@ def store_answers(batch: Batch, records: list[HumanRecord]) -> None:
     by_code = {person.code: person for person in people}
     taken_here: dict[Participant, list[HumanRecord]] = defaultdict(list)
     by_baseline: dict[str, list[HumanRecord]] = defaultdict(list)
-    for record in records:
-        record.question_id = finder.find(record.row).pk
+    for record, question in zip(records, each((record.row for record in records), finder.find), strict=True):
+        record.question_id = question.pk
         known = by_code.get(record.participant)
         if known and not known.baseline.imported:
             taken_here[known].append(record)

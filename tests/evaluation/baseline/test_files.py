@@ -74,6 +74,15 @@ def test_a_bad_row_is_named_and_nothing_is_kept(codes, load, line, message):
     assert not Baseline.objects.exists()
 
 
+def test_times_are_read_as_spreadsheets_write_them(codes, load):
+    times = ["42.5", '"42,5"', "4.25E+01", "NA", ""]
+    load(
+        [f"Ann,{code},A,{time}" for code, time in zip(codes, times, strict=False)],
+        header="participant,id,answer,seconds",
+    )
+    assert [response.seconds for response in Response.objects.order_by("question")] == [42.5, 42.5, 42.5, None, None]
+
+
 def test_answers_need_a_release(load):
     with pytest.raises(CommandError, match="no release yet"):
         load(["Ann,q1,A"])
