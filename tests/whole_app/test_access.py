@@ -1,0 +1,128 @@
+"""Every route, as every kind of visitor. A new route fails here until it has a line in RULES."""
+
+from django.db import transaction
+from django.test import Client
+
+from tests import factories
+from tests.whole_app.marked_up_study import routes
+
+LEAD = {"lead"}
+CURATORS, RESEARCHERS, VALIDATORS = LEAD | {"curator"}, LEAD | {"researcher"}, {"validator"}
+MEMBERS = CURATORS | RESEARCHERS | VALIDATORS
+SIGNED_IN = MEMBERS | {"outsider"}
+ANYONE = SIGNED_IN | {"participant", "stranger"}
+
+RULES = [
+    (ANYONE, "", "health sign-in sign-out link"),
+    (SIGNED_IN, "", "studies password"),
+    (LEAD | {"outsider"}, "", "new-study load-demo"),
+    (MEMBERS, "", "home"),
+    (set(), "", "view-as"),  # Only in the demo.
+    (LEAD, "", "settings audit members member member-reset invitation-revoke"),
+    (CURATORS | RESEARCHERS, "", "jobs job job-bar"),
+    (RESEARCHERS, "", "job-steer"),  # The job here is an evaluation.
+    (CURATORS | RESEARCHERS, "files:", "home upload download"),
+    (CURATORS, "curation:", "grid fetch-missing bookmarklet capture cell cell-fetch move bodies sign-off add search"),
+    (CURATORS, "curation:", "page links text page-fetch page-remove"),
+    (CURATORS | RESEARCHERS, "curation:", "domains domain-remove"),
+    (LEAD, "curation:", "assignments places"),
+    (MEMBERS, "generation:", "funnel tells prompt pages replies questions question"),
+    (RESEARCHERS, "generation:", "generate"),
+    (RESEARCHERS | VALIDATORS, "generation:", "write repair"),
+    (VALIDATORS, "judging:", "resume cell question"),
+    (LEAD | VALIDATORS, "judging:", "queue"),
+    (LEAD, "judging:", "replace"),
+    (RESEARCHERS | VALIDATORS, "judging:", "agreement agreement-file disagreements"),
+    (MEMBERS, "releases:", "list release counts sources"),
+    (RESEARCHERS, "releases:", "recheck schedule"),
+    (RESEARCHERS | VALIDATORS, "releases:", "confirm"),
+    (RESEARCHERS, "running:", "runs run rescore remove leave-out new models estimate test-keys diagnose audit"),
+    (RESEARCHERS, "running:", "audit-reply"),
+    (RESEARCHERS, "dashboards:", "leaderboard conditions places citations compare correlation cost stability arise"),
+    (RESEARCHERS, "dashboards:", "breakdown checks suspects institutions download report add-rule explorer answer"),
+    (RESEARCHERS, "dashboards:", "question send-back"),
+    (RESEARCHERS, "baseline:", "list new participant participants progress subset briefing preview preview-step"),
+    (RESEARCHERS, "baseline:", "close results questions send-back take-demo"),
+    (ANYONE, "baseline:", "enter"),
+    ({"participant"}, "baseline:", "resume session-question session-consent session-practice session-review"),
+    ({"participant"}, "baseline:", "session-information session-pause session-withdraw"),
+]
+ALLOWED = {prefix + name: who for who, prefix, names in RULES for name in names.split()}
+
+
+def test_every_route_has_a_stated_rule():
+    assert {name for name, _, _ in routes()} == set(ALLOWED)
+    assert [name for name, _, view in routes() if not hasattr(view, "access")] == []
+
+
+def send(client, method, path):
+    """Changes nothing, so that each request meets the same study."""
+    cookies = client.cookies.copy()
+    with transaction.atomic():
+        response = client.generic(method, path)
+        transaction.set_rollback(True)
+    client.cookies.clear()
+    client.cookies.update(cookies)
+    return response
+
+
+def turned_away(response, visitor):
+    to_sign_in = response.status_code == 302 and response.url.startswith("/sign-in/?next=")
+    return to_sign_in or response.status_code in (401, 403) or (visitor == "outsider" and response.status_code == 404)
+
+
+def test_every_route_lets_in_exactly_those_it_should(world):
+    clients = {role: factories.client_for(member) for role, member in world.members.items()}
+    clients["outsider"] = factories.client_for(factories.make_member(factories.make_study(), *MEMBERS))
+    clients["participant"], clients["stranger"] = Client(), Client()
+    clients["participant"].post("/take-part/", {"link": world.participant_token})
+
+    wrong = []
+    for name, parameters, _ in routes():
+        path = world.path(name, parameters)
+        for visitor, client in clients.items():
+            if visitor in ALLOWED[name]:
+                response = send(client, "GET", path)
+                if response.status_code == 405 and name != "load-demo":
+                    response = send(client, "POST", path)
+                if turned_away(response, visitor):
+                    wrong.append(f"{visitor} is kept out of {name}")
+            else:
+                responses = [send(client, method, path) for method in ("GET", "POST")]
+                if not all(turned_away(response, visitor) or response.status_code == 405 for response in responses):
+                    wrong.append(f"{visitor} gets into {name}")
+    assert wrong == []
+
+
+def test_no_route_reaches_another_studys_objects_through_ones_own(world):
+    own = factories.make_study()
+    member = factories.make_member(own, *MEMBERS)
+    client = factories.client_for(member)
+    reached = [
+        f"{method} {name}"
+        for name, parameters, _ in routes()
+        if "study" in parameters and any(parameter == "pk" or parameter.endswith("_id") for parameter in parameters)
+        for method in ("GET", "POST")
+        if send(client, method, world.path(name, parameters, study=own.slug)).status_code not in (404, 405)
+    ]
+    # Saving a verdict reads its form first, so it is tried with one.
+    assert set(reached) <= {"POST judging:question"}
+    path = world.path("judging:question", ["study", "question_id"], study=own.slug)
+    client.post(path, {"action": "save", "validator": member.pk, "version": 0})
+    assert not member.verdicts.exists()
+
+
+def test_no_route_fails_on_an_empty_study_an_empty_form_or_nonsense_parameters(world):
+    empty = factories.make_study()
+    lead = world.members["lead"]
+    lead.is_validator = True
+    lead.save()
+    names = "page q cell release model run run_id a b level country mode status version exhibit format size seed next"
+    for study, member in [(world.study, lead), (empty, factories.make_member(empty, *MEMBERS))]:
+        client = factories.client_for(member)
+        for name, parameters, _ in routes():
+            if "study" in parameters:
+                path = world.path(name, parameters, study=study.slug)
+                queries = ["&".join(f"{key}={junk}" for key in names.split()) for junk in ("%00²", "9" * 30)]
+                for method, address in [("GET", path), ("POST", path), *[("GET", f"{path}?{q}") for q in queries]]:
+                    assert send(client, method, address).status_code < 500
