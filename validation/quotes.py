@@ -1,9 +1,6 @@
 """The quote check, and where quotes stand in their page. Only differences in white space are forgiven."""
 
-from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import accumulate
-from re import finditer
 
 from civi.text import normalise_space
 
@@ -16,13 +13,11 @@ def missing_quotes(quotes: Iterable[str], text: str) -> list[str]:
 
 def locate(quotes: Iterable[str], text: str) -> list[tuple[int, int, int]]:
     """(start, end, quote number from 1) in `text` for the first occurrence of each quote that is there."""
-    words = list(finditer(r"\S+", text))
-    page = " ".join(word[0] for word in words)
-    starts = list(accumulate((len(word[0]) + 1 for word in words), initial=0))
+    page = normalise_space(text)
 
     def in_text(position: int) -> int:
-        index = bisect_right(starts, position) - 1
-        return words[index].start() + position - starts[index]
+        from_its_word = text.split(maxsplit=page.count(" ", 0, position))[-1]
+        return len(text) - len(from_its_word) + position - (page.rfind(" ", 0, position) + 1)
 
     spans = []
     for number, quote in enumerate(quotes, 1):
