@@ -97,6 +97,7 @@ class Question(models.Model):
             ),
             models.CheckConstraint(name="kept_question_has_an_answer", condition=~Q(dropped="", answer="")),
         ]
+        indexes = [models.Index(name="validated_elsewhere", fields=["study"], condition=Q(validated_elsewhere=True))]
 
     def __str__(self) -> str:
         return self.code
