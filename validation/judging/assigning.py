@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
+from django.db import connection, transaction
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from civi.models import Member, Study
 from validation.judging.dealing import SEATS, fill_seats
+from validation.judging.prepared import Prepared
 from validation.models import Assignment, Question, Roster, Share, Verdict
 from validation.outcomes import current_questions
 
@@ -33,9 +34,13 @@ def active_validators(study: Study) -> QuerySet[Member]:
     return validators if study.is_demo else validators.exclude(person=None)
 
 
+_lock = Prepared(lambda study: Study.objects.select_for_update(no_key=True).filter(pk=study).values_list("pk"))
+
+
 def lock_judging(study_id: int) -> None:
     """Saving, handing in, dealing and importing take turns within a study."""
-    Study.objects.select_for_update(no_key=True).values_list("pk").get(pk=study_id)
+    if connection.features.has_select_for_update:  # SQLite's transactions take turns already.
+        _lock.rows(study_id)
 
 
 def catch_up(study: Study, *, regardless: bool = False) -> Roster:
@@ -49,7 +54,7 @@ def catch_up(study: Study, *, regardless: bool = False) -> Roster:
         validators, census = _survey(study)
         if regardless or (roster.validators, roster.census) != (validators, census):
             someone_joined = len(validators) > SEATS and not set(validators) <= set(roster.validators)
-            roster.questions, roster.vacancies = _deal(study, validators, afresh=someone_joined)
+            _deal(roster, study, validators, afresh=someone_joined)
             roster.validators, roster.census = validators, census
             roster.save()
     return roster
@@ -62,13 +67,12 @@ def catch_up_everywhere() -> None:
 
 def _survey(study: Study) -> tuple[list[int], list[int]]:
     """Questions and untimed verdicts are only ever added, so equal counts mean that nothing has changed."""
-    questions = study.questions.aggregate(all=Count("pk"), elsewhere=Count("pk", filter=Q(validated_elsewhere=True)))
+    questions = [study.questions.count(), study.questions.filter(validated_elsewhere=True).count()]
     untimed = Verdict.objects.filter(validator__study=study, seconds=None).count()
-    return sorted(active_validators(study).values_list("pk", flat=True)), [*questions.values(), untimed]
+    return sorted(active_validators(study).values_list("pk", flat=True)), [*questions, untimed]
 
 
-def _deal(study: Study, validators: list[int], *, afresh: bool) -> tuple[int, int]:
-    """Returns how many questions need verdicts, and how many of their seats stay empty."""
+def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) -> None:
     questions = questions_to_judge(study).order_by("cell", "page", "pk").values_list("pk", "cell", "page")
     places = {question: _Place(cell, page) for question, cell, page in questions}
     # The drafts of someone who left hold no seat. They stay until it is taken, in case that person comes back.
@@ -100,19 +104,16 @@ def _deal(study: Study, validators: list[int], *, afresh: bool) -> tuple[int, in
     seats = [(question, validator) for question in places for validator in holders[question]]
     shares = _store_shares(study, seats, given, places)
     queued = {seat for seat in seats if seat[1] in validators}
-    gone = [pk for seat, pk in stored.items() if seat not in queued]
-    for start in range(0, len(gone), BATCH):
-        Assignment.objects.filter(pk__in=gone[start : start + BATCH]).delete()
-    Assignment.objects.bulk_create(
-        (
-            Assignment(
-                share_id=shares[validator, places[question].cell], question_id=question, page_id=places[question].page
-            )
+    _store_assignments(
+        gone=[pk for seat, pk in stored.items() if seat not in queued],
+        new=[
+            (shares[validator, places[question].cell], question, places[question].page)
             for question, validator in sorted(queued - stored.keys())
-        ),
-        batch_size=BATCH,
+        ],
     )
-    return len(places), SEATS * len(places) - len(seats)
+    finals = Counter(question for (question, _), final in given.items() if final)
+    roster.questions, roster.vacancies = len(places), SEATS * len(places) - len(seats)
+    roster.decided = sum(count == SEATS for count in finals.values())
 
 
 def _under_way(waiting: list[_Seat], given: dict[_Seat, bool], places: dict[int, _Place]) -> list[_Seat]:
@@ -153,3 +154,15 @@ def _store_shares(
         update_fields=["assigned", "judged", "handed_in"],
     )
     return {(share.validator_id, share.cell_id): share.pk for share in shares}
+
+
+def _store_assignments(*, gone: list[int], new: list[tuple[int, int, int]]) -> None:
+    for start in range(0, len(gone), BATCH):
+        Assignment.objects.filter(pk__in=gone[start : start + BATCH]).delete()
+    # Validators wait for this lock, and `bulk_create` would hold it several times as long.
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {Assignment._meta.db_table} (share_id, question_id, page_id, skipped, version) "
+            "VALUES (%s, %s, %s, FALSE, 0)",
+            new,
+        )

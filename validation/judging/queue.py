@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from civi.models import Member
+from validation.judging.prepared import Prepared
 from validation.models import Assignment, Share, Verdict
 
 PACE_WINDOW = 50
@@ -28,11 +29,19 @@ class Progress(NamedTuple):
         return self.pace * self.left if self.pace and self.left else None
 
 
+@Prepared
+def _counts(validator: int) -> QuerySet[Share, tuple[int, int, int]]:
+    return Share.objects.filter(validator=validator).values_list("assigned", "judged", "handed_in")
+
+
+@Prepared
+def _latest_times(validator: int) -> QuerySet[Verdict, tuple[float | None]]:
+    return Verdict.objects.filter(validator=validator).order_by("-pk").values_list("seconds")[:PACE_WINDOW]
+
+
 def progress_of(validator: Member) -> Progress:
-    counts = validator.shares.values_list("assigned", "judged", "handed_in")
-    assigned, judged, handed_in = map(sum, zip((0, 0, 0), *counts, strict=True))
-    latest = validator.verdicts.order_by("-pk").values_list("seconds", flat=True)[:PACE_WINDOW]
-    times = [seconds for seconds in latest if seconds]
+    assigned, judged, handed_in = map(sum, zip((0, 0, 0), *_counts.rows(validator.pk), strict=True))
+    times = [seconds for (seconds,) in _latest_times.rows(validator.pk) if seconds]
     return Progress(assigned, judged, handed_in, median(times) if len(times) >= PACE_MINIMUM else None)
 
 
@@ -52,37 +61,45 @@ def unfinished_from(shares: list[Share], cell_id: int | None) -> list[Share]:
     return [share for share in shares[start:] + shares[:start] if share.left]
 
 
+def queued(validator_id: int, question_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(question=question_id, share__validator=validator_id, question__revised_by=None)
+
+
 def in_order(share_id: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(share=share_id, question__revised_by=None).order_by("page_id", "question_id")
 
 
-def unjudged(validator: Member, share_id: int) -> QuerySet[Assignment]:
-    return in_order(share_id).filter(
-        ~Exists(Verdict.objects.filter(question=OuterRef("question"), validator=validator))
-    )
+def unjudged(validator_id: int, share_id: int) -> QuerySet[Assignment]:
+    own = Verdict.objects.filter(question=OuterRef("question"), validator=validator_id)
+    return in_order(share_id).filter(~Exists(own))
 
 
-def first_unjudged(validator: Member, share: Share) -> Assignment | None:
-    waiting = unjudged(validator, share.pk)
+def first_unjudged(share: Share) -> Assignment | None:
+    waiting = unjudged(share.validator_id, share.pk)
     return waiting.filter(skipped=False).first() or waiting.first()
+
+
+@Prepared
+def _onward(validator: int, share: int, page: int, question: int) -> QuerySet[Assignment]:
+    return unjudged(validator, share).filter(_after(page, question), skipped=False)[:1]
 
 
 def next_unjudged(validator: Member, done: Assignment) -> Assignment | None:
     """Skipped questions wait for the end of the cell. From one of them, the way leads on through the others."""
-    waiting = unjudged(validator, done.share_id)
-    onward = waiting.filter(_after(done)) if done.skipped else waiting.filter(_after(done), skipped=False)
-    return onward.first() or waiting.filter(skipped=False).first()
+    place = done.page_id, done.question_id
+    if done.skipped:
+        onward = unjudged(validator.pk, done.share_id).filter(_after(*place)).first()
+    else:
+        onward = _onward.first(validator.pk, done.share_id, *place)
+    return onward or _onward.first(validator.pk, done.share_id, 0, 0)
 
 
 def neighbour(assignment: Assignment, *, forward: bool) -> Assignment | None:
     """The question beside this one, judged or not."""
-    queue = in_order(assignment.share_id)
-    if forward:
-        return queue.filter(_after(assignment)).first()
-    return queue.exclude(_after(assignment)).exclude(pk=assignment.pk).last()
+    queue, after = in_order(assignment.share_id), _after(assignment.page_id, assignment.question_id)
+    return queue.filter(after).first() if forward else queue.exclude(after).exclude(pk=assignment.pk).last()
 
 
-def _after(assignment: Assignment) -> Q:
-    # The first condition is implied by the second, but lets the database start from the right place in its index.
-    page = assignment.page_id
-    return Q(page__gte=page) & (Q(page__gt=page) | Q(question__gt=assignment.question_id))
+def _after(page: int, question: int) -> Q:
+    # In this form the database can start from the right place in its index.
+    return Q(page__gte=page) & (Q(page__gt=page) | Q(question__gt=question))

@@ -1,52 +1,85 @@
 """What the workbench shows for one question. It reads nobody's verdicts but the validator's own."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import FilteredRelation, Q
+from django.db.models import F, FilteredRelation, Q, QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils.safestring import mark_safe
 
 from civi.models import Member
 from curation.display import render_lines, utf16_length
-from curation.models import Snapshot
 from validation.judging.criteria import DEFINITIONS
+from validation.judging.prepared import Prepared
 from validation.judging.queue import in_order, progress_of
 from validation.judging.verdicts import MAX_NOTE
 from validation.models import CRITERIA, Assignment, Question, Share
 from validation.quotes import locate
 
-STRIP_REACH = 6
+STRIP_REACH = 5
 """How many of the page's questions are offered on each side of the one on screen."""
+_LINEAGE = {"place": "jurisdiction", "above": "jurisdiction__parent", "top": "jurisdiction__parent__parent"}
+
+
+class Turn(NamedTuple):
+    """Where the validator stands with one of a page's questions."""
+
+    number: int
+    question: int
+    version: int
+    state: str
+    flags: list[str]
+    note: str
+    final: bool
+
+
+@Prepared
+def _question(pk: int) -> QuerySet[Any]:
+    names = {
+        alias: Coalesce(NullIf(f"{path}__title", Value("")), f"{path}__name", output_field=TextField())
+        for alias, path in _LINEAGE.items()
+    }
+    fields = ["page", "snapshot", "code", "revision", "stem", "options", "answer", "quotes"]
+    return Question.objects.filter(pk=pk).only(*fields).annotate(text=F("snapshot__text"), **names)
+
+
+@Prepared
+def _share(pk: int) -> QuerySet[Share]:
+    return Share.objects.filter(pk=pk)
+
+
+@Prepared
+def _turns(validator: int, share: int, page: int) -> QuerySet[Any, Any]:
+    own = FilteredRelation("question__verdicts", condition=Q(question__verdicts__validator=validator))
+    columns = [f"own__{name}" for name in ("note", "handed_in_at", *CRITERIA)]
+    return in_order(share).filter(page=page).alias(own=own).values_list("question", "version", "skipped", *columns)
 
 
 def describe(validator: Member, assignment: Assignment, *, showing: str = "") -> dict[str, Any]:
     """`showing` is the key of the source that the browser has already, which is then not drawn again."""
-    question = Question.objects.select_related("page", "jurisdiction__parent__parent").get(pk=assignment.question_id)
+    question = _question.first(assignment.question_id)
     source_key = f"{question.page_id}-{question.snapshot_id or 0}"
-    snapshot, source = None, ""
-    if question.snapshot_id:
-        drawn = [] if showing == source_key else ["structure", "taken_at"]
-        snapshot = Snapshot.objects.only("text", *drawn).get(pk=question.snapshot_id)
-        source = mark_safe(render_lines(snapshot.text, snapshot.structure)) if drawn else ""
-    marks = _marks(question.quotes, snapshot.text) if snapshot else []
+    snapshot = question.snapshot if showing != source_key else None
+    marks = _marks(question.quotes, question.text or "")
     found = {number for _, _, number in marks}
-
-    siblings = _page_questions(validator, assignment)
-    place = next(index for index, sibling in enumerate(siblings) if sibling["question"] == question.pk)
+    rows = _turns.rows(validator.pk, assignment.share_id, assignment.page_id)
+    turns = [_turn(number, *row) for number, row in enumerate(rows, 1)]
+    place = next(index for index, turn in enumerate(turns) if turn.question == question.pk)
     return {
         "validator": validator,
         "base": validator.study.url("judging:queue"),
         "question": question,
+        "jurisdiction": ", ".join(filter(None, (getattr(question, alias) for alias in _LINEAGE))),
         "quotes": [(number, quote, number in found) for number, quote in enumerate(question.quotes, 1)],
         "marks": marks,
         "source_key": source_key,
         "snapshot": snapshot,
-        "source": source,
-        "own": siblings[place],
-        "strip": siblings[max(place - STRIP_REACH, 0) : place + STRIP_REACH + 1],
-        "on_page": len(siblings),
+        "source": mark_safe(render_lines(snapshot.text, snapshot.structure)) if snapshot else "",
+        "own": turns[place],
+        "strip": turns[max(min(place - STRIP_REACH, len(turns) - 2 * STRIP_REACH - 1), 0) :][: 2 * STRIP_REACH + 1],
+        "on_page": len(turns),
         "criteria": DEFINITIONS,
         "max_note": MAX_NOTE,
-        "share": Share.objects.get(pk=assignment.share_id),
+        "share": _share.first(assignment.share_id),
         "progress": progress_of(validator),
     }
 
@@ -58,22 +91,10 @@ def _marks(quotes: list[str], text: str) -> list[list[int]]:
     ]
 
 
-def _page_questions(validator: Member, assignment: Assignment) -> list[dict[str, Any]]:
-    own = FilteredRelation("question__verdicts", condition=Q(question__verdicts__validator=validator))
-    rows = (
-        in_order(assignment.share_id)
-        .filter(page=assignment.page_id)
-        .alias(own=own)
-        .values_list(
-            "question", "version", "skipped", "own__note", "own__handed_in_at", *(f"own__{name}" for name in CRITERIA)
-        )
-    )
-    siblings = []
-    for number, (question, version, skipped, note, handed_in_at, *passes) in enumerate(rows, 1):
-        flags = [name for name, passed in zip(CRITERIA, passes, strict=True) if passed is False]
-        state = "flagged" if flags else "accepted" if note is not None else "skipped" if skipped else "unjudged"
-        siblings.append(
-            {"number": number, "question": question, "version": version, "state": state}
-            | {"flags": flags, "note": note or "", "final": bool(handed_in_at)}
-        )
-    return siblings
+def _turn(
+    number: int, question: int, version: int, skipped: bool, note: str | None, handed_in_at: object, *passes: bool
+) -> Turn:
+    if note is None:
+        return Turn(number, question, version, "skipped" if skipped else "unjudged", [], "", final=False)
+    flags = [name for name, passed in zip(CRITERIA, passes, strict=True) if not passed]
+    return Turn(number, question, version, "flagged" if flags else "accepted", flags, note, bool(handed_in_at))

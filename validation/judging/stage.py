@@ -5,9 +5,8 @@ from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.templatetags.figures import duration
 from civi.text import counted
-from validation.judging.assigning import catch_up, catch_up_everywhere, questions_to_judge
+from validation.judging.assigning import catch_up, catch_up_everywhere
 from validation.judging.queue import progress_of, shares_of
-from validation.outcomes import JUDGED
 
 
 def register() -> None:
@@ -23,7 +22,7 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
     route = "judging:queue" if member.may(Role.VALIDATOR, Role.LEAD) else "judging:agreement"
     if not roster.questions:
         return Card("Validate", "–", "No question needs verdicts", route), []
-    judged = questions_to_judge(study).filter(JUDGED).count()
+    judged = roster.decided
     card = Card(
         "Validate", f"{judged:,} of {roster.questions:,}", "questions judged twice", route, judged, roster.questions
     )

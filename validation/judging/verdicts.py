@@ -13,7 +13,10 @@ from civi.text import clean, counted
 from curation.models import Cell
 from validation.judging.assigning import catch_up, lock_judging
 from validation.judging.dealing import SEATS
-from validation.models import CRITERIA, Assignment, Share, Verdict
+from validation.judging.prepared import Prepared
+from validation.judging.queue import queued
+from validation.models import CRITERIA, Assignment, Question, Roster, Share, Verdict
+from validation.outcomes import JUDGED
 
 NOT_QUEUED = "This question is not in your queue. It may have been revised, or passed to another validator."
 MAX_NOTE = 5_000
@@ -93,22 +96,27 @@ def hand_in(*, validator: Member, cell: Cell) -> int:
             f"{counted(share.left, 'question in this cell awaits', 'questions in this cell await')} your verdict."
         )
     drafts = validator.verdicts.filter(question__in=share.assignments.values("question"), handed_in_at=None)
+    decided = Question.objects.filter(JUDGED, assignments__share=share)
+    before = decided.count()
     if number := drafts.update(handed_in_at=timezone.now()):
+        Roster.objects.filter(study=validator.study).update(decided=F("decided") + decided.count() - before)
         Share.objects.filter(pk=share.pk).update(handed_in=F("judged"))
         summary = f"Handed in {counted(number, 'verdict')} for {cell}"
         record(validator.study, validator, "verdicts.handed_in", summary, cell=cell.pk)
     return number
 
 
+_assignment = Prepared(queued)
+_verdicts_on = Prepared(lambda question: Verdict.objects.filter(question=question))
+
+
 def _seat(validator: Member, question_id: int) -> tuple[Assignment, Verdict | None, list[Verdict]]:
     """The assignment, the validator's verdict and anyone else's, none of which can change before the commit."""
     lock_judging(validator.study_id)
-    assignment = Assignment.objects.filter(
-        question=question_id, share__validator=validator, question__revised_by=None
-    ).first()
+    assignment = _assignment.first(validator.pk, question_id)
     if assignment is None:
         raise Refused(NOT_QUEUED)
-    verdicts = {verdict.validator_id: verdict for verdict in Verdict.objects.filter(question=question_id)}
+    verdicts = {verdict.validator_id: verdict for verdict in _verdicts_on.objects(question_id)}
     return assignment, verdicts.pop(validator.pk, None), list(verdicts.values())
 
 
@@ -123,8 +131,7 @@ def _free_seat(others: list[Verdict]) -> int:
     if len(others) < SEATS:
         return 3 - others[0].seat if others else 1
     for other in others:
-        queued = Assignment.objects.filter(question=other.question_id, share__validator=other.validator_id)
-        if not other.handed_in_at and not queued.exists():
+        if not other.handed_in_at and not queued(other.validator_id, other.question_id).exists():
             other.delete()  # Its validator left without handing it in.
             return other.seat
     raise Refused("This question already has its two verdicts.")

@@ -20,6 +20,7 @@ class Migration(migrations.Migration):
                 ('validators', models.JSONField(default=list)),
                 ('census', models.JSONField(default=list, help_text='Counts that change whenever dealing again would matter.')),
                 ('questions', models.PositiveIntegerField(default=0, help_text='Those that need verdicts.')),
+                ('decided', models.PositiveIntegerField(default=0, help_text='Those of them with both verdicts handed in.')),
                 ('vacancies', models.PositiveIntegerField(default=0, help_text='Verdicts that there is nobody to give.')),
             ],
         ),
@@ -167,6 +168,10 @@ class Migration(migrations.Migration):
             options={
                 'constraints': [models.UniqueConstraint(fields=('study', 'version'), name='prompt_version_once')],
             },
+        ),
+        migrations.AddIndex(
+            model_name='question',
+            index=models.Index(condition=models.Q(('validated_elsewhere', True)), fields=['study'], name='validated_elsewhere'),
         ),
         migrations.AddConstraint(
             model_name='question',

@@ -15,6 +15,7 @@ class Roster(models.Model):
     validators = models.JSONField(default=list)
     census = models.JSONField(default=list, help_text="Counts that change whenever dealing again would matter.")
     questions = models.PositiveIntegerField(default=0, help_text="Those that need verdicts.")
+    decided = models.PositiveIntegerField(default=0, help_text="Those of them with both verdicts handed in.")
     vacancies = models.PositiveIntegerField(default=0, help_text="Verdicts that there is nobody to give.")
 
 

@@ -127,6 +127,7 @@ def test_later_revisions_are_compared_but_leave_agreement_alone(study, ann, bob,
     assert agreement.agreement_table(study) == [[4, 0], [0, 0]]
     page = client_for(lead).get(study.url("judging:disagreements")).text
     assert all(words in page for words in ("Revision 2", "Excluded", "Second thoughts", "Fails source derivability"))
+    assert study.url("generation:repair", questions[0].revised_by.pk) in page
 
 
 def test_filters_that_make_no_sense_are_ignored(study, lead, judged):

@@ -124,6 +124,6 @@ def test_verdicts_given_elsewhere_take_their_seats(study, ann, bob, questions):
 
 def test_catching_up_with_nothing_new_writes_nothing(study, ann, questions, django_assert_max_num_queries):
     catch_up(study)
-    with django_assert_max_num_queries(4) as queries:
+    with django_assert_max_num_queries(5) as queries:
         catch_up(study)
     assert all(query["sql"].startswith("SELECT") for query in queries)

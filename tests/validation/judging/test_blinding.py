@@ -27,6 +27,9 @@ def everything_seen_by(member, questions, civi, probe):
         *map(study.url, ["home", "judging:queue", "judging:agreement", "judging:agreement-file"]),
         study.url("judging:cell", questions[0].cell_id),
         url_of(questions[0]),
+        *map(study.url, ["generation:funnel", "generation:questions", "releases:list"]),
+        study.url("generation:question", questions[0].pk),
+        study.url("generation:repair", questions[0].pk),
         *(f"{pairs}?outcome={outcome}" for outcome in ("split", "both", "flagged", "accepted", "all")),
     ]
     seen = {url: client.get(url).text for url in urls}

@@ -146,7 +146,7 @@ def test_another_studys_question_cannot_be_read_or_judged(study, client, ann):
     foreign = make_question(make_page(other))
     queue_of(make_member(other, "validator"))
     url = study.url("judging:question", foreign.pk)
-    assert client.get(url).status_code == 404
+    assert client.get(url).status_code == client.post(study.url("judging:question", 10**30)).status_code == 404
     assert client.post(url, {"action": "save", "validator": ann.pk, "version": 0}, headers=SCRIPT).status_code == 409
 
 
@@ -163,7 +163,9 @@ def test_a_missing_snapshot_or_quote_is_shown(study, client):
 
 
 def test_the_source_is_sent_only_when_the_page_changes(client, ann, questions):
-    showing = re.search(r'data-source="(.*?)"', client.get(url_of(questions[0])).text)[1]
+    first_load = client.get(url_of(questions[0])).text
+    assert questions[0].jurisdiction.full_name == "City of Toronto, Ontario, Canada" in first_load
+    showing = re.search(r'data-source="(.*?)"', first_load)[1]
     assert ["source" in post(client, ann, one, showing=showing).json()["parts"] for one in questions[:2]] == [
         False,
         True,

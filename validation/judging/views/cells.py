@@ -43,7 +43,7 @@ def resume(request: HttpRequest, member: Member) -> HttpResponse:
     share = asked or queue.share_to_resume(member, shares) or next((share for share in shares if share.is_ready), None)
     if share is None:
         return redirect(member.study.url("judging:queue"))
-    if assignment := queue.first_unjudged(member, share):
+    if assignment := queue.first_unjudged(share):
         return redirect(member.study.url("judging:question", assignment.question_id))
     return redirect(member.study.url("judging:cell", share.cell_id))
 
@@ -68,7 +68,7 @@ def cell(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
         "first": queue.in_order(share.pk).first(),
         "flagged": verdicts.exclude(PASSED).count(),
         "accepted": verdicts.filter(PASSED).count(),
-        "skipped": queue.unjudged(member, share.pk).filter(skipped=True).count(),
+        "skipped": queue.unjudged(member.pk, share.pk).filter(skipped=True).count(),
         "compared": open_verdicts(member.study).filter(pk__in=verdicts).count(),
         "page": Paginator(noted, PER_PAGE).get_page(request.GET.get("page")),
     }

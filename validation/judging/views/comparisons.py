@@ -13,11 +13,10 @@ from civi.models import Member, Role, Study
 from civi.tables import CONTENT_TYPES, write_rows
 from validation.judging import agreement
 from validation.judging.agreement import SIDES, Figures, Pairs
-from validation.judging.assigning import questions_to_judge
+from validation.judging.assigning import catch_up
 from validation.judging.blinding import open_verdicts
 from validation.judging.criteria import DEFINITIONS
 from validation.models import CRITERIA
-from validation.outcomes import AWAITING
 
 READERS = (Role.VALIDATOR, Role.RESEARCHER)
 PER_PAGE = 20
@@ -44,13 +43,14 @@ def _breakdowns(study: Study, pairs: list[Pairs]) -> dict[str, list[Figures]]:
 @study_view(*READERS)
 def agreement_page(request: HttpRequest, member: Member) -> HttpResponse:
     pairs = agreement.first_pass(member.study)
+    roster = catch_up(member.study)
     people = agreement.habits(member.study, pairs)
     context = {
         "overall": Figures("All", agreement.table_of(pairs), {}),
         "breakdowns": _breakdowns(member.study, pairs),
         "habits": people,
         "sides": [one.validator for one in people] if len(people) == 2 else ["First by name", "Second by name"],
-        "awaiting": questions_to_judge(member.study).filter(AWAITING).count(),
+        "awaiting": roster.questions - roster.decided,
     }
     return render(request, "judging/agreement.html", context)
 
@@ -133,7 +133,7 @@ def disagreements(request: HttpRequest, member: Member) -> HttpResponse:
     verdicts = open_verdicts(member.study).select_related("validator").order_by("validator__name", "validator")
     questions = (
         filters.narrow(agreement.compared_questions(member.study))
-        .select_related("page", "revised_by", "jurisdiction__parent__parent")
+        .select_related("revised_by", "jurisdiction__parent__parent")
         .prefetch_related(Prefetch("verdicts", verdicts))
         .order_by("cell", "page", "pk")
     )

@@ -1,7 +1,8 @@
 """One question beside its source. The script gets the same parts as JSON that a first load gets as a page."""
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.db.models import BigIntegerField
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 
@@ -27,12 +28,13 @@ class DecisionForm(forms.Form):
 
 @study_view(Role.VALIDATOR)
 def workbench(request: HttpRequest, member: Member, question_id: int) -> HttpResponse:
+    if question_id > BigIntegerField.MAX_BIGINT:
+        raise Http404
     if request.method == "POST":
         return _decide(request, member, question_id)
     if not from_script(request):
         catch_up(member.study)
-    mine = Assignment.objects.filter(share__validator=member, question__revised_by=None)
-    assignment = mine.filter(question=question_id).first()
+    assignment = queue.queued(member.pk, question_id).first()
     if assignment is None:
         get_object_or_404(Question.objects.only("pk"), study=member.study, pk=question_id)
         raise Refused(NOT_QUEUED)
