@@ -120,9 +120,9 @@ def unfetched(pages: QuerySet[Page]) -> list[int]:
     return list(pages.filter(NEEDS_FETCHING).order_by("pk").values_list("pk", flat=True))
 
 
-def open_fetches(study: Study) -> QuerySet[Task]:
+def pages_being_fetched(study: Study) -> set[int]:
     running = study.jobs.filter(kind=FetchPages.kind, state=Job.State.RUNNING)
-    return Task.objects.filter(job__in=running, state=Task.State.PENDING)
+    return set(Task.objects.filter(job__in=running, state=Task.State.PENDING).values_list("item", flat=True))
 
 
 def extract_fetched(fetched: Fetched) -> Extracted:

@@ -37,8 +37,8 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
 
     mine = [cell for cell in cells if cell.awaits(member) and not cell.signed_off]
     if not member.is_curator and study.questions.exists():
-        # A lead whose study has moved on, or came in with its questions, is asked only about cells assigned to them.
-        mine = [cell for cell in mine if cell.assigned]
+        # A lead whose study has moved on, or came in with its questions, is not asked to fill every short cell.
+        mine = [cell for cell in mine if cell.assigned or cell.undecided]
     mine.sort(key=lambda cell: (not cell.assigned, not cell.undecided, not cell.pages))
     actions = [_next_step(member, mine)] if mine and member.may_curate else []
     if member.is_lead and (stateless := cities_without_state(study).count()):

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from civi.addresses import host_of
 from civi.models import Study
 from civi.text import counted
 from curation.domains.matching import Rulebook, bare_host, place_of
-from curation.domains.rulebook import rules_about
+from curation.domains.rulebook import page_host, rules_about
 from curation.models import Page
 
 SHORT_PAGE = 200
@@ -32,15 +31,16 @@ class Hint:
 
 
 def hints_for(study: Study, pages: Sequence[Page]) -> dict[int, list[Hint]]:
-    """By page id. Select `snapshot` and `institution__jurisdiction__parent__parent` with the pages."""
-    hosts = {page.pk: host_of(page.snapshot.final_url if page.snapshot else page.url) for page in pages}
+    """By page id."""
+    hosts = {page.pk: page_host(page.snapshot.final_url if page.snapshot else page.url) for page in pages}
     # Selecting a page makes its host official, which is no evidence about that same page.
     owners = rules_about(study, set(hosts.values()), without_page=pages[0].pk if len(pages) == 1 else None)
     rulebook = Rulebook(owners)
+    places = {body.pk: place_of(*body.jurisdiction.names) for body in {page.institution for page in pages}}
     hints = {}
     for page in pages:
         host, signals = hosts[page.pk], page.snapshot.signals if page.snapshot else {}
-        standing = rulebook.standing(host, place_of(*page.institution.jurisdiction.names))
+        standing = rulebook.standing(host, places[page.institution_id])
         evidence = [
             f"{bare_host(rule.host)}: {owners[rule] or 'not government'} ({_SOURCES[rule.origin]})"
             for rule in {rule.place: rule for rule in reversed(rulebook.match(host))}.values()

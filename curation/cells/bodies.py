@@ -13,7 +13,7 @@ from civi.models import Member
 from civi.strata import Level
 from curation.cells.signing import mark_changed
 from curation.domains.matching import bare_host
-from curation.domains.rulebook import enclosing_domains
+from curation.domains.rulebook import enclosing_domains, page_host
 from curation.domains.rules import checked_domain
 from curation.jurisdictions import known_state
 from curation.models import Cell, Institution, Page
@@ -34,7 +34,7 @@ def bodies_of(cells: Sequence[Cell]) -> dict[int, list[Body]]:
     hosts: dict[tuple[int, int], set[str]] = {pair: set() for pair in recorded}
     selected = Page.objects.filter(cell__in=cells, status=Page.Status.SELECTED)
     for cell_id, institution_id, url in selected.values_list("cell", "institution", "url"):
-        hosts.setdefault((cell_id, institution_id), set()).add(bare_host(host_of(url)))
+        hosts.setdefault((cell_id, institution_id), set()).add(bare_host(page_host(url)))
     institutions = Institution.objects.select_related("jurisdiction__parent__parent").in_bulk({pk for _, pk in hosts})
     bodies = defaultdict(list)
     for cell_id, pk in sorted(hosts, key=lambda pair: institutions[pair[1]].key):

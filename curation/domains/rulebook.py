@@ -1,6 +1,7 @@
 """A study's domain rules, from all their sources."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from django.db.models import QuerySet
 
@@ -32,16 +33,28 @@ def places_of(study: Study) -> dict[int, Place]:
 
 
 def curated_hosts(study: Study, *, without_page: int | None = None) -> list[tuple[str, int]]:
-    """The responsible bodies' domains and the selected pages' hosts, each with its jurisdiction's id."""
+    """The responsible bodies' domains, and the hosts of selected pages and of questions' sources, with their owners."""
     bodies = Institution.objects.filter(cells__study=study).values_list("domains", "jurisdiction")
-    selected = Page.objects.filter(cell__in=study.cells.all(), status=Page.Status.SELECTED).exclude(
-        pk=without_page or 0
-    )
-    # Many pages share a host, and reading an address is the costly part.
-    pages = selected.order_by("pk").values_list("url", "institution__jurisdiction")
-    sites = dict.fromkeys(("/".join(url.split("/", 3)[:3]), jurisdiction) for url, jurisdiction in pages)
+    selected = study.pages.filter(status=Page.Status.SELECTED)
+    sources = Page.objects.filter(pk__in=study.questions.values("page")).exclude(status=Page.Status.SELECTED)
     hosts = [(host, jurisdiction) for domains, jurisdiction in bodies for host in domains]
-    return list(dict.fromkeys(hosts + [(host_of(site), jurisdiction) for site, jurisdiction in sites]))
+    hosts += (
+        (page_host(url), jurisdiction)
+        for pages in (selected, sources)
+        for pk, url, jurisdiction in pages.order_by("pk").values_list("pk", "url", "institution__jurisdiction")
+        if pk != without_page
+    )
+    return list(dict.fromkeys(hosts))
+
+
+def page_host(url: str) -> str:
+    """Many pages share a site, and reading an address is the costly part."""
+    return _site_host("/".join(url.split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=4096)
+def _site_host(site: str) -> str:
+    return host_of(site)
 
 
 def study_rules(study: Study) -> list[Rule]:

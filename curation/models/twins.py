@@ -17,6 +17,11 @@ class Twin(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(name="twin_once", fields=["page", "other"])]
 
+    @property
+    def percent(self) -> int | None:
+        """Rounded down, so that 100 means identical."""
+        return None if self.similarity is None else int(self.similarity * 100)
+
 
 class TextBand(models.Model):
     """Pages with near-identical text share a band, so a new text is compared with those alone."""

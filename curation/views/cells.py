@@ -18,28 +18,31 @@ from curation.candidates.listing import FILTERS, awaiting, pages_shown
 from curation.candidates.pool import move_pages
 from curation.cells.bodies import bodies_of, record_body, remove_body, set_domains
 from curation.cells.signing import sign_off, withdraw_sign_off
-from curation.fetching import open_fetches, start_fetching, unfetched
+from curation.fetching import pages_being_fetched, start_fetching, unfetched
 from curation.forms import BodyForm, DestinationForm, DomainsForm, SignOffForm
 from curation.models import Cell, Institution, Opinion, Page, Twin
-from curation.views.lookups import cell_context, cell_for, curators, ids_in, with_evidence
+from curation.views.lookups import cell_context, cell_for, chosen_filter, curators, ids_in, with_evidence
 
-PAGE_SIZE = 80
+PAGE_SIZE = 64
 
 
 @curators
 def pool(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
     cell = cell_for(member, cell_id)
+    # Asked first, so that the list goes on refreshing until it has shown the last fetch's result.
+    fetching = pages_being_fetched(member.study)
+    if fetching:
+        fetching &= set(cell.pages.values_list("pk", flat=True))
     context = cell_context(member, cell)
-    show = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
+    show, query = chosen_filter(request)
     listed = Paginator(pages_shown(cell, show, member).values_list("pk", flat=True), PAGE_SIZE)
     part = listed.get_page(request.GET.get("page"))
-    fetching = set(open_fetches(member.study).filter(item__in=cell.pages.values("pk")).values_list("item", flat=True))
     counts = {"": context["progress"].pages, "problems": context["progress"].problems} | context["progress"].by_status
     context |= {
         "show": show,
         "filters": [(name, label, counts.get(name)) for name, label in FILTERS.items()],
         "page": part,
-        "rows": _rows(member, list(part), fetching, show),
+        "rows": _rows(member, list(part), fetching, query),
         "may_sign": context["progress"].awaits(member),
         "fetching": len(fetching),
         "next_page": awaiting(cell, member).values_list("pk", flat=True).first(),
@@ -48,7 +51,7 @@ def pool(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
     return render(request, "curation/cell.html", context)
 
 
-def _rows(member: Member, ids: list[int], fetching: set[int], show: str) -> list[dict[str, Any]]:
+def _rows(member: Member, ids: list[int], fetching: set[int], query: str) -> list[dict[str, Any]]:
     pages = list(with_evidence(Page.objects.filter(pk__in=ids)).order_by("pk"))
     hints = hints_for(member.study, pages)
     twins = Twin.objects.filter(page__in=ids).exclude(other__status=Page.Status.REJECTED)
@@ -56,11 +59,13 @@ def _rows(member: Member, ids: list[int], fetching: set[int], show: str) -> list
     opinions = defaultdict(list)
     for pk, name, choice in Opinion.objects.filter(page__in=ids).values_list("page", "curator__name", "choice"):
         opinions[pk].append(f"{name}: {FILTERS[choice].lower()}")
+    # Reversing a route for every row would cost as much as the queries.
+    start, _, end = member.study.url("curation:page", 0).rpartition("0")
     return [
         {
             "id": str(page.pk),
             "page": page,
-            "url": member.study.url("curation:page", page.pk) + (f"?show={show}" if show else ""),
+            "url": f"{start}{page.pk}{end}{query}",
             "words": f"{page.snapshot.words:,}" if page.snapshot else "–",
             "warnings": [hint.label for hint in hints[page.pk] if hint.tone == "warn"],
             "twinned": page.pk in twinned,

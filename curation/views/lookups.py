@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from civi.access import study_view
 from civi.models import Member, Role
+from curation.candidates.listing import FILTERS
 from curation.cells.progress import progress_of
-from curation.models import Cell, Page
+from curation.models import Cell, Institution, Page
 
 curators = study_view(Role.CURATOR)
 
@@ -25,13 +27,20 @@ def page_for(member: Member, page_id: int) -> Page:
 
 def with_evidence(pages: QuerySet[Page]) -> QuerySet[Page]:
     """All that hints need, and no text."""
-    related = pages.select_related("snapshot", "institution__jurisdiction__parent__parent")
+    bodies = Prefetch("institution", Institution.objects.select_related("jurisdiction__parent__parent"))
+    related = pages.select_related("snapshot").prefetch_related(bodies)
     return related.defer("snapshot__text", "snapshot__structure")
 
 
 def cell_context(member: Member, cell: Cell) -> dict[str, Any]:
     """What the head of each of a cell's screens shows."""
     return {"cell": cell, "progress": progress_of(member.study, [cell])[0]}
+
+
+def chosen_filter(request: HttpRequest) -> tuple[str, str]:
+    """Its name, and the query string that carries it on."""
+    show = request.GET.get("show", "")
+    return (show, f"?show={show}") if show and show in FILTERS else ("", "")
 
 
 def ids_in(values: Iterable[str]) -> list[int]:

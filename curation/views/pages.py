@@ -19,10 +19,10 @@ from curation.candidates.listing import FILTERS, neighbours, next_to_judge, page
 from curation.candidates.opinions import VERBS, judge
 from curation.candidates.pool import remove_page
 from curation.display import render_source
-from curation.fetching import open_fetches
+from curation.fetching import pages_being_fetched
 from curation.forms import OpinionForm
 from curation.models import PAGE_CRITERIA, Opinion, Page, Snapshot
-from curation.views.lookups import cell_context, curators, page_for
+from curation.views.lookups import cell_context, chosen_filter, curators, page_for
 
 # Each criterion's No is the key beneath its Yes.
 _CRITERION_KEYS = [("1", "q"), ("2", "w"), ("3", "e"), ("4", "r")]
@@ -31,9 +31,10 @@ _REASON_KEYS = "5678"
 
 @curators
 def workbench(request: HttpRequest, member: Member, page_id: int) -> HttpResponse:
+    # Asked first: a fetch that ended between the two would leave the screen without its text, and not waiting for it.
+    fetching = page_id in pages_being_fetched(member.study)
     page = page_for(member, page_id)
-    show = request.GET.get("show", "") if request.GET.get("show") in FILTERS else ""
-    query = f"?show={show}" if show else ""
+    show, query = chosen_filter(request)
     own = page.opinions.filter(curator=member).first()
     form = OpinionForm(request.POST or None, initial=model_to_dict(own) if own else {})
     seen = form.token(page)
@@ -55,6 +56,7 @@ def workbench(request: HttpRequest, member: Member, page_id: int) -> HttpRespons
     earlier, later = neighbours(page, pages_shown(page.cell, show, member))
     context = cell_context(member, page.cell) | _evidence(member, page, form)
     context |= {"form": form, "seen": seen, "query": query, "shown": FILTERS[show], "earlier": earlier, "later": later}
+    context["fetching"] = fetching
     if not form.is_bound:
         return render(request, "curation/page.html", context)
     return push_url(render(request, "curation/page.html", context, status=422), False)
@@ -71,7 +73,6 @@ def _evidence(member: Member, page: Page, form: OpinionForm) -> dict[str, Any]:
     return {
         "candidate": page,
         "source": mark_safe(render_source(*source)) if source else "",
-        "fetching": open_fetches(member.study).filter(item=page.pk).exists(),
         "criteria": [
             {"field": form[name], "hint": hints.get(name), "yes": yes, "no": no}
             for name, (yes, no) in zip(PAGE_CRITERIA, _CRITERION_KEYS, strict=True)

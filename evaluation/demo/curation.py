@@ -1,4 +1,4 @@
-"""The demo's cells have their bodies and their curator, and each has a candidate left to judge."""
+"""The demo's cells have their responsible bodies, and each has a candidate left to judge."""
 
 from civi.models import Study
 from curation.cells.bodies import bodies_of, set_domains
@@ -13,4 +13,6 @@ def prepare(study: Study) -> None:
     for cell in cells:
         for body in bodies[cell.pk]:
             set_domains(cell=cell, institution=body.institution, domains=body.domains, by=None)
-        assign(cell=cell, add=curators, by=None)
+        # The first country stays unassigned, so that a newcomer can sign a cell off as the lead too.
+        if cell.country != cells[0].country:
+            assign(cell=cell, add=curators, by=None)

@@ -10,11 +10,12 @@ from evaluation.demo.loading import CONTENT
 def test_the_demo_leaves_a_page_to_judge_and_its_look_alikes_are_not_official(db):
     study = create_study(name="Demo", is_demo=True, pages_per_cell=3, pool_factor=1)
     curator = add_member(study=study, name="Demo curator", roles=["curator"])
-    import_files(paths=[CONTENT / "pages.jsonl"], study=study)
+    import_files(paths=[CONTENT / "pages.jsonl", CONTENT / "questions.jsonl"], study=study)
     study.refresh_from_db()
     curation.prepare(study)
     candidates = list(study.pages.filter(status="candidate"))
-    assert describe(curator)[1][0].url in [study.url("curation:page", page.pk) for page in candidates]
+    for member in (curator, add_member(study=study, name="Lead", roles=["lead"])):
+        assert describe(member)[1][0].url in [study.url("curation:page", page.pk) for page in candidates]
     hints = hints_for(study, candidates)
     unofficial = {page.institution.name for page in candidates if hints[page.pk][0].label != "Official domain"}
     assert unofficial == {"MoneyTalk Forum", "The Thrifty Hearth", "Health Card Help Ltd", "Pellowick Neighbours"}

@@ -183,7 +183,7 @@ def test_screens_take_as_many_queries_for_many_pages_and_lists_load_no_text(
     for number in range(20):
         decide(make_page(study, text="\n".join(prose(number, 2))), ana)
     client = client_for(ana)
-    for route, args, most in (("grid", [], 9), ("cell", [cell.pk], 20), ("page", [page.pk], 21)):
+    for route, args, most in (("grid", [], 9), ("cell", [cell.pk], 21), ("page", [page.pk], 22)):
         with django_assert_max_num_queries(most) as queries:
             response = client.get(study.url(f"curation:{route}", *args), {"show": "\0", "page": "x"})
         assert response.status_code == 200

@@ -6,7 +6,7 @@ from curation.domains.rulebook import places_of, rulebook_for
 from curation.domains.rules import set_rule
 from curation.jurisdictions import cities_without_state, jurisdiction_named, set_state
 from curation.places import PlaceNames
-from tests.factories import client_for, make_page
+from tests.factories import client_for, make_page, make_question
 
 
 @pytest.fixture
@@ -30,6 +30,13 @@ def test_an_override_replaces_built_in_rules_and_earlier_overrides_unless_shared
     assert study.events.filter(action="domain.set", actor=lead).count() == 4
     with pytest.raises(Refused, match="not a domain"):
         set_rule(study=study, host="com", jurisdiction=canada, by=lead)
+
+
+def test_a_candidates_host_counts_once_it_is_a_questions_source(study):
+    page = make_page(study, url="https://parking.example/fees", status="candidate")
+    assert owners(study, "parking.example") == []
+    make_question(page)
+    assert owners(study, "parking.example") == [("canada", "ontario", "toronto")]
 
 
 def test_the_screen_adds_explains_lists_and_removes_rules(study, canada, ana):
