@@ -75,7 +75,8 @@ def _questions(scope: Scope) -> str:
     sentences.append(f"By origin: {listed(made)}.")
     taken = Snapshot.objects.filter(pk__in=questions.values("snapshot")).aggregate(Min("taken_at"), Max("taken_at"))
     if all(taken.values()):
-        sentences.append("The pages’ text was stored between {:%Y-%m-%d} and {:%Y-%m-%d}.".format(*taken.values()))
+        days = dict.fromkeys(f"{moment:%Y-%m-%d}" for moment in taken.values())
+        sentences.append(f"The pages’ text was stored {'between' if len(days) > 1 else 'on'} {listed(days)}.")
     if elsewhere := questions.filter(validated_elsewhere=True).count():
         sentences.append(f"{counted(elsewhere, 'question was', 'questions were')} imported as validated elsewhere.")
     return " ".join(sentences)
@@ -118,7 +119,7 @@ def _runs(runs: list[RunFacts]) -> str:
         "rag": {"max_rounds", "max_urls", "results_per_query"},
     }.get(run.condition, lineup.SEARCH_SETTINGS)
     settings = lineup.described_settings({name: value for name, value in run.settings.items() if name not in unused})
-    settings += [f"search back end {run.get_search_display()}"] * bool(run.search) + [f"prompt {run.prompt_version}"]
+    settings += [f"search back end {run.search}"] * bool(run.search) + [f"prompt version {run.prompt_version}"]
     subsets = sorted({f"{own.name} ({counted(own.size, 'question')})" for facts in runs if (own := facts.run.subset)})
     repeats, started = max(facts.run.repeat for facts in runs), min(facts.run.created_at for facts in runs)
     return (

@@ -9,6 +9,8 @@ from evaluation.results.charts.shapes import LINE_HEIGHT, Drawing, label_lines, 
 from evaluation.results.exhibit import Entry, Rows
 
 NAMES_WIDTH = 300
+LEAST_SPAN = 0.1
+"""Of an axis of shares, so that a trifling difference does not fill the chart."""
 
 
 class Scale:
@@ -19,8 +21,11 @@ class Scale:
         values = [float(value or 0) for entry in known for value in (entry.value, *(entry.interval or ()))]
         low, high = min(values + [0] * from_zero, default=0), max(values + [0] * from_zero, default=1)
         self._show = known[0].show if known else percent
-        if high - low < 1e-9:
-            low, high = (0, 1) if self._show is percent else (min(low, 0), max(high, 0) or 1)
+        if self._show is percent and high - low < LEAST_SPAN:
+            low = min(max((low + high - LEAST_SPAN) / 2, 0), 1 - LEAST_SPAN)
+            high = low + LEAST_SPAN
+        elif high - low < 1e-9:
+            low, high = min(low, 0), max(high, 0) or 1
         magnitude = 10 ** math.floor(math.log10((high - low) / 6))
         self._step = next(magnitude * size for size in (1, 2, 5, 10) if (high - low) / (magnitude * size) <= 6.001)
         first, last = math.floor(low / self._step + 1e-9), math.ceil(high / self._step - 1e-9)

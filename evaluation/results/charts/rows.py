@@ -66,8 +66,7 @@ def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str
         drawing.box(x, y - 10, width, 20, segment.tone)
         drawing.line((x + width, y - 10), (x + width, y + 10), tone="paper")
         if fitting := next((words for words in (text, segment.letter) if width_of(words) + 1 < width), ""):
-            tone = "ink" if segment.tone == "line" else "paper"
-            drawing.write(x + width / 2, y, fitting, tone=tone, anchor="middle", size=11, bold=True)
+            drawing.write(x + width / 2, y, fitting, tone="paper", anchor="middle", size=11, bold=True)
 
     x = WIDTH - sum(width_of(segment.label) + 36 for segment in segments)
     for segment in segments:

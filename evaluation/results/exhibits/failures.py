@@ -25,7 +25,7 @@ from evaluation.results.facts import RunFacts
 from evaluation.results.metrics import MODES, Rate, tally
 from evaluation.results.scope import Part, Scope
 
-TONES = dict(zip(Mode, ["second", "first", "third", "fourth", "line"], strict=True))
+TONES = dict(zip(Mode, ["second", "first", "third", "fourth", "muted"], strict=True))
 COLUMNS = ["Error rate", *MODE_LABELS.values(), "Retrieval-bound"]
 SEGMENTS = [
     Segment(column, MODE_LABELS[mode], MODE_LABELS[mode].split()[-1][0].upper(), TONES[mode])
@@ -111,13 +111,12 @@ def remedies(scope: Scope) -> Exhibit:
     return Exhibit(
         title,
         f"The main failure is {listed(clauses)}.",
-        ["Model", "Main failure", "Share of its failures", "What happens", "What would address it"],
+        ["Model", "Main failure", "Share of its failures", "What would address it"],
         [
             [
                 of_run(scope, run),
-                Entry(MODE_LABELS[mode]),
+                Entry(MODE_LABELS[mode], note=MEANINGS[mode]),
                 of_rate(metrics.failure_share([run], scope.mask, mode), scope.answers([run], mode=mode), with_n=True),
-                Entry(MEANINGS[mode]),
                 Entry(REMEDIES[mode]),
             ]
             for run in scope.agentic
@@ -145,7 +144,7 @@ def decision_flow(scope: Scope) -> Exhibit:
         return of_count(sum(counts[mode] for mode in modes), scope.answers(runs, mode=modes))
 
     def box(mode: Mode) -> Box:
-        return Box(MODE_LABELS[mode], whole(counts[mode]), "faint" if mode == Mode.UNDIAGNOSED else TONES[mode])
+        return Box(MODE_LABELS[mode], whole(counts[mode]), TONES[mode])
 
     rows, steps, possible = [], [], list(Mode)
     for question, mode in ways_out.items():

@@ -35,7 +35,7 @@ def leaderboard(scope: Scope) -> Exhibit:
         ]
         for place, (run, rate) in enumerate(zip(runs, rates, strict=True))
     ]
-    columns = ["Model", "Accuracy", "Interval clustered by page", "Rank", "Can’t be told from", "Scored", "Unscored"]
+    columns = ["Model", "Accuracy", "Clustered by page", "Rank", "Can’t be told from rank", "Scored", "Unscored"]
     columns += ["Main failure"] * runs[0].is_agentic
     people = _people(scope)
     notes = [

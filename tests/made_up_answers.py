@@ -1,0 +1,146 @@
+"""Made-up releases and runs of any size, written straight into the database."""
+
+import itertools
+import json
+from dataclasses import asdict
+
+from django.db import connection
+from django.utils import timezone
+
+from civi.packing import pack
+from civi.strata import PAPER_DIVISIONS, Level
+from curation.places import PlaceNames
+from evaluation.agent.settings import Settings
+from evaluation.baseline.models import Baseline, Participant, Response
+from evaluation.models import Answer, Diagnosis, Run, Subset, Trace
+from tests.factories import OPTIONS, QUOTE, make_page
+from validation.models import Question
+from validation.releases.freezing import freeze_release
+
+PLACES = {
+    "www.canada.ca": PlaceNames("Canada", Level.FEDERAL),
+    "www.ontario.ca": PlaceNames("Canada", Level.STATE, state="Ontario"),
+    "www.toronto.ca": PlaceNames("Canada", Level.LOCAL, state="Ontario", city="Toronto"),
+    "www.servicesaustralia.gov.au": PlaceNames("Australia", Level.FEDERAL),
+    "www.qld.gov.au": PlaceNames("Australia", Level.STATE, state="Queensland"),
+    "www.brisbane.qld.gov.au": PlaceNames("Australia", Level.LOCAL, state="Queensland", city="Brisbane"),
+    "www.irs.gov": PlaceNames("United States", Level.FEDERAL),
+    "www.texas.gov": PlaceNames("United States", Level.STATE, state="Texas"),
+    "www.austintexas.gov": PlaceNames("United States", Level.LOCAL, state="Texas", city="Austin"),
+}
+LEGEND = """One character for each question:
+    +  right, with a search      =  right, without one     .  unscored
+    B  search bypass             R  retrieval              G  grounding      C  comprehension
+    w  wrong, with a search      n  wrong, without one     0  no selection   ?  unread
+"""
+_LETTERS = {"+": "CH", "=": "CH", "0": "", "?": None}
+_fingerprints = itertools.count()
+
+
+def make_questions(study, size, *, per_page=7, name="v1"):
+    """A release whose pages go round the nine places and then the four functions. Every gold answer is C and H."""
+    cells, questions = itertools.cycle(itertools.product(PAPER_DIVISIONS, PLACES)), []
+    for number in range(size):
+        if number % per_page == 0:
+            division, host = next(cells)
+            page = make_page(study, place=PLACES[host], division=division, url=f"https://{host}/{name}/{number}")
+        questions.append(
+            Question(
+                study=study,
+                cell=page.cell,
+                jurisdiction=page.institution.jurisdiction,
+                institution=page.institution,
+                page=page,
+                snapshot=page.snapshot,
+                quotes_found=True,
+                code=f"{name}-{number:05}",
+                origin=Question.Origin.IMPORTED,
+                validated_elsewhere=True,
+                stem=f"What holds for parking permit number {number}? (Select all that apply)",
+                options=OPTIONS,
+                answer="CH",
+                quotes=[QUOTE],
+            )
+        )
+    Question.objects.bulk_create(questions)
+    return freeze_release(study=study, name=name, by=None)
+
+
+def ids_in(questions):
+    return list(questions.order_by("pk").values_list("pk", flat=True))
+
+
+def make_subset(release, places, name="some"):
+    ids = ids_in(release.questions)
+    subset = Subset.objects.create(release=release, name=name, size=len(places), seed=0)
+    subset.questions.set([ids[place] for place in places])
+    return subset
+
+
+def make_run(release, model, outcomes, *, condition="agentic", answers=None, **fields):
+    """`outcomes` follows LEGEND, and `answers` goes to `add_answers`."""
+    defaults = {
+        "settings": {} if fields.get("imported") else asdict(Settings()),
+        "search": "exa" if condition in ("agentic", "rag") and not fields.get("imported") else "",
+        "prompt_version": "1",
+        "fingerprint": next(_fingerprints),
+    }
+    run = Run.objects.create(release=release, model=model, condition=condition, **defaults | fields)
+    add_answers(run, outcomes, **answers or {})
+    return run
+
+
+def add_answers(run, outcomes, *, cited=lambda place: [], reply="Answer: C, H", **columns):
+    """With no `reply`, the answers get no traces."""
+    questions = ids_in(run.questions())
+    given = {pk: (at, mark) for at, (pk, mark) in enumerate(zip(questions, outcomes, strict=False)) if mark != "."}
+    _insert(
+        Answer,
+        {"run": run.pk, **columns},
+        ["question", "searched", "letters", "correct", "cited"],
+        [
+            (pk, mark in "+RGCw", _LETTERS.get(mark, "A"), mark in "+=", json.dumps(cited(place)))
+            for pk, (place, mark) in given.items()
+        ],
+    )
+    answers = {question: pk for question, pk in run.answers.values_list("question", "pk") if question in given}
+    if reply:
+        _insert(
+            Trace, {"reply": reply, "packed": pack({"retrieved": []})}, ["answer"], [(pk,) for pk in answers.values()]
+        )
+    diagnose(run, "".join(mark if mark in "BRGC" else "." for mark in outcomes), reply=reply)
+
+
+def diagnose(run, modes, reply="Answer: C, H"):
+    marks = {pk: mark for pk, mark in zip(ids_in(run.questions()), modes, strict=False) if mark != "."}
+    if not marks:
+        return
+    injection = run.children.filter(condition="injection").first() or make_run(
+        run.release, run.model, "", condition="injection", parent=run, subset=run.subset
+    )
+    add_answers(injection, [{".": ".", "C": "n"}.get(mark, "=") for mark in modes], reply=reply)
+    failed, injected = (dict(own.answers.values_list("question", "pk")) for own in (run, injection))
+    rows = [(failed[pk], injected[pk], mark in "GC", mark == "G") for pk, mark in marks.items()]
+    _insert(Diagnosis, {"gold_cited": False}, ["answer", "injected", "gold_retrieved", "evidence_shown"], rows)
+
+
+def make_baseline(subset, *people):
+    """Each person is a string with + for a right answer and any other character for a wrong one."""
+    baseline = Baseline.objects.create(release=subset.release, subset=subset, name="People", imported=True)
+    for number, outcomes in enumerate(people, 1):
+        person = Participant.objects.create(baseline=baseline, pseudonym=f"P{number}", finished_at=timezone.now())
+        Response.objects.bulk_create(
+            Response(participant=person, question_id=pk, letters=_LETTERS.get(mark, "A"), handed_in=True)
+            for pk, mark in zip(ids_in(subset.questions), outcomes, strict=True)
+        )
+    return baseline
+
+
+def _insert(model, shared, names, rows):
+    """Ten times as quick as `bulk_create`, which matters for a million answers."""
+    others = [field for field in model._meta.fields if field.name not in (*names, "id")]
+    same = [field.get_db_prep_save(shared.get(field.name, field.get_default()), connection) for field in others]
+    columns = [field.column for field in (*map(model._meta.get_field, names), *others)]
+    statement = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [(*row, *same) for row in rows])
