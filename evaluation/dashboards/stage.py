@@ -24,16 +24,16 @@ def register() -> None:
 def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     study, release = member.study, latest_release(member.study)
     failures = Answer.objects.filter(run__in=agentic_runs(release) if release else [], correct=False)
-    counts = failures.aggregate(total=Count("pk"), done=Count("diagnosis"))
-    total, done = counts["total"], counts["done"]
+    usable = Q(diagnosis=None, question__snapshot__isnull=False) & ~Q(question__quotes_found=False)
+    total, done, waiting = failures.aggregate(
+        total=Count("pk"), done=Count("diagnosis"), waiting=Count("pk", filter=usable)
+    ).values()
     if not total:
         return Card("Diagnose", "No failures", "Needs wrong answers from a search agent", "dashboards:arise"), []
     card = Card("Diagnose", f"{done:,} of {total:,}", "failures diagnosed", "dashboards:arise", done, total)
     read = "Which model is most accurate, and why the others fail."
     actions = [NextAction(Role.RESEARCHER, "Read the results", read, "Open", study.url("dashboards:leaderboard"))]
-    if done < total and not study.jobs.filter(kind__in=KINDS, state=Job.State.RUNNING).exists():
-        usable = Q(question__snapshot__isnull=False) & ~Q(question__quotes_found=False)
-        if waiting := failures.filter(usable, diagnosis=None).count():
-            title, detail = f"Diagnose {counted(waiting, 'failure')}", "Each is asked again with its source page."
-            actions.insert(0, NextAction(Role.RESEARCHER, title, detail, "Diagnose", study.url("running:diagnose")))
+    if waiting and not study.jobs.filter(kind__in=KINDS, state=Job.State.RUNNING).exists():
+        title, detail = f"Diagnose {counted(waiting, 'failure')}", "Each is asked again with its source page."
+        actions.insert(0, NextAction(Role.RESEARCHER, title, detail, "Diagnose", study.url("running:diagnose")))
     return card, actions

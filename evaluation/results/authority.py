@@ -12,7 +12,7 @@ from civi.models import Study
 from civi.statistics.proportions import Interval, bootstrap_mean
 from curation.domains.builtin import builtin_rules
 from curation.domains.matching import Rulebook, Standing, bare_host
-from curation.domains.rulebook import places_of, study_rules
+from curation.domains.rulebook import curated_hosts, names_of, places_of, study_rules
 from evaluation.results.facts import Array, RunFacts
 from evaluation.results.memo import remembered
 
@@ -81,9 +81,15 @@ class Authority:
     """A study's rules as they stand when this is made."""
 
     def __init__(self, study: Study) -> None:
-        self.places = places_of(study)
-        self._rules = study_rules(study)
-        self._version = hash((frozenset(self._rules), frozenset(self.places.items())))
+        # All that `study_rules` is made from. Reading it is quick, but making ten thousand places from it is not.
+        sources = names_of(study.jurisdictions.all()).items(), study.domain_rules.values_list(), curated_hosts(study)
+        self._version = hash(tuple(map(frozenset, sources)))
+        self._rules, self.places = remembered(
+            ("rules", study.pk),
+            self._version,
+            lambda: (study_rules(study), places_of(study)),
+            lambda both: 400 * sum(map(len, both)),
+        )
 
     @cached_property
     def rulebook(self) -> Rulebook:

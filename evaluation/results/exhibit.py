@@ -92,6 +92,10 @@ def whole(number: int) -> str:
     return f"{number:,}"
 
 
+def proportion(value: float) -> str:
+    return decimal(value, 3)
+
+
 def of_count(number: int | None, url: str = "") -> Entry:
     return Entry(number, whole, url=url if number else "")
 
@@ -125,7 +129,7 @@ def of_run(scope: "Scope", run: RunFacts) -> Entry:
 
 
 def full_name(run: RunFacts) -> str:
-    return f"{run.name}, {run.run.condition}"
+    return f"{run.name} [{run.run.condition}]"
 
 
 def gap(difference: float | None) -> str:

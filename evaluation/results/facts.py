@@ -164,15 +164,16 @@ def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict
 
 
 def runs_of(release: Release, questions: Questions) -> list[RunFacts]:
-    """Answers and diagnoses are only ever added, so counts and `scores_version` tell whether anything has changed."""
+    """Answers are only ever added, and a diagnosis is saved with its injected answer.
+
+    So the counts and `scores_version` of a run and its children tell whether anything has changed.
+    """
     runs = list(release.runs.select_related("subset").order_by("pk"))
     answers = Answer.objects.filter(run__in=runs)
     scored = Counter(dict(answers.values_list("run").annotate(total=Count("*"))))
-    diagnoses = Diagnosis.objects.filter(answer__run__in=[run for run in runs if run.parent_id is None])
-    diagnosed = Counter(dict(diagnoses.values_list("answer__run").annotate(total=Count("*"))))
     facts = {}
     for run in runs:
-        version = (run.created_at, run.scores_version, scored[run.pk], diagnosed[run.pk])
+        version = (run.created_at, run.scores_version, scored[run.pk])
         if run.parent_id is None:
             facts[run.pk] = RunFacts(run, questions, scored[run.pk], version, [])
         elif parent := facts.get(run.parent_id):

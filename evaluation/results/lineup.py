@@ -19,7 +19,9 @@ def grouped(runs: Iterable[RunFacts], key: Callable[[Run], Hashable]) -> list[li
 
 def setup(run: Run) -> tuple[Hashable, ...]:
     """Runs with one set-up differ only in their questions, or are repeats."""
-    settings = tuple(sorted(run.settings.items()))
+    settings = frozenset(
+        (name, value if isinstance(value, Hashable) else str(value)) for name, value in run.settings.items()
+    )
     return run.model, run.condition, run.search, run.prompt_version, run.imported, settings
 
 
@@ -35,30 +37,29 @@ def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
 
 def names_of(runs: list[Run]) -> dict[int, str]:
     """By id: the model's name, and what sets a run apart from the model's other runs in its condition."""
-    described = {run: _described(run) for run in runs if not run.imported}
+    described = {run: _described(run) for run in runs if run.settings}
     shared: dict[tuple[int, str, str], set[str]] = {}
     for run, words in described.items():
         shared.setdefault((run.release_id, run.model, run.condition), set(words)).intersection_update(words)
-    names = {}
-    for run in runs:
-        details = [f"subset {run.subset.name}"] if run.subset else []
-        usual = shared.get((run.release_id, run.model, run.condition), set())
-        details += ["imported"] if run.imported else [word for word in described[run] if word not in usual]
-        details += [f"repeat {run.repeat}"] if run.repeat > 1 else []
+    names, taken = {}, set()
+    for run in sorted(runs, key=lambda run: run.pk):
+        family = run.release_id, run.model, run.condition
+        details = ["imported"] * run.imported + ([f"subset {run.subset.name}"] if run.subset else [])
+        details += [word for word in described.get(run, []) if word and word not in shared[family]]
+        details += [f"repeat {run.repeat}"] * (run.repeat > 1)
+        details += [f"run {run.pk}"] * ((family, *details) in taken)
+        taken.add((family, *details))
         names[run.pk] = f"{run.model} ({', '.join(details)})" if details else run.model
     return names
 
 
 def _described(run: Run) -> list[str]:
-    return [run.get_search_display(), f"prompt {run.prompt_version}", *described_settings(run.settings)]
+    return [run.get_search_display(), f"prompt version {run.prompt_version}", *described_settings(run.settings)]
 
 
 def described_settings(settings: dict[str, Any]) -> list[str]:
-    words = {True: "on", False: "off", None: "unset", "": "none"}
-    return [
-        f"{name.replace('_', ' ')} {value if type(value) in (int, float) else words.get(value, value)}"
-        for name, value in settings.items()
-    ]
+    words = {"True": "on", "False": "off", "None": "unset", "": "none"}
+    return [f"{name.replace('_', ' ')} {words.get(str(value), value)}" for name, value in settings.items()]
 
 
 def asked_alike(first: Run, second: Run) -> bool:

@@ -112,8 +112,8 @@ def _people(scope: Scope) -> str:
 
 def _runs(runs: list[RunFacts]) -> str:
     run, models = runs[0].run, sorted({facts.run.model for facts in runs})
-    if run.imported:
-        return f"Answers of {listed(models)} were imported. Their settings, cost and time are not known."
+    if not run.settings:
+        return f"Answers of {listed(models)} were imported, and the settings that made them are not known."
     unused = {
         "agentic": {"rag_results"},
         "rag": {"max_rounds", "max_urls", "results_per_query"},
@@ -122,8 +122,9 @@ def _runs(runs: list[RunFacts]) -> str:
     settings += [f"search back end {run.search}"] * bool(run.search) + [f"prompt version {run.prompt_version}"]
     subsets = sorted({f"{own.name} ({counted(own.size, 'question')})" for facts in runs if (own := facts.run.subset)})
     repeats, started = max(facts.run.repeat for facts in runs), min(facts.run.created_at for facts in runs)
+    began = "imported on" if run.imported else "first begun on"
     return (
-        f"In {counted(len(runs), 'run')} of {listed(models)}, begun from {started:%Y-%m-%d}, {GIVEN[run.condition]}. "
+        f"In {counted(len(runs), 'run')} of {listed(models)}, {began} {started:%Y-%m-%d}, {GIVEN[run.condition]}. "
         f"Settings: {', '.join(settings)}."
         + (f" Subsets used: {listed(subsets)}." if subsets else "")
         + f" Runs were made up to {repeats} times." * (repeats > 1)

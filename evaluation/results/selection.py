@@ -34,7 +34,7 @@ MARKS: dict[str, dict[str, str]] = {
         "retrieval_if_cited": "Retrieval, by the cited rule",
         "grounding_if_cited": "Grounding, by the cited rule",
     },
-    "trait": {
+    "behaviour": {
         "searched": "Searched",
         "not_searched": "Did not search",
         "cites": "Cites a URL",
@@ -118,7 +118,7 @@ class Selection:
 
     def _kept(self, run: RunFacts, within: Array) -> Array:
         kept = reduce(and_, (narrowing.keeps(run) for narrowing in self.narrowings), within)
-        for marks in (self.marks["outcome"] or ["scored"], self.marks["mode"], self.marks["trait"]):
+        for marks in (self.marks["outcome"] or ["scored"], self.marks["mode"], self.marks["behaviour"]):
             if marks:
                 kept = kept & reduce(or_, (citing(run) if mark == "cites" else run[mark] for mark in marks))
         return kept & self._in_replies(run) if self.words and self.in_replies and kept.any() else kept

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from civi.templatetags.figures import decimal, money, percent, points
 from evaluation.results.charts.shapes import LINE_HEIGHT, Drawing, label_lines, width_of
-from evaluation.results.exhibit import Entry, Rows
+from evaluation.results.exhibit import Entry, Rows, proportion
 
 NAMES_WIDTH = 300
 LEAST_SPAN = 0.1
@@ -21,7 +21,7 @@ class Scale:
         values = [float(value or 0) for entry in known for value in (entry.value, *(entry.interval or ()))]
         low, high = min(values + [0] * from_zero, default=0), max(values + [0] * from_zero, default=1)
         self._show = known[0].show if known else percent
-        if self._show is percent and high - low < LEAST_SPAN:
+        if self._show in (percent, proportion) and high - low < LEAST_SPAN:
             low = min(max((low + high - LEAST_SPAN) / 2, 0), 1 - LEAST_SPAN)
             high = low + LEAST_SPAN
         elif high - low < 1e-9:

@@ -33,8 +33,8 @@ def dots(table: Rows, columns: Mapping[str, int], axis: str, reference: tuple[st
                 scale(band.low), rows.top, scale(band.high) - scale(band.low), rows.bottom - rows.top, "faint", 0.18
             )
         drawing.line((scale(value), rows.top - 2), (scale(value), rows.bottom), tone="ink", width=1.3, dashed=True)
-        label = reference[0] and f"{reference[0]} {reference[1].text}"
-        drawing.write(min(scale(value), WIDTH - width_of(label) / 2), rows.top - 12, label, anchor="middle")
+        if label := reference[0] and f"{reference[0]} {reference[1].text}":
+            drawing.write(min(scale(value), WIDTH - width_of(label) / 2), rows.top - 12, label, anchor="middle")
     key_at = max(8, min(rows.left, WIDTH - sum(width_of(label) + 36 for label in series)))
     for index, (label, own) in enumerate(series.items()):
         if several:

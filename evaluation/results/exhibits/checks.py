@@ -32,7 +32,7 @@ def evidence(scope: Scope) -> Exhibit:
     title, runs = "Was the evidence shown?", _diagnosed(scope)
     if not runs:
         return Exhibit(title, NO_DIAGNOSIS)
-    traits = {
+    behaviours = {
         "Quote shown": "evidence_shown",
         "Quote not shown": "evidence_not_shown",
         "Can’t tell": "evidence_unknown",
@@ -42,8 +42,8 @@ def evidence(scope: Scope) -> Exhibit:
         logged = tally(own, scope.mask, "diagnosed") > tally(own, scope.mask, "evidence_unknown")
         return [
             _count(scope, own, mode=Mode.GROUNDING),
-            *[_count(scope, own, mode=Mode.GROUNDING, trait=trait) for trait in traits.values()],
-            _count(scope, own, mode=Mode.RETRIEVAL, trait="evidence_shown") if logged else of_count(None),
+            *[_count(scope, own, mode=Mode.GROUNDING, behaviour=behaviour) for behaviour in behaviours.values()],
+            _count(scope, own, mode=Mode.RETRIEVAL, behaviour="evidence_shown") if logged else of_count(None),
         ]
 
     rows, pooled = _table(scope, runs, row)
@@ -54,7 +54,7 @@ def evidence(scope: Scope) -> Exhibit:
         "a supporting quote, which makes it truncation."
         if shown + truncated
         else "No grounding failure has logged excerpts and a quote to look for.",
-        ["Model", "Grounding failures", *traits, "Retrieval failures shown the quote elsewhere"],
+        ["Model", "Grounding failures", *behaviours, "Retrieval failures shown the quote elsewhere"],
         rows,
         [pooled],
         notes=["Imported answers have no excerpts, and some questions have no quote.", EQUAL_WEIGHT],
@@ -109,9 +109,9 @@ def retry_control(scope: Scope) -> Exhibit:
         lasting = Rate(*(tally(own, scope.mask, "retry_wrong", mark) for mark in ("retrieval_bound", "diagnosed")))
         return [
             _count(scope, own, outcome="wrong"),
-            of_count(right + wrong, scope.answers(own, trait=["retry_right", "retry_wrong"])),
-            of_rate(Rate(right, right + wrong), scope.answers(own, trait="retry_right")),
-            of_rate(lasting, scope.answers(own, mode="retrieval_bound", trait="retry_wrong"), with_n=True),
+            of_count(right + wrong, scope.answers(own, behaviour=["retry_right", "retry_wrong"])),
+            of_rate(Rate(right, right + wrong), scope.answers(own, behaviour="retry_right")),
+            of_rate(lasting, scope.answers(own, mode="retrieval_bound", behaviour="retry_wrong"), with_n=True),
         ]
 
     rows, pooled = _table(scope, runs, row)

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 
-from civi.templatetags.figures import decimal, percent
+from civi.templatetags.figures import percent
 from civi.text import counted
 from curation.models import Jurisdiction
 from evaluation.results import lineup, metrics
 from evaluation.results.authority import RESAMPLES, citing
 from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import Action, Entry, Exhibit, of_count, of_run, of_share
+from evaluation.results.exhibit import Action, Entry, Exhibit, of_count, of_run, of_share, proportion
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, shortened
 from evaluation.results.facts import RunFacts
 from evaluation.results.scope import Scope
@@ -20,7 +20,11 @@ NO_CITATIONS = "No answer here cites a URL. Run a model with search, or ask for 
 def hit_rate(scope: Scope, run: RunFacts) -> Entry:
     found = scope.authority.mean_ahr(run, scope.mask)
     return Entry(
-        found.value, decimal, found.interval, found.n or None, scope.answers([run], trait="cites") if found.n else ""
+        found.value,
+        proportion,
+        found.interval,
+        found.n or None,
+        scope.answers([run], behaviour="cites") if found.n else "",
     )
 
 
@@ -29,7 +33,7 @@ def hit_rates(scope: Scope) -> Exhibit:
     for run in scope.headline:
         cites = metrics.rate(citing(run), run["scored"] & scope.mask)
         rows.append(
-            [of_run(scope, run), hit_rate(scope, run), of_share(cites.value, scope.answers([run], trait="cites"))]
+            [of_run(scope, run), hit_rate(scope, run), of_share(cites.value, scope.answers([run], behaviour="cites"))]
         )
     rows.sort(key=lambda row: (row[1].number is None, -(row[1].number or 0)))
     known = [(row[0].text, percent(row[1].number, 0)) for row in rows if row[1].number is not None]
@@ -94,14 +98,20 @@ def unclassified(scope: Scope) -> Exhibit:
     for host in scope.start_of(hosts, HOSTS_SHOWN):
         usual = jurisdictions[asked_about[host].most_common(1)[0][0]]
         cited = of_count(asked_about[host].total(), scope.answers(runs, host=host))
-        rows.append([Entry(host), cited, Entry(usual.full_name, actions=_rules(scope, host, usual))])
+        rows.append(
+            [
+                Entry(host, url=f"{scope.study.url('curation:domains')}?q={host}"),
+                cited,
+                Entry(usual.full_name, actions=_rules(scope, host, usual)),
+            ]
+        )
     return Exhibit(
         title,
         f"{counted(len(hosts), 'host looks', 'hosts look')} like a government’s but no rule says whose, so citing "
         f"{'it' if len(hosts) == 1 else 'them'} does not count as authoritative.",
         ["Host", "Cited URLs", "Mostly cited for"],
         rows,
-        notes=shortened(len(rows), len(hosts)),
+        notes=["A host of any other government gets its rule under Domain rules.", *shortened(len(rows), len(hosts))],
         runs=runs,
     )
 

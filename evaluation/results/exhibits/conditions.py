@@ -89,7 +89,9 @@ def search_rates(scope: Scope) -> Exhibit:
         [
             of_run(scope, run),
             *[
-                of_rate(metrics.search_rate(run, mask), scope.answers([run], trait="searched", **filters), with_n=True)
+                of_rate(
+                    metrics.search_rate(run, mask), scope.answers([run], behaviour="searched", **filters), with_n=True
+                )
                 for _, mask, filters in [scope.whole, *levels]
             ],
         ]
@@ -114,7 +116,7 @@ def skipping(scope: Scope) -> Exhibit:
     if not metrics.tally(used, scope.mask, "scored"):
         return Exhibit(title, NO_AGENTIC)
     for run in scope.agentic:
-        url, whole_set = scope.answers([run], trait="not_searched"), of_share(None)
+        url, whole_set = scope.answers([run], behaviour="not_searched"), of_share(None)
         without = of_rate(metrics.no_search_accuracy(run, scope.mask), url, with_n=True)
         if without.value is None and metrics.search_rate(run, scope.mask).n:
             without = replace(without, note="searches on ≥ 99%")

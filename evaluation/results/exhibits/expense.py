@@ -12,17 +12,18 @@ from evaluation.results.scope import Scope
 
 
 def cost(scope: Scope) -> Exhibit:
-    return _against(scope, "cost", "cheapest", "Cost of 1,000 answers", money, lambda run: run.answers.cost * 1000)
+    return _against(scope, "cost", "cheapest", "for 1,000 answers", money, lambda run: run.answers.cost * 1000)
 
 
 def time(scope: Scope) -> Exhibit:
-    return _against(scope, "time", "quickest", "Seconds an answer", duration, lambda run: run.answers.seconds)
+    return _against(scope, "time", "quickest", "for one answer", duration, lambda run: run.answers.seconds)
 
 
 def _against(
-    scope: Scope, name: str, least: str, heading: str, show: Callable[[float], str], spent: Callable[[RunFacts], Array]
+    scope: Scope, name: str, least: str, unit: str, show: Callable[[float], str], spent: Callable[[RunFacts], Array]
 ) -> Exhibit:
     title, rows, known = f"Accuracy against {name}", [], {}
+    heading = f"{'Cost' if show is money else 'Seconds'} {unit}"
     for at, run in enumerate(scope.headline):
         amounts, url = spent(run)[scope.mask & (spent(run) >= 0)], scope.answers([run])
         rate, mean = metrics.accuracy(run, scope.mask), float(amounts.mean()) if len(amounts) else None
@@ -37,12 +38,12 @@ def _against(
         beaten = own and any(other != own and other[0] <= own[0] and other[1] <= own[1] for other in known.values())
         row.append(Entry(("Yes" if beaten else "No") if own else None))
     best, lowest = rows[min(known)], rows[min(known, key=known.__getitem__)]
-    finding = f"{best[0].text} is the most accurate ({best[1].text} at {best[2].text})"
+    finding = f"{best[0].text} is the most accurate ({best[1].text}, at {best[2].text} {unit})"
     return Exhibit(
         title,
         f"{finding} and also the {least}."
         if best is lowest
-        else f"{finding}, and {lowest[0].text} the {least} ({lowest[1].text} at {lowest[2].text}).",
+        else f"{finding}, and {lowest[0].text} the {least} ({lowest[1].text}, at {lowest[2].text}).",
         ["Model", "Accuracy", heading, "Beaten on both"],
         rows,
         chart=scatter(rows, (2, heading), (1, ACCURACY_AXIS)),

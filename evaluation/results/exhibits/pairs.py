@@ -121,9 +121,8 @@ def stability(scope: Scope) -> Exhibit:
     title = "Stability over repeats"
     started = [run for run in scope.runs_in(scope.condition) if run.scored]
     groups = lineup.grouped(started, lambda run: (lineup.setup(run), run.subset_id))
-    groups = [
-        sorted(group, key=attrgetter("run.repeat")) for group in groups if len({run.run.repeat for run in group}) > 1
-    ]
+    groups = [lineup.fullest(group, attrgetter("repeat")) for group in groups]
+    groups = [sorted(group, key=attrgetter("run.repeat")) for group in groups if len(group) > 1]
     repeats = sorted({run.run.repeat for group in groups for run in group})
     rows = {group[0]: row for group in groups if (row := _repeats_row(scope, group, repeats))}
     if not rows:

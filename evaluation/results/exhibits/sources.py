@@ -135,7 +135,7 @@ def _misses(runs: list[RunFacts], group: Array, within: Array) -> dict[int, tupl
 
 
 def _missed(scope: Scope, runs: list[RunFacts], rate: Rate, sites: Counter[str], **filters: int) -> list[Entry]:
-    url = scope.answers(runs, trait="gold_missed", **filters)
+    url = scope.answers(runs, behaviour="gold_missed", **filters)
     cited = ", ".join(f"{host} ({urls:,})" for host, urls in sites.most_common(10 if scope.in_full else SITES_SHOWN))
     return [of_count(rate.k, url), of_rate(rate, url, with_n=True), Entry(cited or "Nothing")]
 
