@@ -32,7 +32,8 @@ _CONCLUDING = re.compile(
 # A negation alone turns nothing down: "You cannot skip the fee (A)" picks A.
 _TURNS_DOWN = re.compile(
     r"(?:\b(?:is|are) not|n't|\bno longer) (?:available|listed|mentioned|supported|correct|accepted|valid|sufficient"
-    r"|an option|open|eligible)\b|(?:\bnot|n't) apply\b|\brules? out\b|\b[A-H]\)? (?:is|are|give the) (?:wrong|false|incorrect)\b",
+    r"|an option|open|eligible)\b|(?:\bnot|n't) apply\b|\brules? out\b"
+    r"|\b[A-H]\)? (?:is|are|give the) (?:wrong|false|incorrect)\b",
     re.I,
 )
 _TURNING = re.compile(

@@ -7,7 +7,7 @@ from civi.models import Job, Task
 from evaluation.running.agents import Agent, agent_for
 from evaluation.running.queueing import queue_diagnosis, queue_unread, runs_of
 from evaluation.running.rescoring import settle_reader
-from evaluation.running.tallies import run_rows
+from evaluation.running.tallies import release_query, run_rows
 
 
 class RunHandler(Handler[Result]):
@@ -40,8 +40,8 @@ class RunHandler(Handler[Result]):
 
     @classmethod
     def results_url(cls, job: Job) -> str:
-        release = next((f"?release={run.release_id}" for run in runs_of(job)), "")
-        return job.study.url("running:runs") + release
+        route = "dashboards:arise" if job.kind == "diagnose" else "dashboards:leaderboard"
+        return job.study.url(route) + next((release_query(run.release) for run in runs_of(job)), "")
 
     @classmethod
     def panel_context(cls, job: Job) -> dict[str, Any]:

@@ -2,23 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from django.core.cache import cache
 from django.db.models import Count, Q, Sum
 
 from civi.statistics.proportions import share
 from evaluation.models import Answer, Run
+from validation.models import Release
 
 _WRONG = Q(correct=False)
 _COUNTS = {
     "scored": Count("pk"),
     "right": Count("pk", filter=~_WRONG),
     "truncated": Count("pk", filter=Q(cut_off=True)),
-    "no_selection": Count("pk", filter=Q(cut_off=False) & (Q(letters=None) | Q(letters=""))),
+    "no_selection": Count("pk", filter=Q(letters="")),
+    "abstained": Count("pk", filter=Q(letters=None)),
     "diagnosed": Count("diagnosis", filter=_WRONG),
     "priced": Count("cost"),
     "known_cost": Sum("cost"),
 }
+
+
+def release_query(release: Release) -> str:
+    """What keeps a page about runs or results on this release."""
+    return f"?{urlencode({'release': release.name})}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class RunRow:
     truncated: int = 0
     """Cut off at the token limit."""
     no_selection: int = 0
+    abstained: int = 0
+    """The rules gave no reading, and nothing else has read the reply."""
     diagnosed: int = 0
     priced: int = 0
     known_cost: float | None = None
@@ -36,6 +46,11 @@ class RunRow:
     @property
     def unscored(self) -> int:
         return self.run.size - self.scored
+
+    @property
+    def query(self) -> str:
+        """For the explorer, which lists the answers behind each count."""
+        return f"{release_query(self.run.release)}&run={self.run.pk}"
 
     @property
     def wrong(self) -> int:

@@ -68,6 +68,8 @@ def _score_line(row: RunRow) -> str:
         parts.append(f"{row.truncated:,} cut off at the token limit")
     if row.no_selection:
         parts.append(f"{row.no_selection:,} with no selection")
+    if row.abstained:
+        parts.append(f"{row.abstained:,} unread by the rules and so wrong")
     if row.run.wanted_extractor:
         parts.append(f"read by {row.run.reader}")
     return f"{row.run.title}: {', '.join(parts)}"

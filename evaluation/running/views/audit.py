@@ -8,6 +8,7 @@ from civi.models import Member
 from evaluation.models import Answer, ReadingCheck
 from evaluation.running.auditing import check_reading, draw_audit, queues_of
 from evaluation.running.forms import AuditForm
+from evaluation.running.tallies import release_query
 from evaluation.running.views.releases import release_context, researchers
 
 RECENT = 20
@@ -39,7 +40,7 @@ def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
     answers = Answer.objects.filter(run__release__study=member.study).select_related("run", "question", "trace")
     answer = get_object_or_404(answers.defer("trace__packed"), pk=answer_id)
     audit = answer.run.release.reading_audits.order_by("pk").last()
-    home = f"{member.study.url('running:audit')}?release={answer.run.release_id}"
+    home = member.study.url("running:audit") + release_query(answer.run.release)
     if request.method == "POST":
         check_reading(answer=answer, letters="".join(request.POST.getlist("letters")), by=member)
     queues = queues_of(audit) if audit else {}

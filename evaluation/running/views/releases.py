@@ -8,15 +8,16 @@ from django.shortcuts import get_object_or_404
 from civi.access import study_view
 from civi.models import Member, Role
 from evaluation.models import Run
+from evaluation.running.tallies import release_query
 
 researchers = study_view(Role.RESEARCHER)
 
 
 def release_context(request: HttpRequest, member: Member) -> dict[str, Any]:
     """`release` is the one in the query, else the latest, else None."""
-    releases = {str(release.pk): release for release in member.study.releases.order_by("-pk")}
+    releases = {release.name: release for release in member.study.releases.order_by("-pk")}
     release = releases.get(request.GET.get("release", "")) or next(iter(releases.values()), None)
-    query = f"?release={release.pk}" if release and len(releases) > 1 else ""
+    query = release_query(release) if release else ""
     return {"release": release, "releases": list(releases.values()), "release_query": query}
 
 

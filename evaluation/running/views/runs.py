@@ -13,7 +13,7 @@ from evaluation.running.forms import ReaderForm
 from evaluation.running.planning import start_reading
 from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
 from evaluation.running.rescoring import rescore, unread_replies
-from evaluation.running.tallies import run_rows
+from evaluation.running.tallies import release_query, run_rows
 from evaluation.running.views.releases import own_run, release_context, researchers
 
 
@@ -41,6 +41,7 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         run.refresh_from_db()
     context = {
         "run": run,
+        "release_query": release_query(run.release),
         "row": run_rows([run])[0],
         "form": form,
         "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in run.settings],
@@ -62,7 +63,7 @@ def rescore_run(request: HttpRequest, member: Member, run_id: int) -> HttpRespon
 def remove_run(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
     run = own_run(member, run_id)
     remove_empty_run(run=run, by=member)
-    return redirect(f"{member.study.url('running:runs')}?release={run.release_id}")
+    return redirect(member.study.url("running:runs") + release_query(run.release))
 
 
 @researchers

@@ -117,7 +117,8 @@ def test_a_cancelled_jobs_tasks_are_adopted_with_their_progress(release, llm, ex
 
 def test_replies_cut_off_or_choosing_nothing_are_counted_on_their_own(civi, release, llm):
     llm.respond = script(reply("Let me think", finish_reason="length"), reply("I cannot help with that."), reply(RIGHT))
-    assert "4 of 6 right (66.7%), 0 unscored, 1 cut off at the token limit, 1 with no selection" in civi(*CLOSED_BOOK)
+    printed = civi(*CLOSED_BOOK)
+    assert "4 of 6 right (66.7%), 0 unscored, 1 cut off at the token limit, 1 with no selection, 1 unread" in printed
 
 
 def test_a_bad_key_pauses_at_once_and_names_the_server_and_the_setting(civi, release, llm):

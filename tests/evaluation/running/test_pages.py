@@ -1,3 +1,5 @@
+import html
+import re
 import threading
 from dataclasses import asdict
 
@@ -72,6 +74,23 @@ def test_a_runs_page_leads_to_its_unscored_answers(civi, study, release, llm, cl
     client.post(url, as_shown(client, url))
     finish(Job.objects.get())
     assert Run.objects.get().answers.count() == 3
+
+
+def test_each_count_links_to_as_many_answers_of_its_own_release(study, llm, client):
+    release = factories.make_release(study, name="a&b / 1")
+    cut_off, silent = reply("Let me think", finish_reason="length"), reply("I cannot help with that.")
+    llm.respond = fake.script(error(400), cut_off, cut_off, silent, reply("Hmm."), reply(RIGHT))
+    job, _ = evaluate(release)
+    factories.make_release(study, name="later")
+    links = re.findall(r'href="([^"]+outcome=(\w+))">(\d+)<', client.get(job.get_absolute_url()).text)
+    assert [(outcome, count) for _, outcome, count in links] == [
+        ("unscored", "1"),
+        ("no_selection", "1"),
+        ("unread", "3"),
+        ("cut_off", "2"),
+    ]
+    for url, _, count in links:
+        assert client.get(html.unescape(url)).context["page"].paginator.count == int(count)
 
 
 def test_a_refused_plan_keeps_what_was_typed_and_draws_no_subset(study, release, client):
