@@ -19,7 +19,6 @@ def agentic_runs(release: Release) -> QuerySet[Run]:
     return release.runs.filter(condition=Run.Condition.AGENTIC, parent=None).order_by("pk")
 
 
-@transaction.atomic
 def start_diagnosis(
     *,
     runs: Sequence[Run],
@@ -39,16 +38,17 @@ def start_diagnosis(
         if retries or diagnosable_failures(run).exists():
             for model in filter(None, [run.model, run.wanted_extractor]):
                 check_agent(model)
-    job = open_job(
-        runs=runs,
-        kind="diagnose",
-        label=f"Diagnose the failures of {runs[0].model if len(runs) == 1 else counted(len(runs), 'run')}",
-        by=by,
-        concurrency=concurrency,
-        max_cost=max_cost,
-        foreground=foreground,
-        diagnose=True,
-        retry_control=retry_control,
-    )
-    queue_diagnosis(job, runs)
+    with transaction.atomic():
+        job = open_job(
+            runs=runs,
+            kind="diagnose",
+            label=f"Diagnose the failures of {runs[0].model if len(runs) == 1 else counted(len(runs), 'run')}",
+            by=by,
+            concurrency=concurrency,
+            max_cost=max_cost,
+            foreground=foreground,
+            diagnose=True,
+            retry_control=retry_control,
+        )
+        queue_diagnosis(job, runs)
     return job

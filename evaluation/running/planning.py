@@ -115,32 +115,33 @@ def _can_pin(model: str) -> bool:
     return model not in BUILTIN_AGENTS and at_openrouter(model)
 
 
-@transaction.atomic
 def start_evaluation(
     *, plan: Plan, by: Member | None, concurrency: int = 16, max_cost: float | None = None, foreground: bool = False
 ) -> tuple[Job, list[Run]]:
     """Finished answers are never asked for again, so the same plan resumes."""
     plan.check()
-    if plan.searches and plan.search == Run.Search.LOCAL:
-        freeze_corpus(plan.release)
-    runs = [find_or_create_run(release=plan.release, by=by, **choices) for choices in plan.run_choices()]
-    for run in runs:
-        if plan.extractor:
-            choose_reader(run, plan.extractor_model, by)
-    models = plan.models[0] if len(plan.models) == 1 else counted(len(plan.models), "model")
-    job = open_job(
-        runs=runs,
-        kind="answer",
-        label=f"Evaluate {models} on {plan.release.name}",
-        by=by,
-        concurrency=concurrency,
-        max_cost=max_cost,
-        foreground=foreground,
-        diagnose=plan.diagnose or plan.retry_control,
-        retry_control=plan.retry_control,
-    )
-    queue_unread(job, runs)
-    queue_unanswered(job, runs)
+    # The check can take seconds to load the SDKs, so the database is locked only after it.
+    with transaction.atomic():
+        if plan.searches and plan.search == Run.Search.LOCAL:
+            freeze_corpus(plan.release)
+        runs = [find_or_create_run(release=plan.release, by=by, **choices) for choices in plan.run_choices()]
+        for run in runs:
+            if plan.extractor:
+                choose_reader(run, plan.extractor_model, by)
+        models = plan.models[0] if len(plan.models) == 1 else counted(len(plan.models), "model")
+        job = open_job(
+            runs=runs,
+            kind="answer",
+            label=f"Evaluate {models} on {plan.release.name}",
+            by=by,
+            concurrency=concurrency,
+            max_cost=max_cost,
+            foreground=foreground,
+            diagnose=plan.diagnose or plan.retry_control,
+            retry_control=plan.retry_control,
+        )
+        queue_unread(job, runs)
+        queue_unanswered(job, runs)
     return job, runs
 
 

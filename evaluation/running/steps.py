@@ -41,7 +41,8 @@ class RunHandler(Handler[Result]):
     @classmethod
     def results_url(cls, job: Job) -> str:
         route = "dashboards:arise" if job.kind == "diagnose" else "dashboards:leaderboard"
-        return job.study.url(route) + next((release_query(run.release) for run in runs_of(job)), "")
+        release = job.study.releases.filter(runs__in=job.options.get("runs", [])).first()
+        return job.study.url(route) + (release_query(release) if release else "")
 
     @classmethod
     def panel_context(cls, job: Job) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -34,7 +33,8 @@ def new_run(request: HttpRequest, member: Member) -> HttpResponse:
         return render(request, "running/runs.html", context)
     form = PlanForm(request.POST or None, release=release, initial=_initial(request, release))
     if form.is_valid():
-        with refusals(form), transaction.atomic():
+        with refusals(form):
+            form.plan().check()  # Before a new subset is drawn for it.
             return redirect(start_evaluation(plan=form.plan(draw_as=member), by=member, **form.limits())[0])
     return render(request, "running/new.html", context | {"form": form, "agents": BUILTIN_AGENTS})
 
