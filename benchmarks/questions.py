@@ -1,4 +1,4 @@
-"""Generation's and releases' screens, freezing and the search for near-duplicates, at one and ten times the paper."""
+"""Generation's and releases' screens, freezing and the search for near-duplicates, at one and three times the paper."""
 
 from benchmarks import harness  # isort: skip
 
@@ -43,7 +43,7 @@ def find_duplicates(count: int) -> None:
 
 
 def main() -> None:
-    for size in (PAPER, PAPER * 10):
+    for size in (PAPER, PAPER * 3):
         study = factories.make_study()
         add_questions(study, size, validated=False)
         judge(study)
