@@ -1,6 +1,7 @@
 """Starting ARISE over agentic runs."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -10,7 +11,7 @@ from civi.models import Job, Member
 from civi.text import counted
 from evaluation.models import Run
 from evaluation.running.agents import check_agent
-from evaluation.running.queueing import diagnosable_failures, open_job, queue_diagnosis, unretried_failures
+from evaluation.running.queueing import Limits, diagnosable_failures, open_job, queue_diagnosis, unretried_failures
 from evaluation.running.searching import check_search
 from validation.models import Release
 
@@ -20,13 +21,7 @@ def agentic_runs(release: Release) -> QuerySet[Run]:
 
 
 def start_diagnosis(
-    *,
-    runs: Sequence[Run],
-    by: Member | None,
-    retry_control: bool = False,
-    concurrency: int = 16,
-    max_cost: float | None = None,
-    foreground: bool = False,
+    *, runs: Sequence[Run], by: Member | None, retry_control: bool = False, **limits: Unpack[Limits]
 ) -> Job:
     """`retry_control` also asks each failure again unchanged, to show how many turn right by chance."""
     if not runs:
@@ -40,13 +35,11 @@ def start_diagnosis(
                 check_agent(model)
     with transaction.atomic():
         job = open_job(
-            runs=runs,
-            kind="diagnose",
-            label=f"Diagnose the failures of {runs[0].model if len(runs) == 1 else counted(len(runs), 'run')}",
-            by=by,
-            concurrency=concurrency,
-            max_cost=max_cost,
-            foreground=foreground,
+            runs,
+            "diagnose",
+            f"Diagnose the failures of {runs[0].model if len(runs) == 1 else counted(len(runs), 'run')}",
+            by,
+            limits,
             diagnose=True,
             retry_control=retry_control,
         )

@@ -12,6 +12,7 @@ from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
 from evaluation.models import Run, Subset
 from evaluation.running.auditing import PAPER_SAMPLE
 from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, PAPER_EXTRACTOR, PAPER_MODELS, RULES, Plan
+from evaluation.running.queueing import CONCURRENCY
 from evaluation.subsets import draw_subset
 from validation.models import Release
 
@@ -26,7 +27,7 @@ PAPER_CHOICES = asdict(PAPER) | {
 
 class JobForm(forms.Form):
     max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
-    concurrency = forms.IntegerField(label="Calls at once", min_value=1, max_value=MAX_CONCURRENCY, initial=16)
+    concurrency = forms.IntegerField(label="Calls at once", min_value=1, max_value=MAX_CONCURRENCY, initial=CONCURRENCY)
 
     def limits(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in JobForm.base_fields}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
 from django.db import transaction
 
@@ -16,7 +16,7 @@ from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
 from evaluation.running.agents import check_agent, check_extractor
 from evaluation.running.identity import find_or_create_run
-from evaluation.running.queueing import open_job, queue_unanswered, queue_unread
+from evaluation.running.queueing import Limits, open_job, queue_unanswered, queue_unread
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
 from validation.models import Release
@@ -115,9 +115,7 @@ def _can_pin(model: str) -> bool:
     return model not in BUILTIN_AGENTS and at_openrouter(model)
 
 
-def start_evaluation(
-    *, plan: Plan, by: Member | None, concurrency: int = 16, max_cost: float | None = None, foreground: bool = False
-) -> tuple[Job, list[Run]]:
+def start_evaluation(*, plan: Plan, by: Member | None, **limits: Unpack[Limits]) -> tuple[Job, list[Run]]:
     """Finished answers are never asked for again, so the same plan resumes."""
     plan.check()
     # The check can take seconds to load the SDKs, so the database is locked only after it.
@@ -130,13 +128,11 @@ def start_evaluation(
                 choose_reader(run, plan.extractor_model, by)
         models = plan.models[0] if len(plan.models) == 1 else counted(len(plan.models), "model")
         job = open_job(
-            runs=runs,
-            kind="answer",
-            label=f"Evaluate {models} on {plan.release.name}",
-            by=by,
-            concurrency=concurrency,
-            max_cost=max_cost,
-            foreground=foreground,
+            runs,
+            "answer",
+            f"Evaluate {models} on {plan.release.name}",
+            by,
+            limits,
             diagnose=plan.diagnose or plan.retry_control,
             retry_control=plan.retry_control,
         )
@@ -146,15 +142,7 @@ def start_evaluation(
 
 
 @transaction.atomic
-def start_reading(
-    *,
-    runs: Sequence[Run],
-    extractor: str,
-    by: Member | None,
-    concurrency: int = 16,
-    max_cost: float | None = None,
-    foreground: bool = False,
-) -> Job | None:
+def start_reading(*, runs: Sequence[Run], extractor: str, by: Member | None, **limits: Unpack[Limits]) -> Job | None:
     """Have the stored replies read by another extractor, or by `RULES`. There is a job only if calls are needed."""
     extractor = "" if extractor == RULES else extractor
     for run in runs:
@@ -165,13 +153,11 @@ def start_reading(
         return None
     check_extractor(extractor)
     job = open_job(
-        runs=runs,
-        kind="extract",
-        label=f"Read the replies of {runs[0] if len(runs) == 1 else counted(len(runs), 'run')} with {extractor}",
-        by=by,
-        concurrency=concurrency,
-        max_cost=max_cost,
-        foreground=foreground,
+        runs,
+        "extract",
+        f"Read the replies of {runs[0] if len(runs) == 1 else counted(len(runs), 'run')} with {extractor}",
+        by,
+        limits,
     )
     queue_unread(job, runs)
     return job

@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
+from typing import TypedDict
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -11,7 +13,7 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.jobs import control
-from civi.models import Job, Member, Task
+from civi.models import Job, Member, Study, Task
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Run
 from evaluation.running.identity import find_or_create_run
@@ -19,6 +21,7 @@ from evaluation.running.rescoring import unread_replies
 
 KINDS = ("answer", "diagnose", "extract")
 BLOCK = 50
+CONCURRENCY = 16
 
 
 def runs_of(job: Job) -> list[Run]:
@@ -26,28 +29,20 @@ def runs_of(job: Job) -> list[Run]:
     return list(runs.select_related("release", "subset").order_by("pk"))
 
 
-def open_job(
-    *,
-    runs: Sequence[Run],
-    kind: str,
-    label: str,
-    by: Member | None,
-    concurrency: int,
-    max_cost: float | None,
-    foreground: bool,
-    **options: bool,
-) -> Job:
+class Limits(TypedDict, total=False):
+    """How a job is run: see `start_job`."""
+
+    concurrency: int
+    max_cost: float | None
+    foreground: bool
+
+
+def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limits: Limits, **steps: bool) -> Job:
     """A job for these runs, with no new task yet. If it is an earlier one, its failed tasks get another chance."""
+    options = {"runs": sorted(run.pk for run in runs)} | {name: True for name, asked in steps.items() if asked}
+    limits = Limits(concurrency=CONCURRENCY) | limits
     job = control.start_job(
-        study=runs[0].release.study,
-        kind=kind,
-        label=label,
-        options={"runs": sorted(run.pk for run in runs)} | {name: True for name, asked in options.items() if asked},
-        work=[],
-        by=by,
-        concurrency=concurrency,
-        max_cost=max_cost,
-        foreground=foreground,
+        study=runs[0].release.study, kind=kind, label=label, options=options, work=[], by=by, **limits
     )
     job.tasks.filter(state=Task.State.FAILED).update(state=Task.State.PENDING, attempts=0, available_at=timezone.now())
     return job
@@ -117,12 +112,18 @@ def _in_turns(questions_by_run: Mapping[int, Iterable[int]]) -> Iterator[tuple[i
 def _queue(job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
     # What has failed in this job waits for a person: queueing it again would never end.
     failed = set(job.tasks.filter(kind=kind, state=Task.State.FAILED).values_list("part", "item"))
+    with _closing_emptied_jobs(job.study, f"Its work went on in “{job.label}”."):
+        control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
+
+
+@contextmanager
+def _closing_emptied_jobs(study: Study, why: str) -> Iterator[None]:
+    """A paused job that loses its last unfinished task would otherwise wait for ever."""
     unfinished = Exists(Task.objects.filter(job=OuterRef("pk"), state__in=[Task.State.PENDING, Task.State.FAILED]))
-    paused = list(job.study.jobs.filter(unfinished, state=Job.State.PAUSED).values_list("pk", flat=True))
-    control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
-    Job.objects.filter(~unfinished, pk__in=paused).update(
-        state=Job.State.CANCELLED, message=f"Its work went on in “{job.label}”.", finished_at=timezone.now()
-    )
+    paused = list(study.jobs.filter(unfinished, state=Job.State.PAUSED).values_list("pk", flat=True))
+    yield
+    emptied = Job.objects.filter(~unfinished, pk__in=paused)
+    emptied.update(state=Job.State.CANCELLED, message=why, finished_at=timezone.now())
 
 
 @transaction.atomic
@@ -161,6 +162,7 @@ def remove_empty_run(*, run: Run, by: Member | None) -> None:
         raise Refused("A job is working on this run. Pause it first.")
     if run.answers.exists():
         raise Refused("This run has answers, which are kept for good.")
-    tasks.delete()
+    with _closing_emptied_jobs(run.release.study, "Its last unfinished run was removed."):
+        tasks.delete()
     record(run.release.study, by, "run.removed", f"Removed {run.title}, which had no answers")
     run.delete()

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from civi.audit import record
 from civi.models import Member
@@ -100,6 +101,15 @@ def settle_reader(run: Run, by: Member | None) -> bool:
     run.family().update(extractor=run.extractor, next_extractor="")
     _score_with_new_reader(run, by)
     return True
+
+
+def rescore_stragglers(run: Run) -> None:
+    """On PostgreSQL, an answer that was being stored while the reader changed is scored by the former one."""
+    due = Extraction.objects.filter(answer=OuterRef("pk"), model=run.extractor).values("letters")
+    answers = Answer.objects.filter(run__in=run.family())
+    answers = answers.alias(due=Coalesce(Subquery(due), Value("?")), used=Coalesce("extractor_letters", Value("?")))
+    if answers.exclude(due=F("used")).exists():
+        derive_scores(run)
 
 
 def _score_with_new_reader(run: Run, by: Member | None) -> None:

@@ -6,7 +6,7 @@ from civi.jobs.handlers import Handler, Result
 from civi.models import Job, Task
 from evaluation.running.agents import Agent, agent_for
 from evaluation.running.queueing import queue_diagnosis, queue_unread, runs_of
-from evaluation.running.rescoring import settle_reader
+from evaluation.running.rescoring import rescore_stragglers, settle_reader
 from evaluation.running.tallies import release_query, run_rows
 
 
@@ -34,7 +34,8 @@ class RunHandler(Handler[Result]):
         if job.kind != "diagnose":
             queue_unread(job, runs)
             for run in runs:
-                settle_reader(run, job.created_by)
+                if not settle_reader(run, job.created_by):
+                    rescore_stragglers(run)
         if job.options.get("diagnose") and not job.tasks.filter(state=Task.State.PENDING).exists():
             queue_diagnosis(job, runs)
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from django.core.management import CommandParser
 
@@ -13,15 +14,21 @@ from civi.models import Job
 from civi.templatetags.figures import money, percent
 from civi.text import counted
 from evaluation.models import Run
-from evaluation.running.queueing import diagnosable_failures
+from evaluation.running.queueing import CONCURRENCY, Limits, diagnosable_failures
 from evaluation.running.tallies import RunRow, run_rows
 
 
 def add_job_options(parser: CommandParser) -> None:
-    parser.add_argument("--concurrency", type=positive_integer, default=16, metavar="N", help="default: 16")
+    parser.add_argument(
+        "--concurrency", type=positive_integer, default=CONCURRENCY, metavar="N", help="default: %(default)s"
+    )
     parser.add_argument("--max-cost", type=dollars, metavar="USD", help="pause when the job has spent this")
     add_study_option(parser)
     add_release_option(parser)
+
+
+def limits_in(options: dict[str, Any]) -> Limits:
+    return Limits(concurrency=options["concurrency"], max_cost=options["max_cost"], foreground=True)
 
 
 def runs_named(runs: Iterable[Run], models: list[str] | None, *, kind: str) -> list[Run]:

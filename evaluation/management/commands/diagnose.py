@@ -6,7 +6,7 @@ from civi.commands import CiviCommand
 from civi.jobs.terminal import require_complete
 from civi.studies import find_study
 from evaluation.running.diagnosing import agentic_runs, start_diagnosis
-from evaluation.running.terminal import add_job_options, diagnosis_lines, run_job, runs_named
+from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, runs_named
 from validation.releases.freezing import find_release
 
 
@@ -21,14 +21,7 @@ class Command(CiviCommand):
     def handle(self, **options: Any) -> None:
         release = find_release(find_study(options["study"]), options["release"])
         runs = runs_named(agentic_runs(release), options["model"], kind="agentic run")
-        job = start_diagnosis(
-            runs=runs,
-            by=None,
-            retry_control=options["retry_control"],
-            concurrency=options["concurrency"],
-            max_cost=options["max_cost"],
-            foreground=True,
-        )
+        job = start_diagnosis(runs=runs, by=None, retry_control=options["retry_control"], **limits_in(options))
         progress = run_job(job)
         self.stdout.write("\n".join(diagnosis_lines(runs)))
         require_complete(progress, "failures are undiagnosed")

@@ -13,7 +13,7 @@ from evaluation.agent.settings import NUMBERS, PAPER, Settings
 from evaluation.models import Run
 from evaluation.running.estimate import estimate
 from evaluation.running.planning import CONDITIONS, PAPER_EXTRACTOR, PAPER_MODELS, RULES, Plan, start_evaluation
-from evaluation.running.terminal import add_job_options, diagnosis_lines, run_job, score_lines
+from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, score_lines
 from evaluation.running.trial import try_plan
 from evaluation.subsets import find_subset
 from validation.releases.freezing import find_release
@@ -59,9 +59,7 @@ class Command(CiviCommand):
             self._test_keys(plan)
         if options["estimate"] or options["test_keys"]:
             return
-        job, runs = start_evaluation(
-            plan=plan, by=None, concurrency=options["concurrency"], max_cost=options["max_cost"], foreground=True
-        )
+        job, runs = start_evaluation(plan=plan, by=None, **limits_in(options))
         progress = run_job(job)
         diagnosed = job.options.get("diagnose")
         self.stdout.write("\n".join(score_lines(runs) + (diagnosis_lines(runs) if diagnosed else [])))
@@ -69,6 +67,8 @@ class Command(CiviCommand):
         require_complete(
             progress, "answers are unscored" if only_answers else "answers are unscored, unread or undiagnosed"
         )
+        if unscored := sum(run.size - run.answers.count() for run in runs):
+            raise Refused(f"{counted(unscored, 'answer')} went to another job, and may still be unscored.")
 
     def _estimate(self, plan: Plan, concurrency: int) -> None:
         likely = estimate(plan, concurrency=concurrency)

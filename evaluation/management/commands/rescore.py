@@ -8,7 +8,7 @@ from civi.jobs.terminal import require_complete
 from civi.studies import find_study
 from evaluation.running.planning import RULES, start_reading
 from evaluation.running.rescoring import rescore
-from evaluation.running.terminal import add_job_options, run_job, runs_named, score_lines
+from evaluation.running.terminal import add_job_options, limits_in, run_job, runs_named, score_lines
 from validation.releases.freezing import find_release
 
 
@@ -28,12 +28,7 @@ class Command(CiviCommand):
         for run in runs:
             self.stderr.write(f"{run.title}: {rescore(run=run, by=None)} under today's rules")
         job = options["extractor"] and start_reading(
-            runs=runs,
-            extractor=options["extractor"],
-            by=None,
-            concurrency=options["concurrency"],
-            max_cost=options["max_cost"],
-            foreground=True,
+            runs=runs, extractor=options["extractor"], by=None, **limits_in(options)
         )
         progress = job and run_job(job)
         self.stdout.write("\n".join(score_lines(runs)))

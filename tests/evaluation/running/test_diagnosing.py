@@ -124,6 +124,7 @@ def test_an_imported_run_is_diagnosed_but_gets_no_retry_control(civi, release, l
             run=run, question=question, searched=True, extractor_letters="A", letters="A", correct=False
         )
         Trace.objects.create(answer=answer, reply=RIGHT, packed=pack({"retrieved": [question.page.url]}))
+    Run.objects.create(release=release, parent=run, condition="injection", imported=True, extractor="theirs")
     llm.respond = model()
     civi("diagnose", "--retry-control")
     assert split(civi) == {"grounding": 6} and len(calls(llm)) == 6

@@ -146,6 +146,7 @@ def test_only_a_run_without_answers_can_be_removed(study, release, llm, client):
     client.post(study.url("job-steer", job.pk), {"action": "pause"})
     client.post(study.url("running:remove", empty.pk))
     assert list(Run.objects.all()) == [answered] and not job.tasks.exists()
+    assert not Job.objects.filter(state=Job.State.PAUSED).exists()
 
 
 def test_pages_say_what_to_do_next_and_survive_bad_queries(study, client):

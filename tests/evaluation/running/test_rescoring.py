@@ -101,6 +101,14 @@ def test_an_answer_in_flight_when_the_extractor_changes_is_read_by_the_new_one(r
     assert Job.objects.get().state == Job.State.FINISHED
 
 
+def test_an_answer_scored_by_a_former_reader_is_put_right_when_a_job_ends(release, llm):
+    llm.respond = model(WRONG)
+    _, (run,) = evaluate(release, extractor=EXTRACTOR)
+    assert run.scores_version == 0
+    Answer.objects.filter(pk=run.answers.first().pk).update(extractor_letters=None, letters="A", correct=False)
+    assert scores(evaluate(release)[1][0]) == [True] * 6
+
+
 def test_rescoring_applies_new_rules_keeps_checks_and_calls_no_model(civi, release, llm, researcher, monkeypatch):
     llm.respond = model(RIGHT)
     _, (run,) = evaluate(release)
