@@ -7,7 +7,7 @@ from functools import partial
 
 from civi.clients.configured import exa_search
 from civi.clients.search import Hit, Results
-from civi.errors import ServiceFault
+from civi.errors import ItemFault, ServiceFault
 from civi.templatetags.figures import duration, money
 from civi.text import counted
 from evaluation.agent.episode import run_episode
@@ -88,4 +88,6 @@ def _read(model: str, question: Prompted) -> str:
         letters, completion = extract_selection(
             reply="I choose option B.", options=question.options, model=agent.model, chat=agent
         )
-    return f"Read a reply that chose B as {', '.join(letters) or 'choosing nothing'}. Cost: {money(completion.cost)}."
+    if letters != "B":
+        raise ItemFault(f"It read “I choose option B” as {', '.join(letters) or 'no selection'}. Choose another.")
+    return f"Read a test reply correctly. Cost: {money(completion.cost)}."

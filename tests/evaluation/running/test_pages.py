@@ -126,7 +126,7 @@ def test_a_model_without_a_price_costs_unknown_not_nothing(civi, release, llm):
 
 def test_estimating_and_testing_the_keys_store_nothing(study, release, llm, exa, client):
     llm.respond = lambda request: (
-        error(404) if request.body["model"] == "vendor/typo" else model(searching=True)(request)
+        error(404) if request.body["model"] == "vendor/typo" else model(searching=True, extractor="B")(request)
     )
     chosen = {"models": f"{MODEL} vendor/typo", "extractor": EXTRACTOR, "subset": "draw", "subset_size": 2}
     posted, before = as_shown(client, study.url("running:new")) | chosen, stored_rows()
@@ -134,7 +134,9 @@ def test_estimating_and_testing_the_keys_store_nothing(study, release, llm, exa,
     outcomes = client.post(study.url("running:test-keys"), posted).context["outcomes"]
     assert [outcome.works for outcome in outcomes] == [True, True, False, True]
     assert len(exa.requests) == 1
-    client.post(study.url("running:test-keys"), posted | {"search": "local"})
+    llm.respond = model(extractor="C")
+    misread = client.post(study.url("running:test-keys"), posted | {"search": "local"}).context["outcomes"][-1]
+    assert not misread.works and "as C" in misread.detail
     assert stored_rows() == before
 
 
