@@ -37,16 +37,21 @@ function split(text, spans) {
   });
 }
 
-/** Makes one quote the current one. The source scrolls only if that quote is out of sight. */
 export function showQuote(source, number) {
   source.querySelectorAll("mark.current").forEach((mark) => mark.classList.remove("current"));
   const marks = [...source.querySelectorAll(`mark[data-quotes~="${number}"]`)];
-  if (!marks.length) return;
   marks.forEach((mark) => mark.classList.add("current"));
+  bringIntoView(source, marks);
+}
+
+/** The source scrolls only if the marks are out of sight. */
+export function bringIntoView(source, marks, { ifAllFit = false } = {}) {
+  if (!marks.length) return;
   const pane = source.querySelector(".pane-body");
   const frame = pane.getBoundingClientRect();
   const { top, left, right } = marks[0].getBoundingClientRect();
   const { bottom } = marks.at(-1).getBoundingClientRect();
+  if (ifAllFit && bottom - top > frame.height - 2 * MARGIN) return;
   if (top < frame.top + MARGIN || bottom > frame.bottom - MARGIN) {
     pane.scrollTop += top - frame.top - Math.max(MARGIN, (frame.height - (bottom - top)) / 3);
   }

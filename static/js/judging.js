@@ -1,17 +1,19 @@
 // The workbench. One request saves a verdict and brings the next question, and the screen moves only on its answer.
 
-import { markQuotes, showQuote } from "./judging-marks.js";
+import { bringIntoView, markQuotes, showQuote } from "./judging-marks.js";
 import * as outbox from "./judging-outbox.js";
 
 const RETRY_MS = 2000;
+const SLOW_MS = 300;
 const UNSAVED = "What is entered here is not saved yet.";
-const WAITING = "Not saved yet. Your verdict is kept in this browser, and is sent as soon as it can be.";
+const WAITING = "Not saved yet. Your verdict is kept here, and sent as soon as it can be.";
 const form = document.getElementById("verdict");
 const source = document.getElementById("source");
 const titleEnd = document.title.slice(onScreen().code.length);
 
 let busy = false; // A request that may change the screen is under way.
 let shownAt = 0;
+let controls; // As the server last drew them.
 let saved; // What the server holds for the question on screen, as the entry that would bring it back.
 let quotes = []; // The numbers of the quotes that are on the page, the current one first.
 
@@ -62,6 +64,7 @@ function settle() {
   quotes = spans.map((span) => span[2]);
   document.title = code + titleEnd;
   document.getElementById("stem").focus({ preventScroll: true });
+  bringIntoView(source, [...source.querySelectorAll("mark")], { ifAllFit: true });
   goToQuote(quotes[0]);
   shownAt = performance.now();
 }
@@ -70,7 +73,13 @@ function settle() {
 function show({ url, parts }) {
   const cell = onScreen().cell;
   if (parts) {
-    for (const [id, html] of Object.entries(parts)) document.getElementById(id).innerHTML = html;
+    for (const [id, html] of Object.entries(parts)) {
+      // The controls are nearly always the same, and are the slowest part to draw.
+      if (id !== "controls" || html !== controls) document.getElementById(id).innerHTML = html;
+    }
+    controls = parts.controls;
+    form.reset();
+    warn("");
     if (url !== location.pathname) history.pushState(null, "", url);
     if (onScreen().cell !== cell) document.querySelector("select[name=cell]").value = onScreen().cell;
     settle();
@@ -82,12 +91,15 @@ function show({ url, parts }) {
 /** One request at a time. Keys stay off while it runs, and for good if the browser is then leaving the page. */
 async function exclusively(work) {
   if (busy) return;
-  form.ariaBusy = busy = true;
+  busy = true;
+  const slow = setTimeout(() => (form.ariaBusy = "true"), SLOW_MS);
   let staying = true;
   try {
     staying = (await work()) !== false;
   } finally {
-    if (staying) form.ariaBusy = busy = false;
+    clearTimeout(slow);
+    form.ariaBusy = null;
+    busy = !staying;
   }
 }
 
@@ -171,8 +183,9 @@ form.addEventListener("click", (event) => {
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const { quote } = control.dataset;
-  if (quote) goToQuote(quote === "next" ? quotes[1 % quotes.length] : Number(quote));
-  else exclusively(() => (control.href ? visit(control.href) : undo()));
+  if (!quote) return exclusively(() => (control.href ? visit(control.href) : undo()));
+  goToQuote(quote === "next" ? quotes[1 % quotes.length] : Number(quote));
+  form.querySelector(".quote[aria-current]").scrollIntoView({ block: "nearest" });
 });
 
 // Before the shared shortcuts, which leave alone a key that is handled here.

@@ -1,9 +1,10 @@
 """Verdicts as files. Imported ones arrive handed in, and only handed-in ones are exported."""
 
-import re
+import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,7 +39,7 @@ _PASSES = {
 class VerdictRecord:
     row: Row
     validator: str
-    revision: int | None
+    revision: float | None
     fields: dict[str, Any]
 
 
@@ -61,15 +62,14 @@ def _read_verdict(row: Row) -> VerdictRecord:
     fields: dict[str, Any] = {criterion: _passes(row, criterion) for criterion in CRITERIA}
     with reading(row, "note"):
         fields["note"] = checked_note(row.get("note", "notes", "comment"))
-    fields["seconds"] = _number(row, "seconds", r"\d{1,9}([.,]\d+)?")
+    fields["seconds"] = _number(row, "seconds")
     if given_at := row.get("given_at"):
         try:
-            moment = datetime.fromisoformat(given_at)
+            moment = datetime.fromisoformat(given_at.replace("/", "-"))
             fields["given_at"] = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
         except (ValueError, OverflowError):
             raise row.problem("given_at", f"“{given_at[:60]}” is not a date such as 2026-03-31 14:05.") from None
-    revision = _number(row, "revision", r"[1-9]\d{0,8}([.,]0+)?")
-    return VerdictRecord(row, validator, int(revision) if revision else None, fields)
+    return VerdictRecord(row, validator, _number(row, "revision"), fields)
 
 
 def _passes(row: Row, criterion: str) -> bool:
@@ -79,10 +79,13 @@ def _passes(row: Row, criterion: str) -> bool:
     return passes
 
 
-def _number(row: Row, column: str, pattern: str) -> float | None:
-    if (typed := row.get(column)) and not re.fullmatch(pattern, typed):
-        raise row.problem(column, f"“{typed[:60]}” is not a number that fits here.")
-    return float(typed.replace(",", ".")) if typed else None
+def _number(row: Row, column: str) -> float | None:
+    if not (typed := row.get(column)):
+        return None
+    with suppress(ValueError):
+        if 0 <= (number := float(typed.replace(",", "."))) < math.inf:
+            return number
+    raise row.problem(column, f"“{typed[:60]}” is not a number of 0 or more. The column may be left blank.")
 
 
 def _key(name: str) -> str:
@@ -135,7 +138,7 @@ class _Store:
         self._active = set(active_validators(study).values_list("pk", flat=True))
         questions = study.questions.filter(dropped="").only("study", "code", "jurisdiction", "revision")
         self._finder = QuestionFinder(study, questions.filter(revised_by=None))
-        self._revisions: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
+        self._revisions: dict[tuple[int, str], dict[float, int]] = defaultdict(dict)
         for pk, place, code, number in questions.order_by("revision").values_list(
             "pk", "jurisdiction", "code", "revision"
         ):
@@ -162,14 +165,14 @@ class _Store:
             else:
                 self._seat(verdict, code=latest.code)
 
-    def _revision_meant(self, latest: Question, stated: int | None, validator: Member) -> int:
+    def _revision_meant(self, latest: Question, stated: float | None, validator: Member) -> int:
         revisions = self._revisions[latest.jurisdiction_id, latest.code]
         if stated is None:
             # An old file that is imported again after a repair must not pass for fresh verdicts on the repair.
             return next((pk for pk in revisions.values() if validator.pk in self._given[pk]), latest.pk)
         if stated not in revisions:
             raise Refused(
-                f"The study has no revision {stated} of “{latest.code}”. Import its wordings oldest first, or keep "
+                f"The study has no revision {stated:g} of “{latest.code}”. Import its wordings oldest first, or keep "
                 "only the verdicts on the wording that the study has and leave their revision blank."
             )
         return revisions[stated]

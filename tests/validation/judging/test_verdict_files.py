@@ -68,6 +68,15 @@ def test_a_faulty_row_is_named_and_nothing_is_imported(study, question, load, ro
     assert not study.members.exists()
 
 
+def test_times_and_dates_are_read_where_they_are_not_ambiguous(question, load):
+    header = HEADER + ",seconds,given_at"
+    for cells, error in [("nan,", "“nan” is not a number"), (",02/03/2026", "is not a date such as")]:
+        with pytest.raises(CommandError, match=error):
+            load(f"q1,A,1,1,1,1,{cells}", header=header)
+    load('q1,A,1,1,1,1,"12,5",2026/03/02 14:05', "q1,B,1,1,1,1,1.25E+01,2026-03-02T09:05-05:00", header=header)
+    assert {(one.seconds, str(one.given_at)) for one in Verdict.objects.all()} == {(12.5, "2026-03-02 14:05:00+00:00")}
+
+
 def test_place_columns_tell_the_same_id_apart(study, question, load):
     namesake = make_question(make_page(study, level="state"), code="q1")
     with pytest.raises(CommandError, match="several jurisdictions"):

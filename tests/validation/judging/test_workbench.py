@@ -101,7 +101,7 @@ def test_a_late_verdict_overwrites_neither_a_newer_one_nor_its_undoing(client, a
     post(client, ann, questions[0], flags=["source_attribution"], note="Newer")
     late = post(client, ann, questions[0], version=0)
     assert (late.status_code, ann.verdicts.get().flags) == (409, ["source_attribution"])
-    assert "Newer" in late.json()["parts"]["question"]
+    assert "Newer" in late.json()["parts"]["controls"]
     post(client, ann, questions[0], "clear", version=1)
     assert post(client, ann, questions[0], version=0).status_code == 409
     assert not ann.verdicts.exists()

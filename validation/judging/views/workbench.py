@@ -90,7 +90,7 @@ def _go_to(request: HttpRequest, member: Member, target: Assignment | None, orig
 def _parts(request: HttpRequest, member: Member, assignment: Assignment) -> dict[str, object]:
     showing = request.GET.get("showing", "")
     context = describe(member, assignment, showing=showing)
-    names = ["progress", "question"] + ([] if showing == context["source_key"] else ["source"])
+    names = ["progress", "question", "controls"] + ([] if showing == context["source_key"] else ["source"])
     return {
         "url": f"{context['base']}questions/{assignment.question_id}/",
         "parts": {name: render_to_string(f"judging/_{name}.html", context) for name in names},
