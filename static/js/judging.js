@@ -5,6 +5,7 @@ import * as outbox from "./judging-outbox.js";
 
 const RETRY_MS = 2000;
 const SLOW_MS = 300;
+const SCROLLS = { arrowdown: 0.15, arrowup: -0.15, pagedown: 0.85, pageup: -0.85 }; // In heights of the source's pane.
 const UNSAVED = "What is entered here is not saved yet.";
 const WAITING = "Not saved yet. Your verdict is kept here, and sent as soon as it can be.";
 const form = document.getElementById("verdict");
@@ -206,6 +207,10 @@ addEventListener("keydown", (event) => {
       event.preventDefault();
       document.getElementById("criteria").close();
     }
+  } else if (key in SCROLLS && event.target.id === "stem") {
+    event.preventDefault();
+    const pane = source.querySelector(".pane-body");
+    pane.scrollBy(0, SCROLLS[key] * pane.clientHeight);
   } else if (key === "a" && civi.shortcutsOn() && !civi.typing(event.target) && entered().flags.length) {
     event.preventDefault();
     warn("A criterion is flagged. Press Enter to save that, or clear the flag to accept.");

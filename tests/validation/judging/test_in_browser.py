@@ -188,6 +188,11 @@ def test_marks_stay_right_and_are_scrolled_to(open_page, study, ann):
     page = open_page(ann)
     page.goto(url_of(questions[0]))
     text = page.text_content(".source")
+    on(page, questions[0])
+    page.keyboard.press("PageDown")
+    expect(page.locator("mark").first).not_to_be_in_viewport()
+    page.locator("button.quote").first.click()
+    page.focus("#stem")
     for question in questions:
         on(page, question)
         for quote in question.quotes:
