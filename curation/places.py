@@ -36,6 +36,7 @@ class Places:
 
     def __init__(self, study: Study) -> None:
         self.study = study
+        self._countries: dict[str, Jurisdiction] = {}
         self._institutions: dict[PlaceNames, Institution] = {}
         self._cells: dict[tuple[str, str, str], Cell] = {}
 
@@ -67,7 +68,9 @@ class Places:
         return self._institutions[names]
 
     def country(self, name: str) -> Jurisdiction:
-        return self._node(None, Level.FEDERAL, canonical_country(name))
+        if name not in self._countries:
+            self._countries[name] = self._node(None, Level.FEDERAL, canonical_country(name))
+        return self._countries[name]
 
     def jurisdiction(self, names: PlaceNames) -> Jurisdiction:
         country = self.country(names.country)
@@ -138,6 +141,8 @@ class Places:
         for title in (names.city, names.institution):
             if not city.title and _CITY_TITLE.fullmatch(title) and name_key(city_name(title)) == city.key:
                 city.title = title
+                if city.name == city_name(names.short_name):  # The title has the accents that a short name lacks.
+                    city.name = city_name(title)
         city.save()
         return city
 

@@ -33,6 +33,10 @@ class Exporter:
     write: Callable[[Study, Any, Member | None, bool], Iterator[bytes]] | None = None
     """For a file that is not rows. Its last argument says whether page text was asked for."""
 
+    @property
+    def offers_page_text(self) -> bool:
+        return self.write is not None
+
 
 EXPORTERS: list[Exporter] = []
 

@@ -14,7 +14,7 @@ class ValidatedForm(forms.Form):
     validated = forms.BooleanField(
         label="The questions were validated elsewhere",
         required=False,
-        help_text="They can then be released without verdicts here, and are labelled so.",
+        help_text="They then need no verdicts here, and are labelled so.",
     )
 
     def __init__(self, member: Member, *args: Any, **kwargs: Any) -> None:

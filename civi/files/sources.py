@@ -21,8 +21,8 @@ ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Run
 _DATA_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".db", ".sqlite", ".sqlite3"}
 _DATA_SUFFIXES |= {".yaml", ".yml"}
 _PAGE_SUFFIXES = {".html", ".htm", ".pdf"}
-# What macOS, Git and an open Excel leave beside people's files.
-_LITTER = (".", "~$", "__MACOSX")
+# What macOS, Windows, Git and an open Excel leave beside people's files.
+_LITTER = (".", "~$", "__MACOSX", "Thumbs.db")
 
 
 @dataclass(frozen=True)

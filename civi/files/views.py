@@ -63,7 +63,7 @@ def review_upload(request: HttpRequest, member: Member, token: str) -> HttpRespo
     return render(request, "files/upload.html", {"form": form, "outcome": outcome})
 
 
-@study_view(Role.CURATOR, Role.RESEARCHER)
+@study_view()
 def download(request: HttpRequest, member: Member, kind: str, ending: str) -> StreamingHttpResponse:
     exporter = next((exporter for exporter in EXPORTERS if exporter.kind == kind and ending in exporter.formats), None)
     if exporter is None:

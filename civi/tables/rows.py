@@ -66,7 +66,11 @@ class Row:
 
     def get(self, *aliases: str) -> str:
         """The trimmed text of the first of these columns that is filled in; else ""."""
-        return as_text(self.raw(*aliases)).strip()
+        for alias in aliases:
+            value = self.values.get(header_key(alias))
+            if value is not None and (text := (value if type(value) is str else as_text(value)).strip()):
+                return text
+        return ""
 
     @property
     def where(self) -> str:

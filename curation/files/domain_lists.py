@@ -97,7 +97,7 @@ def store_domain_list(batch: Batch, records: list[Listed]) -> None:
         return [(host, jurisdiction.pk) for host in record.hosts]
 
     _store_rules(batch, {rule for found in each(records, rules) for rule in found})
-    batch.count("cities", "given their state", len(before - set(without_a_state.values_list("pk", flat=True))))
+    batch.count("cities", "placed in their state", len(before - set(without_a_state.values_list("pk", flat=True))))
 
 
 @dataclass(frozen=True, slots=True)

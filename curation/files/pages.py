@@ -154,18 +154,18 @@ class StudyPages:
 
 
 def store_pages(batch: Batch, records: list[PageRecord]) -> None:
-    """A page that the study has keeps its cell, and stays rejected if a curator rejected it."""
+    """A page that the study has keeps its cell, and whatever a curator decided about it."""
     pages = StudyPages(batch)
-    left: dict[str, list[str]] = {"are in another cell already": [], "were rejected here": []}
-    elsewhere, rejected = left.values()
+    left: dict[str, list[str]] = {"are in another cell already": [], "were decided otherwise here": []}
+    elsewhere, decided = left.values()
 
     def store(record: PageRecord) -> None:
         if (page := pages.by_key.get(record.key)) is None:
             pages.add(record)
         elif pages.placer.place(record.row, record.stated, page)[1].pk != page.cell_id:
             elsewhere.append(record.url)
-        elif page.status == Page.Status.REJECTED != record.status:
-            rejected.append(record.url)
+        elif page.status != record.status and (page.revision or page.status == Page.Status.REJECTED):
+            decided.append(record.url)
         else:
             batch.count("pages", "changed" if _update(page, record) else "unchanged")
 
@@ -182,9 +182,11 @@ def _update(page: Page, record: PageRecord) -> bool:
     selects = (page.status, record.status) == (Page.Status.CANDIDATE, Page.Status.SELECTED)
     if not (selects or (record.title and not page.title)):
         return False
-    page.status, page.title = record.status if selects else page.status, page.title or record.title
+    page.title = page.title or record.title
+    if selects:
+        page.status, page.revision = record.status, page.revision + 1
     if page.pk:
-        page.save(update_fields=["status", "title"])
+        page.save(update_fields=["status", "revision", "title"])
     return True
 
 

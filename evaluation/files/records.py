@@ -1,6 +1,6 @@
 """An answer that was given elsewhere, between being read from a file and being stored."""
 
-import math
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +12,9 @@ from civi.tables import Row
 from validation.letters import parse_letters
 
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(["false", "no", "n", "0"], False)
-_LARGEST = 2**31 - 1
+_COUNT = re.compile(r"\d{1,9}(?:\.0)?")
+# 0,25 can only be a decimal, but 1,250 could be thousands.
+_AMOUNT = re.compile(r"(?![1-9]\d*,\d{3}$)\d{1,9}(?:[.,]\d{1,30})?(?:[eE]-\d{1,3})?")
 
 
 class Setup(NamedTuple):
@@ -64,21 +66,15 @@ def read_truth(row: Row, column: str) -> bool | None:
 
 
 def read_amount(row: Row, column: str) -> float | None:
-    if not (text := row.get(column)):
-        return None
-    try:
-        amount = float(text)
-    except ValueError:
-        amount = math.nan
-    if not 0 <= amount <= _LARGEST:
-        raise row.problem(column, f"“{text[:60]}” is not a number of 0 or more, such as 12 or 0.5.")
-    return amount
+    if (text := row.get(column)) and not _AMOUNT.fullmatch(text):
+        raise row.problem(column, f"“{text[:60]}” is not a number such as 12 or 0.5, without thousands separators.")
+    return float(text.replace(",", ".")) if text else None
 
 
 def read_count(row: Row, column: str) -> int | None:
-    if (amount := read_amount(row, column)) is not None and not amount.is_integer():
-        raise row.problem(column, f"“{row.get(column)}” is not a whole number.")
-    return None if amount is None else int(amount)
+    if (text := row.get(column)) and not _COUNT.fullmatch(text):
+        raise row.problem(column, f"“{text[:60]}” is not a whole number such as 1200, without thousands separators.")
+    return int(text.removesuffix(".0")) if text else None
 
 
 def read_letters(row: Row, column: str) -> str | None:

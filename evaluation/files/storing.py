@@ -7,6 +7,7 @@ from typing import Any
 
 from civi.errors import Refused
 from civi.files.importing import Batch, each, listed, reading
+from civi.files.inserting import insert_rows
 from civi.tables import Row
 from civi.text import counted, normalise_space
 from evaluation.files.records import AnswerRecord, Reply, Setup
@@ -20,6 +21,12 @@ from validation.outcomes import current_questions
 from validation.releases.freezing import latest_release
 
 _QUESTION_FIELDS = ("code", "jurisdiction", "stem", "options", "answer")
+_UNKNOWN: dict[str, Any] = {
+    **dict.fromkeys(
+        ["extractor_letters", "corrected_letters", "prompt_tokens", "completion_tokens", "cost", "seconds"]
+    ),
+    **{"cut_off": False, "served_by": ""},
+}
 
 Answered = dict[Question, AnswerRecord]
 
@@ -94,7 +101,9 @@ class _Store:
                 raise outside.row.problem("subset", f"The question is not in the subset “{run.subset.name}”.")
         new = _add(run, {q: record.reply for q, record in answered.items() if record.reply and q.pk not in held})
         self._batch.count("answers", "added", len(new))
-        self._disputed += [answered[q] for q, answer in new.items() if answered[q].said_correct is (not answer.correct)]
+        self._disputed += [
+            answered[q] for q, answer in new.items() if answered[q].said_correct is (not answer["correct"])
+        ]
         if run.condition == Run.Condition.AGENTIC:
             self._save_follow_ups(run, answered)
 
@@ -154,14 +163,14 @@ class _Store:
         if new := self._add_to_child(run, Run.Condition.INJECTION, injected):
             failures = dict(run.answers.values_list("question", "pk"))
             Diagnosis.objects.bulk_create(
-                Diagnosis(answer_id=failures[question.pk], injected=answer, **answered[question].evidence)
+                Diagnosis(answer_id=failures[question.pk], injected_id=answer["id"], **answered[question].evidence)
                 for question, answer in new.items()
             )
             self._batch.count("diagnoses", "added", len(new))
         retried = {question: record.retry for question, record in answered.items() if record.retry}
         self._batch.count("retries", "added", len(self._add_to_child(run, Run.Condition.AGENTIC, retried)))
 
-    def _add_to_child(self, run: Run, condition: str, replies: dict[Question, Reply]) -> dict[Question, Answer]:
+    def _add_to_child(self, run: Run, condition: str, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:
         if not replies:
             return {}
         fields = {name: getattr(run, name) for name in ("model", "repeat", "settings", "prompt_version")}
@@ -181,21 +190,27 @@ class _Store:
             )
 
 
-def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, Answer]:
-    answers = {}
+def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:
+    """The new answers' fields."""
+    answers: dict[Question, dict[str, Any]] = {}
     for question, reply in replies.items():
-        answer = answers[question] = Answer(run_id=run.pk, question_id=question.pk, **reply.fields)
+        answers[question] = _UNKNOWN | reply.fields | {"run_id": run.pk, "question_id": question.pk}
+        answer = answers[question]
         if "rule_letters" not in reply.fields:
-            answer.rule_letters = read_selection(reply.text, question.options, question.stem)
-        answer.letters = deciding_letters(
-            rules=answer.rule_letters, extractor=answer.extractor_letters, corrected=answer.corrected_letters
+            answer["rule_letters"] = read_selection(reply.text, question.options)
+        answer["letters"] = deciding_letters(
+            rules=answer["rule_letters"], extractor=answer["extractor_letters"], corrected=answer["corrected_letters"]
         )
-        answer.correct = is_correct(answer.letters, question.answer)
-    Answer.objects.bulk_create(answers.values())
-    Trace.objects.bulk_create(
-        Trace(answer_id=answers[question].pk, reply=reply.text, packed=reply.packed)
-        for question, reply in replies.items()
-    )
+        answer["correct"] = is_correct(answer["letters"], question.answer)
+    if not answers:
+        return {}
+    insert_rows(Answer, list(next(iter(answers.values()))), answers.values())
+    ids = dict(run.answers.values_list("question", "pk"))
+    traces = []
+    for question, reply in replies.items():
+        answers[question]["id"] = ids[question.pk]
+        traces.append({"answer_id": ids[question.pk], "reply": reply.text, "packed": reply.packed})
+    insert_rows(Trace, list(traces[0]), traces)
     return answers
 
 

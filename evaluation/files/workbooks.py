@@ -13,6 +13,7 @@ from civi.tables import Row, Sheet
 from curation.files.placing import place_in_name
 from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list, read_truth
 from evaluation.files.storing import store_answers
+from evaluation.models import Run
 from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
 from validation.files.finding import ID_HEADERS
@@ -90,7 +91,10 @@ def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
     if unused := sorted(batch.models.keys() - names):
         raise Refused(f"No workbook has a model named {', '.join(unused)}. They have {', '.join(sorted(names))}.")
     ids = {name: batch.models.get(name) or PROVIDER_IDS.get(name.lower(), name) for name in names}
-    setups = {name: Setup(model) for name, model in ids.items()}
+    # Headers in another letter case are still the same model.
+    imported = Run.objects.filter(release__study=batch.study, imported=True).values_list("model", flat=True)
+    spellings = {model.casefold(): model for model in [*sorted(ids.values()), *imported]}
+    setups = {name: Setup(spellings[model.casefold()]) for name, model in ids.items()}
     for record in records:
         record.setup = setups[record.setup.model]
     store_answers(batch, records)
@@ -101,4 +105,6 @@ def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
             batch.notes.append(f"The model {name} is recorded as {model}.")
         elif "/" not in name:
             how = f"rename its columns, such as {_RESPONSE}vendor/name" if batch.by else f"give --model {name}=ID"
-            batch.notes.append(f"Diagnosis will ask your provider for “{name}”. If it has another id there, {how}.")
+            batch.notes.append(
+                f"Diagnosis will ask your provider for “{name}”. If it has another id there, {how}, and import again."
+            )

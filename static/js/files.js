@@ -1,4 +1,4 @@
-// Import: refuse an upload that is too large before it is sent, and show that work is going on.
+// Import and export: an upload's limits before it is sent, a sign that work is going on, and the chosen release.
 "use strict";
 
 (() => {
@@ -19,6 +19,21 @@
     chooser?.addEventListener(type, () => chooser.classList.toggle("dropping", type === "dragenter"));
   }
   chooser?.addEventListener("change", () => civi.announce(obstacle(), { failed: Boolean(obstacle()) }));
+
+  // The links follow the chosen release at once, so that nobody downloads another than the one shown.
+  const release = document.getElementById("release");
+  function followRelease() {
+    for (const link of document.querySelectorAll(".export a")) {
+      const address = new URL(link.href);
+      address.searchParams.set("release", release.value);
+      link.href = address;
+    }
+    for (const part of document.querySelectorAll("[data-with-release]")) {
+      part.hidden = (part.dataset.withRelease === "yes") === (release.value === "all");
+    }
+    history.replaceState(null, "", `?release=${release.value}`);
+  }
+  release?.addEventListener("change", followRelease);
 
   for (const form of document.querySelectorAll("form[data-busy]")) {
     form.addEventListener("submit", (event) => {

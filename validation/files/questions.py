@@ -1,13 +1,14 @@
 """Reading questions, in our formats and the authors'."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 
 from civi.addresses import host_of
 from civi.errors import Refused
 from civi.files.importing import Batch, each, listed, reading, required
+from civi.files.inserting import insert_rows
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
 from curation.domains.matching import bare_host
@@ -42,6 +43,33 @@ class QuestionRecord:
     options: list[str]
     answer: str
     quotes: list[str]
+
+
+@dataclass
+class Revision:
+    """The fields of a `Question` that an import reads or sets. Models would take most of its time to build."""
+
+    study_id: int
+    cell_id: int
+    jurisdiction_id: int
+    institution_id: int
+    page_id: int
+    code: str
+    model: str
+    validated_elsewhere: bool
+    stem: str
+    options: list[str]
+    answer: str
+    quotes: list[str]
+    origin: str = Question.Origin.IMPORTED.value
+    revision: int = 1
+    revises_id: int | None = None
+    snapshot_id: int | None = None
+    quotes_found: bool | None = None
+    id: int = 0
+
+
+_FIELDS = [field.name for field in fields(Revision)]
 
 
 def holds_questions(sheet: Sheet) -> bool:
@@ -87,16 +115,17 @@ def store_questions(batch: Batch, records: list[QuestionRecord]) -> None:
 class _Store:
     def __init__(self, batch: Batch, pages: StudyPages) -> None:
         self._batch, self._pages = batch, pages
-        self._revisions: dict[tuple[int, str], list[Question]] = defaultdict(list)
-        for question in batch.study.questions.order_by("revision"):
+        self._revisions: dict[tuple[int, str], list[Revision]] = defaultdict(list)
+        for values in batch.study.questions.order_by("revision").values_list(*_FIELDS):
+            question = Revision(*values)
             self._revisions[question.jurisdiction_id, question.code].append(question)
         self._snapshots: dict[int, list[int]] = defaultdict(list)
         versions = Snapshot.objects.filter(page__study=batch.study).order_by("-version")
         for page, snapshot in versions.values_list("page", "pk"):
             self._snapshots[page].append(snapshot)
         self._text = lru_cache(maxsize=1024)(_comparable_text)
-        self._seen: dict[tuple[int, str], tuple[Row, Question]] = {}
-        self._new: list[Question] = []
+        self._seen: dict[tuple[int, str], tuple[Row, Revision]] = {}
+        self._new: list[Revision] = []
         self._now_validated: list[int] = []
         self._sources: set[tuple[str, int]] = set()
 
@@ -110,27 +139,26 @@ class _Store:
         earlier = self._revisions.get(identity, [])
         if same := next((other for other in reversed(earlier) if _says_the_same(question, other)), None):
             if self._batch.validated and not same.validated_elsewhere:
-                self._now_validated.append(same.pk)
+                self._now_validated.append(same.id)
             else:
                 self._batch.count("questions", "unchanged")
             return None
         if earlier:
-            question.revises, question.revision = earlier[-1], earlier[-1].revision + 1
+            question.revises_id, question.revision = earlier[-1].id, earlier[-1].revision + 1
         self._batch.count("questions", "revised" if earlier else "added")
         self._new.append(question)
         return None
 
-    def _question(self, record: QuestionRecord) -> Question:
+    def _question(self, record: QuestionRecord) -> Revision:
         page = self._pages.by_key[record.source.key]
         institution, cell = self._pages.placer.place(record.source.row, record.source.stated, page)
-        return Question(
+        return Revision(
             study_id=self._batch.study.pk,
             cell_id=cell.pk,
             jurisdiction_id=institution.jurisdiction_id,
             institution_id=institution.pk,
             page_id=page.pk,
             code=record.code,
-            origin=Question.Origin.IMPORTED,
             model=record.source.row.get("model_used"),
             validated_elsewhere=self._batch.validated,
             stem=record.stem,
@@ -139,7 +167,7 @@ class _Store:
             quotes=record.quotes,
         )
 
-    def _repeated(self, row: Row, question: Question, first_row: Row, first: Question) -> None:
+    def _repeated(self, row: Row, question: Revision, first_row: Row, first: Revision) -> None:
         """A workbook may hold a question twice: on its division's sheet, and on a sheet of them all."""
         if not first.quotes:
             first.quotes = question.quotes
@@ -148,7 +176,7 @@ class _Store:
                 raise Refused(f"“{question.code}” is another question in the same jurisdiction at {first_row.where}.")
         self._batch.count("questions", "skipped")
 
-    def _attach(self, question: Question) -> None:
+    def _attach(self, question: Revision) -> None:
         """To the latest version of its page that holds its quotes, or else to the latest."""
         versions = self._snapshots.get(question.page_id, [])
         question.snapshot_id = versions[0] if versions else None
@@ -160,7 +188,7 @@ class _Store:
     def save(self) -> None:
         for question in sorted(self._new, key=lambda question: question.page_id):
             self._attach(question)
-        Question.objects.bulk_create(self._new)
+        insert_rows(Question, [name for name in _FIELDS if name != "id"], map(vars, self._new))
         for start in range(0, len(self._now_validated), 900):
             Question.objects.filter(pk__in=self._now_validated[start : start + 900]).update(validated_elsewhere=True)
         self._batch.count("questions", "marked as validated elsewhere", len(self._now_validated))
@@ -177,7 +205,7 @@ def _comparable_text(snapshot_id: int) -> str:
     return normalise_space(Snapshot.objects.values_list("text", flat=True).get(pk=snapshot_id))
 
 
-def _says_the_same(question: Question, other: Question) -> bool:
+def _says_the_same(question: Revision, other: Revision) -> bool:
     """White space aside, which spreadsheets change. A file without quotes says nothing against the ones held."""
 
     def same(first: list[str], second: list[str]) -> bool:

@@ -14,7 +14,7 @@ ANSWER_HEADERS = ("answer", "gold_answer")
 QUOTE_HEADERS = ("quotes", "supporting_quotes")
 OPTION_COLUMNS = tuple(f"option_{letter.lower()}" for letter in LETTERS)
 
-_OPTION_LINE = re.compile(r"(?:\A|[\r\n])[^\S\r\n]*+\(?([A-I])[.)](?:[^\S\r\n]++|(?=[\r\n])|\Z)")
+_OPTION_LINE = re.compile(r"\n[^\S\n]*+\(?([A-I])[.)](?=\s|\Z)")
 _BETWEEN_QUOTES = re.compile(r'["”][^\S\r\n]*+[\r\n]\s*+["“]')
 
 
@@ -31,21 +31,22 @@ def read_wording(row: Row) -> tuple[str, list[str]]:
     if options is not None:
         text = as_text(options)
         return stem, _lettered(text)[1] or [line.strip() for line in text.splitlines() if line.strip()]
-    if any(columns := [row.get(column) for column in OPTION_COLUMNS]):
+    if "option_a" in row.values and any(columns := [row.get(column) for column in OPTION_COLUMNS]):
         return stem, columns + ([ninth] if (ninth := row.get("option_i")) else [])
     return _lettered(stem)
 
 
 def _lettered(text: str) -> tuple[str, list[str]]:
     """Read from the end, because a stem may have lettered lines of its own."""
+    text = f"\n{text}"
     run: list[re.Match[str]] = []
-    for line in reversed(list(_OPTION_LINE.finditer(text))):
+    for line in reversed(list(_OPTION_LINE.finditer(text.replace("\r", "\n")))):
         if not run or ord(line[1]) == ord(run[-1][1]) - 1:
             run.append(line)
         elif line[1] == "H" and len(run) == 1:  # What came after it only looked like an option.
             run = [line]
     if not run:
-        return text, []
+        return text.strip(), []
     if run[-1][1] != "A":
         raise Refused(f"Option {chr(ord(run[-1][1]) - 1)} is missing. Put each option on a line of its own: “A. text”.")
     run.reverse()

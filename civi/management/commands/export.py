@@ -27,7 +27,7 @@ class Command(CiviCommand):
             raise Refused("Give --all or --release, not both.")
         exporter, study = exporter_for(kind), find_study(options["study"])
         release = None if options["all"] else release_named(study, options["release"])
-        ending = output.suffix[1:].lower() or exporter.formats[0]
+        ending = output.suffix[1:].lower() if output.suffix and not exporter.write else exporter.formats[0]
         export = Export(exporter, study=study, release=release, by=None, format=ending, page_text=page_text)
         _save(export, output)
         self.stdout.write(f"Wrote {f'the {kind}' if exporter.write else counted(export.count, 'row')} to {output}")

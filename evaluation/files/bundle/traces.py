@@ -28,8 +28,8 @@ def _stand_in(text: str) -> str:
     return f"[left out: {len(text)} characters, sha256 {hashlib.sha256(text.encode()).hexdigest()}]"
 
 
-def reread(answer: Json, trace: Json, question: Json) -> Json:
-    """An answer's fields, worked out again. An extractor's or a researcher's reading can only be taken as given."""
+def reread(answer: Json, trace: Json, question: Json, run: Json) -> Json:
+    """An answer's fields, worked out again. A reading that was made after its trace can only be taken as given."""
     reply, found = trace["reply"], {"reply": trace["reply"], "retrieved": trace["retrieved"]}
     if "messages" in trace:
         found["searched"] = trace["setup"]["condition"] == "agentic" and bool(trace["searches"])
@@ -39,9 +39,14 @@ def reread(answer: Json, trace: Json, question: Json) -> Json:
         found |= {"searched": trace["searched"], "cited": trace["cited"], "cut_off": trace["cut_off"]}
     rules = read_selection(reply, question["options"])
     extractor, corrected = (_joined(answer[name]) for name in ("extractor_letters", "corrected_letters"))
+    if "messages" in trace and not (run["extractor"] or run["imported"]):
+        extractor = None
+    elif (extraction := trace.get("extraction")) and extraction["model"] == run["extractor"]:
+        extractor = extraction["letters"]
     letters = deciding_letters(rules=rules, extractor=extractor, corrected=corrected)
     return found | {
         "rule_letters": None if rules is None else list(rules),
+        "extractor_letters": None if extractor is None else list(extractor),
         "letters": None if letters is None else list(letters),
         "correct": is_correct(letters, "".join(question["answer"])),
     }

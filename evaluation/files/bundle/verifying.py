@@ -36,6 +36,8 @@ class Verification:
     files: int = 0
     answers: int = 0
     figures: int = 0
+    overruled: int = 0
+    """Replies scored on another reading than the rules' own."""
 
 
 def verify_bundle(path: Path) -> Verification:
@@ -169,7 +171,8 @@ class _Recomputation:
             stated = row if role == "answer" else row[role]
             if stated or key in traced:
                 label = where if role == "answer" else f"{where}, {role}"
-                replies[role] = traces.reread(stated, traced[key], question)
+                replies[role] = traces.reread(stated, traced[key], question, run)
+                self._result.overruled += replies[role]["letters"] != replies[role]["rule_letters"]
                 self._check_fields(label, stated, replies[role], "its trace")
                 for contradiction in traces.contradictions(traced[key], question, run):
                     self._found(f"{label}: {contradiction}.")

@@ -27,6 +27,9 @@ class Command(CiviCommand):
                 f"{counted(result.answers, 'answer')} their traces, and {counted(result.figures, 'figure')} "
                 f"the answers.\nFingerprint, to compare with the one its authors published: {result.fingerprint}"
             )
+            if result.overruled:
+                replies = counted(result.overruled, "reply is", "replies are")
+                self.stdout.write(f"{replies} scored as an extractor or a researcher read them, not as the rules do.")
             return
         by_file: dict[str, list[str]] = {}
         for finding in result.findings:

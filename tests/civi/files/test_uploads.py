@@ -1,5 +1,6 @@
 import json
 import os
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -12,6 +13,7 @@ from tests import factories
 from tests import made_up_files as made
 from tests.browser import assert_accessible
 from validation.models import Question
+from validation.releases.freezing import freeze_release
 
 
 @pytest.fixture(autouse=True)
@@ -51,10 +53,17 @@ def test_a_lead_previews_mends_and_imports_then_downloads(open_page, tmp_path):
     assert_accessible(page)
     assert Question.objects.filter(validated_elsewhere=True).count() == 2
 
+    freeze_release(study=lead.study, name="v1", by=lead)
+    factories.make_question(Page.objects.get(), code="later")
     page.get_by_role("link", name="Import more").click()
     with page.expect_download() as download:
+        page.get_by_role("link", name="Bundle as zip with page text").click()
+    assert "pages.jsonl" in zipfile.ZipFile(download.value.path()).namelist()
+    page.get_by_label("From").select_option("all")
+    expect(page.get_by_role("link", name="Bundle as")).to_have_count(0)
+    with page.expect_download() as download:
         page.get_by_role("link", name="Questions as jsonl").click()
-    assert [row["id"] for row in made.rows_in(download.value.path())] == ["q1", "q2"]
+    assert [row["id"] for row in made.rows_in(download.value.path())] == ["q1", "q2", "later"]
 
 
 def test_confirming_twice_imports_once_and_removes_the_files(lead, staged):

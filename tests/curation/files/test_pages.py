@@ -28,6 +28,7 @@ def places(study):
             ("New York", "New York"),
         ),
         ("municipal", "City of St. Paul", "st_paul", {"city": "St. Paul", "state": "MN"}, ("Minnesota", "St. Paul")),
+        ("municipal", "City of La Cañada", "LA_CANADA", {}, ("", "La Cañada")),
         ("municipal", "City of Austin", "austin", {}, ("", "Austin")),
         ("state", "Government of Texas", "texas", {}, ("Texas", "")),
         ("state", "Texas Government", "tx_gov", {}, ("Texas", "")),

@@ -28,6 +28,8 @@ def evaluated(civi, llm, exa, study, tmp_path):
 
     def respond(request):
         messages = request.body["messages"]
+        if request.body["model"] == "vendor/reader":
+            return services.reply("C, H")
         number = int(messages[0]["content"].split("What holds for permit ")[1][0])
         if "tools" in request.body and len(messages) == 1 and number > 2:
             return services.searches(f"permit {number}")
@@ -40,6 +42,16 @@ def evaluated(civi, llm, exa, study, tmp_path):
     exa.respond = lambda request: services.results(services.page(made.URL, text=factories.TEXT), "https://news.example")
     conditions = [word for condition in ("agentic", "closed-book", "rag") for word in ("--condition", condition)]
     civi("evaluate", "--model", "vendor/model", *conditions)
-    civi("evaluate", "--model", "vendor/model", "--condition", "closed-book", "--subset", "3")
+    civi(
+        "evaluate",
+        "--model",
+        "vendor/model",
+        "--condition",
+        "closed-book",
+        "--subset",
+        "3",
+        "--extractor",
+        "vendor/reader",
+    )
     civi("diagnose", "--retry-control")
     return study

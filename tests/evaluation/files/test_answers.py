@@ -45,7 +45,8 @@ def test_the_workbooks_letters_decide_and_an_error_is_unscored(civi, released, t
 
 def test_workbooks_of_several_jurisdictions_add_to_one_run_for_each_model(civi, released, tmp_path):
     row = made.result(model="gemini-3.1-pro") | made.result(model="Llama 4") | made.result(model="org/Mine-2.5")
-    paths = [made.workbook(tmp_path / name, row) for name in (RESULTS, "au_municipal_full_results.xlsx")]
+    shouted = {header.replace("org/Mine", "ORG/MINE"): value for header, value in row.items()}
+    paths = [made.workbook(tmp_path / RESULTS, row), made.workbook(tmp_path / "au_municipal_results.xlsx", shouted)]
     for files in paths[:1], paths:
         output = civi("import", *files, "--model", "Llama 4=llama4@local")
     assert "Answers: 3 unchanged, 3 added" in output
@@ -93,6 +94,15 @@ def test_plain_rows_of_replies_are_read_by_the_rules(civi, released, tmp_path):
     assert list(Answer.objects.values_list("correct", "cited")) == [(True, ["https://a.ca"])]
     with pytest.raises(CommandError, match="column “settings”: “max_tokens” is not a run setting, or has a value"):
         civi("import", made.jsonl(tmp_path / "a.jsonl", rows[0] | {"settings": {"max_tokens": "many"}}))
+
+
+@pytest.mark.parametrize(("column", "typed"), [("prompt_tokens", "1.000"), ("cost", "1,250"), ("cost", "nan")])
+def test_a_decimal_comma_is_read_and_a_doubtful_number_refused(civi, released, tmp_path, column, typed):
+    row = {"id": "q2", "model": "m", "reply": "C", "cost": "0,250"}
+    with pytest.raises(CommandError, match=f"column “{column}”: “{typed}” is not a"):
+        civi("import", made.table(tmp_path / "a.csv", row | {column: typed}, delimiter=";"))
+    civi("import", made.table(tmp_path / "a.csv", row, delimiter=";"))
+    assert Answer.objects.get().cost == 0.25
 
 
 def test_exported_answers_import_again_unchanged_and_give_the_same_figures(civi, evaluated, tmp_path):

@@ -53,13 +53,13 @@ ALTERATIONS = [
     ("answers.jsonl", '"correct": false', '"correct": true', "line 2 (q2, vendor/model): “correct” is true"),
     ("answers.jsonl", '"mode": "grounding"', '"mode": "retrieval"', '“mode” is "retrieval", but its trace'),
     ("answers.jsonl", '"model": "vendor/model"', '"model": "other"', 'but protocol.json gives "vendor/model"'),
+    ("answers.jsonl", '"extractor_letters": null', '"extractor_letters": ["C", "H"]', "“extractor_letters” is"),
     ("traces.jsonl", "Answer: A", "Answer: C, H", "line 2 (q2, vendor/model): “reply” is"),
     ("traces.jsonl", f'"retrieved": ["{made.URL}", ', '"retrieved": [', "not those that its searches returned"),
     ("questions.jsonl", "permit 3?", "permit 9?", "(q3, vendor/model): the model was put another question"),
     ("questions.jsonl", '["C", "H"]', '["A"]', "does not give the release's content hash"),
     ("verdicts.jsonl", "true", "false", "q1 is flagged, yet it is in the release"),
     ("human-answers.jsonl", '["A"]', '["C", "H"]', "human_baseline mean: it says 0.83"),
-    ("domain-rules.jsonl", '"canada.ca"', '"a.ca"', None),
     ("protocol.json", '"demo": false', '"demo": true', "report.json, demo: it says false"),
     ("README.md", "50.0%", "90.0%", "README.md does not say what the other files do"),
     ("answers.jsonl", '"searched"', '"sought"', "Line 1 of answers.jsonl or traces.jsonl is not as CIVI writes it"),
@@ -75,7 +75,8 @@ def test_verify_names_what_was_altered_even_when_the_hashes_were_made_to_match(c
     files = bundle_files(civi, tmp_path / "b.zip")
     for name, old, new, finding in ALTERATIONS:
         altered = files | {name: files[name].replace(old, new)}
-        assert finding in findings(rehashed(altered)) if finding else f"{name} was altered" in findings(altered)
+        assert finding in findings(rehashed(altered))
+    assert "README.md was altered: its hash" in findings(files | {"README.md": "Trust us."})
 
     disowned = json.dumps({"host": "toronto.ca", "place": None, "origin": "manual", "exact": False})
     assert "mean_ahr: it says 1.0" in findings(rehashed(files | {"domain-rules.jsonl": disowned}))
