@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from civi.models import Member
+from civi.models import Member, Study
 from curation.candidates.twins import find_twins
 from curation.extraction import Extracted
 from curation.extraction.signals import RESTRICTIONS
@@ -18,6 +18,8 @@ from curation.models.pages import address_key
 
 on_stored: list[Callable[[Snapshot], None]] = []
 """Called in the transaction that stores a new snapshot."""
+notes_after_fetching: list[Callable[[Study], list[str]]] = []
+"""What later stages have to say once pages are fetched."""
 
 
 def text_digest(text: str) -> str:

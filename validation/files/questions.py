@@ -9,6 +9,7 @@ from civi.addresses import host_of
 from civi.errors import Refused
 from civi.files.importing import Batch, each, listed, reading, required
 from civi.files.inserting import insert_rows
+from civi.models import Study
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
 from curation.domains.matching import bare_host
@@ -219,11 +220,15 @@ def _says_the_same(question: Revision, other: Revision) -> bool:
 
 
 def note_lost_quotes(batch: Batch) -> None:
-    if not (batch.holds("questions") or batch.holds("snapshots")):
-        return
-    lost = batch.study.questions.filter(origin=Question.Origin.IMPORTED, revised_by=None, quotes_found=False)
-    if codes := list(lost.order_by("pk").values_list("code", flat=True)):
-        batch.notes.append(
-            f"Kept and marked, with a quote that is not on the page: {counted(len(codes), 'question')} "
-            f"({listed(codes, 10)}). Failures on them stay undiagnosed."
-        )
+    if batch.holds("questions") or batch.holds("snapshots"):
+        batch.notes += lost_quotes_notes(batch.study)
+
+
+def lost_quotes_notes(study: Study) -> list[str]:
+    lost = study.questions.filter(origin=Question.Origin.IMPORTED, revised_by=None, quotes_found=False)
+    if not (codes := list(lost.order_by("pk").values_list("code", flat=True))):
+        return []
+    return [
+        f"Kept and marked, with a quote that is not on the page: {counted(len(codes), 'question')} "
+        f"({listed(codes, 10)}). Failures on them stay undiagnosed."
+    ]

@@ -8,6 +8,7 @@ from civi.studies import find_study
 from civi.text import counted
 from curation.fetching import start_fetching
 from curation.models import Page
+from curation.snapshots import notes_after_fetching
 
 
 class Command(CiviCommand):
@@ -29,4 +30,6 @@ class Command(CiviCommand):
         for page in pages.exclude(problem=""):
             if page.pk in wanted:
                 self.stdout.write(f"  {page.url}: {page.problem_detail}")
+        for note in (note for notes in notes_after_fetching for note in notes(study)):
+            self.stdout.write(note)
         require_complete(progress, "pages could not be fetched")

@@ -5,9 +5,10 @@ from django.core.management import CommandError
 
 from evaluation.models import Answer, Run
 from tests import made_up_files as made
-from tests.factories import OPTIONS
+from tests.factories import OPTIONS, QUOTE, TEXT
 from tests.shared_data import DATA, needs_data
 from tests.standins import services
+from tests.standins.web import Site
 from validation.models import Question
 
 RESULTS = "ca_municipal_full_results.xlsx"
@@ -128,6 +129,21 @@ def test_exported_answers_import_again_unchanged_and_give_the_same_figures(civi,
         assert made.rows_in(export("answers", "again.jsonl", ending)) == original
         assert figures(ending) == figures(evaluated.name)
     assert "verifies" in civi("verify", export("bundle", "imported.zip", "csv"))
+
+
+def test_pages_fetched_later_attach_and_no_model_is_blamed_for_a_quote_that_has_gone(civi, llm, tmp_path):
+    with Site({"/permits": f"<main><h1>Permits</h1><p>{TEXT}</p></main>"}) as site:
+        rows = [
+            made.authors_question(number, source_url=site.url("/permits"), supporting_quotes=f'"{quote}"')
+            for number, quote in enumerate([QUOTE, "The permit is free."], start=1)
+        ]
+        civi("import", made.workbook(tmp_path / "canada_municipal_qa_pairs.xlsx", *rows), "--validated")
+        civi("release", "v1")
+        civi("import", made.workbook(tmp_path / RESULTS, *(made.result(n, extracted="A", correct=0) for n in (1, 2))))
+        assert "a quote that is not on the page: 1 question (q2)" in civi("snapshot")
+    civi("diagnose")
+    [run] = runs_reported(civi)
+    assert (run["arise"]["comprehension"], run["arise"]["undiagnosed"]) == (1, 1)
 
 
 @needs_data
