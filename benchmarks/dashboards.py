@@ -22,7 +22,7 @@ QUESTIONS, MODELS, TIMES = 4097, 10, 10
 REPLY = "The permit is described on the city's page, which lists its price and how long it lasts. " * 10
 ELSEWHERE = [f"site-{number}.example" for number in range(1500)] + [f"town-{number}.gov" for number in range(60)]
 # Starting a server for every page at the larger size would take minutes.
-COLD_AT_SCALE = ("leaderboard", "conditions", "citations", "arise")
+COLD_AT_SCALE = ("leaderboard", "citations")
 
 
 @transaction.atomic

@@ -1,7 +1,8 @@
 """The runs and questions that a page, download or report is about."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode
 
@@ -81,9 +82,9 @@ class Scope:
 
     @cached_property
     def condition(self) -> str:
-        """The one chosen, or else the first that has been run."""
-        run = [value for value in self.choices["condition"] if self.runs_in(value)]
-        return self.filters.get("condition") or next(iter(run), Run.Condition.AGENTIC)
+        """The one chosen, or else the first that has answers."""
+        answered = (name for name in self.choices["condition"] if any(facts.scored for facts in self.runs_in(name)))
+        return self.filters.get("condition") or next(answered, Run.Condition.AGENTIC)
 
     def runs_in(self, condition: str) -> list[RunFacts]:
         return [facts for facts in self.runs if facts.run.condition == condition]
@@ -142,7 +143,8 @@ class Scope:
         """What a table or figure rests on. It goes wherever they go."""
         conditions = dict.fromkeys(facts.run.get_condition_display() for facts in runs)
         narrowed = [self.choices[axis][self.filters[axis]] for axis in AXES if axis in self.filters]
-        facts = [f"Release {self.release.name}", *conditions, *narrowed, counted(count(self.mask), "question")]
+        asked = reduce(or_, (facts["asked"] & self.mask for facts in runs)) if runs else self.mask
+        facts = [f"Release {self.release.name}", *conditions, *narrowed, counted(count(asked), "question")]
         if runs:
             facts.append(f"{counted(tally(runs, self.mask, 'unscored'), 'answer')} unscored")
         if self.study.is_demo:

@@ -57,19 +57,18 @@ def as_latex(exhibit: Exhibit) -> bytes:
     ]
     caption = " ".join([f"{exhibit.title}.", exhibit.finding, *exhibit.notes, f"{exhibit.basis}."])
     document = [
-        r"% Needs \usepackage{booktabs} and \usepackage{adjustbox}.",
+        r"% Needs \usepackage{booktabs} and \usepackage{graphicx}.",
         r"\begin{table}",
         r"\centering",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join(kinds)}}}",
         r"\toprule",
         " & ".join(title.translate(_LATEX) for title in exhibit.columns) + r" \\",
         *lines(exhibit.rows),
         *lines(exhibit.totals),
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        rf"\caption{{{caption.translate(_LATEX)}}}",
+        r"\end{tabular}}",
+        rf"\caption[{{{exhibit.title.translate(_LATEX)}}}]{{{caption.translate(_LATEX)}}}",
         rf"\label{{tab:{exhibit.slug}}}",
         r"\end{table}",
     ]

@@ -28,6 +28,8 @@ def _name_marks(drawing: Drawing, marks: list[tuple[Point, Entry, int | None]], 
         drawing.line(point, (RIGHT + 4, point[1]), (RIGHT + 30, y), tone="faint", width=0.7, dashed=True)
         if series is not None:
             drawing.marker(RIGHT + 38, y, series)
+        else:
+            drawing.line((RIGHT + 31, y), (RIGHT + 44, y), tone="ink", width=2.4, dashed=True)
         drawing.write(RIGHT + 49, y, *name_lines(name), bold=series is None)
 
 
@@ -39,8 +41,9 @@ def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str
     scale = Scale([entry for line in lines for entry in line], bottom, TOP)
     scale.draw_upwards(drawing, LEFT, RIGHT, axis)
     xs = [LEFT + (RIGHT - LEFT) * (group + 0.5) / len(groups) for group in range(len(groups))]
-    for x, group in zip(xs, groups, strict=True):
-        drawing.write(x, bottom + 18, group, anchor="middle")
+    for x, group, entry in zip(xs, groups, mean, strict=True):
+        drawing.write(x, bottom + 16, group, anchor="middle")
+        drawing.write(x, bottom + 31, f"n = {entry.n or 0:,}", tone="muted", anchor="middle", size=10)
     marks: list[tuple[Point, Entry, int | None]] = []
     every: list[tuple[Entry, Sequence[Entry], int | None]] = [*zip(names, lines, range(len(names)), strict=True)]
     for name, line, series in every + [(mean_name, mean, None)] * (len(names) > 1):
@@ -61,7 +64,7 @@ def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str
         if last:
             marks.append((last, name, series))
     _name_marks(drawing, marks, bottom)
-    drawing.height = bottom + 32
+    drawing.height = bottom + 42
     return drawing
 
 

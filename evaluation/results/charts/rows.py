@@ -19,11 +19,43 @@ class Segment(NamedTuple):
     tone: str
 
 
+def _with_n(label: str, entries: Sequence[Entry]) -> str:
+    sizes = {entry.n for entry in entries if entry.n}
+    return f"{label} (n = {sizes.pop():,})" if len(sizes) == 1 else label
+
+
+def _write_value(drawing: Drawing, y: float, entry: Entry, *, small: bool = False) -> None:
+    """In the right margin, over its n where there is room."""
+    with_n, text = bool(entry.n) and not small, NO_DATA if entry.number is None else entry.text
+    drawing.write(WIDTH - 4, y - 5 * with_n, text, tone="muted", anchor="end", size=11 if small else 13)
+    if with_n:
+        drawing.write(WIDTH - 4, y + 8, f"n = {entry.n:,}", tone="muted", anchor="end", size=9)
+
+
+def _draw_key(drawing: Drawing, labels: list[str]) -> float:
+    """On as many lines as it needs. Returns its height."""
+    start = max(8, WIDTH - sum(width_of(label) + 26 for label in labels))
+    x, y = start, 12
+    for series, label in enumerate(labels):
+        if x + width_of(label) > WIDTH:
+            x, y = start, y + 20
+        drawing.marker(x, y, series)
+        drawing.write(x + 11, y, label)
+        x += width_of(label) + 26
+    return y + 14 if labels else 0
+
+
 def dots(table: Rows, columns: Mapping[str, int], axis: str, reference: tuple[str, Entry] | None = None) -> Drawing:
     """Each row has a marker for each of `columns`. `reference` is a labelled line through all rows."""
     series = {label: [row[column] for row in table] for label, column in columns.items()}
     drawing, several = Drawing(), len(series) > 1
-    rows = NamedRows(drawing, table, 6 + 26 * several + 20 * bool(reference and reference[0]), 12 * len(series) + 16)
+    series = {_with_n(label, own): own for label, own in series.items()}
+    rows = NamedRows(
+        drawing,
+        table,
+        6 + _draw_key(drawing, list(series) if several else []) + 20 * bool(reference and reference[0]),
+        12 * len(series) + 19,
+    )
     entries = [entry for own in series.values() for entry in own]
     scale = Scale([*entries, *(reference[1:] if reference else ())], rows.left, RIGHT)
     scale.draw_across(drawing, rows.top, rows.bottom, axis)
@@ -35,20 +67,14 @@ def dots(table: Rows, columns: Mapping[str, int], axis: str, reference: tuple[st
         drawing.line((scale(value), rows.top - 2), (scale(value), rows.bottom), tone="ink", width=1.3, dashed=True)
         if label := reference[0] and f"{reference[0]} {reference[1].text}":
             drawing.write(min(scale(value), WIDTH - width_of(label) / 2), rows.top - 12, label, anchor="middle")
-    key_at = max(8, min(rows.left, WIDTH - sum(width_of(label) + 36 for label in series)))
-    for index, (label, own) in enumerate(series.items()):
-        if several:
-            drawing.marker(key_at, 12, index)
-            drawing.write(key_at + 11, 12, label)
-            key_at += width_of(label) + 36
+    for index, own in enumerate(series.values()):
         for middle, entry in zip(rows.middles, own, strict=True):
             y = middle + 12 * (index - (len(series) - 1) / 2)
             if (value := entry.number) is not None:
                 if entry.interval:
                     drawing.line(*[(scale(end), y) for end in entry.interval], tone=series_tone(index), width=1.6)
                 drawing.marker(scale(value), y, index)
-            text = NO_DATA if value is None else entry.text
-            drawing.write(WIDTH - 4, y, text, tone="muted", anchor="end", size=11 if several else 13)
+            _write_value(drawing, y, entry, small=several)
     for edge in rows.edges[1:-1] if several else ():
         drawing.line((rows.left, edge), (WIDTH - 4, edge))
     return drawing
@@ -68,11 +94,11 @@ def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str
         if fitting := next((words for words in (text, segment.letter) if width_of(words) + 1 < width), ""):
             drawing.write(x + width / 2, y, fitting, tone="paper", anchor="middle", size=11, bold=True)
 
-    x = WIDTH - sum(width_of(segment.label) + 36 for segment in segments)
+    x = WIDTH - sum(width_of(segment.label) + 42 for segment in segments)
     for segment in segments:
         piece(x, 13, 20, segment, segment.letter)
         drawing.write(x + 25, 13, segment.label)
-        x += width_of(segment.label) + 36
+        x += width_of(segment.label) + 42
     for y, parts, total in zip(rows.middles, counts, totals, strict=True):
         x, value = rows.left, total.number
         for segment, part in zip(segments, parts, strict=True):
@@ -82,7 +108,7 @@ def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str
                 x += width
         if total.interval:
             drawing.line(*[(scale(end), y + 13) for end in total.interval], tone="ink", width=1.3)
-        drawing.write(WIDTH - 4, y, NO_DATA if value is None else total.text, tone="muted", anchor="end")
+        _write_value(drawing, y, total)
     return drawing
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from civi.templatetags.figures import percent
 from civi.text import counted
 from evaluation.arise import Mode
 from evaluation.results import lineup, metrics
@@ -50,8 +49,8 @@ def evidence(scope: Scope) -> Exhibit:
     shown, truncated = (int(entry.number or 0) for entry in pooled[2:4])
     return Exhibit(
         title,
-        f"In {truncated:,} of {counted(shown + truncated, 'grounding failure')} that can be checked, no excerpt held "
-        "a supporting quote, which makes it truncation."
+        f"Truncation, where no excerpt held a supporting quote, explains {truncated:,} of "
+        f"{counted(shown + truncated, 'grounding failure')} that can be checked."
         if shown + truncated
         else "No grounding failure has logged excerpts and a quote to look for.",
         ["Model", "Grounding failures", *behaviours, "Retrieval failures shown the quote elsewhere"],
@@ -81,18 +80,19 @@ def cited_rule(scope: Scope) -> Exhibit:
         ]
 
     rows, pooled = _table(scope, runs, row)
+    models = lineup.one_per_model(runs)
     as_defined, if_cited = (
-        metrics.mean(bound([run], retrieval).number for run in lineup.one_per_model(runs))
+        of_share(metrics.mean(bound([run], retrieval).number for run in models), bound(models, retrieval).url)
         for retrieval, _ in rules.values()
     )
     blank = [Entry(""), Entry("")]
     return Exhibit(
         title,
         "Asking whether the source page was cited, not whether it was retrieved, takes the mean retrieval-bound share "
-        f"from {percent(as_defined)} to {percent(if_cited)}.",
+        f"from {as_defined.text} to {if_cited.text}.",
         ["Model", *(f"{name}{rule}" for rule in rules for name in ("Retrieval", "Grounding", "Retrieval-bound"))],
         rows,
-        [pooled, [Entry("Mean over models"), *blank, of_share(as_defined), *blank, of_share(if_cited)]],
+        [pooled, [Entry("Mean over models"), *blank, as_defined, *blank, if_cited]],
         notes=["The CIVI paper says “retrieved”; its authors’ code tests “cited”.", WILSON, EQUAL_WEIGHT],
         runs=runs,
     )

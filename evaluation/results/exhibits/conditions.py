@@ -23,13 +23,13 @@ def conditions(scope: Scope) -> Exhibit:
         leads += [run for run in lineup.fullest(scope.runs_in(condition)) if run.scored and run.run.model not in shown]
     if not metrics.tally(leads, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
-    rows, used = {}, []
+    rows, trios = {}, {}
     for lead in leads:
         trio = [
             lead if lead.run.condition == condition else lineup.counterpart(lead, condition, scope.runs)
             for condition in (AGENTIC, *BASELINES)
         ]
-        used += [run for run in trio if run]
+        trios[lead] = trio
         gains = [_gain(scope, trio[0], other) for other in trio[1:]]
         rows[lead] = [of_run(scope, lead), *[_accuracy(scope, run, lead) for run in trio], *gains]
     counted_once = [rows[lead] for lead in lineup.one_per_model(leads)]
@@ -40,7 +40,9 @@ def conditions(scope: Scope) -> Exhibit:
         if (gain := metrics.mean(own)) is not None
     ]
     series = {str(condition.label): at for at, condition in enumerate((AGENTIC, *BASELINES), 1)}
-    means = [_mean([row[at] for row in counted_once]) for at in range(1, 6)]
+    behind = [[run for lead in lineup.one_per_model(leads) if (run := trios[lead][at])] for at in range(3)]
+    behind += [behind[0] + behind[1], behind[0] + behind[2]]
+    means = [_mean([row[at] for row in counted_once], scope.answers(runs)) for at, runs in enumerate(behind, 1)]
     return Exhibit(
         title,
         f"On average, agentic search scores {listed(clauses)}."
@@ -51,14 +53,14 @@ def conditions(scope: Scope) -> Exhibit:
         [[Entry("Mean over models"), *means]],
         dots(list(rows.values()), series, ACCURACY_AXIS),
         [f"{WILSON} Differences are on common questions, with intervals clustered by page.", EQUAL_WEIGHT],
-        list(dict.fromkeys(used)),
+        list(dict.fromkeys(run for trio in trios.values() for run in trio if run)),
     )
 
 
-def _mean(column: list[Entry]) -> Entry:
+def _mean(column: list[Entry], url: str) -> Entry:
     known = [entry.number for entry in column if entry.number is not None]
     note = f"{len(known)} of {len(column)} models" if 0 < len(known) < len(column) else ""
-    return Entry(metrics.mean(known), column[0].show, note=note)
+    return Entry(metrics.mean(known), column[0].show, url=url if known else "", note=note)
 
 
 def _accuracy(scope: Scope, run: RunFacts | None, lead: RunFacts) -> Entry:

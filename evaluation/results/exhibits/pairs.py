@@ -1,5 +1,6 @@
 """Runs set against each other question by question: any two, and repeats of one."""
 
+from dataclasses import replace
 from functools import reduce
 from operator import and_, attrgetter, or_
 
@@ -46,6 +47,7 @@ def comparison(scope: Scope) -> Exhibit:
     parts = [scope.whole._replace(label="All common questions")]
     parts += [part for axis in AXES if len(own := scope.parts(axis)) > 1 for part in own]
     rows = [row for part in parts if (row := _compared(scope, runs, part))]
+    sized = [[row[0], replace(row[4], n=int(row[1].number or 0))] for row in rows]
     first, second = map(full_name, runs)
     clear = overall.p_value is not None and overall.p_value < metrics.SIGNIFICANCE
     return Exhibit(
@@ -55,7 +57,7 @@ def comparison(scope: Scope) -> Exhibit:
         f"{'more than chance would explain' if clear else 'which could be chance'}.",
         ["Part", "Questions", "First", "Second", "Difference (points)", "p", "Only first right", "Only second right"],
         rows,
-        chart=dots(rows, {"Difference": 4}, "First minus second in points, with 95% interval", ("", of_points(0))),
+        chart=dots(sized, {"Difference": 1}, "First minus second in points, with 95% interval", ("", of_points(0))),
         notes=[
             f"First: {first}. Second: {second}.",
             "Differences are paired and clustered by page. These p-values are not corrected for the number of rows.",

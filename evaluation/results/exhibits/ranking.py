@@ -155,7 +155,7 @@ def matched(scope: Scope) -> Exhibit:
 
 
 def all_runs(scope: Scope) -> Exhibit:
-    title, runs = "All runs", scope.runs_in(scope.condition) if "condition" in scope.filters else scope.runs
+    title, runs = "All runs", scope.runs
     if not runs:
         return Exhibit(title, NO_ANSWERS)
     scored, unscored = (metrics.tally(runs, scope.mask, mark) for mark in ("scored", "unscored"))

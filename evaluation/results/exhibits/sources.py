@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from civi.text import counted
 from curation.models import Institution, Page
+from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
 from evaluation.results import lineup, metrics
 from evaluation.results.authority import citations_of
@@ -26,6 +27,8 @@ def _per_question(runs: list[RunFacts], mark: str, within: Array) -> Array:
 
 def suspects(scope: Scope) -> Exhibit:
     title, runs = "Suspect questions", lineup.one_per_model(scope.agentic)
+    # The built-in agents fail sound questions too, so they have a say only where there is no model.
+    runs = [run for run in runs if run.run.model not in BUILTIN_AGENTS] or runs
     if not metrics.tally(runs, scope.mask, "diagnosed"):
         return Exhibit(title, NO_DIAGNOSIS)
     stuck, asked = _per_question(runs, Mode.COMPREHENSION, scope.mask), _per_question(runs, "scored", scope.mask)

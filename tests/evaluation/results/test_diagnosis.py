@@ -66,6 +66,7 @@ def test_a_question_is_suspect_when_most_models_fail_with_the_source(release):
     make_run(release, "a", "CCCC", repeat=2)
     make_run(release, "b", "CC+R")
     make_run(release, "c", "C+.R")
+    make_run(release, "builtin/guesser", "CCCC")
     rows = exhibit("suspects", Scope(release)).rows
     assert [(row[0].value, row[2].value, row[3].value) for row in rows] == [("v1-00000", 3, 3), ("v1-00001", 2, 3)]
 
