@@ -27,22 +27,22 @@ def scoring(per_cent, questions, marks="+w"):
 
 def test_tables_2_and_3(study):
     release = make_questions(study, QUESTIONS, per_page=120)
-    for number, (agentic, closed_book, rag) in enumerate(TABLE_3):
-        outcomes = scoring(agentic, QUESTIONS)
-        if number == 0:  # It skips search on 30.2% of questions, and gets 68.4% of those right.
-            outcomes = scoring(68.4, 1237, "=n") + "+" * (2986 - 846) + "w" * 720
-        make_run(release, f"model-{number}", outcomes, answers=UNTRACED)
-        for condition, per_cent in (("closed-book", closed_book), ("rag", rag)):
-            make_run(
-                release, f"model-{number}", scoring(per_cent, QUESTIONS, "=n"), condition=condition, answers=UNTRACED
-            )
+    thousand = make_subset(release, range(1000))
+    for number, row in enumerate(TABLE_3):
+        # Only the three models whose intervals are checked need the whole set.
+        subset, size = (None, QUESTIONS) if number in (0, 4, 5) else (thousand, 1000)
+        for condition, per_cent in zip(("agentic", "closed-book", "rag"), row, strict=True):
+            outcomes = scoring(per_cent, size, "+w" if condition == "agentic" else "=n")
+            if (number, condition) == (0, "agentic"):  # It skips search on 30.2%, and gets 68.4% of those right.
+                outcomes = scoring(68.4, 1237, "=n") + "+" * (2986 - 846) + "w" * 720
+            make_run(release, f"model-{number}", outcomes, condition=condition, subset=subset, answers=UNTRACED)
     scope = Scope(release)
 
     board = exhibit("leaderboard", scope).rows
     published = [
         (round(100 * row[1].value, 2), round(50 * (row[1].interval.high - row[1].interval.low), 1)) for row in board
     ]
-    assert [published[at] for at in (0, 1, -1)] == [(78.28, 1.3), (72.88, 1.4), (45.45, 1.5)]
+    assert published[:3] == [(78.28, 1.3), (72.88, 1.4), (45.45, 1.5)]
 
     assert exhibit("conditions", scope).finding == (
         "On average, agentic search scores 10.0 points above closed book (10 models) "
