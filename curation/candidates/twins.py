@@ -18,7 +18,7 @@ def find_twins(page: Page, text: str, *, is_first: bool) -> None:
         TextBand.objects.filter(page=page).delete()
     runs = runs_of(text)
     bands = bands_of(runs)
-    found: dict[int, float | None] = {**_alike(page, runs, bands), **dict.fromkeys(_same_page(page))}
+    found: dict[int, float | None] = {**_alike(page, text, runs, bands), **dict.fromkeys(_same_page(page))}
     TextBand.objects.bulk_create(TextBand(study_id=page.study_id, page=page, value=band) for band in bands)
     Twin.objects.bulk_create(
         [
@@ -42,8 +42,9 @@ def _same_page(page: Page) -> list[int]:
     return sorted(others.values_list("pk", flat=True)[:MAX_TWINS])
 
 
-def _alike(page: Page, runs: set[int], bands: set[int]) -> dict[int, float]:
+def _alike(page: Page, text: str, runs: set[int], bands: set[int]) -> dict[int, float]:
     sharing = TextBand.objects.filter(study=page.study_id, value__in=bands).values_list("page", flat=True)
     likeliest = [pk for pk, _ in Counter(sharing[:MAX_BAND_ROWS]).most_common(MAX_TWINS)]
     texts = Page.objects.filter(pk__in=likeliest).values_list("pk", "snapshot__text") if likeliest else []
-    return {pk: share for pk, text in texts if (share := similarity(runs, runs_of(text or ""))) >= NEAR_IDENTICAL}
+    shares = {pk: 1.0 if other == text else similarity(runs, runs_of(other or "")) for pk, other in texts}
+    return {pk: share for pk, share in shares.items() if share >= NEAR_IDENTICAL}
