@@ -50,7 +50,7 @@ def test_tables_2_and_3(study):
     )
     skipping = {row[0].text: [entry.text for entry in row[1:]] for row in exhibit("skipping", scope).rows}
     assert skipping["model-0"] == ["68.4%", "60.4%", "+8.0"]
-    assert skipping["model-3"] == ["–", "56.9%", "–"]
+    assert skipping["model-4"] == ["–", "33.3%", "–"]
 
     first = build_report(study, release)["runs"][0]
     assert (first["correct"], round(first["search_rate"], 3), round(first["delta_skip"], 3)) == (2986, 0.698, 0.080)
