@@ -139,10 +139,12 @@ class _Contents:
         told = each(sheets, lambda sheet: (sheet, _importer_for(sheet)))
         usable = [(sheet, importer) for sheet, importer in told if importer and sheet.rows]
         if not usable:
-            reason = _why_unusable(source.name, told)
-            if source.chosen:
-                raise Refused(reason)
-            self.skipped.append(f"Skipped {source.name}, which holds nothing to import.")
+            if any(importer for _, importer in told):
+                self.skipped.append(f"Skipped {source.name}, which has a header but no rows.")
+            elif source.chosen:
+                raise Refused(_why_unknown(source.name, sheets))
+            else:
+                self.skipped.append(f"Skipped {source.name}, which holds nothing to import.")
             return
         if others := [f"“{sheet.name}”" for sheet, importer in told if not importer and sheet.rows]:
             self.skipped.append(f"Skipped in {source.name}, with nothing to import: sheet {listed(others)}.")
@@ -169,13 +171,11 @@ def _importer_for(sheet: Sheet) -> Importer | None:
     return None
 
 
-def _why_unusable(name: str, told: list[tuple[Sheet, Importer | None]]) -> str:
-    if not told:
+def _why_unknown(name: str, sheets: list[Sheet]) -> str:
+    if not sheets:
         return f"{name} is empty."
-    if any(importer for _, importer in told):
-        return f"{name} has a header but no rows."
     kinds = ", ".join(importer.name for importer in sorted(IMPORTERS, key=lambda importer: importer.order))
-    columns = listed([column[:40] for column in told[0][0].columns], 12)
+    columns = listed([column[:40] for column in sheets[0].columns], 12)
     return f"{name} holds none of: {kinds}. Its columns are: {columns}."
 
 

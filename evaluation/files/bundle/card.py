@@ -36,6 +36,9 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
         "## Results",
         _people(report["human_baseline"]),
         _runs(report["runs"]),
+        "The `builtin/` agents follow simple rules and are not language models."
+        if any(run["built_in"] for run in report["runs"])
+        else "",
         "## Files",
         "\n".join(f"- `{name}`: {text}" for name, text in files),
         "`civi verify BUNDLE` checks the hashes and works out every figure again. It needs no key and no network.",
@@ -92,7 +95,7 @@ def _people(figures: dict[str, Any] | None) -> str:
 def _runs(runs: list[dict[str, Any]]) -> str:
     rows = [
         [
-            *(run.get("name", run["model"]), run["condition"], f"{run['scored']:,}", f"{run['unscored']:,}"),
+            *(run["name"], run["condition"], f"{run['scored']:,}", f"{run['unscored']:,}"),
             *(percent(run["accuracy"]), percent_range(run["accuracy_ci"])),
         ]
         for run in runs
