@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
+from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Count, QuerySet
-from django.db.models.functions import Length
+from django.db.models import Count, IntegerField, QuerySet
+from django.db.models.functions import Cast, Length
 
 from evaluation import arise
 from evaluation.arise import Mode
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
     from numpy import ndarray as Array
 else:
     Array = Any
+
+
+# Fetching a column costs more than adding three up, and reading answers is much of a first page's time.
+_BITS = {"correct": 1, "searched": 2, "cut_off": 4}
+_FLAGS = reduce(add, (Cast(name, IntegerField()) * bit for name, bit in _BITS.items()))
+_SELECTED = Length("letters")
 
 
 class Questions(NamedTuple):
@@ -41,9 +48,6 @@ class Questions(NamedTuple):
 
 class Answers(NamedTuple):
     ids: Array
-    cost: Array
-    seconds: Array
-    """Like `cost`, NaN where it is unknown."""
     marks: dict[str, Array]
 
 
@@ -97,19 +101,28 @@ class RunFacts:
             ("answers", self.run.pk),
             self.version,
             self._read,
-            lambda found: sum(array.nbytes for array in [*found[:3], *found.marks.values()]),
+            lambda found: sum(array.nbytes for array in [found.ids, *found.marks.values()]),
+        )
+
+    def spent(self, field: str) -> Array:
+        """Each answer's `cost` or `seconds`, with NaN where it is unknown."""
+        return remembered(
+            (field, self.run.pk),
+            self.version,
+            lambda: self._aligned(self.run.answers.all(), "question", [field])[field],
+            lambda amounts: amounts.nbytes,
         )
 
     def _read(self) -> Answers:
-        fields: list[Any] = ["pk", "cost", "seconds", "correct", "searched", "cut_off", Length("letters")]
-        found = self._aligned(self.run.answers.all(), "question", fields)
+        found = self._aligned(self.run.answers.all(), "question", ["pk", _FLAGS, _SELECTED])
+        found |= {name: found[_FLAGS] // bit % 2 for name, bit in _BITS.items()}
         fields = ["injected__correct", "gold_retrieved", "gold_cited", "evidence_shown"]
         found |= self._aligned(Diagnosis.objects.filter(answer__run=self.run), "answer__question", fields)
         retries = Answer.objects.filter(run=max(self.retry_ids, default=0))
         found["retry_correct"] = self._aligned(retries, "question", ["correct"])["correct"]
         subset = self.run.subset
         asked = self.questions.among(subset.questions.values_list("pk", flat=True) if subset else self.questions.ids)
-        return Answers(found["pk"], found["cost"], found["seconds"], self._marks(found, asked))
+        return Answers(found["pk"], self._marks(found, asked))
 
     def _aligned(self, rows: QuerySet[Any], question: str, fields: list[Any]) -> dict[Any, Array]:
         import numpy as np
@@ -124,7 +137,7 @@ class RunFacts:
     def _marks(self, found: dict[Any, Array], asked: Array) -> dict[str, Array]:
         scored, wrong, searched = found["pk"] > 0, found["correct"] == 0, found["searched"] == 1
         failed = wrong & self.is_agentic
-        injected, selected = found["injected__correct"], found[Length("letters")]
+        injected, selected = found["injected__correct"], found[_SELECTED]
         diagnosed = failed & (injected >= 0)
         modes = _modes(failed, injected, searched, found["gold_retrieved"] == 1)
         by_cited_rule = _modes(failed, injected, searched, found["gold_cited"] == 1)

@@ -12,11 +12,11 @@ from evaluation.results.scope import Scope
 
 
 def cost(scope: Scope) -> Exhibit:
-    return _against(scope, "cost", "cheapest", "for 1,000 answers", money, lambda run: run.answers.cost * 1000)
+    return _against(scope, "cost", "cheapest", "for 1,000 answers", money, lambda run: run.spent("cost") * 1000)
 
 
 def time(scope: Scope) -> Exhibit:
-    return _against(scope, "time", "quickest", "for one answer", duration, lambda run: run.answers.seconds)
+    return _against(scope, "time", "quickest", "for one answer", duration, lambda run: run.spent("seconds"))
 
 
 def _against(

@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from evaluation.results.catalogue import exhibit
 from evaluation.results.scope import Scope
-from tests.made_up_answers import make_questions, make_run
+from tests.made_up_answers import add_answers, make_questions, make_run
 
 SIZE, PER_PAGE = 288, 8
 PAGES = np.arange(SIZE) // PER_PAGE
@@ -117,3 +117,16 @@ def test_mean_ahr_has_a_bootstrap_interval(release):
     _, found, citing = exhibit("mean-ahr", Scope(release)).rows[0]
     assert (found.value, found.n, citing.value) == (pytest.approx(np.mean(rates)), len(rates), len(rates) / SIZE)
     assert found.interval == pytest.approx(oracle, abs=0.002)
+
+
+def test_cost_is_a_mean_of_what_is_known_and_never_zero_for_unknown(release):
+    dear = make_run(release, "dear", "+++", answers={"cost": 0.03})
+    add_answers(dear, "...w")
+    make_run(release, "cheap", "++ww", answers={"cost": 0.001})
+    make_run(release, "beaten", "+www", answers={"cost": 0.002})
+    make_run(release, "imported", "wwww", imported=True)
+    scope = Scope(release)
+
+    rows = [(row[2].text, row[2].n, row[3].text) for row in exhibit("cost", scope).rows]
+    assert rows == [("$30.00", 3, "No"), ("$1.00", 4, "No"), ("$2.00", 4, "Yes"), ("–", None, "–")]
+    assert not exhibit("time", scope).rows
