@@ -22,6 +22,11 @@ FLAGGED = JUDGED & Q(Exists(_handed_in().exclude(PASSED)))
 ACCEPTED = (JUDGED | Q(validated_elsewhere=True)) & ~FLAGGED
 AWAITING = ~JUDGED & Q(validated_elsewhere=False)
 
+_EARLIER = Question.objects.filter(
+    jurisdiction=OuterRef("jurisdiction"), code=OuterRef("code"), revision__lt=OuterRef("revision")
+)
+FIRST_PASS = Q(revision=1) | ~Q(Exists(_EARLIER.exclude(AWAITING)))
+"""No earlier wording was judged, here or elsewhere, so its verdicts are the question's first."""
 STALE = Q(pk__in=Drift.objects.filter(snapshot=F("snapshot__page__snapshot"), confirmed_at=None).values("question"))
 
 STANDINGS = {

@@ -11,7 +11,7 @@ from civi.models import Member
 from civi.text import clean, normalise_space
 from validation.drift import check_questions
 from validation.models import Question
-from validation.outcomes import AWAITING, FLAGGED, current_questions
+from validation.outcomes import AWAITING, FIRST_PASS, FLAGGED, current_questions
 from validation.writing import Wording, check_wording, lock_page, refuse_duplicate
 
 MAX_NOTE = 2000
@@ -67,7 +67,7 @@ def obstacle_to_repair(question: Question) -> str:
         return "This question was dropped by the automatic checks. Write a new one from it instead."
     if Question.objects.filter(revises=question).exists():
         return "This question has a newer revision. Repair that one instead."
-    if question.revision == 1 and _is(question, AWAITING) and question.verdicts.exists():
+    if _is(question, FIRST_PASS & AWAITING) and question.verdicts.exists():
         # Otherwise doubtful questions could be taken out of the first-pass agreement.
         return "Validators have started on this question. It can be repaired once both have handed it in."
     return ""

@@ -17,6 +17,7 @@ from civi.statistics.agreement import Agreement, agreement
 from civi.statistics.proportions import Interval, share, wilson
 from validation.judging.blinding import open_verdicts
 from validation.models import CRITERIA, Question
+from validation.outcomes import FIRST_PASS
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -62,7 +63,7 @@ def first_pass(study: Study) -> list[Pairs]:
     members = study.members.in_bulk()
     columns = [f"{side}__{field}" for side in SIDES for field in ("validator", *CRITERIA)]
     rows = (
-        compared_questions(study).filter(revision=1).values_list("cell", "day", *columns).annotate(number=Count("pk"))
+        compared_questions(study).filter(FIRST_PASS).values_list("cell", "day", *columns).annotate(number=Count("pk"))
     )
     found = []
     for cell, day, *values, number in rows:
@@ -178,7 +179,9 @@ class Habits(NamedTuple):
 def habits(study: Study, pairs: list[Pairs]) -> list[Habits]:
     times = defaultdict(list)
     for validator, seconds in (
-        open_verdicts(study).filter(question__revision=1, seconds__gt=0).values_list("validator", "seconds")
+        open_verdicts(study)
+        .filter(question__in=study.questions.filter(FIRST_PASS), seconds__gt=0)
+        .values_list("validator", "seconds")
     ):
         times[validator].append(seconds or 0)
     turned = [alike._replace(first=alike.second, second=alike.first) for alike in pairs]

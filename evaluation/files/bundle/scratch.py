@@ -119,9 +119,9 @@ class ScratchStudy:
         )
 
     def add_verdicts(self, rows: list[Json]) -> None:
-        """Agreement is on first revisions. Most of them need no more than a stand-in for their question."""
+        """Agreement is on the first pass. Its verdicts need no more than a stand-in for their question."""
         validators = [Member.objects.create(study=self.study, name=name) for name in "AB"]
-        first = dict(enumerate((row for row in rows if row["about"]["revision"] == 1), start=self.release.size + 1))
+        first = dict(enumerate((row for row in rows if row["first_pass"]), start=self.release.size + 1))
         Question.objects.bulk_create(self._question(number, "A") for number in first)
         Verdict.objects.bulk_create(
             Verdict(question_id=number, validator=validator, seat=seat, handed_in_at=timezone.now(), **passes)

@@ -32,6 +32,7 @@ from validation.files.finding import QuestionColumns
 from validation.judging.agreement import by_name
 from validation.judging.blinding import open_verdicts
 from validation.models import CRITERIA, Release
+from validation.outcomes import FIRST_PASS
 
 _SETTINGS = ("name", "divisions", "countries", "pages_per_cell", "pool_factor", "min_questions", "max_questions")
 _CHUNK_BYTES = 65_536
@@ -160,10 +161,12 @@ class _Writer:
         for row in open_verdicts(self._study).order_by("question").values("validator", *fields, *CRITERIA):
             pair = pairs.setdefault(tuple(row[name] for name in fields), {})
             pair[ranks[row["validator"]]] = {criterion: row[criterion] for criterion in CRITERIA}
+        first_pass = set(self._study.questions.filter(FIRST_PASS).values_list("pk", flat=True))
         for (pk, code, jurisdiction, revision), pair in pairs.items():
             yield {
                 "about": self._columns(code, jurisdiction) | {"revision": revision},
                 "number": self._numbers.get(pk),
+                "first_pass": pk in first_pass,
                 "verdicts": [pair[rank] for rank in sorted(pair, reverse=backwards)],
             }
 

@@ -3,17 +3,20 @@ import io
 import json
 import random
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from html import unescape
 
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa, to_table
 
-from tests.factories import client_for, make_member, make_page, make_question, make_verdict
+from civi.errors import Refused
+from tests.factories import OPTIONS, QUOTE, client_for, make_member, make_page, make_question, make_verdict
 from tests.validation.judging.steps import finish, judge
 from validation.judging import agreement
 from validation.models import CRITERIA, Question
-from validation.revising import send_back
+from validation.revising import repair, send_back
+from validation.writing import Wording
 
 MONDAY = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
@@ -128,6 +131,22 @@ def test_later_revisions_are_compared_but_leave_agreement_alone(study, ann, bob,
     page = client_for(lead).get(study.url("judging:disagreements")).text
     assert all(words in page for words in ("Revision 2", "Excluded", "Second thoughts", "Fails source derivability"))
     assert study.url("generation:repair", questions[0].revised_by.pk) in page
+
+
+def test_the_first_pass_is_on_the_first_wording_to_be_judged(study, ann, bob, lead):
+    page = make_page(study)
+    wording = Wording("What does it cost?", OPTIONS, "C", [QUOTE])
+    reworded = repair(question=make_question(page), wording=wording, by=lead)
+    send_back(question=make_question(page, validated_elsewhere=True), reason="", by=lead)
+    judge(ann, reworded, "source_derivability")
+    with pytest.raises(Refused, match="once both have handed it in"):
+        repair(question=reworded, wording=replace(wording, answer="D"), by=lead)
+    finish(ann)
+    finish(bob)
+
+    assert agreement.agreement_table(study) == [[0, 0], [1, 0]]
+    listed = client_for(lead).get(study.url("judging:disagreements"), {"revisions": "first", "outcome": "all"})
+    assert list(listed.context["page"]) == [reworded]
 
 
 def test_filters_that_make_no_sense_are_ignored(study, lead, judged):

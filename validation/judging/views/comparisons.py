@@ -17,6 +17,7 @@ from validation.judging.assigning import catch_up
 from validation.judging.blinding import open_verdicts
 from validation.judging.criteria import DEFINITIONS
 from validation.models import CRITERIA
+from validation.outcomes import FIRST_PASS
 
 READERS = (Role.VALIDATOR, Role.RESEARCHER)
 PER_PAGE = 20
@@ -116,7 +117,7 @@ class ComparisonFilters(forms.Form):
         passed = Q(*(Q((f"{side}__{name}", True)) for side in SIDES for name in criteria))
         outcomes = {"split": one ^ two, "both": one & two, "flagged": one | two, "accepted": passed, "all": Q()}
         wanted = outcomes[chosen.get("outcome", "split")]
-        wanted &= {"first": Q(revision=1), "latest": Q(revised_by=None)}.get(chosen.get("revisions", ""), Q())
+        wanted &= {"first": FIRST_PASS, "latest": Q(revised_by=None)}.get(chosen.get("revisions", ""), Q())
         for name, lookup in {"cell": "cell", "since": "day__gte", "until": "day__lte"}.items():
             if name in chosen:
                 wanted &= Q((lookup, str(chosen[name])))
