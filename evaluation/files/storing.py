@@ -197,7 +197,7 @@ def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, dict[str, A
         answers[question] = _UNKNOWN | reply.fields | {"run_id": run.pk, "question_id": question.pk}
         answer = answers[question]
         if "rule_letters" not in reply.fields:
-            answer["rule_letters"] = read_selection(reply.text, question.options)
+            answer["rule_letters"] = read_selection(reply.text, question.options, question.stem)
         answer["letters"] = deciding_letters(
             rules=answer["rule_letters"], extractor=answer["extractor_letters"], corrected=answer["corrected_letters"]
         )

@@ -57,19 +57,19 @@ def read_results(sheet: Sheet, folder: Path) -> list[AnswerRecord]:
     named_place = {"country": country, "level": level} if level else {}
 
     def read(row: Row) -> list[AnswerRecord]:
-        options: list[str] = []
+        stem, options = "", list[str]()
         with suppress(Refused):  # The id says which question it is; the wording only confirms it.
-            options = read_wording(row)[1]
+            stem, options = read_wording(row)
         placed = replace(row, values=named_place | row.values)
         return [
-            AnswerRecord(placed, setup, _reply(row, key, options), read_truth(row, f"correct_{key}"), options)
+            AnswerRecord(placed, setup, _reply(row, key, stem, options), read_truth(row, f"correct_{key}"), options)
             for key, setup in setups.items()
         ]
 
     return [record for records in each(sheet.rows, read) for record in records]
 
 
-def _reply(row: Row, key: str, options: list[str]) -> Reply | None:
+def _reply(row: Row, key: str, stem: str, options: list[str]) -> Reply | None:
     text, letters = row.get(_RESPONSE + key), read_letters(row, f"extracted_{key}")
     if not text or (not letters and _ERROR.match(text)):
         return None
@@ -81,8 +81,8 @@ def _reply(row: Row, key: str, options: list[str]) -> Reply | None:
         # The authors leave the cell empty where their extractor found no selection.
         "extractor_letters": (letters or "") if f"extracted_{key}" in row.values else None,
     }
-    if options:
-        fields["rule_letters"] = read_selection(text, options)
+    if stem and options:
+        fields["rule_letters"] = read_selection(text, options, stem)
     return Reply(text, pack({"retrieved": retrieved}), fields)
 
 

@@ -37,7 +37,7 @@ def reread(answer: Json, trace: Json, question: Json, run: Json) -> Json:
         found["cut_off"] = trace["calls"][-1]["finish_reason"] == "length"
     else:  # An imported answer has only what its file said.
         found |= {"searched": trace["searched"], "cited": trace["cited"], "cut_off": trace["cut_off"]}
-    rules = read_selection(reply, question["options"])
+    rules = read_selection(reply, question["options"], question["question"])
     extractor, corrected = (_joined(answer[name]) for name in ("extractor_letters", "corrected_letters"))
     if "messages" in trace and not (run["extractor"] or run["imported"]):
         extractor = None

@@ -11,8 +11,10 @@ from django.core.management import CommandError
 from django.db import connections
 
 from evaluation.files.bundle import writing
+from evaluation.models import Answer
 from tests import factories
 from tests import made_up_files as made
+from tests.standins import services
 from validation.releases.freezing import hash_of_contents
 
 
@@ -134,3 +136,30 @@ def test_a_bundle_is_of_one_moment_while_others_write_and_verifies_without_a_dat
     environment = os.environ | {"CIVI_DATA_DIR": str(tmp_path / "new"), "DATABASE_URL": ""}
     subprocess.run([sys.executable, "manage.py", "verify", tmp_path / "b.zip"], env=environment, check=True)
     assert not list((tmp_path / "new").glob("*.sqlite3"))
+
+
+def test_a_reply_to_a_negative_question_reads_alike_in_a_run_an_import_and_a_bundle(civi, llm, tmp_path):
+    stem, options = "Who is NOT eligible?", factories.OPTIONS
+    reply = f"**Eligible:**\n- C. {options[2]}\n\n**Not eligible:**\n- A. {options[0]}"
+    civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(question=stem, answer="C")), "--validated")
+    civi("release", "v1")
+    llm.respond = lambda request: services.reply(reply)
+    civi("evaluate", "--model", "vendor/model", "--condition", "closed-book")
+    result = made.result(response=reply) | {"question": made.lettered(stem)}
+    civi("import", made.workbook(tmp_path / "ca_municipal_full_results.xlsx", result))
+    civi("import", made.jsonl(tmp_path / "a.jsonl", {"id": "q1", "model": "other", "reply": reply}))
+
+    assert list(Answer.objects.values_list("rule_letters", flat=True)) == [None] * 3
+    bundle_files(civi, tmp_path / "b.zip")
+    assert "verifies" in civi("verify", tmp_path / "b.zip")
+
+
+def test_a_question_reworded_before_its_first_verdicts_counts_in_a_bundle_s_agreement(civi, tmp_path):
+    for stem in "What holds for the premit?", "What holds for the permit?":
+        civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(question=stem)))
+    verdicts = [{"id": "q1", "validator": name} | dict.fromkeys(factories.CRITERIA, True) for name in ("Ada", "Zoë")]
+    civi("import", made.jsonl(tmp_path / "v.jsonl", *verdicts))
+    civi("release", "v1")
+
+    assert json.loads(bundle_files(civi, tmp_path / "b.zip")["report.json"])["validation"]["n"] == 1
+    assert "verifies" in civi("verify", tmp_path / "b.zip")
