@@ -1,7 +1,7 @@
 """Telling runs apart, and choosing which of them stand for a model."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from evaluation.models import Run
@@ -27,12 +27,20 @@ def setup(run: Run) -> tuple[Hashable, ...]:
 
 def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
     """Of each group, the run with the most scored answers; then the first repeat; then the earliest."""
-    return [min(group, key=lambda facts: (-facts.scored, facts.run.repeat)) for group in grouped(runs, key)]
+    return [
+        min(group, key=lambda facts: (-facts.scored, facts.run.repeat, facts.run.pk)) for group in grouped(runs, key)
+    ]
 
 
 def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
     """For means and pooled counts, so that a model run many times weighs no more than another."""
     return fullest(runs, lambda run: run.model)
+
+
+def one_diagnosed_per_model(runs: Sequence[RunFacts]) -> list[RunFacts]:
+    """For ARISE's figures, which a model's undiagnosed run would otherwise leave it out of."""
+    models = {facts.run.model for facts in runs if facts["diagnosed"].any()}
+    return one_per_model(facts for facts in runs if facts["diagnosed"].any() or facts.run.model not in models)
 
 
 def names_of(runs: list[Run]) -> dict[int, str]:

@@ -56,7 +56,7 @@ def _people(scope: Scope) -> dict[str, Any] | None:
 
 
 def _retrieval_bound(scope: Scope) -> dict[str, float | None]:
-    runs = lineup.one_per_model(scope.agentic)
+    runs = lineup.one_diagnosed_per_model(scope.agentic)
     return {
         "pooled": metrics.failure_share(runs, scope.mask, "retrieval_bound").value,
         "mean": metrics.mean_failure_share(runs, scope.mask, "retrieval_bound"),
@@ -70,6 +70,7 @@ def _listed(interval: tuple[float, float] | None) -> list[float] | None:
 def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
     run, whole = facts.run, scope.mask
     accuracy, hit_rate = metrics.accuracy(facts, whole), scope.authority.mean_ahr(facts, whole)
+    matched = metrics.accuracy(facts, scope.put_to_people)
     by_axis = {
         f"by_{axis}": {part.filters[axis]: _counts(metrics.accuracy(facts, part.mask)) for part in scope.parts(axis)}
         for axis in AXES
@@ -102,7 +103,8 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "accuracy": accuracy.value,
         "accuracy_ci": _listed(accuracy.interval),
         "accuracy_ci_clustered": _listed(metrics.clustered_accuracy(facts, whole)),
-        "matched_accuracy": metrics.accuracy(facts, scope.put_to_people).value,
+        "matched_accuracy": matched.value,
+        "matched_scored": matched.n,
         "mean_ahr": hit_rate.value,
         "mean_ahr_ci": _listed(hit_rate.interval),
         **by_axis,

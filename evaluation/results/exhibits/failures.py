@@ -61,7 +61,7 @@ def failure_modes(scope: Scope) -> Exhibit:
     title, runs = "Failure modes", scope.agentic
     if not tally(runs, scope.mask, "scored"):
         return Exhibit(title, NO_AGENTIC)
-    models = lineup.one_per_model(runs)
+    models = lineup.one_diagnosed_per_model(runs)
     rows = [[of_run(scope, run), *_split(scope, [run], scope.whole)] for run in runs]
     *means, bound = (
         of_share(metrics.mean_failure_share(models, scope.mask, mode), scope.answers(models, mode=mode))
@@ -100,7 +100,11 @@ def _why_undiagnosed(scope: Scope, runs: list[RunFacts], waiting: int) -> str:
 
 def remedies(scope: Scope) -> Exhibit:
     title = "What would help each model"
-    mains = [modes for run in lineup.one_per_model(scope.agentic) if (modes := metrics.main_failures(run, scope.mask))]
+    mains = [
+        modes
+        for run in lineup.one_diagnosed_per_model(scope.agentic)
+        if (modes := metrics.main_failures(run, scope.mask))
+    ]
     if not mains:
         return Exhibit(title, NO_DIAGNOSIS)
     clauses = [
@@ -128,7 +132,7 @@ def remedies(scope: Scope) -> Exhibit:
 
 
 def decision_flow(scope: Scope) -> Exhibit:
-    title, runs = "How failures get their label", lineup.one_per_model(scope.agentic)
+    title, runs = "How failures get their label", lineup.one_diagnosed_per_model(scope.agentic)
     diagnosed = tally(runs, scope.mask, "diagnosed")
     if not diagnosed:
         return Exhibit(title, NO_DIAGNOSIS)
@@ -165,7 +169,7 @@ def decision_flow(scope: Scope) -> Exhibit:
 
 
 def _by_part(scope: Scope, axis: str) -> Exhibit:
-    title, runs = f"Failure modes by {axis}", lineup.one_per_model(scope.agentic)
+    title, runs = f"Failure modes by {axis}", lineup.one_diagnosed_per_model(scope.agentic)
     if not tally(runs, scope.mask, "diagnosed"):
         return Exhibit(title, NO_DIAGNOSIS)
     rows = []

@@ -26,7 +26,7 @@ def _per_question(runs: list[RunFacts], mark: str, within: Array) -> Array:
 
 
 def suspects(scope: Scope) -> Exhibit:
-    title, runs = "Suspect questions", lineup.one_per_model(scope.agentic)
+    title, runs = "Suspect questions", lineup.one_diagnosed_per_model(scope.agentic)
     # The built-in agents fail sound questions too, so they have a say only where there is no model.
     runs = [run for run in runs if run.run.model not in BUILTIN_AGENTS] or runs
     if not metrics.tally(runs, scope.mask, "diagnosed"):
@@ -66,7 +66,7 @@ def suspects(scope: Scope) -> Exhibit:
 
 
 def institutions(scope: Scope) -> Exhibit:
-    title, runs = "Institutions whose pages agents miss", lineup.one_per_model(scope.agentic)
+    title, runs = "Institutions whose pages agents miss", lineup.one_diagnosed_per_model(scope.agentic)
     groups = _misses(runs, scope.questions.institution, scope.mask)
     if not groups:
         return Exhibit(title, _no_misses(scope, runs))
@@ -86,7 +86,7 @@ def institutions(scope: Scope) -> Exhibit:
 
 
 def missed_pages(scope: Scope) -> Exhibit:
-    title, runs, within = "Official pages that agents miss", lineup.one_per_model(scope.agentic), scope.mask
+    title, runs, within = "Official pages that agents miss", lineup.one_diagnosed_per_model(scope.agentic), scope.mask
     if chosen := released_institutions(scope).get(scope.query.get("institution", "")):
         title, within = f"{title}: {chosen.name}", within & (scope.questions.institution == chosen.pk)
     groups = _misses(runs, scope.questions.page, within)

@@ -108,7 +108,7 @@ def test_a_decimal_comma_is_read_and_a_doubtful_number_refused(civi, released, t
 
 def test_exported_answers_import_again_unchanged_and_give_the_same_figures(civi, evaluated, tmp_path):
     def figures(study):
-        left_out = ("name", "imported", "matched_accuracy")
+        left_out = ("name", "imported", "matched_accuracy", "matched_scored")
         return [{k: v for k, v in run.items() if k not in left_out} for run in runs_reported(civi, "--study", study)]
 
     def export(kind, name, study=evaluated.name):

@@ -48,6 +48,29 @@ def test_a_model_run_many_times_counts_once_in_means(release):
     assert exhibit("countries", scope).totals[0][2].value == pytest.approx((1 + 2 / 6) / 2)
 
 
+def test_the_run_that_stands_for_a_model_is_not_chosen_by_its_score(release):
+    make_run(release, "m", "++++++GGGR")
+    make_run(release, "m", "+++++++++R", search="local")
+
+    assert build_report(release.study, release)["retrieval_bound"] == {"pooled": 0.25, "mean": 0.25}
+
+
+def test_a_model_s_diagnosed_run_stands_for_it_in_the_failure_modes(release):
+    make_run(release, "m", "++++++++ww", imported=True)
+    make_run(release, "m", "++++++GGGR")
+
+    assert build_report(release.study, release)["retrieval_bound"] == {"pooled": 0.25, "mean": 0.25}
+    assert exhibit("failure-modes", Scope(release)).totals[1][-1].value == 0.25
+
+
+def test_matched_accuracy_comes_with_the_answers_that_it_rests_on(release):
+    make_baseline(make_subset(release, [0, 1, 6, 7]), "++nn")
+    make_run(release, "whole", "+w++++++++")
+    make_run(release, "part", "+++", subset=make_subset(release, [0, 2, 3], name="other"))
+
+    assert (reported(release, "matched_accuracy"), reported(release, "matched_scored")) == ([0.75, 1.0], [4, 1])
+
+
 def test_delta_skip_takes_the_closed_book_run_that_was_asked_alike(release):
     make_run(release, "m", "==========", condition="closed-book", settings=WARM)
     make_run(release, "m", "==", condition="closed-book", subset=make_subset(release, [0, 1]))

@@ -27,6 +27,7 @@ def test_json_has_every_promised_field(release, civi):
         "accuracy": 2 / 9,
         "accuracy_ci": pytest.approx([0.0632, 0.5474], abs=1e-4),
         "matched_accuracy": None,
+        "matched_scored": 0,
         "search_rate": 5 / 9,
         "no_search_accuracy": 0.25,
         "delta_skip": pytest.approx(0.15),
