@@ -13,7 +13,7 @@ from validation.files.wording import OPTION_COLUMNS
 from validation.models import Release
 from validation.outcomes import current_questions
 
-_AFTER_OPTIONS = ("answer", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used")
+_AFTER_OPTIONS = ("answer", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used", "prompt_version")
 COLUMNS = ("id", "question", "options", *_AFTER_OPTIONS)
 TABLE_COLUMNS = ("id", "question", *OPTION_COLUMNS, *_AFTER_OPTIONS)
 INSPECT_COLUMNS = ("id", "input", "choices", "target", "metadata")
@@ -24,7 +24,8 @@ def question_rows(study: Study, release: Release | None, member: Member | None =
     place = PlaceColumns(study)
     questions = release.questions.all() if release else current_questions(study)
     fields = ("pk", "code", "stem", "options", "answer", "quotes", "model", "institution", "cell__division")
-    for row in questions.order_by("pk").values(*fields, url=F("page__url"), title=F("page__title")).iterator():
+    related = {"url": F("page__url"), "title": F("page__title"), "prompt_version": F("generation__prompt_version")}
+    for row in questions.order_by("pk").values(*fields, **related).iterator():
         yield {
             "pk": row["pk"],
             "id": row["code"],
@@ -37,6 +38,7 @@ def question_rows(study: Study, release: Release | None, member: Member | None =
             "page_title": row["title"],
             **place(row["institution"], row["cell__division"]),
             "model_used": row["model"] or None,
+            "prompt_version": row["prompt_version"],
         }
 
 

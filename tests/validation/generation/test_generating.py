@@ -10,6 +10,7 @@ from civi.packing import unpack
 from curation.extraction import from_text
 from curation.snapshots import store_snapshot
 from tests.factories import OPTIONS, QUOTE, TEXT, client_for, make_page, make_question
+from tests.made_up_files import rows_in
 from tests.standins.services import error, error_in_200, error_in_choice, hang_up, reply, script
 from tests.validation.generation.outputs import TOPICS, item, output, questions
 from validation.generation.funnel import standing_counts
@@ -41,6 +42,14 @@ def calls(llm):
 
 def counts(study):
     return {name: count for name, count in standing_counts(study.questions.all()).items() if count and name}
+
+
+def test_the_export_names_the_model_and_the_prompt_version(civi, page, llm, generate, tmp_path):
+    llm.respond = script(questions())
+    generate()
+    civi("export", "questions", "--output", tmp_path / "q.jsonl")
+    written_by = {(row["model_used"], row["prompt_version"]) for row in rows_in(tmp_path / "q.jsonl")}
+    assert written_by == {(MODEL, "built-in 1")}
 
 
 def test_one_call_a_page_follows_the_protocol(study, page, llm, generate):
