@@ -17,6 +17,7 @@ from curation.files.pages import PageRecord, StudyPages, read_address
 from curation.files.placing import PLACE_COLUMNS, read_place
 from curation.models import DomainRule, Snapshot
 from validation.checks import structural_fault
+from validation.drift import check_page
 from validation.files.finding import ID_HEADERS
 from validation.files.wording import (
     ANSWER_HEADERS,
@@ -65,6 +66,7 @@ class Revision:
     origin: str = Question.Origin.IMPORTED.value
     revision: int = 1
     revises_id: int | None = None
+    revision_kind: str = ""
     snapshot_id: int | None = None
     quotes_found: bool | None = None
     id: int = 0
@@ -139,7 +141,8 @@ class _Store:
         self._seen[identity] = row, question
         earlier = self._revisions.get(identity, [])
         if same := next((other for other in reversed(earlier) if _says_the_same(question, other)), None):
-            if self._batch.validated and not same.validated_elsewhere:
+            # What was sent back or repaired here needs fresh verdicts, whatever file is imported again.
+            if self._batch.validated and not (same.validated_elsewhere or same.revision_kind):
                 self._now_validated.append(same.id)
             else:
                 self._batch.count("questions", "unchanged")
@@ -186,10 +189,20 @@ class _Store:
             holding = next((pk for pk in versions if all(quote in self._text(pk) for quote in quotes)), None)
             question.snapshot_id, question.quotes_found = holding or versions[0], holding is not None
 
+    def _check_drift(self) -> None:
+        """A question that took an earlier version of its page has a quote that the latest has lost."""
+        for page in {
+            question.page_id
+            for question in self._new
+            if question.snapshot_id and question.snapshot_id != self._snapshots[question.page_id][0]
+        }:
+            check_page(Snapshot.objects.get(pk=self._snapshots[page][0]))
+
     def save(self) -> None:
         for question in sorted(self._new, key=lambda question: question.page_id):
             self._attach(question)
         insert_rows(Question, [name for name in _FIELDS if name != "id"], map(vars, self._new))
+        self._check_drift()
         for start in range(0, len(self._now_validated), 900):
             Question.objects.filter(pk__in=self._now_validated[start : start + 900]).update(validated_elsewhere=True)
         self._batch.count("questions", "marked as validated elsewhere", len(self._now_validated))

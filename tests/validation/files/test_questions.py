@@ -7,6 +7,8 @@ from tests import made_up_files as made
 from tests.factories import OPTIONS, QUOTE
 from tests.shared_data import DATA, needs_data
 from validation.models import Question
+from validation.outcomes import standing_of
+from validation.revising import send_back
 
 BOOK = "canada_municipal_qa_pairs.xlsx"
 
@@ -113,6 +115,22 @@ def test_other_wording_is_a_revision_and_a_file_without_quotes_is_not(civi, tmp_
         ("CH", True),
         ("A", False),
     ]
+
+
+def test_importing_again_as_validated_does_not_accept_a_question_that_was_sent_back(civi, tmp_path):
+    path = made.jsonl(tmp_path / "q.jsonl", made.question())
+    civi("import", path, "--validated")
+    revision = send_back(question=Question.objects.get(), reason="Everyone chose B.", by=None)
+    assert "Questions: 1 unchanged" in civi("import", path, "--validated")
+    assert standing_of(revision) == "awaiting"
+
+
+@pytest.mark.parametrize("order", ["old new questions", "old questions new", "questions old new"])
+def test_a_quote_that_has_left_its_page_is_stale_in_any_order_of_imports(civi, tmp_path, order):
+    rows = {"old": made.page(), "new": made.page(text="Permits are now free."), "questions": made.question()}
+    for name in order.split():
+        civi("import", made.jsonl(tmp_path / f"{name}.jsonl", rows[name]), "--validated")
+    assert standing_of(Question.objects.get()) == "stale"
 
 
 def test_a_question_takes_the_version_that_holds_its_quote_or_is_kept_and_marked(civi, tmp_path):
