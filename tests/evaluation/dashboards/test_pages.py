@@ -125,3 +125,10 @@ def test_the_app_starts_without_the_numerical_libraries(tmp_path):
     )
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "civi.settings", "CIVI_DATA_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == ""
+
+
+def test_an_answer_s_page_shows_the_extractor_s_call(study, client, release):
+    answer = make_run(release, "m", "+", extractor="vendor/reader", answers={"extractor_letters": "CH"}).answers.get()
+    answer.extractions.create(model="vendor/reader", letters="CH", output="<C, H>", cost=0.25, served_by="Host")
+    page = client.get(study.url("dashboards:answer", answer.pk)).text
+    assert all(words in page for words in ("vendor/reader", "&lt;C, H&gt;", "$0.25", "served by Host"))
