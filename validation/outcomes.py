@@ -25,7 +25,7 @@ AWAITING = ~JUDGED & Q(validated_elsewhere=False)
 _EARLIER = Question.objects.filter(
     jurisdiction=OuterRef("jurisdiction"), code=OuterRef("code"), revision__lt=OuterRef("revision")
 )
-FIRST_PASS = Q(revision=1) | ~Q(Exists(_EARLIER.exclude(AWAITING)))
+FIRST_PASS = ~Q(pk__in=Question.objects.filter(Exists(_EARLIER.exclude(AWAITING)), revision__gt=1).values("pk"))
 """No earlier wording was judged, here or elsewhere, so its verdicts are the question's first."""
 STALE = Q(pk__in=Drift.objects.filter(snapshot=F("snapshot__page__snapshot"), confirmed_at=None).values("question"))
 
