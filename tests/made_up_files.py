@@ -39,7 +39,9 @@ def question(number=1, **fields):
 
 
 def lettered(stem, options=OPTIONS):
-    return stem + "\n" + "".join(f"\n  {letter}. {option}" for letter, option in zip("ABCDEFGHI", options, strict=False))
+    return (
+        stem + "\n" + "".join(f"\n  {letter}. {option}" for letter, option in zip("ABCDEFGHI", options, strict=False))
+    )
 
 
 def authors_question(number=1, **fields):
@@ -97,7 +99,9 @@ def corpus(path, *documents):
     """Each document is its address, text and extra fields."""
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("CREATE TABLE documents(source_uri, title, full_text, fetch_timestamp, extra_json)")
-        rows = [(url, "Permits", text, "2026-04-01T00:00:00+00:00", json.dumps(extra)) for url, text, extra in documents]
+        rows = [
+            (url, "Permits", text, "2026-04-01T00:00:00+00:00", json.dumps(extra)) for url, text, extra in documents
+        ]
         database.executemany("INSERT INTO documents VALUES (?, ?, ?, ?, ?)", rows)
     return path
 
