@@ -116,7 +116,7 @@ def import_files(
             hook(batch)
         if batch.changes_anything:
             names = listed([name for name, _ in batch.files])
-            record(batch.study, by, "files.imported", f"Imported {names}. {'. '.join(batch.summary())}")
+            record(batch.study, by, "files.imported", f"Imported files. {'. '.join(batch.summary())}. From {names}")
         transaction.set_rollback(dry_run)
     if isinstance(study, Study):
         study.refresh_from_db()
