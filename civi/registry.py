@@ -35,6 +35,8 @@ class NextAction:
     detail: str
     label: str
     url: str
+    can_wait: bool = False
+    """A study may finish without it, so it never stands in front of work that is due."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from civi import registry
 from civi.jobs import handlers
-from civi.models import Member, Role
+from civi.models import Job, Member, Role, Study
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from curation.candidates.listing import awaiting
@@ -11,6 +11,7 @@ from curation.cells.signing import release_cells
 from curation.fetching import FetchPages
 from curation.grid import cells_in_order, lay_out_grid
 from curation.jurisdictions import cities_without_state
+from curation.models import Page
 
 # A cell's undecided pages may all be ones that this curator has left so. Only the first few cells are looked into.
 _CELLS_SEARCHED = 3
@@ -41,11 +42,21 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
         mine = [cell for cell in mine if cell.assigned or cell.undecided]
     mine.sort(key=lambda cell: (not cell.assigned, not cell.undecided, not cell.pages))
     actions = [_next_step(member, mine)] if mine and member.may_curate else []
+    if member.may_curate and any(cell.unfetched for cell in cells) and (untried := _never_fetched(study)):
+        title, why = f"Fetch {counted(untried, 'page')}", "Generation, judging and diagnosis all read a page’s text."
+        actions.insert(0, NextAction(Role.CURATOR, title, why, "Go to curation", study.url("curation:grid")))
     if member.is_lead and (stateless := cities_without_state(study).count()):
         title = f"Fill in the state of {counted(stateless, 'city', 'cities')}"
         why = "Until then, their state's domains do not count as official for them."
         actions.append(NextAction(Role.LEAD, title, why, "Fill in", study.url("curation:places")))
     return card, actions
+
+
+def _never_fetched(study: Study) -> int:
+    """Selected pages, as an import leaves them. One whose fetch failed needs a curator, not another fetch."""
+    if study.jobs.filter(kind=FetchPages.kind, state=Job.State.RUNNING).exists():
+        return 0
+    return study.pages.filter(status=Page.Status.SELECTED, snapshot=None, problem="").count()
 
 
 def _next_step(member: Member, cells: list[Progress]) -> NextAction:

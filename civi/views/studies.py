@@ -47,11 +47,12 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         cards.append((card, url_if_allowed(member, card.route)))
         actions += [action for action in waiting if member.may(action.role)]
     study = member.study
-    if member.is_lead and study.members.count() == 1:
-        detail = "A study needs curators and two validators. Each joins by a link that you send them."
-        actions.append(NextAction(Role.LEAD, "Invite your team", detail, "Invite", study.url("members")))
-    # What is a member's own job comes before what they may do as a lead.
-    actions.sort(key=lambda action: action.role not in member.roles)
+    # Once a study holds work, its stages say whom they lack: one that came in validated needs nobody else.
+    if member.is_lead and not any(card.done for card, _ in cards):
+        actions += _ways_to_start(study)
+    # What is a member's own job comes before what they may do as a lead. Of what can wait, the latest stage leads.
+    due = sorted((action for action in actions if not action.can_wait), key=lambda due: due.role not in member.roles)
+    actions = due + [action for action in reversed(actions) if action.can_wait]
     jobs = study.jobs.filter(state__in=[Job.State.RUNNING, Job.State.PAUSED]).order_by("-pk")[:5]
     context = {
         "cards": cards,
@@ -60,6 +61,14 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         "events": events_visible_to(member).select_related("actor").order_by("-pk")[:6] if member.is_lead else [],
     }
     return render(request, "civi/home.html", context)
+
+
+def _ways_to_start(study: Study) -> list[NextAction]:
+    detail = "A study needs curators and two validators. Each joins by a link that you send them."
+    invite = NextAction(Role.LEAD, "Invite your team", detail, "Invite", study.url("members"))
+    detail = "Pages, questions or the CIVI paper’s data set. Skip this if you start from nothing."
+    bring = NextAction(Role.LEAD, "Import the files you have", detail, "Import", study.url("files:home"), can_wait=True)
+    return [invite, bring] if study.members.count() == 1 else [bring]
 
 
 @study_view(Role.LEAD)

@@ -18,7 +18,7 @@ TITLE, ROUTE = "Baseline", "baseline:list"
 def describe(member: Member) -> tuple[Card, list[NextAction]]:
     release = latest_release(member.study)
     if release is None:
-        return Card(TITLE, "–", "Needs a release", ROUTE), []
+        return Card(TITLE, "None yet", "Needs a release", ROUTE), []
     baseline = release.baselines.order_by("pk").last()
     if baseline is None:
         start = NextAction(
@@ -27,8 +27,9 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
             f"Ask a few people some of the questions in {release.name}, to compare the models with.",
             "Set it up",
             member.study.url("baseline:new"),
+            can_wait=True,
         )
-        return Card(TITLE, "–", "Not set up yet", ROUTE), [start]
+        return Card(TITLE, "None yet", f"On release {release.name}", ROUTE), [start]
     done, people = (
         baseline.participants.filter(withdrawn_at=None, excluded_because="")
         .aggregate(

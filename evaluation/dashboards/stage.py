@@ -29,10 +29,11 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
         total=Count("pk"), done=Count("diagnosis"), waiting=Count("pk", filter=usable)
     ).values()
     if not total:
-        return Card("Diagnose", "No failures", "Needs wrong answers from a search agent", "dashboards:arise"), []
+        return Card("Diagnose", "None yet", "Needs wrong answers from a search agent", "dashboards:arise"), []
     card = Card("Diagnose", f"{done:,} of {total:,}", "failures diagnosed", "dashboards:arise", done, total)
     read = "Which model is most accurate, and why the others fail."
-    actions = [NextAction(Role.RESEARCHER, "Read the results", read, "Open", study.url("dashboards:leaderboard"))]
+    url = study.url("dashboards:leaderboard")
+    actions = [NextAction(Role.RESEARCHER, "Read the results", read, "Open", url, can_wait=True)]
     if waiting and not study.jobs.filter(kind__in=KINDS, state=Job.State.RUNNING).exists():
         title, detail = f"Diagnose {counted(waiting, 'failure')}", "Each is asked again with its source page."
         actions.insert(0, NextAction(Role.RESEARCHER, title, detail, "Diagnose", study.url("running:diagnose")))

@@ -23,12 +23,12 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     study = member.study
     release = latest_release(study)
     if release is None:
-        return Card("Evaluate", "No runs", "Needs a release", "running:runs"), []
+        return Card("Evaluate", "None yet", "Needs a release", "running:runs"), []
     runs = list(release.runs.filter(parent=None).select_related("release", "subset"))
     if not runs:
         detail = f"Release {release.name} has no answers yet. The built-in agents need no key."
         action = NextAction(Role.RESEARCHER, "Evaluate a model", detail, "Set up a run", study.url("running:new"))
-        return Card("Evaluate", "No runs", f"On release {release.name}", "running:runs"), [action]
+        return Card("Evaluate", "None yet", f"On release {release.name}", "running:runs"), [action]
     scored, total = Answer.objects.filter(run__in=runs).count(), sum(run.size for run in runs)
     detail = f"{scored:,} of {total:,} answers" if scored < total else counted(scored, "answer")
     card = Card("Evaluate", counted(len(runs), "run"), detail, "running:runs", scored, total)

@@ -25,8 +25,10 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
     waiting = list(pages_without_questions(study).values_list("snapshot", flat=True))
     if ready := sum(map(bool, waiting)):
         detail = f"{counted(ready, 'selected page has', 'selected pages have')} none yet."
-        url = study.url("generation:generate")
-        actions.append(NextAction(Role.RESEARCHER, "Generate questions", detail, "See the cost", url))
+        url, released = study.url("generation:generate"), study.releases.exists()
+        actions.append(
+            NextAction(Role.RESEARCHER, "Generate questions", detail, "See the cost", url, can_wait=released)
+        )
     questions, done = current_questions(study).count(), selected - len(waiting)
     if not (selected or questions):
         return Card("Generate", "None yet", "Needs selected pages", "generation:funnel"), actions

@@ -21,7 +21,9 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
     roster = catch_up(study)
     route = "judging:queue" if member.may(Role.VALIDATOR, Role.LEAD) else "judging:agreement"
     if not roster.questions:
-        return Card("Validate", "–", "No question needs verdicts", route), []
+        if study.questions.exists():
+            return Card("Validate", "None due", "No question needs verdicts", route), []
+        return Card("Validate", "None yet", "Needs questions", route), []
     judged = roster.decided
     card = Card(
         "Validate", f"{judged:,} of {roster.questions:,}", "questions judged twice", route, judged, roster.questions
