@@ -7,7 +7,7 @@ run: .venv/run-installed
 	$(BIN)/civi serve $(ARGS)
 
 test: .venv/test-installed
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 check: .venv/test-installed
 	$(BIN)/ruff check .

@@ -24,6 +24,15 @@ TransactionTestCase._fixture_teardown = _flush_frozen_rows_too
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption("--database-only", action="store_true", help="run only tests that use the test database")
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses_database(item):
+        return {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
+
+    if config.getoption("--database-only"):
+        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("one_database")]
 
 
 def pytest_sessionfinish(session):

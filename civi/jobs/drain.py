@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
-from civi.jobs import leases
+from civi.jobs import control, leases
 from civi.jobs.attempt import Errand
 from civi.jobs.lane import DATABASE_OUTAGE, Flight, Lane
 from civi.models import Job
@@ -133,4 +133,8 @@ class Drain:
         for lane in self.lanes.values():
             lane.close()
         if self.held:
-            Job.objects.filter(pk=self.held.pk).update(held_until=None)
+            with transaction.atomic():
+                # Paused first, or a worker would take over a job that was just told to stop.
+                if self.stop.is_set():
+                    control.pause(job=self.held, by=None, why="Stopped from the terminal.")
+                Job.objects.filter(pk=self.held.pk).update(held_until=None)

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from django.db.models import Count
 
 from civi.errors import Refused
-from civi.jobs import control
 from civi.jobs.drain import Drain
 from civi.jobs.progress import Progress, with_progress
 from civi.models import Job, Task
@@ -47,8 +46,6 @@ def run_in_terminal(job: Job) -> Progress:
                 draw()
 
         Drain(job=job, stop=stop).run(draw_now_and_then)
-        if stop.is_set():
-            control.pause(job=job, by=None, why="Stopped from the terminal.")
         return draw()
 
 

@@ -14,24 +14,11 @@ from curation.files.placing import place_in_name
 from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list, read_truth
 from evaluation.files.storing import store_answers
 from evaluation.models import Run
+from evaluation.paper import PROVIDER_IDS
 from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
 from validation.files.finding import ID_HEADERS
 from validation.files.wording import read_wording
-
-# Diagnosis asks the same model again, so a run needs the name that its provider knows.
-PROVIDER_IDS = {
-    "gpt-5.4": "openai/gpt-5.4",
-    "gpt-5.4-mini": "openai/gpt-5.4-mini",
-    "gpt-5.2-chat": "openai/gpt-5.2-chat",
-    "claude-sonnet-4.6": "anthropic/claude-sonnet-4.6",
-    "claude-haiku-4.5": "anthropic/claude-haiku-4.5",
-    "gemini-3.1-pro": "google/gemini-3.1-pro-preview",
-    "gemini-3-flash": "google/gemini-3-flash-preview",
-    "deepseek-v3.2": "deepseek/deepseek-v3.2:exacto",
-    "mistral-large-3": "mistralai/mistral-large-2512",
-    "qwen-3.6-plus": "qwen/qwen3.6-plus",
-}
 
 _RESPONSE = "response_"
 _ERROR = re.compile(r"[\[(<]?\s*(?:api[ _]?)?error(?:\s*(?:[\]:)>]|$)| code\b)|#(?:N/A|NAME\?|VALUE!)$", re.IGNORECASE)

@@ -10,8 +10,9 @@ from civi.jobs.control import MAX_CONCURRENCY
 from civi.models import Member
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
 from evaluation.models import Run, Subset
+from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.auditing import PAPER_SAMPLE
-from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, PAPER_EXTRACTOR, PAPER_MODELS, RULES, Plan
+from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, RULES, Plan
 from evaluation.running.queueing import CONCURRENCY
 from evaluation.subsets import draw_subset
 from validation.models import Release

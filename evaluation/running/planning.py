@@ -26,19 +26,6 @@ RULES = "rules"
 MAX_RUNS = 500
 MAX_NAME = 200
 CONDITIONS = [Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG]
-PAPER_EXTRACTOR = "google/gemini-2.5-flash"
-PAPER_MODELS = [
-    "openai/gpt-5.4",
-    "openai/gpt-5.4-mini",
-    "openai/gpt-5.2-chat",
-    "anthropic/claude-sonnet-4.6",
-    "anthropic/claude-haiku-4.5",
-    "google/gemini-3.1-pro-preview",
-    "google/gemini-3-flash-preview",
-    "deepseek/deepseek-v3.2:exacto",
-    "mistralai/mistral-large-2512",
-    "qwen/qwen3.6-plus",
-]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ import pytest
 
 from tests.programs import Installation, needs_postgres
 
-pytestmark = pytest.mark.own_processes
-
 DIGEST = """
 import hashlib, json
 from civi.backups import own_models

@@ -3,15 +3,11 @@
 import itertools
 import signal
 import threading
-from collections import Counter
 
-import pytest
 from redis import Redis
 
 from tests.programs import Installation, free_port, needs_postgres, needs_redis, wait_until
 from tests.standins.services import OpenRouter, reply, slow
-
-pytestmark = pytest.mark.own_processes
 
 QUESTIONS, IN_FLIGHT = 60, 4
 RELEASE = f"from tests import factories; factories.make_release(factories.make_study(), per_level={QUESTIONS // 3})"
@@ -28,15 +24,16 @@ class Model(OpenRouter):
 
     def __init__(self):
         super().__init__()
-        self.go, self._turns = threading.Event(), itertools.count()
+        self.go, self._turns, self.asked = threading.Event(), itertools.count(), []
 
     def respond(self, request):
+        self.asked.append((request.body["model"], request.prompt))
         if next(self._turns) >= 10:
             self.go.wait(120)
         return slow(reply("Answer: C, H"), 0.02)
 
     def repeated(self):
-        return sum(count - 1 for count in Counter((r.body["model"], r.prompt) for r in self.requests).values())
+        return len(self.asked) - len(set(self.asked))
 
 
 def wait_for_answers(civi, count):
@@ -50,14 +47,14 @@ def test_the_default_set_up_stops_cleanly_and_resumes_after_kill_9(tmp_path):
     with Model() as model, Installation(tmp_path, CIVI_LLM_BASE_URL=model.url) as civi:
         server = civi.serve()
         civi.python(f"{RELEASE}\n{QUEUE % 'vendor/model'}")
-        wait_until(lambda: len(model.requests) == 10 + IN_FLIGHT)
+        wait_until(lambda: len(model.asked) == 10 + IN_FLIGHT)
         server.send_signal(signal.SIGTERM)
         assert server.wait(30) == 0
         assert civi.query("SELECT DISTINCT lease FROM civi_task") == [("",)]
 
-        asked = len(model.requests)
+        asked = len(model.asked)
         server = civi.serve()
-        wait_until(lambda: len(model.requests) == asked + IN_FLIGHT)
+        wait_until(lambda: len(model.asked) == asked + IN_FLIGHT)
         server.kill()
         model.go.set()
         civi.serve()
@@ -71,7 +68,7 @@ def test_ctrl_c_keeps_the_work_and_the_same_command_finishes_it(tmp_path):
         civi.run("migrate")
         civi.python(RELEASE)
         first = civi.start(*evaluate)
-        wait_until(lambda: len(model.requests) > 10)
+        wait_until(lambda: len(model.asked) > 10)
         first.send_signal(signal.SIGINT)
         assert first.wait(30) == 1
         assert "run the same command again" in first.log()
@@ -93,7 +90,7 @@ def test_two_workers_lose_nothing_to_sigkill_and_a_redis_restart(tmp_path, new_p
         wait_until(lambda: "Waiting for work" in doomed.log() and "Waiting for work" in survivor.log())
         civi.python(f"{RELEASE}\n{QUEUE % 'vendor/first'}")
         wait_until(lambda: civi.query("SELECT count(DISTINCT lease) FROM civi_task WHERE lease <> ''") == [(2,)])
-        wait_until(lambda: len(model.requests) > 10)
+        wait_until(lambda: len(model.asked) > 10)
 
         doomed.kill()
         redis.kill()

@@ -10,8 +10,6 @@ import pytest
 
 from tests.programs import ROOT, Installation, free_port
 
-pytestmark = pytest.mark.own_processes
-
 
 def test_the_wheel_runs_the_demo_and_serves_it_away_from_the_checkout(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]

@@ -11,8 +11,9 @@ from civi.studies import find_study
 from civi.text import counted
 from evaluation.agent.settings import NUMBERS, PAPER, Settings
 from evaluation.models import Run
+from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.estimate import estimate
-from evaluation.running.planning import CONDITIONS, PAPER_EXTRACTOR, PAPER_MODELS, RULES, Plan, start_evaluation
+from evaluation.running.planning import CONDITIONS, RULES, Plan, start_evaluation
 from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, score_lines
 from evaluation.running.trial import try_plan
 from evaluation.subsets import find_subset

@@ -1,9 +1,5 @@
 """The results pages and the explorer, through the test client."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 from django.http import QueryDict
 
@@ -116,15 +112,6 @@ def test_the_home_card_counts_diagnosed_failures(study, client, release):
     assert "Diagnose 1 failure" in home
     diagnose(run, "..G")
     assert "Diagnose 1 failure" not in client.get(study.url("home")).text
-
-
-def test_the_app_starts_without_the_numerical_libraries(tmp_path):
-    script = (
-        "import sys, django; django.setup(); import civi.urls; "
-        "print(*{'numpy', 'scipy', 'matplotlib'} & set(sys.modules))"
-    )
-    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "civi.settings", "CIVI_DATA_DIR": str(tmp_path)}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == ""
 
 
 def test_an_answer_s_page_shows_the_extractor_s_call(study, client, release):

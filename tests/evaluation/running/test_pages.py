@@ -12,8 +12,9 @@ from playwright.sync_api import expect
 from civi.models import Job
 from evaluation.agent.settings import PAPER, Settings
 from evaluation.models import Run, Subset
+from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.estimate import estimate
-from evaluation.running.planning import PAPER_EXTRACTOR, PAPER_MODELS, Plan, start_evaluation
+from evaluation.running.planning import Plan, start_evaluation
 from evaluation.running.tallies import run_rows
 from tests import factories
 from tests.browser import assert_accessible, background_work
