@@ -1,0 +1,23 @@
+from tests.factories import client_for, make_member, make_page, make_release
+
+
+def waiting(member):
+    return [action.title for action in client_for(member).get(member.study.url("home")).context["actions"]]
+
+
+def test_a_new_study_offers_inviting_curating_and_importing(study, lead):
+    assert waiting(lead) == ["Invite your team", "Fill a cell with official pages", "Import the files you have"]
+    make_member(study, "curator")
+    assert waiting(lead) == ["Fill a cell with official pages", "Import the files you have"]
+
+
+def test_pages_without_text_are_fetched_unless_a_fetch_has_failed(study, lead):
+    make_page(study, text=None)
+    make_page(study, text=None, problem="needs-javascript")
+    assert waiting(lead) == ["Fetch 1 page", "Fill a cell with official pages"]
+
+
+def test_what_can_wait_stands_behind_evaluating_a_release(study, lead):
+    make_release(study)
+    make_page(study)
+    assert waiting(lead) == ["Evaluate a model", "Set up the human baseline", "Generate questions"]
