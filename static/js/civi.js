@@ -110,6 +110,13 @@ const civi = (() => {
     (element.querySelector(".error-summary") ?? element.querySelector("[data-focus]"))?.focus();
   }
 
+  // In a narrow window the menu and tabs scroll sideways. Not scrollIntoView, which moves where Tab starts.
+  for (const current of document.querySelectorAll("nav [aria-current]")) {
+    const menu = current.closest("nav");
+    const { left, width } = current.getBoundingClientRect();
+    menu.scrollLeft = left + width / 2 - menu.getBoundingClientRect().left - menu.clientWidth / 2;
+  }
+
   document.body.classList.toggle("shortcuts-off", !shortcutsOn());
   document.querySelector(".error-summary")?.focus();
   return { announce, csrfToken, shortcutsOn, typing };
