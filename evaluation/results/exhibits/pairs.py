@@ -12,6 +12,7 @@ from evaluation.results.exhibit import (
     Exhibit,
     full_name,
     gap,
+    margin,
     of_count,
     of_points,
     of_range,
@@ -52,8 +53,7 @@ def comparison(scope: Scope) -> Exhibit:
     clear = overall.p_value is not None and overall.p_value < metrics.SIGNIFICANCE
     return Exhibit(
         title,
-        f"On {counted(overall.n, 'common question')}, {first} is {gap(overall.difference)} "
-        f"{'ahead of' if overall.difference >= 0 else 'behind'} {second}, "
+        f"On {counted(overall.n, 'common question')}, {first} is {margin(overall.difference)} {second}, "
         f"{'more than chance would explain' if clear else 'which could be chance'}.",
         ["Part", "Questions", "First", "Second", "Difference (points)", "p", "Only first right", "Only second right"],
         rows,

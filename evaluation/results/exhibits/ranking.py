@@ -6,7 +6,7 @@ from civi.templatetags.figures import percent
 from civi.text import counted
 from evaluation.results import lineup, metrics
 from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import Entry, Exhibit, gap, of_count, of_points, of_rate, of_run, padded
+from evaluation.results.exhibit import Entry, Exhibit, gap, margin, of_count, of_points, of_rate, of_run, padded
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, MODE_LABELS, NO_ANSWERS, WILSON
 from evaluation.results.facts import RunFacts
 from evaluation.results.memo import remembered
@@ -140,8 +140,7 @@ def matched(scope: Scope) -> Exhibit:
     shift = metrics.mean(shifts[run] for run in lineup.one_per_model(shifts))
     return Exhibit(
         title,
-        f"On the questions that people answered, the best model, {best.name}, is {gap(shortfalls[best])} "
-        f"{'behind' if shortfalls[best] >= 0 else 'ahead of'} them.",
+        f"On the questions that people answered, the best model, {best.name}, is {margin(-shortfalls[best])} them.",
         ["Model", "Matched questions", "All questions", "People minus model (points)"],
         rows,
         [padded(people, 4)],

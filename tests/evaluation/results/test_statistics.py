@@ -11,6 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from evaluation.results.catalogue import exhibit
+from evaluation.results.exhibit import margin
 from evaluation.results.scope import Scope
 from tests.made_up_answers import add_answers, make_questions, make_run
 
@@ -130,3 +131,8 @@ def test_cost_is_a_mean_of_what_is_known_and_never_zero_for_unknown(release):
     rows = [(row[2].text, row[2].n, row[3].text) for row in exhibit("cost", scope).rows]
     assert rows == [("$30.00", 3, "No"), ("$1.00", 4, "No"), ("$2.00", 4, "Yes"), ("–", None, "–")]
     assert not exhibit("time", scope).rows
+
+
+def test_a_tie_is_neither_ahead_nor_behind():
+    leads = [0.25, -0.25, 0.0, 0.1 + 0.2 - 0.3]
+    assert list(map(margin, leads)) == ["25.0 points ahead of", "25.0 points behind", "level with", "level with"]
