@@ -15,9 +15,6 @@ class Mode(StrEnum):
     UNDIAGNOSED = "undiagnosed"
 
 
-RETRIEVAL_BOUND = (Mode.SEARCH_BYPASS, Mode.RETRIEVAL)
-
-
 def classify(*, injected_correct: bool | None, searched: bool, gold_retrieved: bool | None) -> Mode:
     """`injected_correct` is None where the model has not been asked again with the source."""
     if injected_correct is None:

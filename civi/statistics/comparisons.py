@@ -45,19 +45,8 @@ class _Spread(NamedTuple):
     degrees_of_freedom: float
 
 
-def paired_difference(pairs: Iterable[tuple[Hashable, bool, bool]]) -> PairedDifference | None:
-    """First run's accuracy minus the second's, from each common question's (page, first right, second right)."""
-    pages: dict[Hashable, list[int]] = defaultdict(lambda: [0, 0, 0])
-    for page, first, second in pairs:
-        counts = pages[page]
-        counts[2] += 1
-        if first != second:
-            counts[0 if first else 1] += 1
-    return paired_difference_of_pages((first, second, n) for first, second, n in pages.values())
-
-
 def paired_difference_of_pages(pages: Iterable[tuple[int, int, int]]) -> PairedDifference | None:
-    """The same, from each page's (right only in the first run, right only in the second, common questions).
+    """First run's accuracy minus the second's, from each page's (only first right, only second right, questions).
 
     A t test on pages − 1 with a cluster-robust variance. That variance can be zero by luck when few answers differ,
     so it is never taken below Agresti and Min's for independent pairs.

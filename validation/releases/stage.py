@@ -7,7 +7,7 @@ from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from curation import snapshots
 from validation.drift import check_page, stale_questions
-from validation.outcomes import releasable_questions
+from validation.outcomes import AWAITING, current_questions, releasable_questions
 from validation.releases.freezing import latest_release
 from validation.releases.rechecking import RecheckPages, recheck_what_is_due
 
@@ -29,7 +29,9 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
         detail = f"{counted(unreleased, 'accepted question is', 'accepted questions are')} " + (
             f"not in {release.name}." if release else "ready. Runs and baselines need a release."
         )
-        actions.append(NextAction(Role.RESEARCHER, "Freeze a release", detail, "Review", study.url("releases:list")))
+        judging = current_questions(study).filter(AWAITING).exists()
+        url = study.url("releases:list")
+        actions.append(NextAction(Role.RESEARCHER, "Freeze a release", detail, "Review", url, can_wait=judging))
     if stale := stale_questions(study).count():
         title, detail = f"Review {counted(stale, 'stale question')}", "A supporting quote has left its page."
         actions.append(NextAction(Role.RESEARCHER, title, detail, "Review", study.url("releases:sources")))

@@ -12,10 +12,19 @@ from civi.statistics.comparisons import (
     human_mean,
     human_model_gap,
     kendall,
-    paired_difference,
+    paired_difference_of_pages,
     planned_precision,
     spearman,
 )
+
+
+def paired_difference(pairs):
+    """From each question's (page, first right, second right)."""
+    pages = {}
+    for page, first, second in pairs:
+        only_first, only_second, n = pages.get(page, (0, 0, 0))
+        pages[page] = (only_first + bool(first and not second), only_second + bool(second and not first), n + 1)
+    return paired_difference_of_pages(pages.values())
 
 
 def as_answers(grid):
