@@ -65,9 +65,11 @@ class Attempt:
     checkpoint: dict[str, Any] | None = None
     """`progress` as it stood before the call in flight, for the database thread to store in case of a crash."""
     calls: int = 0
+    give_way: Callable[[], None] = lambda: None
 
     def before_call(self) -> None:
         """Call before anything that costs money or time."""
+        self.give_way()
         if self.progress:
             self.checkpoint = _copy(self.progress)
         self.meter.check()
@@ -79,6 +81,7 @@ class Attempt:
                 self.meter.unpriced_calls += 1
             else:
                 self.meter.unstored += cost
+        self.give_way()
 
     def run(self, work: Callable[["Attempt"], T]) -> T:
         _current.attempt = self

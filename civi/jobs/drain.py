@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from civi.jobs import control, leases
 from civi.jobs.attempt import Errand
+from civi.jobs.courtesy import give_way
 from civi.jobs.lane import DATABASE_OUTAGE, Flight, Lane
 from civi.models import Job
 
@@ -33,6 +34,8 @@ class Drain:
 
     def __init__(self, *, job: Job | None = None, stop: threading.Event | None = None, seconds: float | None = None):
         self.held = job
+        # Someone is waiting for a held job, perhaps in the very request that it would give way to.
+        self.give_way: Callable[[], None] = (lambda: None) if job else give_way
         self.stop = stop or threading.Event()
         self.ends_at = time.monotonic() + seconds if seconds else float("inf")
         self.token = secrets.token_hex(16)
@@ -57,6 +60,7 @@ class Drain:
             self._wind_down()
 
     def _turn(self) -> bool:
+        self.give_way()
         now = time.monotonic()
         self._land()
         if now - self._renewed_at > RENEW_EVERY:
@@ -64,6 +68,7 @@ class Drain:
         if now - self._refreshed_at > REFRESH_EVERY or not self._in_flight():
             self._refresh(winding_down=now > self.ends_at)
         for lane in self.lanes.values():
+            self.give_way()
             lane.take_off()
             if not lane.flights and not lane.meter.stopped:
                 lane.settle()
@@ -87,7 +92,7 @@ class Drain:
         for pk, job in running.items():
             if pk not in self.lanes:
                 log.info("Working on job %d: %s", pk, job.label)
-                self.lanes[pk] = Lane(job, self.token, self.inbox.put)
+                self.lanes[pk] = Lane(job, self.token, self.inbox.put, self.give_way)
         self._refreshed_at = time.monotonic()
 
     def _renew(self) -> None:

@@ -44,8 +44,10 @@ class Flight:
 
 
 class Lane:
-    def __init__(self, job: Job, token: str, send: Callable[[Flight | Errand], None]) -> None:
-        self.job, self.token, self.send = job, token, send
+    def __init__(
+        self, job: Job, token: str, send: Callable[[Flight | Errand], None], give_way: Callable[[], None]
+    ) -> None:
+        self.job, self.token, self.send, self.give_way = job, token, send, give_way
         self.meter = Meter(job.max_cost, job.spent)
         self.pool = Pool(job.concurrency)
         self.flights: dict[int, Flight] = {}
@@ -75,7 +77,8 @@ class Lane:
             by_kind[task.kind].append(task)
         for kind, tasks in by_kind.items():
             for task, work in zip(tasks, self._prepare(kind, tasks), strict=False):
-                attempt = Attempt(self.meter, self.send, unpack(task.progress) if task.progress else {})
+                progress = unpack(task.progress) if task.progress else {}
+                attempt = Attempt(self.meter, self.send, progress, give_way=self.give_way)
                 self.flights[task.pk] = Flight(self, task, attempt)
                 self.pool.submit(partial(self._fly, self.flights[task.pk], work))
 

@@ -1,0 +1,38 @@
+"""People first. In `civi serve`, pages and background work share one interpreter and SQLite's one write lock."""
+
+import threading
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+LONGEST_WAIT = 0.15
+"""Seconds, so that a stream of requests slows a job and never stops it."""
+
+_quiet = threading.Condition()
+_requests = 0
+
+
+def count_requests(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        _count(1)
+        try:
+            return respond(request)
+        finally:
+            _count(-1)
+
+    return middleware
+
+
+def _count(change: int) -> None:
+    global _requests
+    with _quiet:
+        _requests += change
+        if not _requests:
+            _quiet.notify_all()
+
+
+def give_way() -> None:
+    """Wait for this process's requests to be answered. Never call it inside a transaction."""
+    if _requests:
+        with _quiet:
+            _quiet.wait_for(lambda: not _requests, LONGEST_WAIT)
