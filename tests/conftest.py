@@ -24,15 +24,18 @@ TransactionTestCase._fixture_teardown = _flush_frozen_rows_too
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
-    parser.addoption("--database-only", action="store_true", help="run only tests that use the test database")
+    parser.addoption("--database-only", action="store_true", help="leave out tests that no database could change")
 
 
 def pytest_collection_modifyitems(config, items):
     def uses_database(item):
         return {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
 
+    def tests_the_browser(item):
+        return "browser" in item.fixturenames and not item.get_closest_marker("every_database")
+
     if config.getoption("--database-only"):
-        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("one_database")]
+        items[:] = [item for item in items if uses_database(item) and not tests_the_browser(item)]
 
 
 def pytest_sessionfinish(session):

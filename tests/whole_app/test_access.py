@@ -60,6 +60,7 @@ def send(client, method, path):
     cookies = client.cookies.copy()
     with transaction.atomic():
         response = client.generic(method, path)
+        response.getvalue()  # A streamed download queries as it is read.
         transaction.set_rollback(True)
     client.cookies.clear()
     client.cookies.update(cookies)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests import real_study
@@ -67,6 +68,7 @@ def only_row(page, title):
     return dict(zip(exhibit.locator("thead th").all_text_contents(), figures, strict=True))
 
 
+@pytest.mark.every_database
 def test_real_pages_go_from_an_upload_to_the_figures_that_the_report_gives(open_page, civi, tmp_path):
     study = make_study()
     lead = open_page(make_member(study, "lead"))

@@ -110,6 +110,7 @@ def test_a_verdict_outlasts_going_offline_a_failing_server_and_an_expired_sign_i
 
     # The server saves it, and dies before it can answer.
     page.route("**/questions/**", lambda route: (route.fetch(), route.abort()), times=1)
+    page.evaluate("for (let id = 0; id < 999; id++) clearInterval(id)")  # No retry may beat the reload.
     press("a")
     expect(status).to_contain_text("Not saved")
     page.reload()
