@@ -23,22 +23,8 @@ def add_questions(study: Study, count: int, *, validated: bool) -> None:
                 division=study.divisions[number % 4],
                 text="\n".join([*lines[:10], factories.QUOTE, *lines[10:]]),
             )
+        stem = f"What holds for parking permit {number}? (Select all that apply)"
         questions.append(
-            Question(
-                study=study,
-                cell=page.cell,
-                jurisdiction=page.institution.jurisdiction,
-                institution=page.institution,
-                page=page,
-                snapshot=page.snapshot,
-                quotes_found=True,
-                code=f"p{page.pk}_q{number}",
-                origin=Question.Origin.IMPORTED,
-                validated_elsewhere=validated,
-                stem=f"What holds for parking permit {number}? (Select all that apply)",
-                options=factories.OPTIONS,
-                answer="CH",
-                quotes=[factories.QUOTE],
-            )
+            factories.unsaved_question(page, code=f"p{page.pk}_q{number}", stem=stem, validated_elsewhere=validated)
         )
     Question.objects.bulk_create(questions)

@@ -66,6 +66,12 @@ def make_page(study, *, level="local", place=None, division="04", url=None, text
 
 
 def make_question(page, **fields):
+    question = unsaved_question(page, **fields)
+    question.save()
+    return question
+
+
+def unsaved_question(page, **fields):
     number = next(_numbers)
     defaults = {
         "code": f"q{number:05}",
@@ -77,7 +83,7 @@ def make_question(page, **fields):
         "snapshot": page.snapshot,
         "quotes_found": True if page.snapshot else None,
     }
-    return Question.objects.create(
+    return Question(
         study=page.study,
         cell=page.cell,
         jurisdiction=page.institution.jurisdiction,

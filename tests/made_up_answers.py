@@ -13,7 +13,7 @@ from curation.places import PlaceNames
 from evaluation.agent.settings import Settings
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.models import Answer, Diagnosis, Run, Subset, Trace
-from tests.factories import OPTIONS, QUOTE, make_page
+from tests.factories import make_page, unsaved_question
 from validation.models import Question
 from validation.releases.freezing import freeze_release
 
@@ -44,24 +44,8 @@ def make_questions(study, size, *, per_page=7, name="v1"):
         if number % per_page == 0:
             division, host = next(cells)
             page = make_page(study, place=PLACES[host], division=division, url=f"https://{host}/{name}/{number}")
-        questions.append(
-            Question(
-                study=study,
-                cell=page.cell,
-                jurisdiction=page.institution.jurisdiction,
-                institution=page.institution,
-                page=page,
-                snapshot=page.snapshot,
-                quotes_found=True,
-                code=f"{name}-{number:05}",
-                origin=Question.Origin.IMPORTED,
-                validated_elsewhere=True,
-                stem=f"What holds for parking permit number {number}? (Select all that apply)",
-                options=OPTIONS,
-                answer="CH",
-                quotes=[QUOTE],
-            )
-        )
+        stem = f"What holds for parking permit number {number}? (Select all that apply)"
+        questions.append(unsaved_question(page, code=f"{name}-{number:05}", stem=stem, validated_elsewhere=True))
     Question.objects.bulk_create(questions)
     return freeze_release(study=study, name=name, by=None)
 

@@ -100,10 +100,14 @@ def cancel(*, job: Job, by: Member | None) -> None:
         record(job.study, by, "job.cancelled", f"Cancelled: {job.label}")
 
 
+def retry_failed(job: Job) -> None:
+    job.tasks.filter(state=Task.State.FAILED).update(state=Task.State.PENDING, attempts=0, available_at=timezone.now())
+
+
 @transaction.atomic
 def resume(*, job: Job, by: Member | None, max_cost: float | None) -> None:
     """Go on with a job, and try its failed tasks again."""
-    job.tasks.filter(state=Task.State.FAILED).update(state=Task.State.PENDING, attempts=0, available_at=timezone.now())
+    retry_failed(job)
     Job.objects.filter(pk=job.pk).update(state=Job.State.RUNNING, message="", finished_at=None, max_cost=max_cost)
     record(job.study, by, "job.resumed", f"Resumed: {job.label}", max_cost=max_cost)
     transaction.on_commit(wake_workers)

@@ -44,7 +44,7 @@ def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limi
     job = control.start_job(
         study=runs[0].release.study, kind=kind, label=label, options=options, work=[], by=by, **limits
     )
-    job.tasks.filter(state=Task.State.FAILED).update(state=Task.State.PENDING, attempts=0, available_at=timezone.now())
+    control.retry_failed(job)
     return job
 
 
