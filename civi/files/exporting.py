@@ -1,14 +1,21 @@
 """Exporting anything that a stage has registered, a piece at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+
+from django.db import connection, transaction
 
 from civi.errors import Refused
 from civi.models import Member, Role, Study
 from civi.tables import ROW_FORMATS, write_rows
 
 Rows = Iterable[Mapping[str, Any]]
+
+# Its open quote makes it faulty as CSV and as JSON, so that no program takes the rows before it for all of them.
+CUT_SHORT = b'\n"This export failed here, so the file is not whole. Export it again.\n'
+_PIECE_BYTES = 65_536
 
 
 @dataclass(frozen=True)
@@ -19,10 +26,7 @@ class Exporter:
     roles: tuple[Role, ...]
     columns: Sequence[str] = ()
     rows: Callable[[Study, Any, Member | None], Rows] = lambda study, release, member: ()
-    """Given the study, the chosen release or None, and the member who asks, or None on the command line.
-
-    It may refuse, before its first row.
-    """
+    """Given the study, the chosen release or None, and the member who asks, or None on the command line."""
     detail: str = ""
     """One line for the download page."""
     order: int = 50
@@ -30,7 +34,7 @@ class Exporter:
     formats: tuple[str, ...] = ROW_FORMATS
     table_columns: Sequence[str] = ()
     """Where CSV and xlsx have other columns than JSON Lines. The rows then hold both."""
-    write: Callable[[Study, Any, Member | None, bool], Iterator[bytes]] | None = None
+    write: Callable[[Study, Any, bool], Iterator[bytes]] | None = None
     """For a file that is not rows. Its last argument says whether page text was asked for."""
 
     @property
@@ -40,58 +44,84 @@ class Exporter:
 
 EXPORTERS: list[Exporter] = []
 
-release_lists: list[Callable[[Study], Iterable[Any]]] = []
-"""How the foundation learns a study's releases, oldest first. Each has a `pk` and a `name`."""
+
+def exporters() -> list[Exporter]:
+    return sorted(EXPORTERS, key=lambda exporter: exporter.order)
 
 
 def exporter_for(kind: str) -> Exporter:
-    for exporter in EXPORTERS:
-        if exporter.kind == kind:
-            return exporter
-    kinds = ", ".join(exporter.kind for exporter in sorted(EXPORTERS, key=lambda exporter: exporter.order))
-    raise Refused(f"There is no export named “{kind}”. Choose from: {kinds}.")
+    by_kind = {exporter.kind: exporter for exporter in exporters()}
+    if kind not in by_kind:
+        raise Refused(f"There is no export named “{kind}”. Choose from: {', '.join(by_kind)}.")
+    return by_kind[kind]
 
 
-def releases_of(study: Study) -> list[Any]:
-    return [release for releases in release_lists for release in releases(study)]
-
-
-def release_named(study: Study, name: str | None) -> Any:
-    """Without a name: the latest release, or None if there is none."""
-    releases = releases_of(study)
-    if not name:
-        return releases[-1] if releases else None
-    for release in releases:
-        if release.name == name:
-            return release
-    known = ", ".join(f"“{release.name}”" for release in releases)
-    raise Refused(f"There is no release named “{name}”." + (f" The releases are {known}." if known else ""))
-
-
+@dataclass
 class Export:
-    """The bytes of one file. Whatever is refused is refused here, before any of them is sent."""
+    """The bytes of one file. Whatever is refused is refused when this is made, before any of them is sent."""
 
-    def __init__(
-        self, exporter: Exporter, *, study: Study, release: Any, by: Member | None, format: str, page_text: bool = False
-    ) -> None:
-        if format not in exporter.formats:
-            endings = " or ".join(f".{ending}" for ending in exporter.formats)
-            raise Refused(f"The name of the {exporter.kind} file must end in {endings}.")
-        if exporter.needs_release and release is None:
-            raise Refused(f"The {exporter.kind} export is made from a release. Freeze one first.")
-        self.count = 0
+    exporter: Exporter
+    study: Study
+    release: Any
+    by: Member | None
+    format: str
+    page_text: bool = False
+    count: int = 0
+    """The rows that are written so far."""
+
+    def __post_init__(self) -> None:
+        if self.format not in self.exporter.formats:
+            endings = " or ".join(f".{ending}" for ending in self.exporter.formats)
+            raise Refused(f"The name of the {self.exporter.kind} file must end in {endings}.")
+        if self.exporter.needs_release and self.release is None:
+            raise Refused(f"The {self.exporter.kind} export is made from a release. Freeze one first.")
+
+    def pieces(self) -> Iterator[bytes]:
+        try:
+            with _one_moment():
+                yield from _gathered(self._content())
+        except Exception:
+            yield CUT_SHORT
+            raise
+
+    def _content(self) -> Iterator[bytes]:
+        exporter = self.exporter
         if exporter.write:
-            self._pieces = exporter.write(study, release, by, page_text)
-            return
-        rows = iter(exporter.rows(study, release, by))
-        columns = exporter.table_columns if format != "jsonl" and exporter.table_columns else exporter.columns
-        self._pieces = write_rows(columns, self._counted(next(rows, None), rows), format=format)
+            return exporter.write(self.study, self.release, self.page_text)
+        columns = exporter.table_columns if self.format != "jsonl" and exporter.table_columns else exporter.columns
+        return write_rows(columns, self._rows(), format=self.format)
 
-    def _counted(self, row: Mapping[str, Any] | None, rest: Iterator[Mapping[str, Any]]) -> Rows:
-        while row is not None:
+    def _rows(self) -> Rows:
+        for row in self.exporter.rows(self.study, self.release, self.by):
             self.count += 1
             yield row
-            row = next(rest, None)
 
-    def __iter__(self) -> Iterator[bytes]:
-        return self._pieces
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A file must agree with itself even while a run goes on, and nobody may be kept from writing meanwhile."""
+    if connection.in_atomic_block:
+        yield
+        return
+    connection.ensure_connection()
+    usual = getattr(connection, "transaction_mode", None)
+    connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
+    try:
+        with transaction.atomic():
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    finally:
+        connection.transaction_mode = usual  # type: ignore[attr-defined]
+
+
+def _gathered(small: Iterator[bytes]) -> Iterator[bytes]:
+    """The first at once, so that a download starts. After it, a write for every row would cost more than the rows."""
+    yield next(small, b"")
+    gathered = bytearray()
+    for piece in small:
+        gathered += piece
+        if len(gathered) >= _PIECE_BYTES:
+            yield bytes(gathered)
+            gathered.clear()
+    yield bytes(gathered)

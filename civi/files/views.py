@@ -1,6 +1,5 @@
 """Import and export in the browser."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.contrib import messages
@@ -11,7 +10,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from civi.access import study_view
-from civi.files.exporting import EXPORTERS, Export, release_named, releases_of
+from civi.files.exporting import Export, exporters
 from civi.files.forms import OptionsForm, UploadForm
 from civi.files.importing import IMPORTERS
 from civi.files.uploads import Upload
@@ -20,7 +19,6 @@ from civi.models import Member, Role
 from civi.tables import CONTENT_TYPES
 
 WHOLE_STUDY = "all"
-_PIECE_BYTES = 65_536
 
 
 @study_view(Role.CURATOR, Role.RESEARCHER)
@@ -32,12 +30,11 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
             upload.run(options=form.cleaned_data, dry_run=True)
             return redirect(member.study.url("files:upload", upload.token))
     importers = sorted(IMPORTERS, key=lambda importer: importer.order)
-    exporters = sorted(EXPORTERS, key=lambda exporter: exporter.order)
     context = {
         "form": form,
         "importable": [importer.name for importer in importers if member.may(*importer.roles)],
-        "exporters": [exporter for exporter in exporters if member.may(*exporter.roles)],
-        "releases": releases_of(member.study)[::-1],
+        "exporters": [exporter for exporter in exporters() if member.may(*exporter.roles)],
+        "releases": member.study.releases.order_by("-pk"),
         "release": _chosen_release(request, member),
     }
     return render(request, "files/home.html", context)
@@ -65,7 +62,7 @@ def review_upload(request: HttpRequest, member: Member, token: str) -> HttpRespo
 
 @study_view()
 def download(request: HttpRequest, member: Member, kind: str, ending: str) -> StreamingHttpResponse:
-    exporter = next((exporter for exporter in EXPORTERS if exporter.kind == kind and ending in exporter.formats), None)
+    exporter = next((one for one in exporters() if one.kind == kind and ending in one.formats), None)
     if exporter is None:
         raise Http404
     if not member.may(*exporter.roles):
@@ -75,7 +72,7 @@ def download(request: HttpRequest, member: Member, kind: str, ending: str) -> St
     export = Export(exporter, study=study, release=release, by=member, format=ending, page_text=page_text)
     name = "-".join(filter(None, [study.slug, release and slugify(release.name), kind]))
     return StreamingHttpResponse(
-        _in_pieces(export),
+        export.pieces(),
         content_type=CONTENT_TYPES.get(ending, "application/zip"),
         headers={"Content-Disposition": content_disposition_header(True, f"{name}.{ending}") or ""},
     )
@@ -84,18 +81,7 @@ def download(request: HttpRequest, member: Member, kind: str, ending: str) -> St
 def _chosen_release(request: HttpRequest, member: Member) -> Any:
     if (chosen := request.GET.get("release")) == WHOLE_STUDY:
         return None
-    by_id = {str(release.pk): release for release in releases_of(member.study)}
+    by_id = {str(release.pk): release for release in member.study.releases.order_by("-pk")}
     if chosen and chosen not in by_id:
         raise Http404
-    return by_id[chosen] if chosen else release_named(member.study, None)
-
-
-def _in_pieces(rows: Iterable[bytes]) -> Iterator[bytes]:
-    """A write and a round of compression for every row would cost more than making the rows."""
-    piece = bytearray()
-    for row in rows:
-        piece += row
-        if len(piece) >= _PIECE_BYTES:
-            yield bytes(piece)
-            piece.clear()
-    yield bytes(piece)
+    return by_id[chosen] if chosen else next(iter(by_id.values()), None)

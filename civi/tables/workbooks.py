@@ -1,24 +1,16 @@
-"""Excel workbooks."""
+"""Reading Excel workbooks."""
 
-import math
-import tempfile
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Set
 from pathlib import Path
-from typing import Any
 
 from civi.errors import Refused
 from civi.tables import limits, workbook_text
 from civi.tables.grids import Line, is_blank, sheet_from_grid
-from civi.tables.rows import Sheet, as_text, problem_at
+from civi.tables.rows import Sheet, problem_at
 from civi.tables.workbook_cells import Workbook
 from civi.tables.workbook_text import LONG_CELLS_HEADER, LONG_CELLS_SHEET
-from civi.text import clean
-
-_SHEET_ROWS = 1_048_576
-_EXACT_INTEGERS = 10**15
-_CHUNK_BYTES = 65_536
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -71,58 +63,3 @@ def _rejoin_long_cells(grids: dict[str, list[Line]], name: str) -> None:
                         message = f"the rest of a long cell is missing from sheet “{LONG_CELLS_SHEET}”."
                         raise problem_at(name, title, number, "", message)
                     cells[position] = start + "".join(parts.pop(key))
-
-
-def write_workbook(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
-    """Rows go through temporary files, so memory stays small however many there are."""
-    import openpyxl
-
-    workbook = openpyxl.Workbook(write_only=True)
-    long_cells = None
-    long_count = 0
-    sheet = _add_sheet(workbook, "Rows", columns)
-    for index, row in enumerate(rows):
-        full_sheets, position = divmod(index, _SHEET_ROWS - 1)
-        if full_sheets and not position:
-            sheet = _add_sheet(workbook, f"Rows {full_sheets + 1}", columns)
-        cells = []
-        for value in (row.get(column) for column in columns):
-            if value is None or _excel_keeps(value):
-                cells.append(value)
-                continue
-            text = clean(as_text(value))
-            if workbook_text.needs_continuing(text):
-                long_count += 1
-                long_cells = long_cells or _add_sheet(workbook, LONG_CELLS_SHEET, LONG_CELLS_HEADER)
-                text, rest = workbook_text.split_long_text(text, long_count)
-                for part in rest:
-                    long_cells.append([long_count, _text_cell(long_cells, part)])
-            cells.append(_text_cell(sheet, text))
-        sheet.append(cells)
-    with tempfile.TemporaryFile() as file:
-        workbook.save(file)
-        file.seek(0)
-        while chunk := file.read(_CHUNK_BYTES):
-            yield chunk
-
-
-def _excel_keeps(value: Any) -> bool:
-    """Whether a value survives as a number. openpyxl writes 16 significant digits, and a float may need 17."""
-    if isinstance(value, float):
-        return math.isfinite(value) and float(f"{value:.16g}") == value
-    return isinstance(value, int) and abs(value) < _EXACT_INTEGERS
-
-
-def _add_sheet(workbook: Any, title: str, columns: Sequence[str]) -> Any:
-    sheet = workbook.create_sheet(title)
-    sheet.freeze_panes = "A2"
-    sheet.append([_text_cell(sheet, clean(column)) for column in columns])
-    return sheet
-
-
-def _text_cell(sheet: Any, text: str) -> Any:
-    from openpyxl.cell import WriteOnlyCell
-
-    cell = WriteOnlyCell(sheet, workbook_text.escape(text))
-    cell.data_type = "s"  # Otherwise text that begins with = is stored as a formula.
-    return cell

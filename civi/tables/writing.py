@@ -6,7 +6,7 @@ from typing import Any
 from civi.errors import Refused
 from civi.tables.delimited import write_csv
 from civi.tables.json_rows import write_json_array, write_json_lines
-from civi.tables.workbooks import write_workbook
+from civi.tables.workbook_writing import write_workbook
 
 ROW_FORMATS = ("jsonl", "csv", "xlsx")
 CONTENT_TYPES = {

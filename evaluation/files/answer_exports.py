@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from civi.models import Member, Study
 from civi.packing import unpack
@@ -38,16 +38,21 @@ def run_columns(run: Run) -> dict[str, Any]:
     }
 
 
-def answer_rows(study: Study, release: Release, member: Member | None) -> Iterator[dict[str, Any]]:
-    runs = release.runs.filter(parent=None, pk__in=Answer.objects.values("run")).select_related("subset")
+def main_runs(release: Release) -> list[Run]:
+    """Files number them in this order, those with answers first: a run without any leaves no gap in the rows."""
+    runs = release.runs.filter(parent=None).select_related("subset")
+    return list(runs.order_by(Exists(Answer.objects.filter(run=OuterRef("pk"))).desc(), "pk"))
+
+
+def answer_rows(study: Study, release: Release, member: Member | None = None) -> Iterator[dict[str, Any]]:
     question_columns = QuestionColumns(study)
-    for number, run in enumerate(runs.order_by("pk"), start=1):
+    for number, run in enumerate(main_runs(release), start=1):
         shared = run_columns(run) | {"run": number}
         for answer, follow_ups in with_follow_ups(run):
-            yield answer_row(run, answer, follow_ups, question_columns) | shared
+            yield _answer_row(run, answer, follow_ups, question_columns) | shared
 
 
-def answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns: QuestionColumns) -> dict[str, Any]:
+def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns: QuestionColumns) -> dict[str, Any]:
     question, diagnosis, mode = answer.question, getattr(answer, "diagnosis", None), None
     if run.condition == Run.Condition.AGENTIC and not answer.correct:
         mode = arise.classify(

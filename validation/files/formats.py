@@ -1,6 +1,6 @@
 """Validation's file formats."""
 
-from civi.files.exporting import EXPORTERS, Exporter, release_lists
+from civi.files.exporting import EXPORTERS, Exporter
 from civi.files.importing import IMPORTERS, Importer, on_stored
 from civi.models import Role
 from curation.snapshots import notes_after_fetching
@@ -9,7 +9,6 @@ from validation.models import CRITERIA
 
 
 def register() -> None:
-    release_lists.append(lambda study: study.releases.order_by("pk"))
     on_stored.append(questions.note_lost_quotes)
     notes_after_fetching.append(questions.lost_quotes_notes)
     EXPORTERS.append(

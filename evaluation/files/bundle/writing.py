@@ -2,26 +2,22 @@
 
 import hashlib
 import json
-import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from django.db import connection, transaction
 from django.db.models import F
 from django.utils.crypto import salted_hmac
 
 from civi import __version__
-from civi.models import Member, Study
+from civi.models import Study
 from civi.packing import unpack
 from civi.tables.json_rows import json_line
+from civi.tables.zips import Entry, write_zip
 from curation.domains.rulebook import study_rules
 from curation.files.placing import PlaceColumns
 from curation.models import Snapshot
 from evaluation.baseline.results import counted_responses, reported_baseline
-from evaluation.files.answer_exports import answer_row, run_columns, with_follow_ups
+from evaluation.files.answer_exports import answer_rows, main_runs, run_columns, with_follow_ups
 from evaluation.files.bundle import layout
 from evaluation.files.bundle.card import data_card
 from evaluation.files.bundle.traces import Json, without_page_text
@@ -35,83 +31,53 @@ from validation.models import CRITERIA, Release
 from validation.outcomes import FIRST_PASS
 
 _SETTINGS = ("name", "divisions", "countries", "pages_per_cell", "pool_factor", "min_questions", "max_questions")
-_CHUNK_BYTES = 65_536
 
 
-def write_bundle(study: Study, release: Release, member: Member | None, page_text: bool) -> Iterator[bytes]:
-    """It goes through files on disk, so that memory stays small and a slow download keeps no transaction open."""
-    with tempfile.TemporaryDirectory(prefix="civi-bundle-") as scratch:
-        folder = Path(scratch)
-        with _one_moment():
-            _Writer(folder, study, release, page_text).write()
-        with _zipped(folder).open("rb") as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk
+def write_bundle(study: Study, release: Release, page_text: bool) -> Iterator[bytes]:
+    return write_zip(_with_manifest(_Writer(study, release, page_text).files()), large=True)
 
 
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """Figures and evidence must agree even while a run goes on, and nobody may be kept from writing meanwhile."""
-    if connection.in_atomic_block:
-        yield
-        return
-    connection.ensure_connection()
-    usual = getattr(connection, "transaction_mode", None)
-    connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
-    try:
-        with transaction.atomic():
-            if connection.vendor == "postgresql":
-                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    finally:
-        connection.transaction_mode = usual  # type: ignore[attr-defined]
+def _with_manifest(files: Iterable[Entry]) -> Iterator[Entry]:
+    """Each hash is of the very bytes that were sent, so the manifest comes last."""
+    hashes: dict[str, str] = {}
+
+    def hashed(name: str, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        for piece in pieces:
+            digest.update(piece)
+            yield piece
+        hashes[name] = digest.hexdigest()
+
+    for name, pieces in files:
+        yield name, hashed(name, pieces)
+    yield layout.MANIFEST, _json({"format": layout.FORMAT, "civi": __version__, "sha256": hashes})
 
 
-def _zipped(folder: Path) -> Path:
-    hashes = {}
-    for path in sorted(folder.iterdir()):
-        with path.open("rb") as file:
-            hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    _write_json(folder / layout.MANIFEST, {"format": layout.FORMAT, "civi": __version__, "sha256": hashes})
-    with zipfile.ZipFile(folder / "bundle.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name in [layout.MANIFEST, *hashes]:
-            archive.write(folder / name, name)
-    return folder / "bundle.zip"
-
-
-def _write_json(path: Path, value: Json) -> None:
-    path.write_bytes(json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")
+def _json(value: Json) -> list[bytes]:
+    return [json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"]
 
 
 class _Writer:
-    def __init__(self, folder: Path, study: Study, release: Release, page_text: bool) -> None:
-        self._folder, self._study, self._release, self._page_text = folder, study, release, page_text
+    def __init__(self, study: Study, release: Release, page_text: bool) -> None:
+        self._study, self._release, self._page_text = study, release, page_text
         in_order = release.questions.order_by("pk").values_list("pk", flat=True)
         self._numbers = {pk: number for number, pk in enumerate(in_order, start=1)}
-        self._runs = list(release.runs.filter(parent=None).select_related("subset").order_by("pk"))
+        self._runs = main_runs(release)
         self._columns = QuestionColumns(study)
         self._baseline = reported_baseline(release)
 
-    def write(self) -> None:
-        protocol, questions = self._protocol(), list(self._questions())
-        report = build_report(self._study, self._release)
-        _write_json(self._folder / layout.PROTOCOL, protocol)
-        _write_json(self._folder / layout.REPORT, report)
-        (self._folder / layout.CARD).write_bytes(data_card(protocol, report, questions).encode())
-        self._write_lines(layout.QUESTIONS, questions)
-        self._write_lines(layout.VERDICTS, self._verdicts())
-        self._write_lines(layout.PEOPLE, self._human_answers())
-        self._write_lines(layout.RULES, self._rules())
+    def files(self) -> Iterator[Entry]:
+        yield layout.PROTOCOL, _json(protocol := self._protocol())
+        yield layout.QUESTIONS, map(json_line, questions := list(self._questions()))
+        yield layout.REPORT, _json(report := build_report(self._study, self._release))
+        yield layout.CARD, [data_card(protocol, report, questions).encode()]
+        yield layout.VERDICTS, map(json_line, self._verdicts())
+        yield layout.PEOPLE, map(json_line, self._human_answers())
+        yield layout.RULES, map(json_line, self._rules())
         if self._page_text:
-            self._write_lines(layout.PAGES, self._pages())
-        with (self._folder / layout.ANSWERS).open("wb") as answers, (self._folder / layout.TRACES).open("wb") as traces:
-            for answer, trace in self._answers():
-                answers.write(json_line(answer))
-                traces.write(json_line(trace))
-
-    def _write_lines(self, name: str, rows: Iterable[Json]) -> None:
-        with (self._folder / name).open("wb") as file:
-            file.writelines(map(json_line, rows))
+            yield layout.PAGES, map(json_line, self._pages())
+        yield layout.ANSWERS, map(json_line, answer_rows(self._study, self._release))
+        yield layout.TRACES, map(json_line, self._traces())
 
     def _numbered(self, question_ids: Iterable[int]) -> list[int]:
         return sorted(self._numbers[pk] for pk in question_ids)
@@ -127,7 +93,8 @@ class _Writer:
             },
             "page_text": self._page_text,
             "put_to_people": self._numbered(self._baseline.question_ids) if self._baseline else None,
-            "runs": [self._run(number, run) for number, run in enumerate(self._runs, start=1)],
+            # In the report's order.
+            "runs": [self._run(self._runs.index(run) + 1, run) for run in sorted(self._runs, key=lambda run: run.pk)],
         }
 
     def _run(self, number: int, run: Run) -> Json:
@@ -193,13 +160,11 @@ class _Writer:
         for institution, division, url, title, taken_at, text in snapshots.values_list(*fields).iterator(100):
             yield {"url": url, "title": title, **place(institution, division), "taken_at": taken_at, "text": text}
 
-    def _answers(self) -> Iterator[tuple[Json, Json]]:
-        for number, run in enumerate(self._runs, start=1):
-            shared = run_columns(run) | {"run": number}
+    def _traces(self) -> Iterator[Json]:
+        for run in self._runs:
             for answer, follow_ups in with_follow_ups(run):
                 traces = {name: self._trace(one) for name, one in {"trace": answer, **follow_ups}.items()}
-                row = answer_row(run, answer, follow_ups, self._columns) | shared
-                yield row, {"number": self._numbers[answer.question_id], **traces}
+                yield {"number": self._numbers[answer.question_id], **traces}
 
     def _trace(self, answer: Answer) -> dict[str, Any]:
         trace = unpack(answer.trace.packed)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from civi.errors import Refused
-from civi.tables import read_sheets, write_rows
+from civi.tables import read_sheets, workbook_writing, write_rows
 
 COLUMNS = ["id", "text"]
 FORMULAS = ["=1+1", "+1 613", "-5 degrees", "@home", "\t=1", " =1"]
@@ -69,11 +69,18 @@ def test_a_long_cell_whose_rest_was_deleted_is_refused(tmp_path):
         read_back(tmp_path, file.getvalue())
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv"])
-def test_text_formats_are_streamed(format):
+@every_format
+def test_the_bytes_come_while_there_are_still_rows(format):
     numbers = count()
-    list(islice(write_rows(["id"], ({"id": number} for number in numbers), format=format), 3))
-    assert next(numbers) <= 3
+    assert all(islice(write_rows(["id"], ({"id": number} for number in numbers), format=format), 3))
+    assert next(numbers) < 50_000
+
+
+def test_rows_that_do_not_fit_one_sheet_go_on_to_the_next(monkeypatch):
+    monkeypatch.setattr(workbook_writing, "SHEET_ROWS", 3)
+    for texts, sheets in ("", [""]), ("abcd", ["ab", "cd"]), ("abcde", ["ab", "cd", "e"]):
+        book = openpyxl.load_workbook(io.BytesIO(written(texts, "xlsx")))
+        assert ["".join(cell.value for cell in sheet["B"]) for sheet in book] == [f"text{rows}" for rows in sheets]
 
 
 def test_an_unknown_format_is_refused_before_anything_is_sent():

@@ -1,3 +1,4 @@
+import os
 import secrets
 from pathlib import Path
 from typing import Any
@@ -6,16 +7,17 @@ from django.core.management import CommandParser
 
 from civi.commands import CiviCommand, add_release_option, add_study_option
 from civi.errors import Refused
-from civi.files.exporting import EXPORTERS, Export, exporter_for, release_named
+from civi.files.exporting import Export, exporter_for, exporters
 from civi.studies import find_study
 from civi.text import counted
+from validation.releases.freezing import find_release, latest_release
 
 
 class Command(CiviCommand):
     help = "Write part of a study to a file."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("kind", metavar="KIND", help=", ".join(exporter.kind for exporter in EXPORTERS))
+        parser.add_argument("kind", metavar="KIND", help=", ".join(exporter.kind for exporter in exporters()))
         parser.add_argument("--output", type=Path, required=True, metavar="PATH", help="its suffix picks the format")
         add_study_option(parser)
         add_release_option(parser)
@@ -26,7 +28,8 @@ class Command(CiviCommand):
         if options["all"] and options["release"]:
             raise Refused("Give --all or --release, not both.")
         exporter, study = exporter_for(kind), find_study(options["study"])
-        release = None if options["all"] else release_named(study, options["release"])
+        latest = None if options["all"] else latest_release(study)
+        release = find_release(study, options["release"]) if options["release"] else latest
         ending = output.suffix[1:].lower() if output.suffix and not exporter.write else exporter.formats[0]
         export = Export(exporter, study=study, release=release, by=None, format=ending, page_text=page_text)
         _save(export, output)
@@ -39,13 +42,15 @@ def _save(export: Export, output: Path) -> None:
         raise Refused(f"{output} is a folder. Give the name of a file.")
     if output.exists() and not output.is_file():  # A pipe or a device cannot be replaced.
         with output.open("wb") as file:
-            return file.writelines(export)
+            return file.writelines(export.pieces())
     output = output.resolve()
     output.parent.mkdir(parents=True, exist_ok=True)
     partial = output.with_name(f".civi-{secrets.token_hex(6)}.partial")
     try:
         with partial.open("xb") as file:
-            file.writelines(export)
+            file.writelines(export.pieces())
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(output)
     finally:
         partial.unlink(missing_ok=True)

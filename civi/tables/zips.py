@@ -1,0 +1,42 @@
+"""Writing a zip a piece at a time, so that it can be sent while it is made."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+
+# A file's name, and its content in pieces.
+Entry = tuple[str, Iterable[bytes]]
+
+
+class _Outbox:
+    """It cannot seek, so zipfile puts each file's size after its content instead of going back for it."""
+
+    def __init__(self) -> None:
+        self.waiting = bytearray()
+
+    def write(self, piece: bytes) -> int:
+        self.waiting += piece
+        return len(piece)
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    def take(self) -> bytes:
+        taken, self.waiting = bytes(self.waiting), bytearray()
+        return taken
+
+
+def write_zip(entries: Iterable[Entry], *, large: bool = False) -> Iterator[bytes]:
+    """Its index comes last, so a zip that was cut short opens nowhere. Only in a `large` one may a file pass 2 GB."""
+    outbox = _Outbox()
+    with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, pieces in entries:
+            with archive.open(name, "w", force_zip64=large) as file:
+                yield outbox.take()
+                for piece in pieces:
+                    file.write(piece)
+                    if outbox.waiting:
+                        yield outbox.take()
+    yield outbox.take()
