@@ -73,6 +73,7 @@ class Question(models.Model):
     origin = models.CharField(max_length=10, choices=Origin)
     generation = models.ForeignKey(Generation, models.PROTECT, null=True, related_name="questions")
     model = models.TextField(blank=True, help_text="The model that wrote it.")
+    imported_prompt_version = models.TextField(blank=True, help_text="Where its generation is in another study.")
     author = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+", help_text="Of this revision.")
     validated_elsewhere = models.BooleanField(default=False)
     dropped = models.CharField(max_length=10, choices=Dropped, blank=True)

@@ -37,14 +37,20 @@ def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
             if waiting
             else "No question is accepted yet. Generate or import some first."
         )
-    release = Release.objects.create(
-        study=study, name=name, content_hash=content_hash(questions), size=len(questions), frozen_by=by
-    )
+    told = {question.pk: question.jurisdiction.full_name for question in questions}
+    return store_release(Release(study=study, name=name, content_hash=content_hash(questions), frozen_by=by), told)
+
+
+def store_release(release: Release, jurisdiction_names: dict[int, str]) -> Release:
+    """`jurisdiction_names` are by the ids of its questions."""
+    release.size = len(jurisdiction_names)
+    release.save()
     ReleasedQuestion.objects.bulk_create(
-        ReleasedQuestion(release=release, question=question, jurisdiction_name=question.jurisdiction.full_name)
-        for question in questions
+        ReleasedQuestion(release=release, question_id=pk, jurisdiction_name=name)
+        for pk, name in jurisdiction_names.items()
     )
-    record(study, by, "release.frozen", f"Froze release {name} with {counted(release.size, 'question')}")
+    summary = f"Froze release {release.name} with {counted(release.size, 'question')}"
+    record(release.study, release.frozen_by, "release.frozen", summary)
     return release
 
 
