@@ -1,6 +1,6 @@
 """What a run fixes about how its questions are put."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from civi.errors import Refused
@@ -23,6 +23,18 @@ class Settings:
 
 
 PAPER = Settings(excerpt_characters=1200, ask_answer_line=False, ask_sources=False)
+
+SEARCH_SETTINGS = frozenset({"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters"})
+_SEARCH_SETTINGS_USED = {"agentic": SEARCH_SETTINGS - {"rag_results"}, "rag": {"rag_results", "excerpt_characters"}}
+
+
+def unused_in(condition: str) -> frozenset[str]:
+    return SEARCH_SETTINGS.difference(_SEARCH_SETTINGS_USED.get(condition, ()))
+
+
+def as_used_in(condition: str, settings: Settings) -> Settings:
+    """With the default for whatever the condition ignores, so that changing that does not make another run."""
+    return replace(settings, **{name: getattr(Settings, name) for name in unused_in(condition)})
 
 
 class Limit(NamedTuple):
@@ -50,9 +62,9 @@ def check_settings(settings: Settings) -> None:
         raise Refused(f"The temperature must be from 0 to {MAX_TEMPERATURE}.")
 
 
-def describe(settings: Settings) -> list[str]:
+def describe(condition: str, settings: Settings) -> list[str]:
     """How they differ from the defaults."""
-    if settings == PAPER:
+    if settings == as_used_in(condition, PAPER):
         return ["the paper's settings"]
     default = Settings()
     notes = [

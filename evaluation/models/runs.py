@@ -135,7 +135,7 @@ class Run(models.Model):
 
     def _choices(self) -> list[str]:
         return [
-            *(["imported"] if self.imported else describe(Settings(**self.settings))),
+            *(["imported"] if self.imported else describe(self.condition, Settings(**self.settings))),
             *([f"subset “{self.subset}”"] if self.subset else []),
             *([f"repeat {self.repeat}"] if self.repeat > 1 else []),
         ]

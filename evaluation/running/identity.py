@@ -7,7 +7,7 @@ from typing import Any
 
 from civi.models import Member
 from evaluation.agent.prompts import PROMPT_VERSION
-from evaluation.agent.settings import Settings
+from evaluation.agent.settings import Settings, as_used_in
 from evaluation.models import Run, Subset
 from validation.models import Release
 
@@ -30,7 +30,7 @@ def run_fields(
         "condition": condition,
         "search": search if condition in (Run.Condition.AGENTIC, Run.Condition.RAG) else "",
         "repeat": repeat,
-        "settings": asdict(settings),
+        "settings": asdict(as_used_in(condition, settings)),
         "prompt_version": PROMPT_VERSION,
     }
     # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.

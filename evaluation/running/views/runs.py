@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from civi.forms import refusals
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member
-from evaluation.agent.settings import NUMBERS
+from evaluation.agent.settings import NUMBERS, unused_in
 from evaluation.running.forms import ReaderForm
 from evaluation.running.planning import start_reading
 from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
@@ -39,12 +39,13 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
             messages.success(request, f"The replies are read by {run.reader}. No call was needed.")
             return redirect(request.path)
         run.refresh_from_db()
+    used = run.settings.keys() - unused_in(run.condition)
     context = {
         "run": run,
         "release_query": release_query(run.release),
         "row": run_rows([run])[0],
         "form": form,
-        "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in run.settings],
+        "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in used],
         "served_by": run.answers.exclude(served_by="").values_list("served_by", flat=True).distinct()[:20],
         "unread": unread_replies(run).count() if run.next_extractor else 0,
     }

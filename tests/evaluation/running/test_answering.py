@@ -1,8 +1,10 @@
 import itertools
 import json
 import logging
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -16,13 +18,17 @@ from civi.jobs import control
 from civi.jobs.attempt import Attempt, Meter
 from civi.models import AuditEvent, Job, Task
 from civi.packing import unpack
-from evaluation.agent.settings import Settings
+from evaluation.agent.prompts import Prompted
+from evaluation.agent.settings import NUMBERS, Settings
 from evaluation.models import Answer, Extraction, Run, SharedSearch, Trace
+from evaluation.running.agents import agent_for
 from evaluation.running.answering import AnswerQuestions
+from evaluation.running.asking import Asker
 from evaluation.running.identity import find_or_create_run
 from evaluation.running.planning import Plan, start_evaluation
 from evaluation.running.queueing import go_on_without
 from evaluation.running.searching import SharedBetweenModels, rag_key
+from evaluation.subsets import draw_subset
 from tests import factories
 from tests.evaluation.running.scenes import (
     AGENTIC,
@@ -93,6 +99,35 @@ def test_other_settings_questions_or_repeats_are_other_runs_and_are_really_run(c
     civi(*CLOSED_BOOK)
     assert [run.answers.count() for run in Run.objects.order_by("pk")] == [6, 6, 6, 3, 9]
     assert len(calls(llm)) == 30
+
+
+@pytest.mark.parametrize("condition", ["agentic", "closed-book", "rag"])
+def test_a_setting_makes_another_run_exactly_when_it_changes_what_is_sent(release, llm, exa, condition):
+    def respond(request):
+        return fake.searches("permit") if request.may_search else reply(RIGHT)
+
+    def sent_with(**changes):
+        llm.requests, exa.requests = [], []
+        _, (run,) = evaluate(release, conditions=[condition], subset=subset, settings=Settings(**changes))
+        return run, [request.body for request in calls(llm) + exa.requests]
+
+    def would_send(changes):
+        """What the setting does to an episode, whatever run it is filed under."""
+        llm.requests, exa.requests = [], []
+        with closing(agent_for(MODEL)) as agent, closing(configured.exa_search()) as search:
+            asker = Asker(Run(condition=condition), Settings(**changes), agent, None, search)
+            asker.ask(0, Prompted("Canada", "Which?", ("a", "b")), None, Attempt(Meter(), send=None))
+        return re.sub(r"t\d{8}", "", str([request.body for request in calls(llm) + exa.requests]))
+
+    llm.respond, subset = respond, draw_subset(release=release, size=1, by=None)
+    exa.respond = script(fake.results("https://agency.example/1", "https://agency.example/2"))
+    first, _ = sent_with()
+    for name in NUMBERS:
+        run, sent = sent_with(**{name: 1})
+        assert (run != first) == bool(sent) == (would_send({name: 1}) != would_send({})), name
+    assert (evaluate(release, conditions=[condition], subset=subset, search="local")[1] == [first]) == (
+        condition == "closed-book"
+    )
 
 
 def test_a_search_outage_is_not_an_empty_search_and_repeats_no_earlier_call(civi, release, llm, exa):
@@ -258,7 +293,7 @@ def test_every_protocol_flag_reaches_the_request(civi, release, llm, exa, monkey
     flags = "--max-rounds 1 --max-urls 4 --results-per-query 2 --rag-results 7 --excerpt-characters 99 --max-tokens 500"
     flags += " --temperature none --no-answer-line --ask-sources --pin vertex --condition agentic rag"
     civi(*AGENTIC, "--model", "builtin/guesser", *flags.split())
-    assert Run.objects.first().settings == vars(Settings(None, 500, 1, 4, 2, 7, 99, False, True, "vertex"))
+    assert Run.objects.first().settings == vars(Settings(None, 500, 1, 4, 2, 3, 99, False, True, "vertex"))
     assert Run.objects.last().settings["pin"] == ""
     body = next(request.body for request in calls(llm) if request.tool_replies)
     assert (body["max_tokens"], body["tool_choice"], "temperature" in body) == (500, "none", False)
