@@ -11,7 +11,7 @@ from civi.clients.configured import page_fetcher
 from civi.clients.web import Fetched, FetchFailed
 from civi.errors import ItemFault, PassingFault, ServiceFault
 from civi.jobs.attempt import Attempt
-from civi.jobs.control import start_job
+from civi.jobs.control import drop_tasks, start_job
 from civi.jobs.handlers import Handler
 from civi.models import Job, Member, Role, Study, Task
 from curation.extraction import Extracted, NotContent, extract
@@ -52,6 +52,10 @@ def start_fetching(*, study: Study, page_ids: Iterable[int], by: Member | None, 
         concurrency=CONCURRENCY,
         foreground=foreground,
     )
+
+
+def stop_fetching(page: Page) -> None:
+    drop_tasks(study=page.study, tasks=Task.objects.filter(kind=FetchPages.kind, item=page.pk))
 
 
 class FetchPages(Handler[tuple[Fetched, Extracted]]):

@@ -1,10 +1,12 @@
 """Starting, pausing, resuming and cancelling jobs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from civi.audit import record
@@ -63,13 +65,30 @@ def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
     # Read before `work` is, so that a task that finishes meanwhile is not queued again.
     unfinished = Task.objects.filter(job__study=job.study_id, kind=kind).exclude(state=Task.State.DONE)
     existing = {(part, item): pk for pk, part, item in unfinished.values_list("pk", "part", "item").iterator()}
-    while batch := dict.fromkeys(islice(remaining, BATCH)):
-        adopted = Task.objects.filter(pk__in=[existing[key] for key in batch if key in existing])
-        adopted.update(job=job)
-        adopted.filter(lease="").exclude(state=Task.State.DONE).update(
-            state=Task.State.PENDING, attempts=0, available_at=now
-        )
-        _insert_tasks(job, kind, [key for key in batch if key not in existing])
+    with _closing_emptied_jobs(job.study, f"Its work went on in “{job.label}”."):
+        while batch := dict.fromkeys(islice(remaining, BATCH)):
+            adopted = Task.objects.filter(pk__in=[existing[key] for key in batch if key in existing])
+            adopted.update(job=job)
+            adopted.filter(lease="").exclude(state=Task.State.DONE).update(
+                state=Task.State.PENDING, attempts=0, available_at=now
+            )
+            _insert_tasks(job, kind, [key for key in batch if key not in existing])
+
+
+def drop_tasks(*, study: Study, tasks: QuerySet[Task]) -> None:
+    """For work that is no longer wanted."""
+    with _closing_emptied_jobs(study, "What was left of its work is no longer needed."):
+        tasks.exclude(state=Task.State.DONE).delete()
+
+
+@contextmanager
+def _closing_emptied_jobs(study: Study, why: str) -> Iterator[None]:
+    """A paused job that loses its last unfinished task would otherwise wait for ever."""
+    unfinished = Exists(Task.objects.filter(job=OuterRef("pk"), state__in=[Task.State.PENDING, Task.State.FAILED]))
+    paused = list(study.jobs.filter(unfinished, state=Job.State.PAUSED).values_list("pk", flat=True))
+    yield
+    emptied = Job.objects.filter(~unfinished, pk__in=paused)
+    emptied.update(state=Job.State.CANCELLED, message=why, finished_at=timezone.now())
 
 
 def _insert_tasks(job: Job, kind: str, work: list[tuple[int, int]]) -> None:

@@ -74,9 +74,8 @@ class Drain:
                 lane.settle()
         if self._in_flight():
             self._collect()
-        else:
-            self._refresh(winding_down=now > self.ends_at)
-            self.stop.wait(IDLE_WAIT if self.lanes else 0)
+        elif not all(lane.over for lane in self.lanes.values()):
+            self.stop.wait(IDLE_WAIT)
         return bool(self.lanes)
 
     def _in_flight(self) -> int:

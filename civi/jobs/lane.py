@@ -203,6 +203,7 @@ class Lane:
                 HANDLERS[self.job.kind].follow_up(self.job)
                 if not pending.exists():
                     running.update(state=Job.State.FINISHED, finished_at=timezone.now(), held_until=None)
+                    self.meter.stopped = True
                     log.info("Job %d finished: %s", self.job.pk, self.job.label)
 
     def close(self) -> None:

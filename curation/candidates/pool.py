@@ -8,12 +8,12 @@ from django.db import transaction
 from civi.addresses import checked_url
 from civi.audit import record
 from civi.errors import Refused
-from civi.models import Member, Study, Task
+from civi.models import Member, Study
 from civi.text import counted
 from curation.candidates.twins import pages_at
 from curation.cells.bodies import bodies_of, owner_of
 from curation.cells.signing import mark_changed
-from curation.fetching import FetchPages, start_fetching
+from curation.fetching import start_fetching, stop_fetching
 from curation.models import Cell, Institution, Page
 from curation.models.pages import address_key
 
@@ -90,7 +90,7 @@ def move_pages(*, pages: Collection[Page], cell: Cell, body: Institution, by: Me
 def remove_page(*, page: Page, by: Member | None) -> None:
     """For an address added by mistake. Once there is work on a page, it can only be rejected."""
     # Tasks before the page, in the order in which a worker locks them.
-    Task.objects.filter(kind=FetchPages.kind, item=page.pk).delete()
+    stop_fetching(page)
     Page.objects.select_for_update().filter(pk=page.pk).exists()
     for work, what in ((page.questions, "questions"), (page.snapshots, "a snapshot"), (page.opinions, "an opinion")):
         if work.exists():

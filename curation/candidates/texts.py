@@ -13,11 +13,11 @@ from civi.addresses import checked_url
 from civi.audit import record
 from civi.clients.web import MAX_BYTES
 from civi.errors import Refused
-from civi.models import Member, Task
+from civi.models import Member
 from curation.candidates.pool import add_candidates
 from curation.candidates.suggestions import asking_exa
 from curation.extraction import Extracted, extract, from_text
-from curation.fetching import FetchPages
+from curation.fetching import stop_fetching
 from curation.models import Cell, Institution, Page, Snapshot
 from curation.snapshots import store_snapshot
 
@@ -89,7 +89,7 @@ def browser_copy(capture: str) -> tuple[str, Copy]:
 def store_copy(*, page: Page, copy: Copy, by: Member | None) -> bool:
     """Returns whether its text is new."""
     # A fetch that is waiting, or one retried later, would only bring back the problem that this copy solves.
-    Task.objects.filter(kind=FetchPages.kind, item=page.pk).exclude(state=Task.State.DONE).delete()
+    stop_fetching(page)
     before, redirect = page.snapshot_id, page.snapshot.final_url if page.snapshot else ""
     snapshot = store_snapshot(
         page=page, extracted=copy.extracted, method=copy.method, content=copy.content, final_url=redirect, by=by

@@ -2,18 +2,17 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from itertools import pairwise
 from typing import TypedDict
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from civi.audit import record
 from civi.errors import Refused
 from civi.jobs import control
-from civi.models import Job, Member, Study, Task
+from civi.models import Job, Member, Task
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Run
 from evaluation.running.identity import find_or_create_run
@@ -112,18 +111,7 @@ def _in_turns(questions_by_run: Mapping[int, Iterable[int]]) -> Iterator[tuple[i
 def _queue(job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
     # What has failed in this job waits for a person: queueing it again would never end.
     failed = set(job.tasks.filter(kind=kind, state=Task.State.FAILED).values_list("part", "item"))
-    with _closing_emptied_jobs(job.study, f"Its work went on in “{job.label}”."):
-        control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
-
-
-@contextmanager
-def _closing_emptied_jobs(study: Study, why: str) -> Iterator[None]:
-    """A paused job that loses its last unfinished task would otherwise wait for ever."""
-    unfinished = Exists(Task.objects.filter(job=OuterRef("pk"), state__in=[Task.State.PENDING, Task.State.FAILED]))
-    paused = list(study.jobs.filter(unfinished, state=Job.State.PAUSED).values_list("pk", flat=True))
-    yield
-    emptied = Job.objects.filter(~unfinished, pk__in=paused)
-    emptied.update(state=Job.State.CANCELLED, message=why, finished_at=timezone.now())
+    control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
 
 
 @transaction.atomic
@@ -162,7 +150,6 @@ def remove_empty_run(*, run: Run, by: Member | None) -> None:
         raise Refused("A job is working on this run. Pause it first.")
     if run.answers.exists():
         raise Refused("This run has answers, which are kept for good.")
-    with _closing_emptied_jobs(run.release.study, "Its last unfinished run was removed."):
-        tasks.delete()
+    control.drop_tasks(study=run.release.study, tasks=tasks)
     record(run.release.study, by, "run.removed", f"Removed {run.title}, which had no answers")
     run.delete()

@@ -236,6 +236,29 @@ def test_overlapping_jobs_share_their_open_work(study, scripted):
     assert scripted.calls == dict.fromkeys(range(5), 1)
 
 
+def test_a_paused_job_is_closed_once_its_last_task_has_moved_or_been_dropped(study, scripted):
+    def state_of(job):
+        return Job.objects.get(pk=job.pk).state
+
+    first = start(study, 3, options={"of": "three"})
+    control.pause(job=first, by=None)
+    start(study, 2, options={"of": "two"})
+    assert state_of(first) == Job.State.PAUSED
+    last = start(study, 5, options={"of": "five"})
+    assert state_of(first) == Job.State.CANCELLED
+    control.pause(job=last, by=None)
+    control.drop_tasks(study=study, tasks=last.tasks.all())
+    assert state_of(last) == Job.State.CANCELLED
+
+
+def test_a_drain_that_is_waiting_reads_the_jobs_once_a_turn(study, scripted):
+    start(study, 1).tasks.update(available_at=timezone.now() + timedelta(hours=1))
+    stop, turns = threading.Event(), []
+    with CaptureQueriesContext(connection) as queries:
+        Drain(stop=stop).run(lambda: turns.append(None) or (len(turns) == 3 and stop.set()))
+    assert sum('FROM "civi_job"' in query["sql"] for query in queries) == 3
+
+
 def test_workers_keep_off_a_job_that_a_terminal_holds(study, scripted):
     job = start(study, 2, foreground=True)
     assert finish(job).done == 0

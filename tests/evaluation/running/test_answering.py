@@ -186,12 +186,6 @@ def test_the_command_without_the_bad_model_pays_for_nothing_twice(civi, release,
     assert len(calls(llm)) == 6
 
 
-def test_a_paused_job_whose_work_went_on_in_another_no_longer_waits(civi, release, llm):
-    failure(civi, *CLOSED_BOOK, "--max-cost", 0.002, "--concurrency", 1)
-    civi(*CLOSED_BOOK, "--model", "vendor/other")
-    assert not Job.objects.filter(state=Job.State.PAUSED).exists()
-
-
 @pytest.mark.parametrize("cap", [0.005, 0.03, 0.057])
 def test_one_cap_covers_model_search_extractor_and_diagnosis(civi, release, llm, exa, cap):
     llm.respond = model(WRONG, extractor="A", searching=True)
