@@ -35,6 +35,9 @@ class Handler(ABC, Generic[Result]):
     def give_up(self, task: Task, fault: ServiceFault) -> None:
         """Record that a task has failed for good."""
 
+    def keep_alive(self) -> None:
+        """Called with each renewal of the tasks’ leases, to renew whatever else their work holds."""
+
     def close(self) -> None:
         """Let go of clients."""
 

@@ -184,6 +184,8 @@ class Lane:
             return
         with transaction.atomic():
             leases.renew(self.flights, self.token)
+            for handler in self._handlers.values():
+                handler.keep_alive()
             for flight in self.flights.values():
                 if (checkpoint := flight.attempt.checkpoint) is not flight.stored_checkpoint:
                     leases.leased([flight.task.pk], self.token).update(progress=pack(checkpoint))

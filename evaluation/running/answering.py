@@ -25,7 +25,7 @@ class AnswerQuestions(RunHandler[Answered]):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._searches: dict[tuple[int, str], Search] = {}
-        self._shared: dict[tuple[int, int], Search] = {}
+        self._shared: dict[tuple[int, int], SharedBetweenModels] = {}
         self._askers: dict[int, Asker] = {}
         self._questions: dict[int, dict[int, Prompted]] = {}
         self._gold: dict[int, str] = {}
@@ -91,6 +91,10 @@ class AnswerQuestions(RunHandler[Answered]):
                 extraction.pk, extraction.answer = None, answer
         Trace.objects.bulk_create(result.trace for result in answered)
         Extraction.objects.bulk_create(result.extraction for result in answered if result.extraction)
+
+    def keep_alive(self) -> None:
+        for shared in self._shared.values():
+            shared.renew_claims()
 
     def close(self) -> None:
         super().close()

@@ -66,6 +66,7 @@ class SharedBetweenModels:
         self._search, self._release_id, self._repeat = search, run.release_id, run.repeat
         self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._guard = threading.Lock()
+        self._claimed: set[str] = set()
 
     def search(self, query: str, *, count: int, characters: int) -> Results:
         key = rag_key(query, repeat=self._repeat, count=count, characters=characters)
@@ -80,15 +81,21 @@ class SharedBetweenModels:
                     break
                 stop_if_asked()
                 time.sleep(POLL_EVERY)
+            self._claimed.add(key)
             try:
                 found = self._search.search(query, count=count, characters=characters)
             except (ServiceFault, Stopped):
                 on_database_thread(lambda: self._unmade(key).update(claimed_until=timezone.now()))
                 raise
+            finally:
+                self._claimed.discard(key)
             return Results(_hits(on_database_thread(partial(self._store, key, found.hits))), found.cost)
 
-    def _unmade(self, key: str) -> QuerySet[SharedSearch]:
-        return SharedSearch.objects.filter(release=self._release_id, key=key, hits=None)
+    def renew_claims(self) -> None:
+        self._unmade(*self._claimed).update(claimed_until=timezone.now() + LEASE)
+
+    def _unmade(self, *keys: str) -> QuerySet[SharedSearch]:
+        return SharedSearch.objects.filter(release=self._release_id, key__in=keys, hits=None)
 
     def _find_or_claim(self, key: str) -> tuple[bytes | memoryview | None, bool]:
         now = timezone.now()
@@ -99,7 +106,7 @@ class SharedBetweenModels:
         return None, bool(self._unmade(key).filter(claimed_until__lte=now).update(**claim))
 
     def _store(self, key: str, hits: list[Hit]) -> bytes | memoryview:
-        """If a search outlasted its claim and was made twice, the first to be stored is what every model reads."""
+        """If a worker slept past its claim and the search was made twice, every model reads the first stored."""
         packed = pack([astuple(hit) for hit in hits])
         if self._unmade(key).update(hits=packed):
             return packed

@@ -14,7 +14,7 @@ from django.utils import timezone
 from civi.clients import configured
 from civi.clients.search import Hit, Results
 from civi.errors import PassingFault
-from civi.jobs import control
+from civi.jobs import control, drain
 from civi.jobs.attempt import Attempt, Meter
 from civi.models import AuditEvent, Job, Task
 from civi.packing import unpack
@@ -250,6 +250,21 @@ def test_two_workers_pay_once_for_a_rag_search(transactional_db, release, monkey
         second = pool.submit(work)
     assert (search.calls, first.result().cost, second.result().cost) == (1, 0.007, 0)
     assert first.result().hits == second.result().hits
+
+
+def test_a_slow_rag_search_keeps_its_claim(release, llm, exa, monkeypatch):
+    monkeypatch.setattr(drain, "RENEW_EVERY", 0)
+    renewed, claims = threading.Event(), set()
+    exa.respond = lambda request: renewed.wait(10) and fake.results("https://agency.example/")
+    plan = Plan(release, [MODEL], ["rag"], subset=draw_subset(release=release, size=1, by=None))
+
+    def watch():
+        claims.update(SharedSearch.objects.filter(hits=None).values_list("claimed_until", flat=True))
+        if len(claims) == 3:
+            renewed.set()
+
+    drain.Drain(job=start_evaluation(plan=plan, by=None, foreground=True)[0]).run(watch)
+    assert renewed.is_set() and len(exa.requests) == 1
 
 
 def test_a_rag_search_that_a_dead_worker_claimed_or_that_failed_is_made_again(release, exa):
