@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import Any, TypedDict
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -19,6 +19,15 @@ MAX_CONCURRENCY = 256
 BATCH = 2000
 
 
+class Limits(TypedDict, total=False):
+    """How a job is run: see `start_job`."""
+
+    concurrency: int
+    max_cost: float | None
+    cap_from_now: bool
+    foreground: bool
+
+
 @transaction.atomic
 def start_job(
     *,
@@ -30,10 +39,12 @@ def start_job(
     options: dict[str, Any] | None = None,
     concurrency: int = 8,
     max_cost: float | None = None,
+    cap_from_now: bool = False,
     foreground: bool = False,
 ) -> Job:
     """Queue `work`, as (part, item) pairs. The same request again resumes its unfinished job, spending included.
 
+    `cap_from_now` is for a cap that was chosen beside an estimate: earlier spending does not count against it.
     `foreground` keeps workers off, for a caller that will run the job with `civi.jobs.terminal`.
     """
     if not 1 <= concurrency <= MAX_CONCURRENCY:
@@ -46,7 +57,8 @@ def start_job(
     if job is None:
         job = Job(study=study, kind=kind, options=options, created_by=by)
     record(study, by, "job.started", f"{'Resumed' if job.pk else 'Started'}: {label}")
-    job.label, job.concurrency, job.max_cost = label, concurrency, max_cost
+    job.label, job.concurrency, job.spent_before = label, concurrency, 0
+    job.max_cost = job.spent + max_cost if cap_from_now and max_cost is not None else max_cost
     job.state, job.message, job.finished_at = Job.State.RUNNING, "", None
     job.held_until = timezone.now() + leases.LEASE if foreground else None
     job.save(update_fields=_STEERED if job.pk else None)
@@ -56,7 +68,7 @@ def start_job(
     return job
 
 
-_STEERED = ["label", "concurrency", "max_cost", "state", "message", "finished_at", "held_until"]
+_STEERED = ["label", "concurrency", "max_cost", "spent_before", "state", "message", "finished_at", "held_until"]
 
 
 def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:

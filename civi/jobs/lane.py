@@ -48,7 +48,7 @@ class Lane:
         self, job: Job, token: str, send: Callable[[Flight | Errand], None], give_way: Callable[[], None]
     ) -> None:
         self.job, self.token, self.send, self.give_way = job, token, send, give_way
-        self.meter = Meter(job.max_cost, job.spent)
+        self.meter = Meter(job.budget, job.spent)
         self.pool = Pool(job.concurrency)
         self.flights: dict[int, Flight] = {}
         self._handlers: dict[str, Handler[Any]] = {}
@@ -60,7 +60,7 @@ class Lane:
         self.pool.rush(self.meter.stopped)
         if job:
             self.job, self.pool.size = job, job.concurrency
-            self.meter.max_cost, self.meter.stored = job.max_cost, job.spent
+            self.meter.max_cost, self.meter.stored = job.budget, job.spent
 
     @property
     def over(self) -> bool:
@@ -197,7 +197,7 @@ class Lane:
         pending = self.job.tasks.filter(state=Task.State.PENDING)
         if pending.exists():
             if self.meter.at_cap:
-                self._halt(f"The spending cap of {money(self.meter.max_cost)} is reached. Raise it to go on.")
+                self._halt(_cap_reached(self.job))
             return
         with transaction.atomic():
             running = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING)
@@ -216,6 +216,11 @@ class Lane:
         leases.leased(self.flights, self.token).update(lease="", available_at=timezone.now())
         for handler in self._handlers.values():
             handler.close()
+
+
+def _cap_reached(job: Job) -> str:
+    earlier = f", counting {money(job.spent_before)} spent earlier on the same work" if job.spent_before else ""
+    return f"The spending cap of {money(job.max_cost)} is reached{earlier}. Raise it to go on."
 
 
 def backoff(attempts: int, retry_after: float | None) -> float:

@@ -23,6 +23,7 @@ class Job(models.Model):
     concurrency = models.PositiveIntegerField(default=8, help_text="Tasks in flight on each worker.")
     max_cost = models.FloatField(null=True)
     spent = models.FloatField(default=0)
+    spent_before = models.FloatField(default=0, help_text="By other jobs on the same work. It counts against the cap.")
     unpriced_calls = models.PositiveIntegerField(default=0, help_text="Calls whose cost the provider did not give.")
     held_until = models.DateTimeField(null=True, help_text="Workers keep off while a terminal runs the job.")
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
@@ -37,6 +38,11 @@ class Job(models.Model):
 
     def get_absolute_url(self) -> str:
         return self.study.url("job", self.pk)
+
+    @property
+    def budget(self) -> float | None:
+        """What this job itself may spend in all."""
+        return None if self.max_cost is None else self.max_cost - self.spent_before
 
 
 class Task(models.Model):

@@ -7,11 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from civi.errors import Refused
+from civi.jobs.control import Limits
 from civi.models import Job, Member
 from civi.text import counted
 from evaluation.models import Run
 from evaluation.running.agents import check_agent
-from evaluation.running.queueing import Limits, diagnosable_failures, open_job, queue_diagnosis, unretried_failures
+from evaluation.running.queueing import diagnosable_failures, open_job, queue_diagnosis, unretried_failures
 from evaluation.running.searching import check_search
 from validation.models import Release
 

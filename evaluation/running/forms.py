@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from civi.jobs.control import MAX_CONCURRENCY
+from civi.jobs.control import MAX_CONCURRENCY, Limits
 from civi.models import Member
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
 from evaluation.models import Run, Subset
@@ -30,8 +30,9 @@ class JobForm(forms.Form):
     max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
     concurrency = forms.IntegerField(label="Calls at once", min_value=1, max_value=MAX_CONCURRENCY, initial=CONCURRENCY)
 
-    def limits(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in JobForm.base_fields}
+    def limits(self) -> Limits:
+        given = self.cleaned_data
+        return Limits(concurrency=given["concurrency"], max_cost=given["max_cost"], cap_from_now=True)
 
 
 def _retry_control() -> forms.BooleanField:

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from civi.clients.configured import at_openrouter
 from civi.errors import Refused
+from civi.jobs.control import Limits
 from civi.models import Job, Member
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
@@ -16,7 +17,7 @@ from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
 from evaluation.running.agents import check_agent, check_extractor
 from evaluation.running.identity import find_or_create_run
-from evaluation.running.queueing import Limits, open_job, queue_unanswered, queue_unread
+from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
 from validation.models import Release
@@ -123,6 +124,8 @@ def start_evaluation(*, plan: Plan, by: Member | None, **limits: Unpack[Limits])
             diagnose=plan.diagnose or plan.retry_control,
             retry_control=plan.retry_control,
         )
+        if not limits.get("cap_from_now"):
+            count_earlier_spending(job, runs)
         queue_unread(job, runs)
         queue_unanswered(job, runs)
     return job, runs

@@ -3,15 +3,15 @@
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TypedDict
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from civi.audit import record
 from civi.errors import Refused
 from civi.jobs import control
+from civi.jobs.control import Limits
 from civi.models import Job, Member, Task
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Run
@@ -28,14 +28,6 @@ def runs_of(job: Job) -> list[Run]:
     return list(runs.select_related("release", "subset").order_by("pk"))
 
 
-class Limits(TypedDict, total=False):
-    """How a job is run: see `start_job`."""
-
-    concurrency: int
-    max_cost: float | None
-    foreground: bool
-
-
 def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limits: Limits, **steps: bool) -> Job:
     """A job for these runs, with no new task yet. If it is an earlier one, its failed tasks get another chance."""
     options = {"runs": sorted(run.pk for run in runs)} | {name: True for name, asked in steps.items() if asked}
@@ -45,6 +37,19 @@ def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limi
     )
     control.retry_failed(job)
     return job
+
+
+def count_earlier_spending(job: Job, runs: Sequence[Run]) -> None:
+    """Make the cap one on all that these runs cost, whichever jobs paid.
+
+    Stored answers leave out the calls of unfinished ones, and a job that had other runs too cannot be split, so the
+    larger of the two sums is the nearer.
+    """
+    stored = Answer.objects.filter(Q(run__in=runs) | Q(run__parent__in=runs)).aggregate(cost=Sum("cost"))["cost"] or 0
+    others = job.study.jobs.filter(kind__in=KINDS).exclude(pk=job.pk).values_list("options", "spent")
+    by_jobs = sum(spent for options, spent in others if set(options["runs"]) <= {run.pk for run in runs})
+    job.spent_before = round(max(stored - job.spent, by_jobs), 9)
+    job.save(update_fields=["spent_before"])
 
 
 def diagnosable_failures(run: Run) -> QuerySet[Answer]:

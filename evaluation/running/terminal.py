@@ -8,13 +8,14 @@ from django.core.management import CommandParser
 
 from civi.commands import add_release_option, add_study_option, dollars, positive_integer
 from civi.errors import Refused
+from civi.jobs.control import Limits
 from civi.jobs.progress import Progress
 from civi.jobs.terminal import run_in_terminal
 from civi.models import Job
 from civi.templatetags.figures import money, percent
 from civi.text import counted
 from evaluation.models import Run
-from evaluation.running.queueing import CONCURRENCY, Limits, diagnosable_failures
+from evaluation.running.queueing import CONCURRENCY, diagnosable_failures
 from evaluation.running.tallies import RunRow, run_rows
 
 
@@ -22,7 +23,9 @@ def add_job_options(parser: CommandParser) -> None:
     parser.add_argument(
         "--concurrency", type=positive_integer, default=CONCURRENCY, metavar="N", help="default: %(default)s"
     )
-    parser.add_argument("--max-cost", type=dollars, metavar="USD", help="pause when the job has spent this")
+    parser.add_argument(
+        "--max-cost", type=dollars, metavar="USD", help="pause at this total, with what was spent before"
+    )
     add_study_option(parser)
     add_release_option(parser)
 

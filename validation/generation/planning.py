@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Unpack
 
-from django.db import transaction
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 
 from civi.clients.catalogue import price_of
 from civi.clients.configured import provider_named, split_model
 from civi.clients.llm import check_model
 from civi.errors import Refused
-from civi.jobs.control import start_job
+from civi.jobs.control import Limits, start_job
 from civi.models import Job, Member, Study
 from curation.models import Cell, Page
 from validation.generation.funnel import pages_without_questions, selected_pages
@@ -88,18 +88,7 @@ class Plan:
         )
 
 
-@transaction.atomic
-def start_with_allowance(*, plan: Plan, by: Member, max_cost: float | None) -> Job:
-    """For a cap that was chosen beside an estimate: what a resumed job spent earlier does not count against it."""
-    job = start_generating(plan=plan, by=by)
-    if max_cost is not None:
-        Job.objects.filter(pk=job.pk).update(max_cost=F("spent") + max_cost)
-    return job
-
-
-def start_generating(
-    *, plan: Plan, by: Member | None, concurrency: int = 8, max_cost: float | None = None, foreground: bool = False
-) -> Job:
+def start_generating(*, plan: Plan, by: Member | None, **limits: Unpack[Limits]) -> Job:
     plan.check_model()
     work = [(0, pk) for pk in plan.pages().order_by("pk").values_list("pk", flat=True)]
     if not work:
@@ -120,7 +109,5 @@ def start_generating(
         options=options,
         work=work,
         by=by,
-        concurrency=concurrency,
-        max_cost=max_cost,
-        foreground=foreground,
+        **limits,
     )

@@ -4,10 +4,11 @@ import logging
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError
 from django.db import connections
 from django.utils import timezone
 
@@ -201,6 +202,29 @@ def test_one_cap_covers_model_search_extractor_and_diagnosis(civi, release, llm,
     assert charged() == before
     assert "6 of 6 failures diagnosed" in civi(*command, "--max-cost", 1)
     assert Job.objects.get().spent == pytest.approx(charged()) == pytest.approx(6 * (0.0091 + 0.0011))
+
+
+@pytest.mark.parametrize("change", [["--diagnose"], ["--retry-control"], ["--model", "vendor/b"], ["--repeat", 2]])
+@pytest.mark.parametrize("cap", [0.02, 0.054])
+def test_a_command_that_asks_for_more_does_not_count_its_cap_from_zero(civi, release, llm, exa, change, cap):
+    llm.respond = model(WRONG, searching=True)
+    command = [*AGENTIC, "--concurrency", 1, "--max-cost", cap - 0.0001]
+    with suppress(CommandError):
+        civi(*command)
+    paid = len(calls(llm)), len(exa.requests)
+    assert "spent earlier on the same work" in failure(civi, *command, *change)
+    assert (len(calls(llm)), len(exa.requests)) == paid and not calls(llm, "vendor/b")
+
+
+def test_a_cap_counts_only_the_runs_that_are_named_and_in_a_form_only_new_spending(civi, release, llm):
+    civi(*CLOSED_BOOK, "--model", "vendor/b")
+    assert "counting $0.0060 spent" in failure(
+        civi, *CLOSED_BOOK, "--repeat", 2, "--max-cost", 0.0075, "--concurrency", 1
+    )
+    assert len(calls(llm)) == 8
+    plan = Plan(release, [MODEL], ["closed-book"], repeats=2)
+    finish(start_evaluation(plan=plan, by=None, max_cost=0.0025, cap_from_now=True, concurrency=1, foreground=True)[0])
+    assert len(calls(llm)) == 11
 
 
 def test_unknown_cost_is_unknown_and_the_cap_is_said_to_miss_it(civi, release, llm, researcher, capsys):

@@ -59,7 +59,7 @@ def test_an_extractor_asked_for_later_reads_the_stored_replies_and_their_injecti
 def test_the_rules_decide_until_the_extractor_has_read_every_reply(civi, release, llm, capsys):
     llm.respond = model(WRONG)
     failure(civi, *CLOSED_BOOK, "--max-cost", 0.0025, "--concurrency", 1)
-    failure(civi, *CLOSED_BOOK, "--extractor", EXTRACTOR, "--max-cost", 0.004, "--concurrency", 1)
+    failure(civi, *CLOSED_BOOK, "--extractor", EXTRACTOR, "--max-cost", 0.0045, "--concurrency", 1)
     run = Run.objects.get()
     assert 0 < run.answers.filter(extractions__model=EXTRACTOR).count() < 6
     assert not any(scores(run)) and run.reader == f"the rules until {EXTRACTOR} has read them all"

@@ -14,7 +14,7 @@ from civi.models import Member, Role
 from civi.packing import unpack
 from curation.grid import cells_in_order
 from validation.generation import prompt
-from validation.generation.planning import Plan, start_with_allowance
+from validation.generation.planning import Plan, start_generating
 from validation.generation.views.parameters import chosen
 from validation.models import Generation
 
@@ -57,7 +57,7 @@ def generate(request: HttpRequest, member: Member) -> HttpResponse:
         plan = Plan(study, asked["model"], cells.get(asked.get("cell", "")), source, asked.get("retry", False))
         if start.is_valid():
             with refusals(start):
-                return redirect(start_with_allowance(plan=plan, by=member, **start.cleaned_data))
+                return redirect(start_generating(plan=plan, by=member, cap_from_now=True, **start.cleaned_data))
         with refusals(form):
             plan.check_model()
             listed = catalogue_of(split_model(plan.model)[0]).models
