@@ -27,6 +27,18 @@ _EARLIER = Question.objects.filter(
 )
 FIRST_PASS = ~Q(pk__in=Question.objects.filter(Exists(_EARLIER.exclude(AWAITING)), revision__gt=1).values("pk"))
 """No earlier wording was judged, here or elsewhere, so its verdicts are the question's first."""
+WORDED = Q(revision_kind=Question.Revised.REPAIRED) | Q(origin=Question.Origin.WRITTEN, revision=1)
+"""Revisions whose author chose their words. Sending a question back chooses none."""
+
+_BY_A_VALIDATOR = Question.objects.filter(
+    WORDED,
+    jurisdiction=OuterRef("jurisdiction"),
+    code=OuterRef("code"),
+    revision__lte=OuterRef("revision"),
+    author__verdicts__question=OuterRef("pk"),
+)
+JUDGED_BY_AUTHOR = (Q(revision__gt=1) | Q(origin=Question.Origin.WRITTEN)) & JUDGED & Q(Exists(_BY_A_VALIDATOR))
+
 STALE = Q(pk__in=Drift.objects.filter(snapshot=F("snapshot__page__snapshot"), confirmed_at=None).values("question"))
 
 STANDINGS = {

@@ -11,7 +11,7 @@ from civi.models import Member
 from civi.text import clean, normalise_space
 from validation.drift import check_questions
 from validation.models import Question
-from validation.outcomes import AWAITING, FIRST_PASS, FLAGGED, current_questions
+from validation.outcomes import AWAITING, FIRST_PASS, FLAGGED, WORDED, current_questions
 from validation.writing import Wording, check_wording, lock_page, refuse_duplicate
 
 MAX_NOTE = 2000
@@ -76,6 +76,11 @@ def obstacle_to_repair(question: Question) -> str:
 def revisions_of(question: Question) -> list[Question]:
     same = Question.objects.filter(jurisdiction=question.jurisdiction_id, code=question.code)
     return list(same.select_related("author").order_by("revision"))
+
+
+def is_author(member: Member, question: Question) -> bool:
+    revisions = Question.objects.filter(jurisdiction=question.jurisdiction_id, code=question.code)
+    return revisions.filter(WORDED, author=member, revision__lte=question.revision).exists()
 
 
 def _is(question: Question, state: Q) -> bool:

@@ -9,13 +9,14 @@ from civi.models import Study
 from civi.statistics.proportions import share
 from curation.models import Page
 from validation.models import Question
-from validation.outcomes import JUDGED, STANDING, STANDINGS
+from validation.outcomes import JUDGED, JUDGED_BY_AUTHOR, STANDING, STANDINGS
 
 MARKS = {
     "unmatched": ("Quote not on its page", Q(quotes_found=False, dropped="")),
     "unchecked": ("Quotes not checked", Q(quotes_found=None, dropped="")),
     "deselected": ("Page no longer selected", ~Q(page__status=Page.Status.SELECTED) & Q(dropped="")),
     "elsewhere": ("Validated elsewhere", Q(validated_elsewhere=True) & ~JUDGED),
+    "own": ("Judged by its author", JUDGED_BY_AUTHOR),
 }
 
 

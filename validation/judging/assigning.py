@@ -7,10 +7,10 @@ from django.db import connection, transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from civi.models import Member, Study
-from validation.judging.dealing import SEATS, fill_seats
+from validation.judging.dealing import SEATS, Seats, fill_seats
 from validation.judging.prepared import Prepared
 from validation.models import Assignment, Question, Roster, Share, Verdict
-from validation.outcomes import current_questions
+from validation.outcomes import WORDED, current_questions
 
 BATCH = 5_000
 
@@ -90,7 +90,12 @@ def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) 
         (question, validator): pk
         for question, validator, pk in assignments.values_list("question", "share__validator", "pk")
     }
-    waiting = [seat for seat in stored if seat[0] in places and seat[1] in validators and seat not in given]
+    authors = _authors(study)
+    waiting = [
+        (question, validator)
+        for question, validator in sorted(stored.keys() - given.keys())
+        if question in places and validator in validators and validator not in authors[question]
+    ]
 
     holders: dict[int, list[int]] = {question: [] for question in places}
     for question, validator in [*given, *(_under_way(waiting, given, places) if afresh else waiting)]:
@@ -98,7 +103,7 @@ def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) 
             holders[question].append(validator)
     pages = defaultdict(list)
     for question, place in places.items():
-        pages[place].append(holders[question])
+        pages[place].append(Seats(holders[question], authors[question]))
     fill_seats(pages.values(), validators)
 
     seats = [(question, validator) for question in places for validator in holders[question]]
@@ -114,6 +119,17 @@ def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) 
     finals = Counter(question for (question, _), final in given.items() if final)
     roster.questions, roster.vacancies = len(places), SEATS * len(places) - len(seats)
     roster.decided = sum(count == SEATS for count in finals.values())
+
+
+def _authors(study: Study) -> dict[int, set[int]]:
+    """By question: who wrote or repaired it, in this revision or an earlier one."""
+    authors: dict[int, set[int]] = defaultdict(set)
+    revisions = study.questions.filter(WORDED | Q(revision__gt=1)).order_by("revision")
+    for pk, earlier, author, worded in revisions.values_list(
+        "pk", "revises", "author", ExpressionWrapper(WORDED, BooleanField())
+    ):
+        authors[pk] = authors[earlier] | ({author} if worded else set())
+    return authors
 
 
 def _under_way(waiting: list[_Seat], given: dict[_Seat, bool], places: dict[int, _Place]) -> list[_Seat]:

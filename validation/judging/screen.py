@@ -14,6 +14,7 @@ from validation.judging.queue import in_order, progress_of
 from validation.judging.verdicts import MAX_NOTE
 from validation.models import CRITERIA, Assignment, Question, Share
 from validation.quotes import locate
+from validation.revising import is_author
 
 STRIP_REACH = 5
 """How many of the page's questions are offered on each side of the one on screen."""
@@ -38,7 +39,8 @@ def _question(pk: int) -> QuerySet[Any]:
         alias: Coalesce(NullIf(f"{path}__title", Value("")), f"{path}__name", output_field=TextField())
         for alias, path in _LINEAGE.items()
     }
-    fields = ["page", "snapshot", "code", "revision", "stem", "options", "answer", "quotes"]
+    fields = ["page", "snapshot", "jurisdiction", "code", "origin", "stem", "options", "answer", "quotes"]
+    fields += ["revision", "revision_kind", "revision_note"]
     return Question.objects.filter(pk=pk).only(*fields).annotate(text=F("snapshot__text"), **names)
 
 
@@ -64,12 +66,14 @@ def describe(validator: Member, assignment: Assignment, *, showing: str = "") ->
     rows = _turns.rows(validator.pk, assignment.share_id, assignment.page_id)
     turns = [_turn(number, *row) for number, row in enumerate(rows, 1)]
     place = next(index for index, turn in enumerate(turns) if turn.question == question.pk)
+    has_author = question.revision > 1 or question.origin == Question.Origin.WRITTEN
     return {
         "validator": validator,
         "base": validator.study.url("judging:queue"),
         "question": question,
         "jurisdiction": ", ".join(filter(None, (getattr(question, alias) for alias in _LINEAGE))),
         "quotes": [(number, quote, number in found) for number, quote in enumerate(question.quotes, 1)],
+        "is_author": has_author and is_author(validator, question),
         "marks": marks,
         "source_key": source_key,
         "snapshot": snapshot,

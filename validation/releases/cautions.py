@@ -73,5 +73,6 @@ def _marks(study: Study, questions: QuerySet[Question], **filters: object) -> li
         "unchecked": ("question has", "questions have", "no page text or no quote to check: kept."),
         "deselected": ("question comes", "questions come", "from a page that is no longer selected: kept."),
         "elsewhere": ("question was", "questions were", "validated elsewhere."),
+        "own": ("question has", "questions have", "a verdict from someone who wrote or repaired it: kept and marked."),
     }
     return [_caution(counts[name], *wording[name], _listed(study, mark=name, **filters)) for name in MARKS]

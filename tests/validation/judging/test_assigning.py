@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -7,34 +8,35 @@ from hypothesis import strategies as st
 
 from civi.errors import Refused
 from civi.members import add_member, set_roles
-from tests.factories import client_for, make_member, make_page, make_question, make_verdict
-from tests.validation.judging.steps import finish, judge, queue_of
+from tests.factories import OPTIONS, QUOTE, client_for, make_member, make_page, make_question, make_verdict
+from tests.validation.judging.steps import finish, judge, queue_of, url_of
 from validation.judging.assigning import catch_up
-from validation.judging.dealing import fill_seats
+from validation.judging.dealing import Seats, fill_seats
 from validation.judging.queue import progress_of
 from validation.judging.verdicts import hand_in
 from validation.models import Verdict
 from validation.outcomes import accepted_questions
-from validation.revising import send_back
+from validation.revising import repair, send_back
+from validation.writing import Wording, write_question
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(sizes=st.lists(st.integers(1, 10), min_size=1, max_size=120), people=st.integers(2, 6))
 def test_every_question_gets_two_people_evenly_and_pages_stay_whole(sizes, people):
-    pages = [[[] for _ in range(size)] for size in sizes]
+    pages = [[Seats([]) for _ in range(size)] for size in sizes]
     fill_seats(pages, range(1, people + 1))
     for page in pages:
-        assert len(set(page[0])) == 2
-        assert all(set(holders) == set(page[0]) for holders in page)
-    load = Counter(holder for page in pages for holders in page for holder in holders)
+        assert len(set(page[0].holders)) == 2
+        assert all(set(holders) == set(page[0].holders) for holders, _ in page)
+    load = Counter(holder for page in pages for holders, _ in page for holder in holders)
     loads = [load[person] for person in range(1, people + 1)]
     assert max(loads) - min(loads) <= 2 * max(sizes)
 
 
 def test_every_pair_of_validators_shares_some_pages():
-    pages = [[[] for _ in range(7)] for _ in range(60)]
+    pages = [[Seats([]) for _ in range(7)] for _ in range(60)]
     fill_seats(pages, [1, 2, 3, 4])
-    assert {tuple(sorted(page[0])) for page in pages} == set(combinations([1, 2, 3, 4], 2))
+    assert {tuple(sorted(page[0].holders)) for page in pages} == set(combinations([1, 2, 3, 4], 2))
 
 
 def test_only_current_questions_that_need_verdicts_are_queued(study, ann, lead):
@@ -74,6 +76,49 @@ def test_a_third_validator_takes_a_third_but_no_page_that_is_begun_or_next(study
     for validator in (third, ann, bob):
         finish(validator)
     assert accepted_questions(study).count() == 24
+
+
+def written_by(author, page):
+    return write_question(page=page, wording=Wording("How much is it?", OPTIONS, "C", [QUOTE]), by=author)
+
+
+def repaired_by(author, page):
+    question = make_question(page, validated_elsewhere=True)
+    return repair(question=question, wording=replace(Wording.of(question), answer="C"), by=author)
+
+
+def repaired_and_sent_back(author, page):
+    return send_back(question=repaired_by(author, page), reason="", by=None)
+
+
+AUTHORSHIPS = pytest.mark.parametrize("made_by", [written_by, repaired_by, repaired_and_sent_back])
+
+
+@AUTHORSHIPS
+def test_an_author_gives_up_their_own_question_once_two_others_can_judge_it(study, ann, bob, questions, made_by):
+    judge(ann, questions[0])
+    own = made_by(ann, questions[0].page)
+    assert own in queue_of(ann)
+    third = make_member(study, "validator")
+    assert [own in queue_of(validator) for validator in (ann, bob, third)] == [False, True, True]
+
+
+@AUTHORSHIPS
+def test_in_a_team_of_two_an_author_judges_and_that_is_shown(study, ann, bob, lead, made_by):
+    page = make_page(study)
+    own = made_by(ann, page)
+    only_sent_back = send_back(question=make_question(page, validated_elsewhere=True), reason="", by=ann)
+    told = [
+        "You wrote or repaired" in client_for(validator).get(url_of(question)).text
+        for validator, question in [(ann, own), (bob, own), (ann, only_sent_back)]
+    ]
+    assert told == [True, False, False]
+    finish(ann)
+    finish(bob)
+    client = client_for(lead)
+    assert accepted_questions(study).count() == 2
+    assert "1 question has a verdict from someone who wrote" in client.get(study.url("releases:list")).text
+    assert "Judged by its author" in client.get(study.url("generation:question", own.pk)).text
 
 
 def test_a_replaced_validator_keeps_handed_in_work_and_the_rest_passes_on(study, ann, bob, lead, questions):

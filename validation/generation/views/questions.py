@@ -20,7 +20,7 @@ from validation.generation.funnel import MARKS
 from validation.generation.views.parameters import chosen, search_words
 from validation.judging.blinding import verdicts_visible_to
 from validation.models import Question, Verdict
-from validation.outcomes import STANDING, STANDINGS, standing_of
+from validation.outcomes import JUDGED_BY_AUTHOR, STANDING, STANDINGS, standing_of
 from validation.quotes import locate, missing_quotes
 from validation.revising import obstacle_to_repair, revisions_of
 
@@ -78,6 +78,7 @@ def question_detail(request: HttpRequest, member: Member, question_id: int) -> H
         "revisions": revisions,
         "latest": revisions[-1],
         "verdicts": verdicts_on(question, member),
+        "judged_by_author": Question.objects.filter(JUDGED_BY_AUTHOR, pk=question.pk).exists(),
         "releases": question.releases.order_by("pk"),
         "drift": drift,
         "diff": compare(snapshot.text, drift.snapshot.text) if drift and snapshot else None,
