@@ -1,5 +1,7 @@
 """What this stage adds to the foundation."""
 
+from itertools import groupby
+
 from civi import registry
 from civi.jobs import handlers
 from civi.models import Job, Member, Role, Study
@@ -11,7 +13,7 @@ from curation.cells.signing import release_cells
 from curation.fetching import FetchPages
 from curation.grid import cells_in_order, lay_out_grid
 from curation.jurisdictions import cities_without_state
-from curation.models import Page
+from curation.models import Opinion, Page
 
 # A cell's undecided pages may all be ones that this curator has left so. Only the first few cells are looked into.
 _CELLS_SEARCHED = 3
@@ -40,8 +42,7 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
     if not member.is_curator and study.questions.exists():
         # A lead whose study has moved on, or came in with its questions, is not asked to fill every short cell.
         mine = [cell for cell in mine if cell.assigned or cell.undecided]
-    mine.sort(key=lambda cell: (not cell.assigned, not cell.undecided, not cell.pages))
-    actions = [_next_step(member, mine)] if mine and member.may_curate else []
+    actions = [_next_step(member, _in_order_for(member, mine))] if mine and member.may_curate else []
     if member.may_curate and any(cell.unfetched for cell in cells) and (untried := _never_fetched(study)):
         title, why = f"Fetch {counted(untried, 'page')}", "Generation, judging and diagnosis all read a page’s text."
         actions.insert(0, NextAction(Role.CURATOR, title, why, "Go to curation", study.url("curation:grid")))
@@ -57,6 +58,27 @@ def _never_fetched(study: Study) -> int:
     if study.jobs.filter(kind=FetchPages.kind, state=Job.State.RUNNING).exists():
         return 0
     return study.pages.filter(status=Page.Status.SELECTED, snapshot=None, problem="").count()
+
+
+def _in_order_for(member: Member, cells: list[Progress]) -> list[Progress]:
+    """Their own cells, then those that nobody has begun. Among equals, each curator starts at another place."""
+    study = member.study
+    worked = set(study.pages.exclude(added_by=None).values_list("cell", "added_by").distinct())
+    worked |= set(Opinion.objects.filter(page__study=study).values_list("page__cell", "curator").distinct())
+    team = list(study.members.filter(is_curator=True).order_by("pk").values_list("pk", flat=True))
+    taken = {cell for cell, worker in worked if worker in team}
+    place = team.index(member.pk) if member.pk in team else len(team)
+
+    def claim(progress: Progress) -> tuple[bool, ...]:
+        own = (progress.cell.pk, member.pk) in worked
+        others = progress.cell.pk in taken and not own and not progress.assigned
+        return not progress.assigned, others, not progress.undecided, not own, not progress.pages
+
+    ordered = []
+    for _, equals in groupby(sorted(cells, key=claim), claim):
+        tier = list(equals)
+        ordered += tier[place % len(tier) :] + tier[: place % len(tier)]
+    return ordered
 
 
 def _next_step(member: Member, cells: list[Progress]) -> NextAction:
