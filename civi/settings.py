@@ -116,6 +116,8 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+# A grid of tick boxes, such as cells × curators, passes Django's 1,000. Its limit on a request's size still holds.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 100_000
 ROOT_URLCONF = "civi.urls"
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.

@@ -68,7 +68,8 @@ def assignments(request: HttpRequest, member: Member) -> HttpResponse:
             for cell in (progress.cell for progress in cells):
                 add = [curator for curator in team if f"{cell.pk}-{curator.pk}" in ticked]
                 remove = [curator for curator in team if f"{cell.pk}-{curator.pk}" in unticked]
-                assign(cell=cell, add=add, remove=remove, by=member)
+                if add or remove:
+                    assign(cell=cell, add=add, remove=remove, by=member)
         messages.success(request, "Assignments saved.")
         return redirect(study.url("curation:grid"))
     return render(request, "curation/assignments.html", {"cells": cells, "team": team})

@@ -4,7 +4,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 
 from civi.errors import Refused
-from civi.members import set_roles
+from civi.members import add_member, set_roles
 from civi.studies import change_study
 from curation.candidates.opinions import Seen
 from curation.candidates.pool import add_candidates
@@ -167,6 +167,25 @@ def test_two_leads_assignments_add_up(study, cell, lead, ana, ben):
     assert progress(cell).assigned == [ana, ben]
     client_for(lead).post(study.url("curation:assignments"), {"before": f"{cell.pk}-{ana.pk}"})
     assert progress(cell).assigned == [ben]
+
+
+def test_a_big_teams_assignments_are_saved_in_one_go(study, lead):
+    team = [add_member(study=study, name=f"Curator {number}", roles=["curator"]) for number in range(30)]
+    ticks = [f"{cell.pk}-{curator.pk}" for cell in study.cells.all() for curator in team]
+    client_for(lead).post(study.url("curation:assignments"), {"assigned": ticks})
+    assert study.cells.filter(curators__in=team).count() == 1080
+
+
+def test_unassigned_curators_are_sent_to_different_cells_and_back_to_their_own(study, cell, ana, ben):
+    def sent_to(curator):
+        return describe(curator)[1][0].url
+
+    assert sent_to(ana) != sent_to(ben)
+    (page,) = add_candidates(cell=cell, addresses=["toronto.ca/fees"], by=ben).pages
+    own = study.url("curation:page", page.pk)
+    assert sent_to(ben) == own and sent_to(ana) not in (own, study.url("curation:cell", cell.pk))
+    assign(cell=cell, add=[ana], by=None)
+    assert sent_to(ana) == own
 
 
 def test_the_home_leads_to_the_next_page_and_then_to_the_sign_off(study, cell, page, ana):
