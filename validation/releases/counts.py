@@ -1,6 +1,7 @@
 """Questions per cell, laid out as the paper's Table 4."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from django.db.models import Count, QuerySet
@@ -59,6 +60,15 @@ class CountTable:
     @property
     def thin(self) -> list[CellCount]:
         return [item for row in self.rows for item in row.cells if item.thin]
+
+    @property
+    def size(self) -> int:
+        return sum(len(row.cells) for row in self.rows)
+
+    @cached_property
+    def thin_stands_out(self) -> bool:
+        """A badge on most cells would single out none."""
+        return len(self.thin) <= self.size / 2
 
 
 def count_table(study: Study, questions: QuerySet[Question], earlier: QuerySet[Question] | None = None) -> CountTable:

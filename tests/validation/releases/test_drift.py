@@ -130,6 +130,14 @@ def test_of_several_workers_one_starts_a_recheck_that_is_due(study, lead, questi
     assert not RecheckSchedule.objects.exists()
 
 
+def test_a_recheck_takes_the_sites_in_turn(study):
+    pages = [make_page(study, level=level) for level in ("federal", "federal", "state", "state")]
+    for page in pages:
+        make_question(page)
+    tasks = start_recheck(study=study, by=None, foreground=True).tasks.order_by("pk")
+    assert [task.item for task in tasks] == [pages[place].pk for place in (0, 2, 1, 3)]
+
+
 def test_the_demo_is_never_rechecked(db):
     demo = make_study(is_demo=True)
     make_question(make_page(demo))

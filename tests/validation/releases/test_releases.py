@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from civi.strata import PAPER_DIVISIONS, Level
 from curation.places import PlaceNames
-from tests.factories import client_for, make_member, make_page, make_question, make_release, make_verdict
+from tests.factories import client_for, make_member, make_page, make_question, make_release, make_study, make_verdict
 from validation.models import Question
 from validation.releases.comparing import compare
 from validation.releases.counts import count_table
@@ -58,7 +58,15 @@ def test_thin_cells_and_unfinished_work_are_named_before_freezing(study, lead, c
     shown, printed = client_for(lead).get(study.url("releases:list")).text, civi("release", "v1")
     assert all(line in shown and line in printed for line in expected)
     assert "Freeze 2 questions" in shown
+    assert "36 of 36 cells are thin" in shown and ">Thin<" not in shown
     assert "Froze v1: 2 questions" in printed
+
+
+def test_a_thin_cell_among_full_ones_is_marked(db):
+    study = make_study(divisions=["04"], countries=["Canada"], pages_per_cell=1, min_questions=1)
+    for level in ("federal", "state"):
+        make_question(make_page(study, level=level), validated_elsewhere=True)
+    assert client_for(make_member(study, "lead")).get(study.url("releases:list")).text.count(">Thin<") == 1
 
 
 def test_freezing_refuses_an_empty_release_and_a_used_name(study, lead, civi):
