@@ -1,10 +1,13 @@
 """ARISE: why a search agent got a question wrong."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from civi.addresses import page_key
 from civi.text import normalise_space
+
+DIGEST_BYTES = 8
 
 
 class Mode(StrEnum):
@@ -31,6 +34,14 @@ def classify(*, injected_correct: bool | None, searched: bool, gold_retrieved: b
 def includes_page(urls: Iterable[str], gold_urls: Iterable[str]) -> bool:
     """`gold_urls` are the page's own address and its snapshot's redirect target."""
     return not {page_key(url) for url in gold_urls}.isdisjoint(map(page_key, urls))
+
+
+def page_digests(urls: Iterable[str]) -> bytes:
+    """A few bytes for each page, the same for every spelling of its address.
+
+    Answers store these, so a change to `page_key` needs a migration that makes them again from the traces.
+    """
+    return b"".join(hashlib.blake2b(page_key(url).encode(), digest_size=DIGEST_BYTES).digest() for url in urls)
 
 
 def evidence_shown(quotes: Sequence[str], excerpts: Iterable[str]) -> bool | None:

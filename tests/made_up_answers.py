@@ -1,5 +1,6 @@
 """Made-up releases and runs of any size, written straight into the database."""
 
+import functools
 import itertools
 import json
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from civi.packing import pack
 from civi.strata import PAPER_DIVISIONS, Level
 from curation.places import PlaceNames
 from evaluation.agent.settings import Settings
+from evaluation.arise import page_digests
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.models import Answer, Diagnosis, Run, Subset, Trace
 from tests.factories import make_page, unsaved_question
@@ -32,6 +34,7 @@ LEGEND = """One character for each question:
     +  right, with a search      =  right, without one     .  unscored
     B  search bypass             R  retrieval              G  grounding      C  comprehension
     w  wrong, with a search      n  wrong, without one     0  no selection   ?  unread
+A search finds the question's page in +, G and C, and misses it in R and w.
 """
 _LETTERS = {"+": "CH", "=": "CH", "0": "", "?": None}
 _fingerprints = itertools.count()
@@ -75,24 +78,31 @@ def make_run(release, model, outcomes, *, condition="agentic", answers=None, **f
 
 
 def add_answers(run, outcomes, *, cited=lambda place: [], reply="Answer: C, H", **columns):
-    """With no `reply`, the answers get no traces."""
+    """`reply` is a text, or a function from a question's place to one."""
     questions = ids_in(run.questions())
     given = {pk: (at, mark) for at, (pk, mark) in enumerate(zip(questions, outcomes, strict=False)) if mark != "."}
+    pages = dict(run.questions().values_list("pk", "page__url"))
     _insert(
         Answer,
         {"run": run.pk, **columns},
-        ["question", "searched", "letters", "correct", "cited"],
+        ["question", "searched", "letters", "correct", "cited", "retrieved_pages"],
         [
-            (pk, mark in "+RGCw", _LETTERS.get(mark, "A"), mark in "+=", json.dumps(cited(place)))
+            (
+                *(pk, mark in "+RGCw", _LETTERS.get(mark, "A"), mark in "+=", json.dumps(cited(place))),
+                _retrieved(pages[pk] if mark in "+GC" else "https://elsewhere.example/") if mark in "+RGCw" else b"",
+            )
             for pk, (place, mark) in given.items()
         ],
     )
     answers = {question: pk for question, pk in run.answers.values_list("question", "pk") if question in given}
-    if reply:
-        _insert(
-            Trace, {"reply": reply, "packed": pack({"retrieved": []})}, ["answer"], [(pk,) for pk in answers.values()]
-        )
+    replies = [(pk, reply(given[question][0]) if callable(reply) else reply) for question, pk in answers.items()]
+    _insert(Trace, {"packed": pack({"retrieved": []})}, ["answer", "reply"], replies)
     diagnose(run, "".join(mark if mark in "BRGC" else "." for mark in outcomes), reply=reply)
+
+
+@functools.cache
+def _retrieved(url):
+    return page_digests([*(f"https://other.example/{number}" for number in range(7)), url])
 
 
 def diagnose(run, modes, reply="Answer: C, H"):

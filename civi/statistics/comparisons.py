@@ -3,11 +3,21 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations, permutations
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from civi.statistics.proportions import Interval, clustered_variance, score_interval, t_critical, t_interval
+from civi.statistics.proportions import (
+    Interval,
+    clustered_variance,
+    score_interval,
+    t_critical,
+    t_interval,
+    without_empty,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 Person = TypeVar("Person", bound=Hashable)
 Question = TypeVar("Question", bound=Hashable)
@@ -45,21 +55,23 @@ class _Spread(NamedTuple):
     degrees_of_freedom: float
 
 
-def paired_difference_of_pages(pages: Iterable[tuple[int, int, int]]) -> PairedDifference | None:
+def paired_difference_of_pages(pages: "ArrayLike") -> PairedDifference | None:
     """First run's accuracy minus the second's, from each page's (only first right, only second right, questions).
 
     A t test on pages − 1 with a cluster-robust variance. That variance can be zero by luck when few answers differ,
     so it is never taken below Agresti and Min's for independent pairs.
     """
-    counted = [page for page in pages if page[2]]
-    if not counted:
+    import numpy as np
+
+    counted = without_empty(pages, 3)
+    if not len(counted):
         return None
-    only_first, only_second, n = (sum(column) for column in zip(*counted, strict=True))
+    only_first, only_second, n = counted.sum(axis=0).tolist()
     difference = (only_first - only_second) / n
     if len(counted) == 1:
         return PairedDifference(n, difference, None, None, only_first, only_second)
     independent = (only_first + only_second + 1 - (only_first - only_second) ** 2 / (n + 2)) / (n + 2) ** 2
-    clustered = clustered_variance([(first - second, size) for first, second, size in counted])
+    clustered = clustered_variance(np.column_stack([counted[:, 0] - counted[:, 1], counted[:, 2]]))
     interval, p_value = _test_difference(difference, _Spread(max(clustered, independent), len(counted) - 1))
     return PairedDifference(n, difference, interval, p_value, only_first, only_second)
 

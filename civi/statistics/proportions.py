@@ -2,7 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+    from numpy.typing import ArrayLike
 
 Z_95 = 1.959963984540054
 _DRAWS_AT_ONCE = 250_000
@@ -50,27 +54,36 @@ def t_interval(
     return Interval(max(within[0], value - margin), min(within[1], value + margin))
 
 
-def clustered_variance(clusters: list[tuple[int, int]]) -> float:
-    """The cluster-robust variance of a mean, from two or more clusters' (sum, size)."""
-    n = sum(size for _, size in clusters)
-    mean = sum(total for total, _ in clusters) / n
-    squares = math.fsum((total - mean * size) ** 2 for total, size in clusters)
-    return len(clusters) / (len(clusters) - 1) * squares / n**2
+def clustered_variance(clusters: "ArrayLike") -> float:
+    """The cluster-robust variance of a mean, from a row of (sum, size) for each of two or more clusters."""
+    import numpy as np
+
+    totals, sizes = np.asarray(clusters).T
+    squares = ((totals - totals.sum() / sizes.sum() * sizes) ** 2).sum()
+    return float(len(sizes) / (len(sizes) - 1) * squares / sizes.sum() ** 2)
 
 
-def clustered_interval(clusters: Iterable[tuple[int, int]]) -> Interval | None:
+def without_empty(clusters: "ArrayLike", width: int) -> "ndarray":
+    """The rows of counts whose last, the cluster's size, is not zero."""
+    import numpy as np
+
+    table = np.asarray(clusters, dtype=int).reshape(-1, width)
+    return table[table[:, -1] > 0]
+
+
+def clustered_interval(clusters: "ArrayLike") -> Interval | None:
     """For each page's (correct, n): Wilson's interval at the effective sample size, with t on pages − 1.
 
     It is never narrower than Wilson's own. One page cannot show how pages differ, so it gives None.
     """
-    pages = [(correct, size) for correct, size in clusters if size]
+    pages = without_empty(clusters, 2)
     if len(pages) < 2:
         return None
-    n = sum(size for _, size in pages)
-    accuracy = sum(correct for correct, _ in pages) / n
+    correct, n = pages.sum(axis=0).tolist()
+    accuracy = correct / n
     if accuracy in (0, 1):
         # Nothing shows how alike a page's questions are, so assume that they stand or fall together.
-        effective_n = n**2 / sum(size**2 for _, size in pages)
+        effective_n = n**2 / int((pages[:, 1] ** 2).sum())
     else:
         spread = accuracy * (1 - accuracy)
         effective_n = spread / max(clustered_variance(pages), spread / n)

@@ -12,6 +12,7 @@ from civi.files.problems import structured
 from civi.packing import pack
 from civi.tables import Row, Sheet
 from evaluation.agent.settings import Settings
+from evaluation.arise import page_digests
 from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
 from evaluation.files.records import (
     AnswerRecord,
@@ -101,6 +102,7 @@ def _read_reply(row: Row) -> Reply | None:
     fields: dict[str, Any] = {
         "searched": bool(retrieved) if searched is None else searched,
         "cited": once_each(read_list(row, "cited")) if "cited" in row.values else cited_urls(text),
+        "retrieved_pages": page_digests(retrieved),
         "cut_off": bool(read_truth(row, "cut_off")),
         "served_by": row.get("served_by"),
         **{name: read_letters(row, name) for name in READINGS if name in row.values},

@@ -11,6 +11,7 @@ from civi.files.importing import Batch, each
 from civi.packing import pack
 from civi.tables import Row, Sheet
 from curation.files.placing import place_in_name
+from evaluation.arise import page_digests
 from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list, read_truth
 from evaluation.files.storing import store_answers
 from evaluation.models import Run
@@ -65,6 +66,7 @@ def _reply(row: Row, key: str, stem: str, options: list[str]) -> Reply | None:
     fields: dict[str, Any] = {
         "searched": bool(retrieved) if searched is None else searched,
         "cited": once_each(read_list(row, cited)) if cited in row.values else cited_urls(text),
+        "retrieved_pages": page_digests(retrieved),
         # The authors leave the cell empty where their extractor found no selection.
         "extractor_letters": (letters or "") if f"extracted_{key}" in row.values else None,
     }

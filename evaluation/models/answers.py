@@ -32,6 +32,7 @@ class Answer(models.Model):
     correct = models.BooleanField()
 
     cited = models.JSONField(default=list, help_text="Unique URLs.")
+    retrieved_pages = models.BinaryField(default=bytes, help_text="`page_digests` of what its trace retrieved.")
 
     frozen = Frozen(except_for=(*SCORE_FIELDS, "cost"))
 
@@ -40,6 +41,8 @@ class Answer(models.Model):
 
 
 class Trace(models.Model):
+    """The database keeps an index of each reply's words: see `evaluation.results.reply_search`."""
+
     answer = models.OneToOneField(Answer, models.PROTECT, primary_key=True, related_name="trace")
     reply = models.TextField()
     packed = models.BinaryField(help_text="`Episode.trace()`. An imported answer has only `retrieved`.")

@@ -12,10 +12,11 @@ from evaluation.results.exhibits import (
     correlation,
     expense,
     failures,
+    misses,
     pairs,
     places,
+    questions,
     ranking,
-    sources,
 )
 from evaluation.results.scope import Scope
 
@@ -88,12 +89,12 @@ TOPICS = [
         "Checks",
         {"evidence": checks.evidence, "cited-rule": checks.cited_rule, "retry-control": checks.retry_control},
     ),
-    Topic(DIAGNOSIS, "suspects", "Suspect questions", {"suspects": sources.suspects}),
+    Topic(DIAGNOSIS, "suspects", "Suspect questions", {"suspects": questions.suspects}),
     Topic(
         DIAGNOSIS,
         "institutions",
         "For governments",
-        {"institutions": sources.institutions, "missed-pages": sources.missed_pages},
+        {"institutions": misses.institutions, "missed-pages": misses.missed_pages},
     ),
 ]
 EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.items()}

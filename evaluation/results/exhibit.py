@@ -33,6 +33,8 @@ class Entry:
     url: str = ""
     note: str = ""
     actions: Sequence[Action] = ()
+    parts: "Sequence[Entry]" = ()
+    """The items of a list, where each has a link of its own."""
 
     @property
     def is_number(self) -> bool:
@@ -113,7 +115,11 @@ def of_points(value: float | None, interval: Interval | None = None, url: str = 
 
 
 def of_range(value: float | None, url: str = "") -> Entry:
-    return Entry(value, lambda size: points(size).removeprefix("+"), url=url)
+    return Entry(value, lambda size: points(size).removeprefix("+"), url=url if value is not None else "")
+
+
+def of_parts(parts: Sequence[Entry], if_none: str) -> Entry:
+    return Entry(", ".join(part.text for part in parts) or if_none, parts=parts)
 
 
 def p_value(value: float) -> str:

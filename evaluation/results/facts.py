@@ -155,7 +155,6 @@ class RunFacts:
             **{mode.value: mask for mode, mask in modes.items()},
             "diagnosed": diagnosed,
             "retrieval_bound": modes[Mode.SEARCH_BYPASS] | modes[Mode.RETRIEVAL],
-            "gold_missed": diagnosed & searched & (found["gold_retrieved"] == 0),
             "evidence_shown": diagnosed & (found["evidence_shown"] == 1),
             "evidence_not_shown": diagnosed & (found["evidence_shown"] == 0),
             "evidence_unknown": diagnosed & ~(found["evidence_shown"] >= 0),

@@ -46,11 +46,12 @@ def minus(first: float | None, second: float | None) -> float | None:
     return None if first is None or second is None else first - second
 
 
-def _by_page(questions: Questions, *masks: Array) -> Iterable[tuple[int, ...]]:
+def _by_page(questions: Questions, *masks: Array) -> Array:
+    """A row for each page, with its count of each mask."""
     import numpy as np
 
     pages = questions.cluster.max() + 1
-    return zip(*(np.bincount(questions.cluster[mask], minlength=pages).tolist() for mask in masks), strict=True)
+    return np.array([np.bincount(questions.cluster[mask], minlength=pages) for mask in masks]).T
 
 
 def accuracy(run: RunFacts, within: Array) -> Rate:
@@ -58,8 +59,7 @@ def accuracy(run: RunFacts, within: Array) -> Rate:
 
 
 def clustered_accuracy(run: RunFacts, within: Array) -> Interval | None:
-    pages = _by_page(run.questions, run["right"] & within, run["scored"] & within)
-    return clustered_interval((right, scored) for right, scored in pages)
+    return clustered_interval(_by_page(run.questions, run["right"] & within, run["scored"] & within))
 
 
 def mean_accuracy_interval(runs: Sequence[RunFacts], within: Array) -> Interval | None:
@@ -102,7 +102,7 @@ def difference(first: RunFacts, second: RunFacts, within: Array) -> PairedDiffer
     only_first, only_second = first["right"] & second["wrong"], first["wrong"] & second["right"]
     common = first["scored"] & second["scored"]
     pages = _by_page(first.questions, only_first & within, only_second & within, common & within)
-    return paired_difference_of_pages((won, lost, size) for won, lost, size in pages)
+    return paired_difference_of_pages(pages)
 
 
 def clear_wins(runs: Sequence[RunFacts], within: Array) -> set[tuple[int, int]]:
@@ -129,6 +129,11 @@ def tally(runs: Iterable[RunFacts], within: Array, *marks: str) -> int:
             mask = mask & run[mark]
         total += count(mask)
     return total
+
+
+def per_question(masks: Iterable[Array], within: Array) -> Array:
+    """At each question, how many of the masks are true."""
+    return sum(masks, within * 0) * within
 
 
 def failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> Rate:

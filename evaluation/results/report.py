@@ -76,15 +76,16 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         for axis in AXES
     }
     by_axis["by_level"] = {level: _counts(metrics.Rate(0, 0)) for level in Level.values} | by_axis["by_level"]
+    closed_book = lineup.counterpart(facts, Run.Condition.CLOSED_BOOK, scope.runs)
     agentic_only = {
         "search_rate": metrics.search_rate(facts, whole).value,
         "search_rate_by_level": {
             part.filters["level"]: metrics.search_rate(facts, part.mask).value for part in scope.parts("level")
         },
         "no_search_accuracy": metrics.no_search_accuracy(facts, whole).value,
-        "delta_skip": metrics.delta_skip(
-            facts, lineup.counterpart(facts, Run.Condition.CLOSED_BOOK, scope.runs), whole
-        ),
+        "delta_skip": metrics.delta_skip(facts, closed_book, whole),
+        "closed_book_run": closed_book
+        and {"name": closed_book.name, "asked_alike": lineup.asked_alike(run, closed_book.run)},
         "arise": {mode.value: metrics.tally([facts], whole, mode) for mode in Mode},
     }
     return {

@@ -15,6 +15,7 @@ from evaluation.results import lineup
 from evaluation.results.authority import Authority
 from evaluation.results.facts import Array, RunFacts, questions_of, runs_of
 from evaluation.results.metrics import accuracy, count, tally
+from evaluation.results.retrieval import GoldPages, gold_pages
 from validation.models import Release
 
 Item = TypeVar("Item")
@@ -109,6 +110,10 @@ class Scope:
         return Authority(self.study)
 
     @cached_property
+    def gold_pages(self) -> GoldPages:
+        return gold_pages(self.release)
+
+    @cached_property
     def baseline(self) -> BaselineSummary | None:
         return reported_baseline(self.release)
 
@@ -133,7 +138,7 @@ class Scope:
 
     def answers(self, runs: Iterable[RunFacts], **filters: object) -> str:
         """Where the explorer lists the answers behind a number."""
-        narrowed = {"run": [facts.run.pk for facts in runs], "model": (), "condition": ()}
+        narrowed = {"run": "-".join([str(facts.run.pk) for facts in runs]), "model": (), "condition": ()}
         return self._with_filters(self._explorer, narrowed | filters)
 
     def _with_filters(self, path: str, query: Mapping[str, object]) -> str:

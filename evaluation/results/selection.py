@@ -1,20 +1,21 @@
 """The answers that the explorer's filters pick out. They read the same marks as the numbers that link here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import and_, or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Q
 from django.http import QueryDict
 
 from civi.text import clean, normalise_space
-from evaluation.models import Answer
+from curation.models import Institution, Page
 from evaluation.results.authority import citing
 from evaluation.results.exhibit import full_name, listed
 from evaluation.results.exhibits.wording import MODE_LABELS
 from evaluation.results.facts import Array, RunFacts
 from evaluation.results.memo import remembered
+from evaluation.results.reply_search import Phrase
+from evaluation.results.retrieval import found_and_missed
 from evaluation.results.scope import Scope
 
 MAX_SEARCH = 200
@@ -38,7 +39,8 @@ MARKS: dict[str, dict[str, str]] = {
         "searched": "Searched",
         "not_searched": "Did not search",
         "cites": "Cites a URL",
-        "gold_missed": "Failed, and missed the page",
+        "gold_found": "Searched, and found the page",
+        "gold_missed": "Searched, and missed the page",
         "evidence_shown": "Failed, quote shown",
         "evidence_not_shown": "Failed, quote not shown",
         "evidence_unknown": "Failed, excerpts unknown",
@@ -63,13 +65,14 @@ class Selection:
         self.marks = {name: [mark for mark in known if mark in asked[name]] for name, known in MARKS.items()}
         self.words = normalise_space(clean(query.get("q", "")))[:MAX_SEARCH]
         self.in_replies = query.get("in") == "replies"
+        self.phrase = Phrase(self.words) if self.words and self.in_replies else None
         runs = scope.runs_in(scope.condition) if "condition" in scope.filters else scope.runs
         chosen = self._named("run")
         self.runs = [run for run in runs if run in chosen] if chosen else runs
         self.narrowings = list(self._narrowings())
 
     def _named(self, name: str) -> list[RunFacts]:
-        ids = set(self.query.getlist(name))
+        ids = set("-".join(self.query.getlist(name)).split("-"))
         return [run for run in self.scope.all_runs if str(run.run.pk) in ids]
 
     def _narrowings(self) -> Iterator[Narrowing]:
@@ -113,26 +116,52 @@ class Selection:
         within = self.scope.mask
         if self.words and not self.in_replies:
             within = within & self._in_questions()
-        masks = [self._kept(run, within) for run in self.runs]
-        return np.divmod(np.flatnonzero(np.array(masks, dtype=bool).T), max(len(masks), 1))
+        kept = np.array([self._kept(run, within) for run in self.runs], dtype=bool)
+        if self.phrase and kept.any():
+            ids = np.nan_to_num([run.answers.ids for run in self.runs])[kept].astype(int)
+            kept[kept] = np.isin(ids, self._in_replies(self.phrase, int(ids.min()), int(ids.max())))
+        return np.divmod(np.flatnonzero(kept.T), max(len(kept), 1))
 
     def _kept(self, run: RunFacts, within: Array) -> Array:
         kept = reduce(and_, (narrowing.keeps(run) for narrowing in self.narrowings), within)
         for marks in (self.marks["outcome"] or ["scored"], self.marks["mode"], self.marks["behaviour"]):
             if marks:
-                kept = kept & reduce(or_, (citing(run) if mark == "cites" else run[mark] for mark in marks))
-        return kept & self._in_replies(run) if self.words and self.in_replies and kept.any() else kept
+                kept = kept & reduce(or_, (self._marked(run, mark) for mark in marks))
+        return kept
+
+    def _marked(self, run: RunFacts, mark: str) -> Array:
+        if mark in ("gold_found", "gold_missed"):
+            return found_and_missed(run, self.scope.gold_pages)[mark == "gold_missed"]
+        return citing(run) if mark == "cites" else run[mark]
 
     def _in_questions(self) -> Array:
-        fields = ("code", "stem", "options", "page__url", "page__title", "institution__name")
-        anywhere = reduce(or_, (Q(**{f"{field}__icontains": self.words}) for field in fields))
-        return self.scope.questions.among(self.scope.release.questions.filter(anywhere).values_list("pk", flat=True))
+        """Matched here, because SQLite ignores the case of ASCII letters alone, and stores options with escapes."""
+        import numpy as np
 
-    def _in_replies(self, run: RunFacts) -> Array:
-        """Every reply must be read, so the latest search is kept for its next pages."""
+        release, questions, words = self.scope.release, self.scope.questions, self.words.casefold()
 
-        def search() -> Array:
-            found = Answer.objects.filter(run=run.run, trace__reply__icontains=self.words)
-            return run.questions.among(found.values_list("question", flat=True))
+        def read() -> list[str]:
+            rows = release.questions.order_by("pk").values_list("code", "stem", "options")
+            return [_searchable(code, stem, *options) for code, stem, options in rows]
 
-        return remembered(("search", run.run.pk), (self.words, run.version), search, len)
+        def named(rows: Iterable[tuple[Any, ...]]) -> list[int]:
+            return [pk for pk, *texts in rows if words in _searchable(*texts)]
+
+        texts = remembered(("texts", release.pk), release.frozen_at, read, lambda texts: sum(map(len, texts)))
+        pages = Page.objects.filter(pk__in=release.questions.values("page")).values_list("pk", "url", "title")
+        bodies = Institution.objects.filter(jurisdiction__study=release.study_id).values_list("pk", "name")
+        return (
+            np.array([words in text for text in texts])
+            | np.isin(questions.page, named(pages))
+            | np.isin(questions.institution, named(bodies))
+        )
+
+    def _in_replies(self, phrase: Phrase, first: int, last: int) -> Array:
+        """The latest search is kept for its next pages."""
+        version = self.words, first, last, *(run.version for run in self.scope.all_runs)
+        slot = "search", self.scope.release.pk
+        return remembered(slot, version, lambda: phrase.answers_between(first, last), lambda ids: ids.nbytes)
+
+
+def _searchable(*texts: str) -> str:
+    return "\n".join(map(normalise_space, texts)).casefold()

@@ -1,5 +1,6 @@
 """An exhibit's table as CSV, as LaTeX and as plain text."""
 
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +10,10 @@ from evaluation.results.exhibit import Entry, Exhibit
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "tex": "application/x-tex; charset=utf-8"}
 PROSE_FROM = 45
-"""A column with text longer than this wraps."""
+"""In LaTeX, a column with sentences longer than this wraps."""
+LEAST_COLUMN = 10
+LONG_FROM = 30
+_INSIDE_ADDRESS = re.compile(r"(?<=[a-z][./])(?=[a-z])")
 
 _CSV_FIELDS: dict[str, Callable[[Entry], Any]] = {
     "": lambda entry: entry.value,
@@ -44,35 +48,72 @@ def as_csv(exhibit: Exhibit) -> bytes:
 
 
 def as_latex(exhibit: Exhibit) -> bytes:
-    def entry(entry: Entry) -> str:
-        detail = rf" {{\scriptsize ({entry.detail.translate(_LATEX)})}}" if entry.detail else ""
-        return entry.text.translate(_LATEX) + detail
-
-    def lines(rows: Sequence[Sequence[Entry]]) -> list[str]:
-        return [r"\midrule", *(" & ".join(map(entry, row)) + r" \\" for row in rows)] if rows else []
-
-    kinds = [
-        "r" if is_number else "p{7cm}" if any(len(row[at].text) > PROSE_FROM for row in exhibit.rows) else "l"
-        for at, (_, is_number) in enumerate(exhibit.headings)
-    ]
     caption = " ".join([f"{exhibit.title}.", exhibit.finding, *exhibit.notes, f"{exhibit.basis}."])
-    document = [
-        r"% Needs \usepackage{booktabs} and \usepackage{graphicx}.",
+    caption = rf"\caption[{{{exhibit.title.translate(_LATEX)}}}]{{{caption.translate(_LATEX)}}}"
+    caption += rf"\label{{tab:{exhibit.slug}}}"
+    write = _long_table if len(exhibit.rows) > LONG_FROM or any(map(_is_prose, _columns(exhibit))) else _floating_table
+    return "\n".join([*write(exhibit, caption), ""]).encode()
+
+
+def _floating_table(exhibit: Exhibit, caption: str) -> list[str]:
+    """Shrunk as a whole if it is wider than the page."""
+    return [
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join(kinds)}}}",
-        r"\toprule",
-        " & ".join(title.translate(_LATEX) for title in exhibit.columns) + r" \\",
-        *lines(exhibit.rows),
-        *lines(exhibit.totals),
-        r"\bottomrule",
+        rf"\begin{{tabular}}{{{''.join('lr'[is_number] for _, is_number in exhibit.headings)}}}",
+        *_latex_head(exhibit),
+        *_latex_body(exhibit),
         r"\end{tabular}}",
-        rf"\caption[{{{exhibit.title.translate(_LATEX)}}}]{{{caption.translate(_LATEX)}}}",
-        rf"\label{{tab:{exhibit.slug}}}",
+        caption,
         r"\end{table}",
     ]
-    return "\n".join([*document, ""]).encode()
+
+
+def _long_table(exhibit: Exhibit, caption: str) -> list[str]:
+    """It breaks across pages and so cannot be shrunk: the columns share the page's width, and their text wraps."""
+    needs = [min(max(len(entry.text) for entry in column), PROSE_FROM) + LEAST_COLUMN for column in _columns(exhibit)]
+    kinds = [
+        rf">{{\ragged{'left' if is_number else 'right'}\arraybackslash\hspace{{0pt}}}}"
+        rf"p{{\dimexpr{need / sum(needs):.3f}\linewidth-2\tabcolsep}}"
+        for need, (_, is_number) in zip(needs, exhibit.headings, strict=True)
+    ]
+    return [
+        r"% Needs \usepackage{array,booktabs,longtable}, and a page of one column.",
+        r"{\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}",
+        rf"\begin{{longtable}}{{{''.join(kinds)}}}",
+        rf"{caption}\tabularnewline",
+        *_latex_head(exhibit),
+        r"\endfirsthead",
+        *_latex_head(exhibit),
+        r"\endhead",
+        *_latex_body(exhibit),
+        r"\end{longtable}}",
+    ]
+
+
+def _columns(exhibit: Exhibit) -> list[tuple[Entry, ...]]:
+    return list(zip(*exhibit.rows, strict=True))
+
+
+def _is_prose(column: Sequence[Entry]) -> bool:
+    return any(len(entry.text) > PROSE_FROM and entry.text.count(" ") > PROSE_FROM / 10 for entry in column)
+
+
+def _latex_head(exhibit: Exhibit) -> list[str]:
+    return [r"\toprule", " & ".join(title.translate(_LATEX) for title in exhibit.columns) + r" \\", r"\midrule"]
+
+
+def _latex_body(exhibit: Exhibit) -> list[str]:
+    def escaped(text: str) -> str:
+        return _INSIDE_ADDRESS.sub(r"\\allowbreak{}", text.translate(_LATEX))
+
+    def written(entry: Entry) -> str:
+        return escaped(entry.text) + (rf" {{\scriptsize ({escaped(entry.detail)})}}" if entry.detail else "")
+
+    rows, totals = ([" & ".join(map(written, row)) + r" \\" for row in own] for own in (exhibit.rows, exhibit.totals))
+    return [*rows, *[r"\midrule"] * bool(totals), *totals, r"\bottomrule"]
 
 
 def as_text(exhibit: Exhibit) -> str:

@@ -12,6 +12,7 @@ from evaluation.agent.extractor import extract_selection
 from evaluation.agent.prompts import Prompted
 from evaluation.agent.record import total
 from evaluation.agent.settings import Settings
+from evaluation.arise import page_digests
 from evaluation.models import Answer, Extraction, Run, Trace
 from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
@@ -64,6 +65,7 @@ class Asker:
             seconds=episode.seconds,
             served_by=episode.served_by,
             cited=cited_urls(episode.reply, episode.annotations),
+            retrieved_pages=page_digests(episode.retrieved),
             rule_letters=read_selection(episode.reply, question.options, question.stem),
         )
         return Answered(answer, Trace(reply=episode.reply, packed=pack(trace)), extraction)

@@ -27,6 +27,8 @@ add_member(study=study, person=person, roles=list(Role))
 client = Client(SERVER_NAME="localhost")
 client.force_login(person, "django.contrib.auth.backends.ModelBackend")
 assert {client.get(study.url(section.route), follow=True).status_code for section in OWN_SECTIONS + sections} == {200}
+assert "<mark>Answer</mark>" in client.get(study.url("dashboards:explorer"), {"q": "answer", "in": "replies"}).text
+assert "The most misses" in client.get(study.url("dashboards:institutions")).text
 """
 
 

@@ -9,10 +9,11 @@ from django.shortcuts import render
 from civi.access import study_view
 from civi.models import Member, Role
 from evaluation.dashboards.filters import filter_bar, scope_of
-from evaluation.models import Answer
+from evaluation.models import Answer, Trace
 from evaluation.results.exhibit import listed
 from evaluation.results.exhibits.wording import MODE_LABELS
 from evaluation.results.facts import RunFacts
+from evaluation.results.reply_search import Phrase
 from evaluation.results.selection import MARKS, Selection
 
 PER_PAGE = 40
@@ -33,7 +34,7 @@ def explorer(request: HttpRequest, member: Member) -> HttpResponse:
         "carried": [(name, value) for name, _, _ in selection.narrowings for value in request.GET.getlist(name)],
         "narrowings": [(label, _without(request, name)) for name, label, _ in selection.narrowings],
         "page": page,
-        "rows": _rows(member, [(selection.runs[runs[at]], int(places[at])) for at in page]),
+        "rows": _rows(member, selection.phrase, [(selection.runs[runs[at]], int(places[at])) for at in page]),
     }
     return render(request, "dashboards/explorer.html", context)
 
@@ -53,16 +54,18 @@ def _without(request: HttpRequest, name: str) -> str:
     return f"?{query.urlencode()}"
 
 
-def _rows(member: Member, shown: list[tuple[RunFacts, int]]) -> list[dict[str, Any]]:
+def _rows(member: Member, phrase: Phrase | None, shown: list[tuple[RunFacts, int]]) -> list[dict[str, Any]]:
     ids = [(int(run.questions.ids[at]), int(run.answers.ids[at]) if run["scored"][at] else 0) for run, at in shown]
     questions = member.study.questions.select_related("cell__country").defer("options", "quotes")
     asked = questions.in_bulk({question for question, _ in ids})
     answers = Answer.objects.only("letters", "correct", "cut_off").in_bulk({answer for _, answer in ids})
+    replies = dict(Trace.objects.filter(answer__in=answers).values_list("answer", "reply")) if phrase else {}
     return [
         {
             "run": run,
             "question": asked[question],
             "answer": answers.get(answer),
+            "passage": phrase and phrase.first_in(replies[answer]),
             "mode": next((label for mode, label in MODE_LABELS.items() if run[mode][at]), ""),
         }
         for (run, at), (question, answer) in zip(shown, ids, strict=True)

@@ -19,18 +19,21 @@ from evaluation.results import catalogue, tables
 from evaluation.results.catalogue import TOPICS, Topic
 from evaluation.results.charts import writing
 from evaluation.results.exhibit import Exhibit, full_name
+from evaluation.results.exhibits.misses import released_institutions
 from evaluation.results.exhibits.pairs import chosen_pair
-from evaluation.results.exhibits.sources import gold_answers, released_institutions
+from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
 
 CONTENT_TYPES = tables.CONTENT_TYPES | writing.CONTENT_TYPES
 
 
-def _drawn(exhibit: Exhibit) -> tuple[Exhibit, str]:
-    return exhibit, writing.as_svg(
-        exhibit.chart, f"Chart of the table below. {exhibit.finding}"
-    ) if exhibit.chart else ""
+def _live(exhibit: Exhibit) -> tuple[Exhibit, str]:
+    return exhibit, writing.as_linked_svg(exhibit.chart) if exhibit.chart else ""
+
+
+def _printed(exhibit: Exhibit) -> tuple[Exhibit, str]:
+    return exhibit, writing.as_svg(exhibit.chart, exhibit.finding) if exhibit.chart else ""
 
 
 @study_view(Role.RESEARCHER)
@@ -43,7 +46,7 @@ def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpRespon
         context |= _own_controls(topic, scope)
         context |= {
             "tabs": [(tab, scope.url(f"dashboards:{tab.name}")) for tab in TOPICS if tab.section == topic.section],
-            "exhibits": [_drawn(catalogue.exhibit(slug, scope)) for slug in topic.exhibits],
+            "exhibits": [_live(catalogue.exhibit(slug, scope)) for slug in topic.exhibits],
         }
     return render(request, "dashboards/topic.html", context)
 
@@ -78,7 +81,7 @@ def download(request: HttpRequest, member: Member) -> HttpResponse:
     slug, format = request.GET.get("exhibit", "leaderboard"), request.GET.get("format", "csv")
     if slug not in catalogue.EXHIBITS or format not in CONTENT_TYPES:
         raise Http404
-    exhibit = catalogue.exhibit(slug, _whole_scope(request, member, in_full=format == "csv"))
+    exhibit = catalogue.exhibit(slug, _whole_scope(request, member, in_full=format in tables.CONTENT_TYPES))
     if not exhibit.rows:
         raise Refused(exhibit.finding)
     if format in tables.CONTENT_TYPES:
@@ -102,7 +105,7 @@ def report(request: HttpRequest, member: Member) -> HttpResponse:
         "study": member.study,
         "scope": scope,
         "filters": [scope.choices[name][value] for name, value in scope.filters.items()],
-        "sections": {name: [_drawn(exhibit) for exhibit in exhibits] for name, exhibits in sections.items()},
+        "sections": {name: [_printed(exhibit) for exhibit in exhibits] for name, exhibits in sections.items()},
         "methods": methods(member.study, scope),
         "with_gold": with_gold,
         "styles": "".join(sheets),

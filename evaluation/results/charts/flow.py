@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaluation.results.charts.shapes import WIDTH, Drawing, Shape, wrapped
+from evaluation.results.exhibit import Entry
 
 BOX_WIDTH, BOX_HEIGHT, LOWER = 136, 84, 138
 
@@ -12,6 +13,7 @@ class Box(NamedTuple):
     words: str
     figure: str
     tone: str = "faint"
+    url: str = ""
 
 
 def flow(steps: Sequence[tuple[Box, Box]], end: Box) -> Drawing:
@@ -23,6 +25,7 @@ def flow(steps: Sequence[tuple[Box, Box]], end: Box) -> Drawing:
         drawing.box(x, y, BOX_WIDTH, 3, box.tone)
         drawing.write(x + BOX_WIDTH / 2, y + 31, *wrapped(box.words, BOX_WIDTH - 4), anchor="middle")
         drawing.write(x + BOX_WIDTH / 2, y + 68, box.figure, anchor="middle", bold=True)
+        drawing.link(x, y, BOX_WIDTH, BOX_HEIGHT, Entry(box.figure, url=box.url), box.words)
 
     for number, (question, way_out) in enumerate(steps):
         left = 2 + number * pitch

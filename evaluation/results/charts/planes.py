@@ -31,6 +31,7 @@ def _name_marks(drawing: Drawing, marks: list[tuple[Point, Entry, int | None]], 
         else:
             drawing.line((RIGHT + 31, y), (RIGHT + 44, y), tone="ink", width=2.4, dashed=True)
         drawing.write(RIGHT + 49, y, *name_lines(name), bold=series is None)
+        drawing.link(RIGHT + 30, ceiling, WIDTH - RIGHT - 30, height, name, "All answers")
 
 
 def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str) -> Drawing:
@@ -50,7 +51,7 @@ def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str
         # Set a little apart, so that intervals do not hide each other.
         shift = 0 if series is None else (series - (len(names) - 1) / 2) * min(7, 70 / len(names))
         previous = last = None
-        for x, entry in zip(xs, line, strict=True):
+        for x, group, entry in zip(xs, groups, line, strict=True):
             point = None if (value := entry.number) is None else (x + shift, scale(value))
             if point and previous and series is None:
                 drawing.line(previous, point, tone="ink", width=2.4, dashed=True)
@@ -60,6 +61,7 @@ def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str
                 if entry.interval:
                     drawing.line(*[(point[0], scale(end)) for end in entry.interval], tone=series_tone(series))
                 drawing.marker(*point, series)
+                drawing.link(point[0] - 7, point[1] - 7, 14, 14, entry, name.text, group)
             previous, last = point, point or last
         if last:
             marks.append((last, name, series))
@@ -80,8 +82,9 @@ def scatter(table: Rows, x_column: tuple[int, str], y_column: tuple[int, str]) -
         ((across(x.number or 0), upwards(y.number or 0)), name, series) for series, (name, x, y) in enumerate(known)
     ]
     _name_marks(drawing, marks, bottom)
-    for series, ((point, _, _), (_, _, y)) in enumerate(zip(marks, known, strict=True)):
+    for series, ((point, _, _), (name, _, y)) in enumerate(zip(marks, known, strict=True)):
         if y.interval:
             drawing.line(*[(point[0], upwards(end)) for end in y.interval], tone=series_tone(series), width=1.3)
         drawing.marker(*point, series)
+        drawing.link(point[0] - 9, point[1] - 9, 18, 18, y, name.text)
     return drawing

@@ -67,14 +67,17 @@ def dots(table: Rows, columns: Mapping[str, int], axis: str, reference: tuple[st
         drawing.line((scale(value), rows.top - 2), (scale(value), rows.bottom), tone="ink", width=1.3, dashed=True)
         if label := reference[0] and f"{reference[0]} {reference[1].text}":
             drawing.write(min(scale(value), WIDTH - width_of(label) / 2), rows.top - 12, label, anchor="middle")
-    for index, own in enumerate(series.values()):
-        for middle, entry in zip(rows.middles, own, strict=True):
+            drawing.link(scale(value) - 60, rows.top - 22, 120, 20, reference[1], reference[0])
+    height = 12 if several else 26
+    for index, (label, own) in enumerate(zip(columns, series.values(), strict=True)):
+        for row, middle, entry in zip(table, rows.middles, own, strict=True):
             y = middle + 12 * (index - (len(series) - 1) / 2)
             if (value := entry.number) is not None:
                 if entry.interval:
                     drawing.line(*[(scale(end), y) for end in entry.interval], tone=series_tone(index), width=1.6)
                 drawing.marker(scale(value), y, index)
             _write_value(drawing, y, entry, small=several)
+            drawing.link(rows.left - 8, y - height / 2, WIDTH - rows.left + 8, height, entry, row[0].text, label)
     for edge in rows.edges[1:-1] if several else ():
         drawing.line((rows.left, edge), (WIDTH - 4, edge))
     return drawing
@@ -99,16 +102,18 @@ def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str
         piece(x, 13, 20, segment, segment.letter)
         drawing.write(x + 25, 13, segment.label)
         x += width_of(segment.label) + 42
-    for y, parts, total in zip(rows.middles, counts, totals, strict=True):
+    for row, y, parts, total in zip(table, rows.middles, counts, totals, strict=True):
         x, value = rows.left, total.number
         for segment, part in zip(segments, parts, strict=True):
             if part and value:
                 width = (scale(value) - rows.left) * part / sum(parts)
                 piece(x, y, width, segment, f"{segment.letter} {part:,}")
+                drawing.link(x, y - 10, width, 20, row[segment.column], row[0].text, segment.label)
                 x += width
         if total.interval:
             drawing.line(*[(scale(end), y + 13) for end in total.interval], tone="ink", width=1.3)
         _write_value(drawing, y, total)
+        drawing.link(RIGHT + 6, y - 14, WIDTH - RIGHT - 6, 28, total, row[0].text)
     return drawing
 
 
@@ -132,7 +137,9 @@ def heat_map(table: Rows, columns: Sequence[str]) -> Drawing:
                 continue
             depth = (value - low) / (high - low) if high > low else 0.5
             height = rows.edges[row + 1] - rows.edges[row]
-            drawing.box(x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2, "first", 0.06 + 0.42 * depth)
+            box = x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2
+            drawing.box(*box, "first", 0.06 + 0.42 * depth)
+            drawing.link(*box, entry, table[row][0].text, title)
             drawing.write(x, y - 6, entry.text, anchor="middle", bold=True)
             drawing.write(x, y + 9, f"n = {entry.n:,}", anchor="middle", size=10)
     key = f"Stronger shading is higher accuracy, from {percent(low)} to {percent(high)}"

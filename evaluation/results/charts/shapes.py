@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from evaluation.results.exhibit import Entry
+
 WIDTH = 860
 FONT_SIZE = 13
 LINE_HEIGHT = 16
@@ -52,6 +54,17 @@ class Text(NamedTuple):
     bold: bool
 
 
+class Link(NamedTuple):
+    """An area that leads to the answers behind what is drawn there. Only live pages use it."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    url: str
+    tip: str
+
+
 def wrapped(text: str, width: float, size: float = FONT_SIZE) -> list[str]:
     printable = "".join(character if character.isprintable() else " " for character in text)
     return textwrap.wrap(printable, max(int(width / (size * CHARACTER_WIDTH)), 1))
@@ -72,6 +85,13 @@ class Drawing:
     height: float = 0
     shapes: list[Shape] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+
+    def link(self, x: float, y: float, width: float, height: float, entry: Entry, *names: str) -> None:
+        """`names` say what the entry is a figure of."""
+        if entry.url:
+            tip = f"{' · '.join(filter(None, names))}: {entry.text}" + f" ({entry.detail})" * bool(entry.detail)
+            self.links.append(Link(x, y, width, height, entry.url, tip))
 
     def line(self, *points: Point, tone: str = "line", width: float = 1, dashed: bool = False) -> None:
         self.shapes.append(Shape(points, tone, width, dashed))

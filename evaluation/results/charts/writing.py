@@ -3,26 +3,44 @@
 import io
 import threading
 from html import escape
+from typing import Any
 
-from evaluation.results.charts.shapes import TONES, WIDTH, Drawing, Shape, Text
+from evaluation.results.charts.shapes import TONES, WIDTH, Drawing, Link, Shape, Text
 
 CONTENT_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 PRINTED_INCHES = 7
 PRINTED_DPI = 300
 MOST_PIXELS_HIGH = 20_000
+FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"]
+"""The first comes with Matplotlib. Any of the others that is installed gives the characters that it lacks."""
 
 # Matplotlib's fonts are shared by all figures, and are not safe in two threads at once.
 _matplotlib_lock = threading.Lock()
 
 
 def as_svg(drawing: Drawing, description: str) -> str:
+    return _svg(drawing, f'role="img" aria-label="{escape(_printable(description))}"')
+
+
+def as_linked_svg(drawing: Drawing) -> str:
+    """For a pointer. The chart's table has the same links, so keyboards and screen readers pass over these."""
+    return _svg(drawing, 'aria-hidden="true"', "".join(map(_svg_link, drawing.links)))
+
+
+def _svg(drawing: Drawing, attributes: str, on_top: str = "") -> str:
     """Colours are attributes, which the content security policy allows and a stylesheet may override."""
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="chart" role="img" '
-        f'aria-label="{escape(_printable(description))}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="chart" {attributes} '
         f'viewBox="0 0 {WIDTH} {drawing.height:.0f}" width="{WIDTH}" height="{drawing.height:.0f}" '
         f'font-family="Helvetica, Arial, sans-serif">'
-        f"{''.join(map(_svg_shape, drawing.shapes))}{''.join(map(_svg_text, drawing.texts))}</svg>"
+        f"{''.join(map(_svg_shape, drawing.shapes))}{''.join(map(_svg_text, drawing.texts))}{on_top}</svg>"
+    )
+
+
+def _svg_link(link: Link) -> str:
+    return (
+        f'<a href="{escape(link.url)}" tabindex="-1"><title>{escape(_printable(link.tip))}</title>'
+        f'<rect x="{link.x:.1f}" y="{link.y:.1f}" width="{link.width:.1f}" height="{link.height:.1f}" rx="3"/></a>'
     )
 
 
@@ -51,12 +69,15 @@ def as_file(drawing: Drawing, description: str, format: str) -> bytes:
         return as_svg(drawing, description).encode()
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import get_font_names
     from matplotlib.patches import Polygon
 
     inches = PRINTED_INCHES / WIDTH
     points, file = 72 * inches, io.BytesIO()
+    fonts = [font for font in FONTS if font in get_font_names()]
     # Publishers refuse the Type 3 fonts that Matplotlib embeds by default.
-    with _matplotlib_lock, rc_context({"pdf.fonttype": 42, "lines.scale_dashes": False, "text.usetex": False}):
+    style: Any = {"pdf.fonttype": 42, "font.family": fonts, "lines.scale_dashes": False, "text.usetex": False}
+    with _matplotlib_lock, rc_context(style):
         figure = Figure(figsize=(PRINTED_INCHES, drawing.height * inches))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(drawing.height, 0))
         axes.set_axis_off()

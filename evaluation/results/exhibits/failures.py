@@ -73,8 +73,8 @@ def failure_modes(scope: Scope) -> Exhibit:
     waiting = tally(models, scope.mask, Mode.UNDIAGNOSED)
     return Exhibit(
         title,
-        f"Averaged over models, {bound.text} of diagnosed failures are retrieval-bound: the source page never "
-        f"reached the model ({percent(pooled.value)} of {pooled.n:,}, pooled)."
+        f"Of {counted(pooled.n, 'diagnosed failure')}, {percent(pooled.value)} are retrieval-bound: the model lacked "
+        "the source page, and is right when given it." + f" The mean over models is {bound.text}." * (len(models) > 1)
         if pooled.n
         else f"{counted(waiting, 'failure is', 'failures are')} waiting to be diagnosed.",
         ["Model", *COLUMNS],
@@ -148,13 +148,13 @@ def decision_flow(scope: Scope) -> Exhibit:
         return of_count(sum(counts[mode] for mode in modes), scope.answers(runs, mode=modes))
 
     def box(mode: Mode) -> Box:
-        return Box(MODE_LABELS[mode], whole(counts[mode]), TONES[mode])
+        return Box(MODE_LABELS[mode], whole(counts[mode]), TONES[mode], failures([mode]).url)
 
     rows, steps, possible = [], [], list(Mode)
     for question, mode in ways_out.items():
         reaching = failures(possible)
         possible.remove(mode)
-        steps.append((Box(question, f"of {reaching.text}"), box(mode)))
+        steps.append((Box(question, f"of {reaching.text}", url=reaching.url), box(mode)))
         rows.append([Entry(question), reaching, failures([mode]), Entry(MODE_LABELS[mode]), failures(possible)])
     return Exhibit(
         title,

@@ -74,12 +74,13 @@ def _compared(scope: Scope, runs: list[RunFacts], part: Part) -> list[Entry]:
     common, ids = part.mask & first["scored"] & second["scored"], [run.run.pk for run in runs]
     urls = [scope.answers([run], common=ids, **part.filters) for run in runs]
     flips = [scope.answers([run], outcome="right", differs=ids, **part.filters) for run in runs]
+    differing = scope.answers(runs, differs=ids, **part.filters)
     return [
         Entry(part.label),
         of_count(found.n, urls[0]),
         *[of_rate(metrics.accuracy(run, common), url) for run, url in zip(runs, urls, strict=True)],
-        of_points(found.difference, found.interval, scope.answers(runs, differs=ids, **part.filters)),
-        Entry(found.p_value, p_value),
+        of_points(found.difference, found.interval, differing),
+        Entry(found.p_value, p_value, url=differing if found.p_value is not None else ""),
         of_count(found.only_first, flips[0]),
         of_count(found.only_second, flips[1]),
     ]
@@ -131,6 +132,7 @@ def stability(scope: Scope) -> Exhibit:
         return Exhibit(title, "No run has been repeated here. Run a model several times on one subset to see this.")
     ranges = {run: row[-2].number or 0 for run, row in rows.items()}
     mean, widest = metrics.mean(ranges[run] for run in lineup.one_per_model(rows)), max(ranges, key=ranges.__getitem__)
+    runs = [run for group in groups for run in group]
     series = {f"Run {repeat}": at for at, repeat in enumerate(repeats, 2)}
     return Exhibit(
         title,
@@ -138,10 +140,10 @@ def stability(scope: Scope) -> Exhibit:
         f"({widest.run.model}).",
         ["Model", "Questions", *series, "Range (points)", "Outcome changed"],
         list(rows.values()),
-        [[*padded([Entry("Mean over models")], 2 + len(series)), of_range(mean), Entry("")]],
+        [[*padded([Entry("Mean over models")], 2 + len(series)), of_range(mean, scope.answers(runs)), Entry("")]],
         dots(list(rows.values()), series, ACCURACY_AXIS),
         [f"Each row is on the questions that all its repeats have scored. {WILSON}"],
-        [run for group in groups for run in group],
+        runs,
     )
 
 

@@ -65,8 +65,8 @@ def _by_model(scope: Scope, axis: str) -> Exhibit:
         [[of_run(scope, run), *(accuracy(run, part) for part in parts)] for run in runs],
         [
             [Entry("Mean over models"), *means],
-            [Entry("Spread, best minus worst (points)"), *(_spread(part, models) for part in parts)],
-            [Entry("Questions"), *(of_count(metrics.count(part.mask)) for part in parts)],
+            [Entry("Spread, best minus worst (points)"), *(_spread(scope, part, models) for part in parts)],
+            [Entry("Questions"), *(_size(scope, part, models) for part in parts)],
         ],
         dots(charted, {"Mean": 1}, "Mean accuracy over models, with 95% interval"),
         [WILSON, EQUAL_WEIGHT, MEAN_INTERVAL],
@@ -74,9 +74,20 @@ def _by_model(scope: Scope, axis: str) -> Exhibit:
     )
 
 
-def _spread(part: Part, runs: list[RunFacts]) -> Entry:
-    values = [value for run in runs if (value := metrics.accuracy(run, part.mask).value) is not None]
-    return of_range(max(values) - min(values) if len(values) > 1 else None)
+def _spread(scope: Scope, part: Part, runs: list[RunFacts]) -> Entry:
+    values = {run: value for run in runs if (value := metrics.accuracy(run, part.mask).value) is not None}
+    if len(values) < 2:
+        return of_range(None)
+    worst, *_, best = sorted(values, key=values.__getitem__)
+    url = scope.url("dashboards:compare", first=best.run.pk, second=worst.run.pk, **part.filters)
+    return of_range(values[best] - values[worst], url)
+
+
+def _size(scope: Scope, part: Part, runs: list[RunFacts]) -> Entry:
+    """The questions put to the run that was put most of them."""
+    widest = max(runs, key=lambda run: metrics.count(run["asked"] & part.mask))
+    url = scope.answers([widest], outcome=["scored", "unscored"], **part.filters)
+    return of_count(metrics.count(widest["asked"] & part.mask), url)
 
 
 def by_level(scope: Scope) -> Exhibit:
@@ -87,8 +98,9 @@ def by_level(scope: Scope) -> Exhibit:
     chart = slopes(exhibit.rows, labels, means, ACCURACY_AXIS)
     if (labels[0], labels[-1]) != (Level.FEDERAL.label, Level.LOCAL.label):
         return replace(exhibit, chart=chart)
+    of_all = scope.answers(lineup.one_per_model(scope.headline))
     *rows, means = [
-        [*row, of_points(metrics.minus(row[-1].number, row[1].number), url=row[0].url)]
+        [*row, of_points(metrics.minus(row[-1].number, row[1].number), url=row[0].url or of_all)]
         for row in [*exhibit.rows, means]
     ]
     columns = [*exhibit.columns, "Federal to local (points)"]

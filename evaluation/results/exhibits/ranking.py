@@ -6,14 +6,22 @@ from civi.templatetags.figures import percent
 from civi.text import counted
 from evaluation.results import lineup, metrics
 from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import Entry, Exhibit, gap, margin, of_count, of_points, of_rate, of_run, padded
+from evaluation.results.exhibit import (
+    Entry,
+    Exhibit,
+    gap,
+    margin,
+    of_count,
+    of_parts,
+    of_points,
+    of_rate,
+    of_run,
+    padded,
+)
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, MODE_LABELS, NO_ANSWERS, WILSON
 from evaluation.results.facts import RunFacts
 from evaluation.results.memo import remembered
 from evaluation.results.scope import NEARLY_COMPLETE, Scope
-
-MOST_RANKED = 30
-"""Every pair is tested, so the work grows with the square of this."""
 
 
 def leaderboard(scope: Scope) -> Exhibit:
@@ -21,14 +29,14 @@ def leaderboard(scope: Scope) -> Exhibit:
     rates = [metrics.accuracy(run, scope.mask) for run in runs]
     if not any(rate.n for rate in rates):
         return Exhibit(title, NO_ANSWERS)
-    ranked = [run for run, rate in zip(runs, rates, strict=True) if rate.n][:MOST_RANKED]
+    ranked = [run for run, rate in zip(runs, rates, strict=True) if rate.n]
     wins = _clear_wins(scope, ranked)
     rows = [
         [
             of_run(scope, run),
             of_rate(rate, scope.answers([run])),
-            Entry(None, percent, metrics.clustered_accuracy(run, scope.mask)),
-            *(_standing(place, len(ranked), wins) if place < len(ranked) else [Entry(), Entry()]),
+            Entry(None, percent, metrics.clustered_accuracy(run, scope.mask), url=scope.answers([run])),
+            *(_standing(scope, ranked, place, wins) if place < len(ranked) else [Entry(), Entry()]),
             _outcome(scope, run, "scored"),
             _outcome(scope, run, "unscored"),
             *([_main_failure(scope, run)] if run.is_agentic else []),
@@ -40,8 +48,7 @@ def leaderboard(scope: Scope) -> Exhibit:
     people = _people(scope)
     notes = [
         f"{WILSON} The clustered interval allows for questions that share a source page.",
-        "Ranks are told apart by paired tests on common questions, clustered by page, at 5% after Holm’s correction"
-        + (f", among the first {MOST_RANKED}." if len(runs) > MOST_RANKED else "."),
+        "Ranks are told apart by paired tests on common questions, clustered by page, at 5% after Holm’s correction.",
     ]
     if others := len(scope.runs_in(scope.condition)) - len(runs):
         notes.append(f"Left out as repeats or smaller runs of the same set-up: {counted(others, 'run')}.")
@@ -63,16 +70,21 @@ def _clear_wins(scope: Scope, runs: list[RunFacts]) -> set[tuple[int, int]]:
     return remembered(slot, version, lambda: metrics.clear_wins(runs, scope.mask), lambda wins: 100 * len(wins))
 
 
-def _standing(place: int, ranked: int, wins: set[tuple[int, int]]) -> list[Entry]:
-    alike = [other + 1 for other in range(ranked) if other != place and not {(place, other), (other, place)} & wins]
-    return [of_count(place + 1), Entry(_spans(alike) or "none")]
+def _standing(scope: Scope, ranked: list[RunFacts], place: int, wins: set[tuple[int, int]]) -> list[Entry]:
+    """A rank links to its run set against the next one. A span of ranks links to the farthest of them."""
 
+    def against(other: int) -> str:
+        return scope.url("dashboards:compare", first=ranked[place].run.pk, second=ranked[other].run.pk)
 
-def _spans(ranks: list[int]) -> str:
-    """1, 2, 3 and 5 become "1–3, 5"."""
-    starts = [rank for rank in ranks if rank - 1 not in ranks]
-    ends = [rank for rank in ranks if rank + 1 not in ranks]
-    return ", ".join(f"{start}–{end}" if end > start else str(end) for start, end in zip(starts, ends, strict=True))
+    def span(first: int, last: int) -> Entry:
+        text = f"{first + 1}–{last + 1}" if last > first else str(first + 1)
+        return Entry(text, url=against(first if first < place else last))
+
+    alike = {other for other in range(len(ranked)) if other != place and not {(place, other), (other, place)} & wins}
+    starts, ends = (sorted(other for other in alike if other + step not in alike) for step in (-1, 1))
+    neighbour = place + 1 if place + 1 < len(ranked) else place - 1
+    url = against(neighbour) if len(ranked) > 1 else scope.answers(ranked)
+    return [of_count(place + 1, url), of_parts(list(map(span, starts, ends)), "none")]
 
 
 def _outcome(scope: Scope, run: RunFacts, outcome: str) -> Entry:

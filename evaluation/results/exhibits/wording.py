@@ -25,4 +25,4 @@ REMEDIES = {
 
 
 def shortened(shown: int, total: int) -> list[str]:
-    return [f"{shown:,} of {total:,} are shown; this table’s CSV download has them all."] if shown < total else []
+    return [f"{shown:,} of {total:,} are shown; this table’s downloads have them all."] if shown < total else []

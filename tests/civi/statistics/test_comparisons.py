@@ -24,7 +24,7 @@ def paired_difference(pairs):
     for page, first, second in pairs:
         only_first, only_second, n = pages.get(page, (0, 0, 0))
         pages[page] = (only_first + bool(first and not second), only_second + bool(second and not first), n + 1)
-    return paired_difference_of_pages(pages.values())
+    return paired_difference_of_pages(list(pages.values()))
 
 
 def as_answers(grid):

@@ -58,7 +58,7 @@ def test_the_clustered_interval_covers_the_truth_where_wilsons_does_not():
     for _ in range(1000):
         sizes = random.randint(3, 11, size=48)
         right = random.binomial(sizes, random.beta(2, 0.5, size=48))
-        low, high = clustered_interval(zip(right.tolist(), sizes.tolist(), strict=True))
+        low, high = clustered_interval(np.column_stack([right, sizes]))
         clustered += low <= 0.8 <= high
         low, high = wilson(right.sum(), sizes.sum())
         plain += low <= 0.8 <= high

@@ -17,7 +17,7 @@ from evaluation.results.report import build_report
 from evaluation.results.scope import Scope
 from evaluation.results.tables import as_csv, as_latex
 from tests.evaluation.dashboards.conftest import AWKWARD
-from tests.made_up_answers import make_run
+from tests.made_up_answers import make_questions, make_run
 
 
 @pytest.fixture
@@ -56,6 +56,12 @@ def test_every_exhibit_can_be_written_and_every_chart_fits(results):
         if chart := made.chart:
             points = [point for shape in chart.shapes for point in shape.points] + [text[:2] for text in chart.texts]
             assert all(0 <= x <= WIDTH and 0 <= y <= chart.height for x, y in points), slug
+
+
+def test_a_long_list_is_complete_in_latex_and_may_break_across_pages(study, download):
+    make_run(make_questions(study, 40, name="v2"), "m", "C" * 40)
+    table = download("tex", exhibit="suspects").text
+    assert (table.count("parking permit"), table.count(r"\begin{longtable}")) == (40, 1)
 
 
 def test_figures_can_be_drawn_in_many_threads_at_once(results):

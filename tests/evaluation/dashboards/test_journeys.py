@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from evaluation.models import Answer
 from tests.browser import assert_accessible
+from tests.evaluation.dashboards.conftest import AWKWARD
 from tests.factories import QUOTE
 from tests.made_up_answers import make_run
 from tests.standins import services
@@ -91,6 +92,9 @@ def test_a_researcher_filters_decides_and_takes_results_away(study, researcher, 
 
     page.get_by_role("link", name="Diagnosis").click()
     expect(page.locator("#failure-modes text.ink").first).to_have_css("fill", "rgb(231, 235, 233)")
+    page.locator("#failure-modes svg a", has_text=f"{AWKWARD} · Grounding: 2").click()
+    expect(page.get_by_role("heading", name="2 answers")).to_be_visible()
+    page.go_back()
     page.get_by_role("link", name="Suspect questions").click()
     page.get_by_role("button", name="Send back").click()
     expect(page.locator("#suspects")).to_contain_text("Sent back or repaired")

@@ -1,12 +1,16 @@
 """The results pages and the explorer, through the test client."""
 
+from statistics import fmean
+
 import pytest
 from django.http import QueryDict
 
 from evaluation.results.catalogue import EXHIBITS, TOPICS, exhibit
+from evaluation.results.charts.shapes import SERIES_TONES
 from evaluation.results.exhibit import whole
 from evaluation.results.scope import Scope
 from evaluation.results.selection import Selection
+from tests.evaluation.dashboards.conftest import AWKWARD
 from tests.factories import client_for, make_member
 from tests.made_up_answers import diagnose, make_questions, make_run
 
@@ -66,6 +70,21 @@ def test_a_count_links_to_that_many_answers(study, results, filters):
     assert checked > 60
 
 
+def test_every_number_in_a_table_or_a_chart_is_a_link(results):
+    scope = Scope(results, {"scores": f"first 1\nthird 2\n{AWKWARD} 3", "metric": "accuracy"})
+    for slug in EXHIBITS:
+        made = exhibit(slug, scope)
+        entries = [pair for row in [*made.rows, *made.totals] for pair in zip(made.columns, row, strict=True)]
+        unlinked = {
+            column for column, entry in entries if entry.is_number and (entry.value or entry.interval) and not entry.url
+        }
+        assert unlinked <= {"Pasted score"}, slug
+        for shape in made.chart.shapes if made.chart else []:
+            x, y = map(fmean, zip(*shape.points, strict=True))
+            if shape.tone in SERIES_TONES and not shape.width and y > 26:  # Below the key.
+                assert any(0 <= x - at.x <= at.width and 0 <= y - at.y <= at.height for at in made.chart.links), slug
+
+
 def test_the_explorer_filters_and_searches(study, client, results):
     def found(**query):
         rows = client.get(study.url("dashboards:explorer"), query).context["rows"]
@@ -79,9 +98,8 @@ def test_the_explorer_filters_and_searches(study, client, results):
     ]
     assert found(q="  NUMBER 11?", condition="closed-book") == [("11", "first", "")]
     assert found(q="%") == []
-    make_run(results, "wordy", "+", answers={"reply": "See the ByLaw."})
-    assert found(q="bylaw", **{"in": "replies"}) == [("00", "wordy", "")]
-    assert len(found(page=2)) == 11 + 12 + 12 + 6 + 10 + 9 + 1 - 40
+    assert found(q="Toronto.ca/V1/4", condition="rag") == [("04", "first", ""), ("05", "first", "")]
+    assert len(found(page=2)) == 11 + 12 + 12 + 6 + 10 + 9 - 40
 
 
 def test_the_explorer_s_queries_do_not_grow_with_its_rows(study, client, results, django_assert_max_num_queries):

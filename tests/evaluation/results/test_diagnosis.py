@@ -1,11 +1,17 @@
 """ARISE's split, its checks, and what it says of questions and pages."""
 
+import json
+
 import pytest
 
+from curation.extraction import from_text
+from curation.snapshots import store_snapshot
 from evaluation.models import Diagnosis
 from evaluation.results.catalogue import exhibit
 from evaluation.results.scope import Scope
+from tests.factories import QUOTE, make_page, make_question
 from tests.made_up_answers import make_run
+from validation.releases.freezing import freeze_release
 
 
 def values(row):
@@ -75,8 +81,26 @@ def test_an_institution_sees_its_missed_pages_and_what_was_cited_instead(release
     make_run(release, "a", "R+BG" + "RR", answers={"cited": lambda place: [f"https://www.forum.example/{place}"]})
     toronto = release.questions.get(code="v1-00004")
     rows = exhibit("institutions", Scope(release)).rows
-    assert [values(row)[1:] for row in rows] == [[2, 1, "forum.example (2)"], [1, 0.5, "forum.example (1)"]]
+    assert [values(row)[1:] for row in rows] == [[2, 1, 2, "forum.example (2)"], [1, 0.5, 1, "forum.example (1)"]]
     assert rows[0][0].value == toronto.institution.name
 
     pages = exhibit("missed-pages", Scope(release, {"institution": str(toronto.institution_id)})).rows
     assert [row[0].note for row in pages] == [toronto.page.url]
+
+
+def test_a_miss_needs_no_failure_or_diagnosis_and_ends_when_a_fetch_shows_a_redirect(study, civi, tmp_path):
+    page = make_page(study, url="https://city.example/old", text=None)
+    questions = [make_question(page, validated_elsewhere=True) for _ in range(4)]
+    release = freeze_release(study=study, name="v1", by=None)
+    retrieved = [["http://www.city.example/old/?utm_source=x"], ["https://city.example/new"], ["https://a.example"], []]
+    cited = "https://blog.example/1 https://blog.example/2"
+    answers = [
+        {"id": question.code, "model": "m", "reply": f"{cited}\nAnswer: C, H", "searched": True, "retrieved": urls}
+        for question, urls in zip(questions, retrieved, strict=True)
+    ]
+    (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+    civi("import", tmp_path / "answers.jsonl")
+    assert values(exhibit("missed-pages", Scope(release)).rows[0])[2:] == [2, 2 / 3, 0, "blog.example (2)"]
+
+    store_snapshot(page=page, extracted=from_text(QUOTE), method="fetched", final_url="https://city.example/new")
+    assert values(exhibit("missed-pages", Scope(release)).rows[0])[2:] == [1, 1 / 3, 0, "blog.example (1)"]

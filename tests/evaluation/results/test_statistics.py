@@ -136,3 +136,10 @@ def test_cost_is_a_mean_of_what_is_known_and_never_zero_for_unknown(release):
 def test_a_tie_is_neither_ahead_nor_behind():
     leads = [0.25, -0.25, 0.0, 0.1 + 0.2 - 0.3]
     assert list(map(margin, leads)) == ["25.0 points ahead of", "25.0 points behind", "level with", "level with"]
+
+
+def test_every_row_of_a_long_leaderboard_is_ranked(release):
+    for number in range(33):
+        make_run(release, f"m{number:02}", "+" * 64 if number < 31 else "w" * 64)
+    *_, good, bad, last = exhibit("leaderboard", Scope(release)).rows
+    assert [(row[3].value, row[4].text) for row in (good, bad, last)] == [(31, "1–30"), (32, "33"), (33, "32")]
