@@ -15,17 +15,20 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Role
 from evaluation.dashboards.filters import filter_bar, scope_of
-from evaluation.results import catalogue, tables
+from evaluation.results import catalogue
 from evaluation.results.catalogue import TOPICS, Topic
 from evaluation.results.charts import writing
 from evaluation.results.exhibit import Exhibit, full_name
 from evaluation.results.exhibits.misses import released_institutions
 from evaluation.results.exhibits.pairs import chosen_pair
 from evaluation.results.exhibits.questions import gold_answers
+from evaluation.results.latex import as_latex
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
+from evaluation.results.tables import as_csv
 
-CONTENT_TYPES = tables.CONTENT_TYPES | writing.CONTENT_TYPES
+TABLES = {"csv": as_csv, "tex": as_latex}
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "tex": "application/x-tex; charset=utf-8", **writing.CONTENT_TYPES}
 
 
 def _live(exhibit: Exhibit) -> tuple[Exhibit, str]:
@@ -81,11 +84,11 @@ def download(request: HttpRequest, member: Member) -> HttpResponse:
     slug, format = request.GET.get("exhibit", "leaderboard"), request.GET.get("format", "csv")
     if slug not in catalogue.EXHIBITS or format not in CONTENT_TYPES:
         raise Http404
-    exhibit = catalogue.exhibit(slug, _whole_scope(request, member, in_full=format in tables.CONTENT_TYPES))
+    exhibit = catalogue.exhibit(slug, _whole_scope(request, member, in_full=format in TABLES))
     if not exhibit.rows:
         raise Refused(exhibit.finding)
-    if format in tables.CONTENT_TYPES:
-        content = tables.as_csv(exhibit) if format == "csv" else tables.as_latex(exhibit)
+    if format in TABLES:
+        content = TABLES[format](exhibit)
     elif exhibit.chart:
         content = writing.as_file(exhibit.chart.captioned(exhibit.basis), exhibit.finding, format)
     else:

@@ -123,9 +123,9 @@ class Drawing:
             self.texts.append(Text(x, baseline, text, tone, anchor, size, bold))
 
     def captioned(self, caption: str) -> "Drawing":
-        """A copy with small print beneath, for a figure that leaves its page."""
+        """A copy with small print beneath."""
         lines = wrapped(caption, WIDTH - 8, 11)
-        copy = Drawing(self.height + LINE_HEIGHT * len(lines) + 12, self.shapes, list(self.texts))
+        copy = Drawing(self.height + LINE_HEIGHT * len(lines) + 12, self.shapes, list(self.texts), self.links)
         copy.write(4, (self.height + copy.height) / 2, *lines, tone="muted", size=11)
         return copy
 

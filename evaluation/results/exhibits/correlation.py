@@ -32,6 +32,7 @@ def correlation(scope: Scope) -> Exhibit:
             f"Give scores for at least three models whose {metric} is known, and that do not all tie. "
             f"Models with both figures so far: {len(rows)}.",
         )
+    axis = f"Pasted score (ρ = {decimal(rho.value)}, τ = {decimal(tau.value)}, n = {rho.n})"
     left_out = ", ".join(run.name for run in runs if run not in rows)
     return Exhibit(
         title,
@@ -39,7 +40,7 @@ def correlation(scope: Scope) -> Exhibit:
         f"Kendall’s τ = {_stated(tau)}.",
         ["Model", "Pasted score", heading],
         list(rows.values()),
-        chart=scatter(list(rows.values()), (1, "Pasted score"), (2, f"{heading}, with 95% interval")),
+        chart=scatter(list(rows.values()), (1, axis), (2, f"{heading}, with 95% interval")),
         notes=["The p-values are two-sided.", *[f"Left out for want of either figure: {left_out}."] * bool(left_out)],
         runs=list(rows),
     )

@@ -8,7 +8,7 @@ from curation.models import Institution, Page
 from evaluation.results import lineup, metrics
 from evaluation.results.authority import citations_of
 from evaluation.results.exhibit import Entry, Exhibit, of_count, of_parts, of_rate
-from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_AGENTIC, shortened
+from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_AGENTIC, WILSON, shortened
 from evaluation.results.facts import Array, RunFacts
 from evaluation.results.metrics import Rate
 from evaluation.results.retrieval import found_and_missed
@@ -20,6 +20,7 @@ COLUMNS = ["Misses", "Share of answers with search results", "Misses that ended 
 NOTES = [
     "A miss is an answer in which the model searched and the question’s page was not among the results.",
     "Beside each site is the number of misses that cite it.",
+    WILSON,
     EQUAL_WEIGHT,
 ]
 

@@ -50,6 +50,8 @@ def comparison(scope: Scope) -> Exhibit:
     rows = [row for part in parts if (row := _compared(scope, runs, part))]
     sized = [[row[0], replace(row[4], n=int(row[1].number or 0))] for row in rows]
     first, second = map(full_name, runs)
+    names = f"First: {first}. Second: {second}."
+    chart = dots(sized, {"Difference": 1}, "First minus second in points, with 95% interval", ("", of_points(0)))
     clear = overall.p_value is not None and overall.p_value < metrics.SIGNIFICANCE
     return Exhibit(
         title,
@@ -57,9 +59,9 @@ def comparison(scope: Scope) -> Exhibit:
         f"{'more than chance would explain' if clear else 'which could be chance'}.",
         ["Part", "Questions", "First", "Second", "Difference (points)", "p", "Only first right", "Only second right"],
         rows,
-        chart=dots(sized, {"Difference": 1}, "First minus second in points, with 95% interval", ("", of_points(0))),
+        chart=chart.captioned(names),
         notes=[
-            f"First: {first}. Second: {second}.",
+            names,
             "Differences are paired and clustered by page. These p-values are not corrected for the number of rows.",
         ],
         runs=runs,
@@ -153,7 +155,8 @@ def _repeats_row(scope: Scope, group: list[RunFacts], repeats: list[int]) -> lis
         return []
     ids = [run.run.pk for run in group]
     entries = {
-        run.run.repeat: of_rate(metrics.accuracy(run, common), scope.answers([run], common=ids)) for run in group
+        run.run.repeat: of_rate(metrics.accuracy(run, common), scope.answers([run], common=ids), with_n=True)
+        for run in group
     }
     values = [entry.number or 0 for entry in entries.values()]
     changed = reduce(or_, (run["right"] != group[0]["right"] for run in group))

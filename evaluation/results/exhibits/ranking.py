@@ -1,5 +1,7 @@
 """Which model is most accurate, and how that stands against people."""
 
+from dataclasses import replace
+
 from civi.statistics.comparisons import human_mean, human_model_gap
 from civi.statistics.proportions import mean_sd
 from civi.templatetags.figures import percent
@@ -46,6 +48,7 @@ def leaderboard(scope: Scope) -> Exhibit:
     columns = ["Model", "Accuracy", "Clustered by page", "Rank", "Can’t be told from rank", "Scored", "Unscored"]
     columns += ["Main failure"] * runs[0].is_agentic
     people = _people(scope)
+    sized = [[row[0], replace(row[1], n=rate.n)] for row, rate in zip(rows, rates, strict=True)]
     notes = [
         f"{WILSON} The clustered interval allows for questions that share a source page.",
         "Ranks are told apart by paired tests on common questions, clustered by page, at 5% after Holm’s correction.",
@@ -58,7 +61,7 @@ def leaderboard(scope: Scope) -> Exhibit:
         columns,
         rows,
         [padded(people, len(columns))] if people else [],
-        dots(rows, {"Accuracy": 1}, ACCURACY_AXIS, ("Human baseline", people[1]) if people else None),
+        dots(sized, {"Accuracy": 1}, ACCURACY_AXIS, ("Human baseline", people[1]) if people else None),
         notes,
         runs,
     )
@@ -136,11 +139,11 @@ def matched(scope: Scope) -> Exhibit:
         if behind := human_model_gap(scope.human_answers, scores):
             shortfalls[run] = behind.value
             shifts[headline] = abs(metrics.minus(on_subset.value, in_full.value) or 0)
-        used.append(run)
+        used += dict.fromkeys([headline, run])
         rows.append(
             [
                 of_run(scope, headline),
-                of_rate(on_subset, url, with_n=True),
+                replace(of_rate(on_subset, url, with_n=True), note="" if run is headline else f"from {run.name}"),
                 of_rate(in_full, scope.answers([headline]), with_n=True),
                 of_points(behind.value, behind.interval, url) if behind else of_points(None),
             ]

@@ -114,3 +114,13 @@ def test_people_are_matched_on_the_filtered_questions(release):
     assert [entry.text for entry in matched.rows[0][1:]] == ["50.0%", "83.3%", "+25.0"]
     assert matched.totals[0][1].text == "75.0%"
     assert not exhibit("matched", Scope(release, {"level": "local"})).rows
+
+
+def test_matched_figures_say_when_they_come_from_another_run(release):
+    subset = make_subset(release, [7, 8])
+    make_baseline(subset, "++", "+n")
+    make_run(release, "m", "+++++")
+    make_run(release, "m", "+w", subset=subset)
+    matched = exhibit("matched", Scope(release))
+    assert (matched.rows[0][1].value, matched.rows[0][1].note) == (0.5, "from m (subset some)")
+    assert "5 answers unscored" in matched.basis

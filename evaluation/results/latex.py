@@ -1,0 +1,106 @@
+"""An exhibit's table as LaTeX, to fit the width of a paper's page."""
+
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+
+from evaluation.results.exhibit import Entry, Exhibit
+
+MOST_FLOATING_ROWS = 20
+# In characters.
+HEADING_WIDTH, TEXT_WIDTH, PROSE_WIDTH, LEAST_WIDTH = 14, 36, 45, 12
+
+_INSIDE_ADDRESS = re.compile(r"(?<=[a-z][./])(?=[a-z])")
+_ESCAPES = str.maketrans(
+    {
+        **{character: "\\" + character for character in "&%$#_{}"},
+        **{character: f"{{{character}}}" for character in "[]*"},
+        **dict.fromkeys([*range(32), 127], " "),
+        "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+        ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "−": "$-$", "≥": r"$\geq$", "·": r"$\cdot$",
+        "Δ": r"$\Delta$", "ρ": r"$\rho$", "τ": r"$\tau$",
+    }
+)  # fmt: skip
+
+
+def as_latex(exhibit: Exhibit) -> bytes:
+    title = exhibit.title if exhibit.title.endswith("?") else f"{exhibit.title}."
+    words = " ".join([title, exhibit.finding, *exhibit.notes, f"{exhibit.basis}."])
+    caption = rf"\caption[{{{_escaped(exhibit.title)}}}]{{{_escaped(words)}}}\label{{tab:{exhibit.slug}}}"
+    has_prose = any(len(entry.text) > PROSE_WIDTH for row in exhibit.rows for entry in row[1:])
+    write = _long_table if has_prose or len(exhibit.rows) > MOST_FLOATING_ROWS else _floating_table
+    return "\n".join([*write(exhibit, caption), ""]).encode()
+
+
+def _escaped(text: str) -> str:
+    return text.translate(_ESCAPES).replace("n = ", "n~=~")
+
+
+def _floating_table(exhibit: Exhibit, caption: str) -> list[str]:
+    """Shrunk as a whole if it is still wider than the page."""
+
+    def stacked(lines: list[str], is_number: bool, edge: str) -> str:
+        kind, body = "lr"[is_number], r"\\".join(lines)
+        return rf"\begin{{tabular}}[{edge}]{{@{{}}{kind}@{{}}}}{body}\end{{tabular}}" if len(lines) > 1 else body
+
+    def cell(entry: Entry) -> str:
+        text, detail = (list(map(_escaped, textwrap.wrap(words, TEXT_WIDTH))) for words in (entry.text, entry.detail))
+        return stacked(text + [rf"{{\scriptsize {line}}}" for line in detail], entry.is_number, "t")
+
+    headings = [
+        stacked(list(map(_escaped, textwrap.wrap(title, HEADING_WIDTH, break_long_words=False))), is_number, "b")
+        for title, is_number in exhibit.headings
+    ]
+    return [
+        r"% Needs \usepackage{booktabs,graphicx}.",
+        r"\begin{table}",
+        r"\centering",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{''.join('lr'[is_number] for _, is_number in exhibit.headings)}}}",
+        *_head(headings),
+        *_body(exhibit, cell),
+        r"\end{tabular}}",
+        caption,
+        r"\end{table}",
+    ]
+
+
+def _long_table(exhibit: Exhibit, caption: str) -> list[str]:
+    """It breaks across pages and so cannot be shrunk: the columns share the page's width, and their text wraps."""
+
+    def cell(entry: Entry) -> str:
+        text, detail = (_INSIDE_ADDRESS.sub(r"\\allowbreak{}", _escaped(words)) for words in (entry.text, entry.detail))
+        return rf"{text}\par{{\scriptsize {detail}}}" if detail else text
+
+    widths = [
+        LEAST_WIDTH + min(max(len(words) for entry in column for words in (entry.text, entry.detail)), PROSE_WIDTH)
+        for column in zip(*exhibit.rows, strict=True)
+    ]
+    kinds = [
+        rf">{{\ragged{'left' if is_number else 'right'}\arraybackslash\hspace{{0pt}}}}"
+        rf"p{{\dimexpr{width / sum(widths):.5f}\linewidth-2\tabcolsep}}"
+        for width, (_, is_number) in zip(widths, exhibit.headings, strict=True)
+    ]
+    head = _head(list(map(_escaped, exhibit.columns)))
+    return [
+        r"% Needs \usepackage{array,booktabs,longtable}, and a page of one column.",
+        r"{\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}",
+        rf"\begin{{longtable}}{{{''.join(kinds)}}}",
+        rf"{caption}\tabularnewline",
+        *(*head, r"\endfirsthead", *head, r"\endhead"),
+        *_body(exhibit, cell),
+        r"\end{longtable}}",
+    ]
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _head(headings: Sequence[str]) -> list[str]:
+    return [r"\toprule", _line(headings), r"\midrule"]
+
+
+def _body(exhibit: Exhibit, cell: Callable[[Entry], str]) -> list[str]:
+    rows, totals = ([_line(list(map(cell, row))) for row in own] for own in (exhibit.rows, exhibit.totals))
+    return [*rows, *[r"\midrule"] * bool(totals), *totals, r"\bottomrule"]
