@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from civi.files.outcomes import Outcome
 from civi.files.uploads import MAX_UPLOAD_BYTES
 from civi.models import Member
 from civi.strata import Level
@@ -26,6 +27,11 @@ class ValidatedForm(forms.Form):
 class OptionsForm(ValidatedForm):
     country = forms.CharField(max_length=120, required=False)
     level = forms.ChoiceField(choices=[("", "Not given"), *Level.choices], required=False)
+
+    def __init__(self, member: Member, *args: Any, outcome: Outcome) -> None:
+        super().__init__(member, *args, initial=outcome.options)
+        names = [(file["name"], file["name"]) for file in outcome.files]
+        self.fields["leave_out"] = forms.MultipleChoiceField(choices=names, required=False)
 
 
 class SeveralFiles(forms.FileInput):

@@ -1,13 +1,11 @@
 """Saying where in a file something is wrong, and saying it for many rows at once."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from civi.errors import Refused
 from civi.tables import Row
-from civi.text import clean_json
 
 MAX_PROBLEMS = 20
 
@@ -18,10 +16,9 @@ Result = TypeVar("Result")
 class Problems(Refused):
     def __init__(self, messages: list[str]) -> None:
         self.messages = messages[:MAX_PROBLEMS]
-        self.cut_short = len(messages) >= MAX_PROBLEMS
-        count = f"the first {MAX_PROBLEMS}" if self.cut_short else len(messages)
-        listed = "\n  ".join([f"Nothing was imported. Here are {count} problems:", *self.messages])
-        super().__init__(listed if len(messages) > 1 else messages[0])
+        count = f"the first {MAX_PROBLEMS}" if len(messages) >= MAX_PROBLEMS else len(messages)
+        lines = "\n  ".join([f"Nothing was imported. Here are {count} problems:", *self.messages])
+        super().__init__(lines if len(messages) > 1 else messages[0])
 
 
 def messages_of(refusal: Refused) -> list[str]:
@@ -45,12 +42,16 @@ def each(items: Iterable[Item], action: Callable[[Item], Result]) -> list[Result
 
 @contextmanager
 def reading(row: Row, *aliases: str) -> Iterator[None]:
-    """Give a refusal the file, sheet, row and column. Of a column's names, it takes the one that the file uses."""
+    """Give a refusal the file, sheet, row and column."""
     try:
         yield
     except Refused as refusal:
-        column = next((alias for alias in aliases if alias in row.values), aliases[0] if aliases else "")
-        raise row.problem(column, str(refusal)) from refusal
+        raise row.problem(column_of(row, *aliases), str(refusal)) from refusal
+
+
+def column_of(row: Row, *aliases: str) -> str:
+    """Of a column's names, the one that the file uses."""
+    return next((alias for alias in aliases if alias in row.values), aliases[0] if aliases else "")
 
 
 def required(row: Row, *aliases: str) -> str:
@@ -59,11 +60,5 @@ def required(row: Row, *aliases: str) -> str:
     return value
 
 
-def structured(value: Any) -> Any:
-    """A list or object that a table's cell holds as JSON; any other value as it is."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        try:
-            return clean_json(json.loads(value, strict=False, parse_constant=lambda _: None))
-        except (ValueError, RecursionError):
-            return value
-    return value
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -5,9 +5,8 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from civi.errors import Refused
@@ -25,39 +24,40 @@ _PAGE_SUFFIXES = {".html", ".htm", ".pdf"}
 _LITTER = (".", "~$", "__MACOSX", "Thumbs.db")
 
 
-@dataclass(frozen=True)
+evidence_files: list[frozenset[str]] = []
+"""Names that, where a folder has them all, are of files that are never imported. They may be huge, so stay packed."""
+
+
+@dataclass
 class Source:
     path: Path
     name: str
     """As messages show it."""
     chosen: bool
     """Named by the person, not found in a folder or zip, where files of other kinds are to be expected."""
+    may_hold_rows: bool
+    saved_pages: set[Path] = field(default_factory=set)
+    """Those that its rows have named."""
+
+    def saved_page(self, name: str) -> Path:
+        """The file that a row names. Links are followed first, so none leads out of the folder."""
+        folder = self.path.parent.resolve()
+        try:
+            path = (folder / name.replace("\\", "/")).resolve()
+            if not path.is_relative_to(folder):
+                raise Refused(f"“{name}” must be beside or below the file that names it.")
+            if path.is_file():
+                self.saved_pages.add(path)
+                return path
+        except (OSError, RuntimeError) as error:
+            raise Refused(f"“{name[:200]}” is not the name of a file that can be read.") from error
+        raise Refused(
+            f"There is no file “{name}”. Keep it beside the file that names it; for an upload, in the same zip."
+        )
 
 
-@contextmanager
-def opened(paths: Sequence[Path]) -> Iterator[list[Source]]:
-    """Zips stay unpacked while the block runs. Saved pages are left out: they are read when a row names them."""
-    with tempfile.TemporaryDirectory(prefix="civi-import-") as scratch:
-        opener = _Opener(Path(scratch))
-        sources = [source for path in paths for source in opener.sources(path, clean(path.name or str(path)))]
-        yield [source for source in sources if source.path.suffix.lower() not in _PAGE_SUFFIXES] or sources
-
-
-def file_beside(folder: Path, name: str) -> Path:
-    """The file that a row names. Links are followed first, so none leads out of the folder."""
-    try:
-        path = (folder / name.replace("\\", "/")).resolve()
-        if not path.is_relative_to(folder.resolve()):
-            raise Refused(f"“{name}” must be beside or below the file that names it.")
-        if path.is_file():
-            return path
-    except (OSError, RuntimeError) as error:
-        raise Refused(f"“{name[:200]}” is not the name of a file that can be read.") from error
-    raise Refused(f"There is no file “{name}”. Keep it beside the file that names it; for an upload, in the same zip.")
-
-
-class _Opener:
-    """The limits hold for all the zips and folders of an import together."""
+class Opener:
+    """Unpacks zips into `scratch`. The limits hold for all the zips and folders of an import together."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
@@ -66,8 +66,10 @@ class _Opener:
     def sources(self, path: Path, name: str) -> list[Source]:
         folder = path if path.is_dir() else self._unzipped(path, name)
         if folder is None:
-            return [Source(path, name, chosen=True)]
-        if not (found := list(self._within(folder, name))):
+            is_saved_page = path.suffix.lower() in _PAGE_SUFFIXES and path.is_file()
+            return [Source(path, name, chosen=True, may_hold_rows=not is_saved_page)]
+        found = list(self._within(folder, name))
+        if not any(source.may_hold_rows for source in found):
             raise Refused(f"{name} holds no file to import: no JSON, CSV, xlsx, YAML or database.")
         return found
 
@@ -75,9 +77,11 @@ class _Opener:
         for parent, folders, files in os.walk(folder):
             folders[:] = sorted(child for child in folders if not child.startswith(_LITTER))
             self._count(name, len(files))
+            evidence = _evidence_among(files)
             for path in sorted(Path(parent, file) for file in files if not file.startswith(_LITTER)):
-                if path.suffix.lower() in _DATA_SUFFIXES and path.is_file():
-                    yield Source(path, clean(f"{name}/{path.relative_to(folder).as_posix()}"), chosen=False)
+                is_data = path.suffix.lower() in _DATA_SUFFIXES and path.name not in evidence and path.is_file()
+                shown = clean(f"{name}/{path.relative_to(folder).as_posix()}")
+                yield Source(path, shown, chosen=False, may_hold_rows=is_data)
 
     def _count(self, name: str, files: int) -> None:
         self._files += files
@@ -99,20 +103,26 @@ class _Opener:
             raise Refused(f"{name} is not a readable zip. Make it again, without a password.") from error
 
     def _unpack(self, archive: zipfile.ZipFile, name: str) -> Path:
-        self._unpacked += limits.unpacked_size(archive)
-        limits.check_unpacked(name, self._unpacked)
         if self._files + len(archive.infolist()) > MAX_FILES:
             self._count(name, len(archive.infolist()))
+        members = {_member_name(member): member for member in archive.infolist()}
+        evidence = _evidence_among(members)
+        self._unpacked += sum(member.file_size for inner, member in members.items() if inner not in evidence)
+        limits.check_unpacked(name, self._unpacked)
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
-        for member in archive.infolist():
-            inner = _member_name(member)
+        for inner, member in members.items():
             if PurePosixPath(inner).is_absolute() or ".." in PurePosixPath(inner).parts or inner[1:2] == ":":
                 raise Refused(f"{name} names a path outside itself: “{inner}”.")
             if not inner.endswith("/"):
                 (folder / inner).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as packed, (folder / inner).open("wb") as file:
-                    shutil.copyfileobj(packed, file)
+                    if inner not in evidence:
+                        shutil.copyfileobj(packed, file)
         return folder
+
+
+def _evidence_among(names: Collection[str]) -> set[str]:
+    return {name for group in evidence_files if group.issubset(names) for name in group}
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:

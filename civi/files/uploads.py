@@ -1,57 +1,42 @@
 """Uploaded files, held for their member alone between the preview and the import."""
 
 import json
+import logging
 import secrets
 import shutil
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from filelock import FileLock
+from django.db import connection
+from filelock import FileLock, Timeout
 
 from civi.errors import Refused
-from civi.files.importing import LEFT_ALONE, Batch, import_files
-from civi.files.problems import MAX_PROBLEMS, messages_of
+from civi.files.contents import Contents
+from civi.files.importing import import_contents
+from civi.files.outcomes import Outcome
+from civi.files.problems import listed
 from civi.models import Member
 from civi.tables import limits
 
 MAX_UPLOAD_BYTES = limits.MAX_FILE_BYTES
 KEPT_FOR_SECONDS = 24 * 3600
 KEPT_PER_MEMBER = 5
+# How long a request waits for the work, before it leaves the page to ask again. A proxy would not wait for minutes.
+PATIENCE_SECONDS = 3.0
+STOPPED = (
+    "The work stopped before it could report: the server failed or was restarted. The files are still here. "
+    "Preview again to see what is left to import."
+)
 
-
-@dataclass
-class Outcome:
-    """What importing the files would do, or did."""
-
-    options: dict[str, Any]
-    imported: bool = False
-    changes_anything: bool = False
-    files: list[tuple[str, str]] = field(default_factory=list)
-    counts: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By kind of thing: added, changed, unchanged and skipped."""
-    notes: list[str] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)
-
-    @property
-    def may_have_more_refusals(self) -> bool:
-        return len(self.refusals) >= MAX_PROBLEMS
-
-    @classmethod
-    def of(cls, batch: Batch, options: dict[str, Any], *, imported: bool) -> "Outcome":
-        counts: dict[str, dict[str, int]] = {}
-        changes = []
-        for (things, outcome), number in batch.tally.items():
-            column = outcome if outcome in ("added", *LEFT_ALONE) else "changed"
-            counts.setdefault(things, dict.fromkeys(["added", "changed", *LEFT_ALONE], 0))[column] += number
-            if column != outcome:
-                changes.append(f"{things.capitalize()}: {number:,} {outcome}.")
-        return cls(options, imported, batch.changes_anything, batch.files, counts, changes + batch.notes)
+# Each may hold a gigabyte of rows in memory.
+_turns = threading.Semaphore(2)
 
 
 def _root() -> Path:
@@ -76,7 +61,7 @@ class Upload:
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise Refused(f"Two files are named {twice}. Rename one, or zip their folders.")
         discard_old_uploads()
-        for folder in sorted(_root().glob(f"{member.pk}-*"), key=_age)[KEPT_PER_MEMBER - 1 :]:
+        for folder in _folders_of(member)[KEPT_PER_MEMBER - 1 :]:
             shutil.rmtree(folder, ignore_errors=True)
         upload = cls(member, secrets.token_hex(16))
         try:
@@ -89,31 +74,91 @@ class Upload:
             raise Refused(f"The files could not be stored: {error.strerror}.") from error
         return upload
 
+    @classmethod
+    def unfinished(cls, member: Member) -> list[tuple["Upload", Outcome]]:
+        """The latest first, for someone who left the page."""
+        uploads = [cls(member, folder.name.partition("-")[2]) for folder in _folders_of(member)]
+        return [(upload, outcome) for upload in uploads if (outcome := upload.outcome()) and not outcome.imported]
+
+    @property
+    def names(self) -> str:
+        return listed(sorted(path.name for path in self._folder.glob("files/*")), 2)
+
     def outcome(self) -> Outcome | None:
         """None once it has been discarded, and for anyone else's token."""
+        if (outcome := self._stored()) and outcome.working:
+            with suppress(Timeout), FileLock(self._folder / "lock", timeout=0):
+                # Nobody is at work. Either it has just ended, or it never will.
+                if (outcome := self._stored()) and outcome.working:
+                    return replace(outcome, working="", refusals=[STOPPED])
+        return outcome
+
+    def start(self, *, options: dict[str, Any], dry_run: bool) -> None:
+        """The work goes on whatever becomes of the request. A second click on Import finds it going, or done."""
+        lock = FileLock(self._folder / "lock", thread_local=False)
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            return None
+        if (before := self._stored()) and before.imported:
+            return lock.release()
+        self._store(Outcome(options, "preview" if dry_run else "import", files=before.files if before else []))
+
+        def work() -> None:
+            try:
+                with _turns:
+                    self._work(options, dry_run)
+            finally:
+                lock.release()
+
+        return _in_the_background(work)
+
+    def _work(self, options: dict[str, Any], dry_run: bool) -> None:
+        choices, by = dict(options), self.member
+        paths = sorted((self._folder / "files").glob("*"))
+        contents = Contents(paths, by=by, leave_out=choices.pop("leave_out", ()))
+        try:
+            batch = import_contents(contents=contents, study=by.study, by=by, dry_run=dry_run, **choices)
+        except Refused as refusal:
+            self._store(Outcome.of_refusal(refusal, contents, options))
+            return
+        self._store(Outcome.of_batch(batch, contents, options, imported=not dry_run))
+        if not dry_run:
+            shutil.rmtree(self._folder / "files", ignore_errors=True)
+
+    def _stored(self) -> Outcome | None:
         try:
             return Outcome(**json.loads((self._folder / "outcome.json").read_bytes()))
         except OSError:
             return None
 
-    def run(self, *, options: dict[str, Any], dry_run: bool) -> None:
-        """A second click on Import waits for the first, and then finds it done."""
-        with FileLock(self._folder / "lock"):
-            if (before := self.outcome()) and before.imported:
-                return
-            paths = sorted((self._folder / "files").glob("*"))
-            try:
-                batch = import_files(paths=paths, study=self.member.study, by=self.member, dry_run=dry_run, **options)
-                outcome = Outcome.of(batch, options, imported=not dry_run)
-            except Refused as refusal:
-                outcome = Outcome(options, files=[(path.name, "") for path in paths], refusals=messages_of(refusal))
-            (written := self._folder / "outcome.new").write_text(json.dumps(asdict(outcome)))
-            written.replace(self._folder / "outcome.json")
-            if outcome.imported:
-                shutil.rmtree(self._folder / "files", ignore_errors=True)
+    def _store(self, outcome: Outcome) -> None:
+        (written := self._folder / "outcome.new").write_text(json.dumps(asdict(outcome)))
+        written.replace(self._folder / "outcome.json")
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _in_the_background(work: Callable[[], None]) -> None:
+    if connection.in_atomic_block:  # Another thread would not see this transaction's rows.
+        return work()
+
+    def work_and_tidy_up() -> None:
+        try:
+            work()
+        except Exception:
+            logging.getLogger(__name__).exception("An upload could not be read or imported")
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=work_and_tidy_up, daemon=True)
+    thread.start()
+    return thread.join(PATIENCE_SECONDS)
+
+
+def _folders_of(member: Member) -> list[Path]:
+    return sorted(_root().glob(f"{member.pk}-*"), key=_age)
 
 
 def _age(folder: Path) -> float:

@@ -8,11 +8,12 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from django_htmx.http import HttpResponseClientRefresh
 
 from civi.access import study_view
 from civi.files.exporting import Export, exporters
 from civi.files.forms import OptionsForm, UploadForm
-from civi.files.importing import IMPORTERS
+from civi.files.importers import importers
 from civi.files.uploads import Upload
 from civi.forms import refusals
 from civi.models import Member, Role
@@ -27,12 +28,12 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         with refusals(form):
             upload = Upload.stage(member=member, files=form.cleaned_data.pop("uploads"))
-            upload.run(options=form.cleaned_data, dry_run=True)
+            upload.start(options=form.cleaned_data, dry_run=True)
             return redirect(member.study.url("files:upload", upload.token))
-    importers = sorted(IMPORTERS, key=lambda importer: importer.order)
     context = {
         "form": form,
-        "importable": [importer.name for importer in importers if member.may(*importer.roles)],
+        "unfinished": Upload.unfinished(member),
+        "importable": [importer.name for importer in importers() if member.may(*importer.roles)],
         "exporters": [exporter for exporter in exporters() if member.may(*exporter.roles)],
         "releases": member.study.releases.order_by("-pk"),
         "release": _chosen_release(request, member),
@@ -43,17 +44,24 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.CURATOR, Role.RESEARCHER)
 def review_upload(request: HttpRequest, member: Member, token: str) -> HttpResponse:
     upload = Upload(member, token)
-    if (outcome := upload.outcome()) is None:
+    outcome = upload.outcome()
+    if "HX-Request" in request.headers:
+        return HttpResponse(status=204) if outcome and outcome.working else HttpResponseClientRefresh()
+    if outcome is None:
         messages.warning(request, "That upload is no longer held. Choose the files again.")
         return redirect(member.study.url("files:home"))
+    if outcome.working:
+        return redirect(request.path) if request.POST else render(request, "files/working.html", {"outcome": outcome})
     if "discard" in request.POST:
         upload.discard()
         return redirect(member.study.url("files:home"))
-    form = OptionsForm(member, request.POST if request.method == "POST" else None, initial=outcome.options)
+    form = OptionsForm(member, request.POST if request.method == "POST" else None, outcome=outcome)
     if form.is_valid():
         # What is imported is what was previewed: other options get a new preview first.
         confirmed = "import" in request.POST and not form.has_changed()
-        upload.run(options=form.cleaned_data, dry_run=not confirmed)
+        if "leave_out_faulty" in request.POST:
+            form.cleaned_data["leave_out"] += outcome.faulty_among_sound
+        upload.start(options=form.cleaned_data, dry_run=not confirmed)
         if "import" in request.POST and not confirmed and not outcome.imported:
             messages.warning(request, "Nothing is imported yet. This is the preview with your changed options.")
         return redirect(request.path)

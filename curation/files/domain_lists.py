@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from civi.addresses import host_of
 from civi.errors import Refused
-from civi.files.importing import Batch, each, reading, required
+from civi.files.importers import Batch
+from civi.files.problems import each, reading, required
+from civi.files.sources import Source
 from civi.strata import Level, parse_level
 from civi.tables import Row, Sheet, header_key
 from civi.text import counted
@@ -36,7 +37,7 @@ def is_domain_list(sheet: Sheet) -> bool:
     return any(header_key(name) in _SECTIONS and isinstance(value, list | dict) for name, value in sections)
 
 
-def read_domain_list(sheet: Sheet, folder: Path) -> list[Listed]:
+def read_domain_list(sheet: Sheet, source: Source) -> list[Listed]:
     entries = (
         entry
         for row in sheet.rows
@@ -109,7 +110,7 @@ class Registered:
     city_key: str
 
 
-def read_registry(sheet: Sheet, folder: Path) -> list[Registered]:
+def read_registry(sheet: Sheet, source: Source) -> list[Registered]:
     return each(sheet.rows, _read_registered)
 
 

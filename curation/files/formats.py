@@ -1,10 +1,10 @@
 """Curation's file formats."""
 
 from civi.files.exporting import EXPORTERS, Exporter
-from civi.files.importing import IMPORTERS, Importer, on_stored
+from civi.files.importers import IMPORTERS, Importer, on_stored
 from civi.models import Role
 from civi.tables import Sheet
-from curation.files import domain_lists, page_exports, pages
+from curation.files import domain_lists, domain_rules, page_exports, page_records, pages
 from curation.files.placing import PLACE_COLUMNS, note_unknown_states
 
 _CURATORS = (Role.CURATOR,)
@@ -21,7 +21,7 @@ _IMPORTERS = [
         name="a source index",
         columns=frozenset({"institutions"}),
         recognises=lambda sheet: "institutions" in sheet.columns,
-        read=pages.read_index,
+        read=page_records.read_index,
         store=pages.store_pages,
         roles=_CURATORS,
     ),
@@ -30,7 +30,7 @@ _IMPORTERS = [
         name="pages",
         columns=PLACE_COLUMNS | {"url", "title", "text", "file", "status"},
         recognises=_holds_pages,
-        read=pages.read_pages,
+        read=page_records.read_pages,
         store=pages.store_pages,
         roles=_CURATORS,
     ),
@@ -40,7 +40,7 @@ _IMPORTERS = [
         name="a corpus",
         columns=frozenset({"source_uri", "title", "full_text", "fetch_timestamp", "extra_json"}),
         recognises=lambda sheet: {"source_uri", "full_text"} <= set(sheet.columns),
-        read=pages.read_corpus,
+        read=page_records.read_corpus,
         store=pages.store_corpus,
         roles=_CURATORS,
         table="documents",
@@ -63,13 +63,22 @@ _IMPORTERS = [
         store=domain_lists.store_registry,
         roles=_CURATORS_AND_RESEARCHERS,
     ),
+    Importer(
+        order=25,
+        name="domain rules",
+        columns=frozenset({"host", "origin", "exact"}),
+        recognises=domain_rules.holds_rules,
+        read=domain_rules.read_rules,
+        store=domain_rules.store_rules,
+        roles=_CURATORS_AND_RESEARCHERS,
+    ),
 ]
 _EXPORTERS = [
     Exporter(
         order=10,
         kind="pages",
         label="Pages",
-        detail="Every candidate and selected page, with its latest text.",
+        detail="Every candidate and selected page, with each version of its text.",
         roles=_CURATORS_AND_RESEARCHERS,
         columns=page_exports.PAGE_COLUMNS,
         rows=page_exports.page_rows,
@@ -83,6 +92,15 @@ _EXPORTERS = [
         columns=page_exports.INDEX_COLUMNS,
         rows=page_exports.index_rows,
         formats=("json", "jsonl", "csv", "xlsx"),
+    ),
+    Exporter(
+        order=12,
+        kind="domain-rules",
+        label="Domain rules",
+        detail="Whose site each host is, where the study adds to the built-in rules.",
+        roles=_CURATORS_AND_RESEARCHERS,
+        columns=domain_rules.COLUMNS,
+        rows=domain_rules.rule_rows,
     ),
 ]
 

@@ -1,7 +1,7 @@
 """Writing pages, as rows or as a source index."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
@@ -10,13 +10,14 @@ from django.db.models import QuerySet
 from civi.models import Member, Study
 from civi.strata import DIVISIONS
 from curation.files.placing import PLACE_FIELDS, PlaceColumns
-from curation.models import Page
+from curation.models import Page, Snapshot
 
-PAGE_COLUMNS = ("url", "title", *PLACE_FIELDS, "status", "taken_at", "text")
+_OF_A_VERSION = ("taken_at", "final_url", "text", "structure")
+PAGE_COLUMNS = ("url", "title", *PLACE_FIELDS, "status", *_OF_A_VERSION, "earlier_versions")
 INDEX_COLUMNS = ("country", "layer", "institutions")
 
 _ORDER = ("cell__country__key", "cell__level", "institution__key", "institution", "cell__division", "pk")
-_INSTITUTION = ("institution", "short_name", "state", "city")
+_INSTITUTION = ("institution", "short_name", "state", "city", "city_title")
 
 
 def _rows(study: Study, pages: QuerySet[Page], **fields: str) -> Iterator[dict[str, Any]]:
@@ -27,8 +28,19 @@ def _rows(study: Study, pages: QuerySet[Page], **fields: str) -> Iterator[dict[s
 
 
 def page_rows(study: Study, release: object, member: Member | None) -> Iterator[dict[str, Any]]:
-    snapshot = {"taken_at": "snapshot__taken_at", "text": "snapshot__text"}
-    return _rows(study, study.pages.all(), url="url", title="title", status="status", **snapshot)
+    return rows_with_text(study, study.pages.all(), Snapshot.objects.all())
+
+
+def rows_with_text(study: Study, pages: QuerySet[Page], versions: QuerySet[Snapshot]) -> Iterator[dict[str, Any]]:
+    """Each page with the last of its `versions`. Questions may rest on the earlier ones, so its row holds them too."""
+    rows = _rows(study, pages, pk="pk", url="url", title="title", status="status")
+    while chunk := {row.pop("pk"): row for row in islice(rows, 100)}:
+        texts: dict[int, list[dict[str, Any]]] = {pk: [] for pk in chunk}
+        for page, *values in versions.filter(page__in=chunk).order_by("version").values_list("page", *_OF_A_VERSION):
+            texts[page].append(dict(zip(_OF_A_VERSION, values, strict=True)))
+        for pk, row in chunk.items():
+            *earlier, latest = texts[pk] or [{}]
+            yield row | latest | {"earlier_versions": earlier or None}
 
 
 def index_rows(study: Study, release: object, member: Member | None) -> Iterator[dict[str, Any]]:

@@ -1,127 +1,13 @@
-"""Reading pages: from a table of them, a source index, or the authors' corpus database."""
+"""Storing imported pages and their text."""
 
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
-
-from civi.addresses import checked_url
-from civi.errors import Refused
-from civi.files.importing import Batch, each, listed, reading, required
-from civi.files.problems import structured
-from civi.files.sources import file_beside
-from civi.tables import Row, Sheet, header_key
+from civi.files.importers import Batch
+from civi.files.problems import each, listed
 from civi.text import counted
-from curation.extraction import Extracted, NotContent, extract, from_text
-from curation.files.placing import Placer, Stated, read_place
+from curation.extraction import Extracted, NotContent
+from curation.files.page_records import PageRecord, Version
+from curation.files.placing import Placer
 from curation.models import Page, Snapshot
-from curation.models.pages import address_key
 from curation.snapshots import record_problem, store_snapshot, text_digest
-
-MAX_SAVED_FILE = 25 * 1024 * 1024
-URL_HEADERS = ("url", "source_url", "source_uri")
-
-
-@dataclass(slots=True)
-class PageRecord:
-    row: Row
-    url: str
-    key: str
-    title: str
-    stated: Stated
-    status: str = Page.Status.SELECTED
-    content: bytes = b""
-    extracted: Extracted | None = None
-    taken_at: datetime | None = None
-    problem: NotContent | None = None
-
-
-@lru_cache(maxsize=1024)
-def read_address(text: str) -> tuple[str, str]:
-    """The address and its key. A page's questions come together, so few are worked out twice."""
-    url = checked_url(text)
-    return url, address_key(url)
-
-
-def read_pages(sheet: Sheet, folder: Path) -> list[PageRecord]:
-    return each(sheet.rows, lambda row: _read_page(row, folder))
-
-
-def read_index(sheet: Sheet, folder: Path) -> list[PageRecord]:
-    """An index is a table of pages whose shared columns are written once. Its pages are numbered as rows."""
-    pages = [
-        index.values | institution | page
-        for index in sheet.rows
-        for institution in _objects(index, "institutions", index.raw("institutions"))
-        for page in _objects(index, "pages", institution.get("pages"))
-    ]
-    rows = [Row(sheet.file, sheet.name, number, values) for number, values in enumerate(pages, start=1)]
-    return read_pages(replace(sheet, rows=rows), folder)
-
-
-def read_corpus(sheet: Sheet, folder: Path) -> list[PageRecord]:
-    """A document need not say where it belongs, if an index or a question does."""
-
-    def read(row: Row) -> PageRecord:
-        extra = structured(row.raw("extra_json") or {})
-        if not isinstance(extra, dict):
-            raise row.problem("extra_json", "This must be a JSON object.")
-        place = {key: value for key, value in _keyed(extra).items() if key not in ("file", "status", *URL_HEADERS)}
-        return _read_page(replace(row, values=place | row.values), folder, needs_division=False)
-
-    return each(sheet.rows, read)
-
-
-def _keyed(entry: dict[str, Any]) -> dict[str, Any]:
-    return {header_key(key): item for key, item in entry.items()}
-
-
-def _objects(row: Row, column: str, value: object) -> list[dict[str, Any]]:
-    value = structured(value)
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise row.problem(column, "This must be a list of objects.")
-    return [_keyed(entry) for entry in value]
-
-
-def _read_page(row: Row, folder: Path, *, needs_division: bool = True) -> PageRecord:
-    with reading(row, *URL_HEADERS):
-        url, key = read_address(required(row, *URL_HEADERS))
-    stated = read_place(row, needs_division=needs_division)
-    page = PageRecord(row, url, key, row.get("title", "label", "page_title"), stated)
-    page.status = row.get("status").lower() or page.status
-    if page.status not in Page.Status.values:
-        raise row.problem("status", f"“{page.status}” is not one of {', '.join(Page.Status.values)}.")
-    with reading(row, "taken_at", "fetch_timestamp"):
-        page.taken_at = _moment(row.get("taken_at", "fetch_timestamp"))
-    if name := row.get("file"):
-        with reading(row, "file"):
-            page.content = _saved_file(folder, name)
-    try:
-        if name:
-            page.extracted = extract(page.content, url=url)
-        elif text := row.get("full_text", "text"):
-            page.extracted = from_text(text, title=page.title)
-    except NotContent as problem:
-        page.problem = problem
-    return page
-
-
-def _moment(text: str) -> datetime | None:
-    if not text:
-        return None
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise Refused(f"“{text[:60]}” is not a date such as 2026-04-01 or 2026-04-01T09:30:00Z.") from None
-
-
-def _saved_file(folder: Path, name: str) -> bytes:
-    path = file_beside(folder, name)
-    if path.stat().st_size > MAX_SAVED_FILE:
-        raise Refused(f"“{name}” is larger than {MAX_SAVED_FILE // 1024**2} MB.")
-    return path.read_bytes()
 
 
 class StudyPages:
@@ -205,29 +91,44 @@ def store_corpus(batch: Batch, records: list[PageRecord]) -> None:
 
 def _store_texts(batch: Batch, pages: StudyPages, records: list[PageRecord]) -> None:
     held = set(Snapshot.objects.filter(page__study=batch.study).values_list("page", "sha256"))
+    flattened = []
     for record in records:
-        page = pages.by_key[record.key]
-        if record.extracted:
-            version = page.pk, text_digest(record.extracted.text)
-            # An export holds a snapshot's own text, which tidying it once more could change.
-            if version in held or (page.pk, text_digest(str(record.row.raw("text")))) in held:
-                batch.count("snapshots", "unchanged")
-                continue
-            held.add(version)
-            store_snapshot(
-                page=page,
-                extracted=record.extracted,
-                method=Snapshot.Method.FILE if record.content else Snapshot.Method.TEXT,
-                content=record.content,
-                by=batch.by,
-                taken_at=record.taken_at,
-            )
-            batch.count("snapshots", "added")
-        elif record.problem:
-            if not page.snapshot_id and page.problem != record.problem.reason:
-                record_problem(page_id=page.pk, reason=record.problem.reason, detail=str(record.problem))
-            batch.count("snapshots", "skipped")
-            batch.notes.append(f"No snapshot of {record.url}: {record.problem}")
+        page, latest = pages.by_key[record.key], record.version
+        if latest is None:
+            continue
+        if isinstance(latest.extracted, Extracted) and (page.pk, text_digest(latest.extracted.text)) in held:
+            batch.count("snapshots", "unchanged")
+            continue
+        # Versions are numbered as they come, so earlier ones can only go before any that the page has.
+        for version in [latest] if page.snapshot_id else [*record.earlier, latest]:
+            if snapshot := _store_version(batch, page, version):
+                held.add((page.pk, snapshot.sha256))
+        flattened += [record.url] * latest.lost_structure
+    if flattened:
+        batch.notes.append(
+            "Imported as plain text, because lines were added or removed and the structure no longer fits: "
+            + listed(flattened, 3)
+        )
+
+
+def _store_version(batch: Batch, page: Page, version: Version) -> Snapshot | None:
+    if isinstance(version.extracted, NotContent):
+        problem = version.extracted
+        if not page.snapshot_id and page.problem != problem.reason:
+            record_problem(page_id=page.pk, reason=problem.reason, detail=str(problem))
+        batch.count("snapshots", "skipped")
+        batch.notes.append(f"No snapshot of {page.url}: {problem}")
+        return None
+    batch.count("snapshots", "added")
+    return store_snapshot(
+        page=page,
+        extracted=version.extracted,
+        method=Snapshot.Method.FILE if version.content else Snapshot.Method.TEXT,
+        content=version.content,
+        final_url=version.final_url,
+        by=batch.by,
+        taken_at=version.taken_at,
+    )
 
 
 def note_missing_text(batch: Batch) -> None:

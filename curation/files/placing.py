@@ -6,16 +6,17 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from civi.errors import Refused
-from civi.files.importing import Batch, listed, reading, required
+from civi.files.importers import Batch
+from civi.files.problems import listed, reading, required
 from civi.models import Study
 from civi.strata import Level, parse_division, parse_level
 from civi.tables import Row
 from civi.text import counted
 from curation.geography import STATES, canonical_country, name_key
 from curation.models import Cell, Institution, Page
-from curation.places import PlaceNames, Places
+from curation.places import PlaceNames, Places, city_name
 
-PLACE_FIELDS = ("institution", "short_name", "country", "state", "city", "level", "cofog")
+PLACE_FIELDS = ("institution", "short_name", "country", "state", "city", "city_title", "level", "cofog")
 DIVISION_HEADERS = ("cofog", "cell", "cell_name", "category")
 PLACE_COLUMNS = frozenset({*PLACE_FIELDS, *DIVISION_HEADERS, "layer"})
 
@@ -48,6 +49,9 @@ def read_place(row: Row, *, needs_division: bool = True) -> Stated:
     city, short_name = row.get("city"), row.get("short_name", "institution_short_name")
     if not short_name and (city.islower() or "_" in city or (level is None and "state" not in row.values)):
         city, short_name = "", city
+    # Models are told a city's formal name. One that no longer goes with the city is left over from an edit.
+    if (title := row.get("city_title")) and name_key(city_name(title)) == name_key(city):
+        city = title
     state = row.get("state", "province")
     return Stated(row.get("country"), level, state, city, row.get("institution"), short_name, division)
 
@@ -118,7 +122,9 @@ class PlaceColumns:
     def __init__(self, study: Study) -> None:
         bodies = Institution.objects.filter(jurisdiction__study=study).select_related("jurisdiction__parent__parent")
         self._values = {
-            body.pk: [body.name, body.short_name, *body.jurisdiction.names, body.jurisdiction.level] for body in bodies
+            body.pk: [body.name, body.short_name, *place.names, place.title, place.level]
+            for body in bodies
+            for place in [body.jurisdiction]
         }
 
     def __call__(self, institution_id: int, division: str) -> dict[str, str | None]:

@@ -4,15 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from civi.errors import Refused
-from civi.files.importing import Batch, listed
-from civi.files.problems import each, reading, required
+from civi.files.columns import read_amount
+from civi.files.importers import Batch
+from civi.files.problems import each, listed, reading, required
+from civi.files.sources import Source
 from civi.models import Member, Study
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
@@ -20,20 +21,16 @@ from evaluation.baseline.arranging import exclude_participant, pseudonym_key
 from evaluation.baseline.models import CODE_PATTERN, MAX_NAME, Baseline, Participant, Response
 from evaluation.scoring import is_correct
 from evaluation.subsets import subset_of
-from validation.files.finding import QUESTION_COLUMNS, QuestionColumns, QuestionFinder
+from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns
+from validation.files.releases import ReleasedFinder, release_for_answers
 from validation.letters import parse_letters
 from validation.models import Release
-from validation.releases.freezing import find_release
 
 COLUMNS = ("participant", *QUESTION_COLUMNS, "answer", "correct", "seconds", "participant_status", "baseline")
 PARTICIPANT_HEADERS = ("participant", "participant_id", "pseudonym")
 DEFAULT_BASELINE = "Imported answers"
 STATUSES = ("finished", "unfinished", "excluded")
 THINGS = "human answers"
-
-# A comma before exactly three digits could be a thousands separator.
-_SECONDS = re.compile(r"\d{1,7}(\.\d+|,(?!\d{3}$)\d+)?(e[+-]?0?\d)?", re.ASCII)
-_NOT_TIMED = ("", "na", "n/a", "nan")
 
 
 @dataclass
@@ -51,9 +48,9 @@ def holds_human_answers(sheet: Sheet) -> bool:
     return any(header in sheet.columns for header in PARTICIPANT_HEADERS)
 
 
-def read_answers(sheet: Sheet, folder: Path) -> list[HumanRecord]:
-    if "answer" not in sheet.columns:
-        raise Refused(f"{sheet.file} has participants but no “answer” column. It needs participant, id and answer.")
+def read_answers(sheet: Sheet, source: Source) -> list[HumanRecord]:
+    for aliases in (ID_HEADERS, ["answer"]):
+        sheet.require(*aliases)
     return each(sheet.rows, _read_answer)
 
 
@@ -64,20 +61,10 @@ def _read_answer(row: Row) -> HumanRecord:
         baseline = _name(row.get("baseline") or DEFAULT_BASELINE)
     with reading(row, "answer"):
         letters = parse_letters(row.get("answer"))
-    with reading(row, "seconds"):
-        seconds = _seconds(row.get("seconds"))
     status = row.get("participant_status").lower()
     if status and status not in STATUSES:
         raise row.problem("participant_status", f"“{status[:60]}” is not one of: {', '.join(STATUSES)}.")
-    return HumanRecord(row, baseline, participant, letters, seconds, status)
-
-
-def _seconds(text: str) -> float | None:
-    if text.lower() in _NOT_TIMED:
-        return None
-    if not _SECONDS.fullmatch(text.lower()):
-        raise Refused(f"“{text[:60]}” is not a number of seconds, such as 42.5.")
-    return float(text.replace(",", "."))
+    return HumanRecord(row, baseline, participant, letters, read_amount(row, "seconds"), status)
 
 
 def _name(text: str) -> str:
@@ -87,17 +74,14 @@ def _name(text: str) -> str:
 
 
 def store_answers(batch: Batch, records: list[HumanRecord]) -> None:
-    if not records:
+    if not (release := release_for_answers(batch, THINGS, [record.row for record in records])):
         return
-    release = find_release(batch.study, None)
-    questions = release.questions.only("code", "jurisdiction")
-    finder = QuestionFinder(batch.study, questions, among=f"release {release.name}")
+    records = _with_their_questions(batch, release, records)
     people = Participant.objects.filter(baseline__release=release).select_related("baseline")
     by_code = {person.code: person for person in people}
     taken_here: dict[Participant, list[HumanRecord]] = defaultdict(list)
     by_baseline: dict[str, list[HumanRecord]] = defaultdict(list)
-    for record, question in zip(records, each((record.row for record in records), finder.find), strict=True):
-        record.question_id = question.pk
+    for record in records:
         known = by_code.get(record.participant)
         if known and not known.baseline.imported:
             taken_here[known].append(record)
@@ -107,6 +91,19 @@ def store_answers(batch: Batch, records: list[HumanRecord]) -> None:
         _add_responses(batch, person, own)
     for name, own in by_baseline.items():
         _store_baseline(batch, release, name, own)
+
+
+def _with_their_questions(batch: Batch, release: Release, records: list[HumanRecord]) -> list[HumanRecord]:
+    finder = ReleasedFinder(batch, release.questions.only("code", "jurisdiction"))
+    for record, question in zip(records, each((record.row for record in records), finder.find), strict=True):
+        record.question_id = question.pk if question else 0
+    if unreleased := [record.row.get(*ID_HEADERS) for record in records if not record.question_id]:
+        batch.count(THINGS, "skipped", len(unreleased))
+        batch.notes.append(
+            f"Skipped {counted(len(unreleased), 'human answer')} to questions that are not in release {release.name}: "
+            f"{listed(list(dict.fromkeys(unreleased)))}."
+        )
+    return [record for record in records if record.question_id]
 
 
 def _store_baseline(batch: Batch, release: Release, name: str, records: list[HumanRecord]) -> None:
@@ -201,22 +198,27 @@ def _settle_who_finished(batch: Batch, baseline: Baseline) -> None:
 
 
 def export_rows(study: Study, release: Release, by: Member | None) -> Iterator[dict[str, Any]]:
+    for baseline in release.baselines.order_by("pk"):
+        yield from rows_of(study, baseline, baseline.participants.all())
+
+
+def rows_of(study: Study, baseline: Baseline, people: QuerySet[Participant]) -> Iterator[dict[str, Any]]:
     """No pseudonym, noted page, reason or date: any of them could say who somebody is."""
     columns = QuestionColumns(study)
-    for baseline in release.baselines.order_by("pk"):
-        questions = baseline.subset.questions.only("code", "jurisdiction", "answer")
-        places = {question: columns(question.code, question.jurisdiction_id) for question in questions}
-        in_order = sorted(places, key=lambda question: [value or "" for value in places[question].values()])
-        for person in baseline.participants.order_by("code"):
-            given = {response.question_id: response for response in person.responses.exclude(letters="")}
-            for question in in_order if given else ():
-                response = given.get(question.pk)
-                yield {
-                    "participant": person.code,
-                    **places[question],
-                    "answer": ", ".join(response.letters) if response else None,
-                    "correct": is_correct(response.letters, question.answer) if response else None,
-                    "seconds": round(response.seconds, 1) if response and response.seconds is not None else None,
-                    "participant_status": person.status,
-                    "baseline": baseline.name,
-                }
+    questions = baseline.subset.questions.only("code", "jurisdiction", "answer")
+    places = {question: columns(question.code, question.jurisdiction_id) for question in questions}
+    in_order = sorted(places, key=lambda question: [value or "" for value in places[question].values()])
+    for person in people.order_by("code"):
+        given = {response.question_id: response for response in person.responses.exclude(letters="")}
+        for question in in_order if given else ():
+            response = given.get(question.pk)
+            yield {
+                "pk": question.pk,
+                "participant": person.code,
+                **places[question],
+                "answer": ", ".join(response.letters) if response else None,
+                "correct": is_correct(response.letters, question.answer) if response else None,
+                "seconds": round(response.seconds, 1) if response and response.seconds is not None else None,
+                "participant_status": person.status,
+                "baseline": baseline.name,
+            }

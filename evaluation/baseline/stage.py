@@ -4,7 +4,7 @@ from django.db.models import Count, Q
 
 from civi import registry
 from civi.files.exporting import EXPORTERS, Exporter
-from civi.files.importing import IMPORTERS, Importer
+from civi.files.importers import IMPORTERS, Importer
 from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
@@ -55,11 +55,9 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
 def register() -> None:
     registry.sections.append(Section(300, "Answers", "Human baseline", ROUTE))
     registry.stages.append(Stage(50, describe))
-    # First, because a sheet of people's answers often repeats each question's wording and would pass for questions.
-    IMPORTERS.insert(
-        0,
+    IMPORTERS.append(
         Importer(
-            order=50,
+            order=35,  # Before models' answers, whose runs may be on the baseline's questions.
             name=files.THINGS,
             columns=frozenset({*files.COLUMNS, *files.PARTICIPANT_HEADERS}),
             recognises=files.holds_human_answers,

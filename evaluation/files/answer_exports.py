@@ -1,17 +1,16 @@
 """Writing answers. A failure's row also holds what happened when it was asked again."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 
 from civi.models import Member, Study
 from civi.packing import unpack
 from civi.tables import Words
 from evaluation import arise
 from evaluation.models import Answer, Run
-from validation.files.finding import QUESTION_COLUMNS, QuestionColumns
+from validation.files.finding import QUESTION_COLUMNS, QuestionColumns, first_written
 from validation.models import Release
 
 READINGS = ("rule_letters", "extractor_letters", "corrected_letters")
@@ -72,19 +71,20 @@ def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns
 
 def with_follow_ups(run: Run) -> Iterator[tuple[Answer, dict[str, Answer]]]:
     """Each answer with its "injected" and "retry" answers, a few at a time, because traces are bulky."""
-    answers: QuerySet[Answer] = run.answers.select_related("trace", "diagnosis", "question").order_by("question")
+    answers = Answer.objects.select_related("trace", "diagnosis", "question")
     answers = answers.defer("question__stem", "question__options", "question__quotes")
     names = {child.pk: "retry" if child.condition == run.condition else "injected" for child in run.children.all()}
-    remaining = answers.iterator(_CHUNK)
-    while chunk := list(islice(remaining, _CHUNK)):
+    in_order = list(run.answers.order_by(first_written("question__")).values_list("pk", flat=True))
+    for start in range(0, len(in_order), _CHUNK):
+        by_id = answers.in_bulk(ids := in_order[start : start + _CHUNK])
+        chunk = [by_id[pk] for pk in ids]
         follow_ups: dict[int, dict[str, Answer]] = {answer.question_id: {} for answer in chunk}
         for other in (
             Answer.objects.filter(run__in=names, question__in=follow_ups).select_related("trace").order_by("run")
         ):
             follow_ups[other.question_id][names[other.run_id]] = other
         for answer in chunk:
-            # A diagnosis that was stored after its failure was read is left for the next export.
-            if not hasattr(answer, "diagnosis"):
+            if not hasattr(answer, "diagnosis"):  # Its injected answer means nothing without the evidence.
                 follow_ups[answer.question_id].pop("injected", None)
             yield answer, follow_ups[answer.question_id]
 

@@ -3,28 +3,18 @@
 import json
 import re
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from civi.errors import Refused
-from civi.files.importing import each, reading, required
-from civi.files.problems import structured
+from civi.files.columns import read_amount, read_count, read_truth, structured
+from civi.files.problems import each, reading, required
+from civi.files.sources import Source
 from civi.packing import pack
 from civi.tables import Row, Sheet
 from evaluation.agent.settings import Settings
 from evaluation.arise import page_digests
 from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
-from evaluation.files.records import (
-    AnswerRecord,
-    Reply,
-    Setup,
-    once_each,
-    read_amount,
-    read_count,
-    read_letters,
-    read_list,
-    read_truth,
-)
+from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list
 from evaluation.models import Run
 from evaluation.reading.citations import cited_urls
 from validation.files.finding import ID_HEADERS
@@ -37,7 +27,7 @@ def holds_answers(sheet: Sheet) -> bool:
     return {"model", "reply"} <= set(sheet.columns)
 
 
-def read_answers(sheet: Sheet, folder: Path) -> list[AnswerRecord]:
+def read_answers(sheet: Sheet, source: Source) -> list[AnswerRecord]:
     sheet.require(*ID_HEADERS)
     return each(sheet.rows, _read_answer)
 

@@ -1,9 +1,11 @@
 """Evaluation's file formats."""
 
 from civi.files.exporting import EXPORTERS, Exporter
-from civi.files.importing import IMPORTERS, Importer
+from civi.files.importers import IMPORTERS, Importer
+from civi.files.sources import evidence_files
 from civi.models import Role
 from evaluation.files import answer_exports, answers, storing, workbooks
+from evaluation.files.bundle import layout
 from evaluation.files.bundle.writing import write_bundle
 from validation.files.finding import ID_HEADERS
 
@@ -54,5 +56,6 @@ _EXPORTERS = [
 
 
 def register() -> None:
+    evidence_files.append(layout.NOT_IMPORTED)
     IMPORTERS.extend(_IMPORTERS)
     EXPORTERS.extend(_EXPORTERS)

@@ -1,20 +1,14 @@
 """An answer that was given elsewhere, between being read from a file and being stored."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from civi.addresses import page_key
 from civi.errors import Refused
-from civi.files.importing import reading
-from civi.files.problems import structured
+from civi.files.columns import structured
+from civi.files.problems import reading
 from civi.tables import Row
 from validation.letters import parse_letters
-
-_TRUTHS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(["false", "no", "n", "0"], False)
-_COUNT = re.compile(r"\d{1,9}(?:\.0)?")
-# 0,25 can only be a decimal, but 1,250 could be thousands.
-_AMOUNT = re.compile(r"(?![1-9]\d*,\d{3}$)\d{1,9}(?:[.,]\d{1,30})?(?:[eE]-\d{1,3})?")
 
 
 class Setup(NamedTuple):
@@ -57,24 +51,6 @@ class AnswerRecord:
     retry: Reply | None = None
     evidence: dict[str, bool | None] = field(default_factory=dict)
     """Of its `Diagnosis`."""
-
-
-def read_truth(row: Row, column: str) -> bool | None:
-    if (text := row.get(column)) and text.lower() not in _TRUTHS:
-        raise row.problem(column, f"“{text[:60]}” is not true or false, yes or no, 1 or 0.")
-    return _TRUTHS.get(text.lower())
-
-
-def read_amount(row: Row, column: str) -> float | None:
-    if (text := row.get(column)) and not _AMOUNT.fullmatch(text):
-        raise row.problem(column, f"“{text[:60]}” is not a number such as 12 or 0.5, without thousands separators.")
-    return float(text.replace(",", ".")) if text else None
-
-
-def read_count(row: Row, column: str) -> int | None:
-    if (text := row.get(column)) and not _COUNT.fullmatch(text):
-        raise row.problem(column, f"“{text[:60]}” is not a whole number such as 1200, without thousands separators.")
-    return int(text.removesuffix(".0")) if text else None
 
 
 def read_letters(row: Row, column: str) -> str | None:

@@ -1,13 +1,13 @@
-"""Answers that were given elsewhere become imported runs on the latest release."""
+"""Answers that were given elsewhere become imported runs."""
 
 import hashlib
 import json
 from collections import defaultdict
 from typing import Any
 
-from civi.errors import Refused
-from civi.files.importing import Batch, each, listed, reading
+from civi.files.importers import Batch
 from civi.files.inserting import insert_rows
+from civi.files.problems import each, reading
 from civi.tables import Row
 from civi.text import counted, normalise_space
 from evaluation.files.records import AnswerRecord, Reply, Setup
@@ -15,10 +15,8 @@ from evaluation.models import Answer, Diagnosis, Run, Subset, Trace
 from evaluation.reading import read_selection
 from evaluation.scoring import deciding_letters, is_correct
 from evaluation.subsets import draw_subset
-from validation.files.finding import QuestionFinder
+from validation.files.releases import ReleasedFinder, release_for_answers
 from validation.models import Question, Release
-from validation.outcomes import current_questions
-from validation.releases.freezing import latest_release
 
 _QUESTION_FIELDS = ("code", "jurisdiction", "stem", "options", "answer")
 _UNKNOWN: dict[str, Any] = {
@@ -32,18 +30,7 @@ Answered = dict[Question, AnswerRecord]
 
 
 def store_answers(batch: Batch, records: list[AnswerRecord]) -> None:
-    if (release := latest_release(batch.study)) is None:
-        freeze = "under Releases" if batch.by else "with `civi release NAME`"
-        files = listed(list(dict.fromkeys(record.row.file for record in records)), 3)
-        if not batch.holds("questions"):
-            raise Refused(
-                f"{files}: models' answers belong to a release, and the study has none. "
-                f"Import the questions, freeze a release {freeze}, then import this."
-            )
-        batch.count("answers", "skipped", len(records))
-        batch.notes.append(
-            f"Skipped {files}: models' answers belong to a release. Freeze one {freeze}, then import this again."
-        )
+    if not (release := release_for_answers(batch, "answers", [record.row for record in records])):
         return
     store = _Store(batch, release)
     each(records, store.place)
@@ -54,8 +41,7 @@ def store_answers(batch: Batch, records: list[AnswerRecord]) -> None:
 class _Store:
     def __init__(self, batch: Batch, release: Release) -> None:
         self._batch, self._release = batch, release
-        self._released = QuestionFinder(batch.study, release.questions.only(*_QUESTION_FIELDS))
-        self._unreleased: QuestionFinder | None = None
+        self._finder = ReleasedFinder(batch, release.questions.only(*_QUESTION_FIELDS))
         self._last: tuple[Row, Question | None] | None = None
         self._runs = list(release.runs.filter(parent=None).select_related("subset").order_by("imported", "pk"))
         self._taken: set[Run] = set()
@@ -77,17 +63,8 @@ class _Store:
             self._skipped["given twice"].append(record)
 
     def _question(self, row: Row) -> Question | None:
-        """None for a question of the study that the release left out."""
         if self._last is None or self._last[0] is not row:  # A workbook's row comes once for each model.
-            with reading(row, "id", "question_id"):
-                question = self._released.look_up(row)
-            if question is None:
-                study = self._batch.study
-                self._unreleased = self._unreleased or QuestionFinder(
-                    study, current_questions(study).only("code", "jurisdiction")
-                )
-                self._unreleased.find(row)
-            self._last = row, question
+            self._last = row, self._finder.find(row)
         return self._last[1]
 
     def save(self, setup: Setup, answered: Answered) -> None:

@@ -3,16 +3,18 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from civi.errors import Refused
-from civi.files.importing import Batch, each
+from civi.files.columns import read_truth
+from civi.files.importers import Batch
+from civi.files.problems import each
+from civi.files.sources import Source
 from civi.packing import pack
 from civi.tables import Row, Sheet
 from curation.files.placing import place_in_name
 from evaluation.arise import page_digests
-from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list, read_truth
+from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list
 from evaluation.files.storing import store_answers
 from evaluation.models import Run
 from evaluation.paper import PROVIDER_IDS
@@ -34,7 +36,7 @@ def holds_results(sheet: Sheet) -> bool:
     return any(f"{part}_{key}" in sheet.columns for key in _model_keys(sheet) for part in parts)
 
 
-def read_results(sheet: Sheet, folder: Path) -> list[AnswerRecord]:
+def read_results(sheet: Sheet, source: Source) -> list[AnswerRecord]:
     sheet.require(*reversed(ID_HEADERS))
     setups = {}
     for key in _model_keys(sheet):

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from civi.errors import Refused
-from civi.files.importing import reading, required
+from civi.files.problems import reading, required
 from civi.models import Study
 from civi.strata import parse_level
 from civi.tables import Row
@@ -18,6 +18,12 @@ from validation.models import Question
 ID_HEADERS = ("id", "question_id")
 QUESTION_COLUMNS = ("id", "country", "state", "city", "level")
 """What an export writes so that its rows find their questions again."""
+
+
+def first_written(path: str = "") -> Subquery:
+    """An order for questions, reached by `path`, that revising keeps. So it is the same in a study made from files."""
+    same = {name: OuterRef(path + name) for name in ("jurisdiction", "code")}
+    return Subquery(Question.objects.filter(revision=1, **same).values("pk"))
 
 
 class _Place(NamedTuple):
@@ -39,10 +45,9 @@ class QuestionColumns:
 
 
 class QuestionFinder:
-    """Finds rows' questions among `questions`. Errors say that an id is not in `among`, such as "release v1"."""
+    """Finds rows' questions among `questions`."""
 
-    def __init__(self, study: Study, questions: QuerySet[Question], *, among: str = "the study") -> None:
-        self._among = among
+    def __init__(self, study: Study, questions: QuerySet[Question]) -> None:
         self._places = QuestionColumns(study).places
         bodies = Institution.objects.filter(jurisdiction__study=study).exclude(short_name="")
         self._short_names = {(pk, name_key(name)) for pk, name in bodies.values_list("jurisdiction", "short_name")}
@@ -53,7 +58,10 @@ class QuestionFinder:
     def find(self, row: Row) -> Question:
         with reading(row, *ID_HEADERS):
             if (question := self.look_up(row)) is None:
-                raise Refused(f"The question “{row.get(*ID_HEADERS)}” is not in {self._among}.")
+                raise Refused(
+                    f"The question “{row.get(*ID_HEADERS)}” is not in the study. Import its questions too. From "
+                    "another CIVI study, export them from the whole study (--all), not from a release."
+                )
         return question
 
     def look_up(self, row: Row) -> Question | None:

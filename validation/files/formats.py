@@ -1,10 +1,10 @@
 """Validation's file formats."""
 
 from civi.files.exporting import EXPORTERS, Exporter
-from civi.files.importing import IMPORTERS, Importer, on_stored
+from civi.files.importers import IMPORTERS, Importer, on_stored
 from civi.models import Role
 from curation.snapshots import notes_after_fetching
-from validation.files import question_exports, questions, verdicts
+from validation.files import question_exports, question_records, questions, releases, verdicts
 from validation.models import CRITERIA
 
 
@@ -16,7 +16,7 @@ def register() -> None:
             order=20,
             kind="questions",
             label="Questions",
-            detail="With their options, gold answers, quotes and sources.",
+            detail="With their options, gold answers, quotes, sources and earlier revisions.",
             roles=(Role.RESEARCHER,),
             columns=question_exports.COLUMNS,
             table_columns=question_exports.TABLE_COLUMNS,
@@ -50,10 +50,11 @@ def register() -> None:
         Importer(
             order=20,
             name="questions",
-            columns=questions.COLUMNS,
-            recognises=questions.holds_questions,
-            read=questions.read_questions,
+            columns=question_records.COLUMNS,
+            recognises=question_records.holds_questions,
+            read=question_records.read_questions,
             store=questions.store_questions,
+            later=((31, releases.store_releases),),
         )
     )
     IMPORTERS.append(

@@ -1,48 +1,84 @@
 """Writing questions, in our format and in Inspect AI's."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
 
 from civi.models import Member, Study
 from civi.tables import Words
 from curation.files.placing import PLACE_FIELDS, PlaceColumns
+from validation.files.finding import first_written
+from validation.files.question_records import SAME_IN_EVERY_REVISION
 from validation.files.wording import OPTION_COLUMNS
-from validation.models import Release
+from validation.models import Question, Release
 from validation.outcomes import current_questions
 
-_AFTER_OPTIONS = ("answer", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used", "prompt_version")
+_AFTER_OPTIONS = (
+    *("answer", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used", "prompt_version"),
+    *("validated_elsewhere", "releases", "revision", "revision_kind", "revision_note", "earlier_revisions"),
+)
 COLUMNS = ("id", "question", "options", *_AFTER_OPTIONS)
 TABLE_COLUMNS = ("id", "question", *OPTION_COLUMNS, *_AFTER_OPTIONS)
 INSPECT_COLUMNS = ("id", "input", "choices", "target", "metadata")
 
+_OF_A_REVISION = [name for name in COLUMNS if name not in (*SAME_IN_EVERY_REVISION, "earlier_revisions")]
 
-def question_rows(study: Study, release: Release | None, member: Member | None = None) -> Iterator[dict[str, Any]]:
-    """The release's questions, or without one all that passed the automatic checks, whatever their verdicts."""
+Json = dict[str, Any]
+
+
+def question_rows(study: Study, release: Release | None, member: Member | None = None) -> Iterator[Json]:
+    """The release's questions. Without one, all that passed the automatic checks, naming the releases they are in."""
+    if release:
+        return rows_of(study, release.questions.all(), naming=[])
+    return rows_of(study, current_questions(study), naming=study.releases.order_by("pk"))
+
+
+def rows_of(study: Study, questions: QuerySet[Question], *, naming: Iterable[Release]) -> Iterator[Json]:
+    """One row for each, which holds its earlier revisions too, because verdicts and releases refer to them."""
+    releases: dict[int, list[Json]] = defaultdict(list)
+    for release in naming:
+        stated = {"name": release.name, "frozen_at": release.frozen_at, "content_hash": release.content_hash}
+        for question, jurisdiction in release.items.values_list("question", "jurisdiction_name"):
+            releases[question].append(stated | {"jurisdiction": jurisdiction})
     place = PlaceColumns(study)
-    questions = release.questions.all() if release else current_questions(study)
-    fields = ("pk", "code", "stem", "options", "answer", "quotes", "model", "institution", "cell__division")
-    related = {"url": F("page__url"), "title": F("page__title"), "prompt_version": F("generation__prompt_version")}
-    for row in questions.order_by("pk").values(*fields, **related).iterator():
+    revised = {row["pk"]: row for row in _revisions(study.questions.exclude(revised_by=None), place, releases)}
+    for row in _revisions(questions, place, releases):
+        earlier, revision = list[Json](), row
+        while revision["revises"]:
+            revision = revised[revision["revises"]]
+            earlier.insert(0, {name: revision[name] for name in _OF_A_REVISION if revision[name] is not None})
+        yield row | {"earlier_revisions": earlier or None}
+
+
+def _revisions(questions: QuerySet[Question], place: PlaceColumns, releases: dict[int, list[Json]]) -> Iterator[Json]:
+    as_stored = ("pk", "revises", "options", "quotes", "validated_elsewhere", "revision")
+    rows = questions.order_by(first_written(), "revision").values(
+        *as_stored,
+        *("code", "stem", "answer", "model", "institution", "cell__division", "revision_kind", "revision_note"),
+        url=F("page__url"),
+        title=F("page__title"),
+        prompt_version=Coalesce("generation__prompt_version", "imported_prompt_version"),
+    )
+    for row in rows.iterator():
         yield {
-            "pk": row["pk"],
+            **{name: row[name] for name in as_stored},
+            **{name: row[name] or None for name in ("prompt_version", "revision_kind", "revision_note")},
+            **dict(zip(OPTION_COLUMNS, row["options"], strict=False)),
+            **place(row["institution"], row["cell__division"]),
             "id": row["code"],
             "question": row["stem"],
-            "options": row["options"],
-            **dict(zip(OPTION_COLUMNS, row["options"], strict=True)),
             "answer": Words(row["answer"]),
-            "quotes": row["quotes"],
             "source_url": row["url"],
             "page_title": row["title"],
-            **place(row["institution"], row["cell__division"]),
             "model_used": row["model"] or None,
-            "prompt_version": row["prompt_version"],
+            "releases": releases.get(row["pk"]),
         }
 
 
-def inspect_rows(study: Study, release: Release | None, member: Member | None) -> Iterator[dict[str, Any]]:
+def inspect_rows(study: Study, release: Release | None, member: Member | None) -> Iterator[Json]:
     """The input names the jurisdiction, because stems often don't. Inspect wants each id once."""
     questions = release.questions.all() if release else current_questions(study)
     if release:
@@ -51,7 +87,7 @@ def inspect_rows(study: Study, release: Release | None, member: Member | None) -
         places = {node.pk: node.full_name for node in study.jurisdictions.select_related("parent__parent")}
         names = {pk: places[jurisdiction] for pk, jurisdiction in questions.values_list("pk", "jurisdiction")}
     uses = Counter(questions.values_list("code", flat=True))
-    for row in question_rows(study, release):
+    for row in _revisions(questions, PlaceColumns(study), {}):
         jurisdiction = names[row["pk"]]
         yield {
             "id": row["id"] if uses[row["id"]] == 1 else f"{row['id']} ({jurisdiction})",

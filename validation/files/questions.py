@@ -1,50 +1,26 @@
-"""Reading questions, in our formats and the authors'."""
+"""Storing imported questions."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from pathlib import Path
+from itertools import groupby
+from operator import attrgetter
 
 from civi.addresses import host_of
 from civi.errors import Refused
-from civi.files.importing import Batch, each, listed, reading, required
+from civi.files.importers import Batch
 from civi.files.inserting import insert_rows
+from civi.files.problems import each, listed, reading
 from civi.models import Study
-from civi.tables import Row, Sheet
+from civi.tables import Row
 from civi.text import counted, normalise_space
 from curation.domains.matching import bare_host
-from curation.files.pages import PageRecord, StudyPages, read_address
-from curation.files.placing import PLACE_COLUMNS, read_place
+from curation.files.pages import StudyPages
 from curation.models import DomainRule, Snapshot
-from validation.checks import structural_fault
 from validation.drift import check_page
 from validation.files.finding import ID_HEADERS
-from validation.files.wording import (
-    ANSWER_HEADERS,
-    OPTION_COLUMNS,
-    QUOTE_HEADERS,
-    STEM_HEADERS,
-    read_quotes,
-    read_wording,
-)
-from validation.letters import parse_letters
+from validation.files.question_records import QuestionRecord
 from validation.models import Question
-
-MAX_ID = 200
-URL_HEADERS = ("source_url", "url")
-COLUMNS = PLACE_COLUMNS.union(
-    ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, QUOTE_HEADERS, ["options", "source_url", "page_title"]
-)
-
-
-@dataclass(slots=True)
-class QuestionRecord:
-    source: PageRecord
-    code: str
-    stem: str
-    options: list[str]
-    answer: str
-    quotes: list[str]
 
 
 @dataclass
@@ -58,7 +34,10 @@ class Revision:
     page_id: int
     code: str
     model: str
+    imported_prompt_version: str
     validated_elsewhere: bool
+    revision_kind: str
+    revision_note: str
     stem: str
     options: list[str]
     answer: str
@@ -66,7 +45,6 @@ class Revision:
     origin: str = Question.Origin.IMPORTED.value
     revision: int = 1
     revises_id: int | None = None
-    revision_kind: str = ""
     snapshot_id: int | None = None
     quotes_found: bool | None = None
     id: int = 0
@@ -75,40 +53,10 @@ class Revision:
 _FIELDS = [field.name for field in fields(Revision)]
 
 
-def holds_questions(sheet: Sheet) -> bool:
-    return any(header in sheet.columns for header in STEM_HEADERS)
-
-
-def read_questions(sheet: Sheet, folder: Path) -> list[QuestionRecord]:
-    for aliases in (ID_HEADERS, ANSWER_HEADERS, URL_HEADERS):
-        sheet.require(*aliases)
-    return each(sheet.rows, _read_question)
-
-
-def _read_question(row: Row) -> QuestionRecord:
-    with reading(row, *ID_HEADERS):
-        if len(code := required(row, *ID_HEADERS)) > MAX_ID:
-            raise Refused(f"An id may have at most {MAX_ID} characters.")
-    with reading(row, *ANSWER_HEADERS):
-        if not (answer := parse_letters(row.raw(*ANSWER_HEADERS) or "")):
-            raise Refused("No option is marked correct.")
-    with reading(row, *URL_HEADERS):
-        url, key = read_address(required(row, *URL_HEADERS))
-    with reading(row, *STEM_HEADERS):
-        required(row, *STEM_HEADERS)
-    blank_options = [column for column in OPTION_COLUMNS if not row.get(column)] if "option_a" in row.values else []
-    with reading(row, "options", *blank_options, *([] if "option_a" in row.values else STEM_HEADERS), "option_a"):
-        stem, options = read_wording(row)
-        if fault := structural_fault(stem=stem, options=options, answer=answer):
-            raise Refused(fault)
-    source = PageRecord(row, url, key, row.get("page_title"), read_place(row))
-    return QuestionRecord(source, code, stem, options, answer, read_quotes(row))
-
-
 def store_questions(batch: Batch, records: list[QuestionRecord]) -> None:
     """A known id with other wording becomes a new revision, because questions never change."""
     pages = StudyPages(batch)
-    each((record.source for record in records), pages.add)
+    each((revision.source for record in records for revision in (*record.earlier, record)), pages.add)
     pages.save()
     store = _Store(batch, pages)
     each(records, store.add)
@@ -127,35 +75,58 @@ class _Store:
         for page, snapshot in versions.values_list("page", "pk"):
             self._snapshots[page].append(snapshot)
         self._text = lru_cache(maxsize=1024)(_comparable_text)
-        self._seen: dict[tuple[int, str], tuple[Row, Revision]] = {}
+        self._seen: dict[tuple[int, str, int], tuple[Row, Revision]] = {}
         self._new: list[Revision] = []
-        self._now_validated: list[int] = []
+        self._now_validated: list[Revision] = []
         self._sources: set[tuple[str, int]] = set()
 
     def add(self, record: QuestionRecord) -> None:
-        row, question = record.source.row, self._question(record)
+        row, question, position = record.source.row, self._question(record), len(record.earlier)
         identity = question.jurisdiction_id, question.code
-        self._sources.add((record.source.url, question.jurisdiction_id))
-        if identity in self._seen:
-            return self._repeated(row, question, *self._seen[identity])
-        self._seen[identity] = row, question
-        earlier = self._revisions.get(identity, [])
-        if same := next((other for other in reversed(earlier) if _says_the_same(question, other)), None):
-            # What was sent back or repaired here needs fresh verdicts, whatever file is imported again.
-            if self._batch.validated and not (same.validated_elsewhere or same.revision_kind):
-                self._now_validated.append(same.id)
-            else:
-                self._batch.count("questions", "unchanged")
-            return None
-        if earlier:
-            question.revises_id, question.revision = earlier[-1].id, earlier[-1].revision + 1
-        self._batch.count("questions", "revised" if earlier else "added")
+        if seen := self._seen.get((*identity, position)):
+            return self._repeated(row, question, *seen)
+        self._seen[*identity, position] = row, question
+        held = self._revisions[identity]
+        outcome = "revised" if held else "added"
+        self._add_earlier(record, held)
+        if same := [other for other in held[position:] if _says_the_same(question, other)]:
+            record.stored = same[0]
+            return self._known(same[-1])
+        if len(held) > position:  # What the row says of its standing was said of another wording.
+            question = replace(question, validated_elsewhere=False, revision_kind="", revision_note="")
+        question.validated_elsewhere |= self._batch.validated
+        record.stored = self._append(question, held)
+        return self._batch.count("questions", outcome)
+
+    def _add_earlier(self, record: QuestionRecord, held: list[Revision]) -> None:
+        """Verdicts name a revision by its number, which must mean the same wording here as in the file."""
+        for position, earlier in enumerate(record.earlier):
+            revision = self._question(earlier)
+            earlier.stored = held[position] if position < len(held) else self._append(revision, held)
+            if not _says_the_same(revision, earlier.stored):
+                raise record.source.row.problem(
+                    "earlier_revisions",
+                    f"Revision {position + 1} of “{record.code}” is worded otherwise in this study. "
+                    "Clear this to import the latest wording alone.",
+                )
+
+    def _append(self, question: Revision, held: list[Revision]) -> Revision:
+        held.append(question)
         self._new.append(question)
-        return None
+        question.revision = len(held)
+        return question
+
+    def _known(self, question: Revision) -> None:
+        """What was sent back or repaired here needs fresh verdicts, whatever file is imported again."""
+        if self._batch.validated and not (question.validated_elsewhere or question.revision_kind):
+            self._now_validated.append(question)
+        else:
+            self._batch.count("questions", "unchanged")
 
     def _question(self, record: QuestionRecord) -> Revision:
-        page = self._pages.by_key[record.source.key]
-        institution, cell = self._pages.placer.place(record.source.row, record.source.stated, page)
+        row, page = record.source.row, self._pages.by_key[record.source.key]
+        institution, cell = self._pages.placer.place(row, record.source.stated, page)
+        self._sources.add((record.source.url, institution.jurisdiction_id))
         return Revision(
             study_id=self._batch.study.pk,
             cell_id=cell.pk,
@@ -163,8 +134,11 @@ class _Store:
             institution_id=institution.pk,
             page_id=page.pk,
             code=record.code,
-            model=record.source.row.get("model_used"),
-            validated_elsewhere=self._batch.validated,
+            model=row.get("model_used"),
+            imported_prompt_version=row.get("prompt_version"),
+            validated_elsewhere=record.validated_elsewhere,
+            revision_kind=record.revision_kind,
+            revision_note=row.get("revision_note"),
             stem=record.stem,
             options=record.options,
             answer=record.answer,
@@ -198,13 +172,29 @@ class _Store:
         }:
             check_page(Snapshot.objects.get(pk=self._snapshots[page][0]))
 
+    def _insert(self) -> None:
+        """First revisions first, and so on, because each names the one before it by its id."""
+        for number, group in groupby(sorted(self._new, key=attrgetter("revision")), attrgetter("revision")):
+            questions = {(question.jurisdiction_id, question.code): question for question in group}
+            for identity, question in questions.items():
+                question.revises_id = self._revisions[identity][number - 2].id if number > 1 else None
+            insert_rows(Question, [name for name in _FIELDS if name != "id"], map(vars, questions.values()))
+            stored = self._batch.study.questions.filter(revision=number).values_list("pk", "jurisdiction", "code")
+            for pk, jurisdiction, code in stored:
+                self._revisions[jurisdiction, code][number - 1].id = pk
+
     def save(self) -> None:
         for question in sorted(self._new, key=lambda question: question.page_id):
             self._attach(question)
-        insert_rows(Question, [name for name in _FIELDS if name != "id"], map(vars, self._new))
+        self._insert()
         self._check_drift()
+        if labelled := sum(question.validated_elsewhere for question in self._new) * (not self._batch.validated):
+            self._batch.notes.append(
+                f"Labelled as validated elsewhere, as the file says: {counted(labelled, 'question')}."
+            )
         for start in range(0, len(self._now_validated), 900):
-            Question.objects.filter(pk__in=self._now_validated[start : start + 900]).update(validated_elsewhere=True)
+            ids = [question.id for question in self._now_validated[start : start + 900]]
+            Question.objects.filter(pk__in=ids).update(validated_elsewhere=True)
         self._batch.count("questions", "marked as validated elsewhere", len(self._now_validated))
         DomainRule.objects.bulk_create(
             [

@@ -1,24 +1,23 @@
 """Verdicts as files. Imported ones arrive handed in, and only handed-in ones are exported."""
 
-import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
 
 from civi.errors import Refused
-from civi.files.importing import Batch, each, reading, required
+from civi.files.columns import TRUTHS, read_amount, read_count, read_moment, read_truth
+from civi.files.importers import Batch
+from civi.files.problems import each, reading, required
+from civi.files.sources import Source
 from civi.members import add_member
 from civi.models import Member, Study
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
-from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns, QuestionFinder
+from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns, QuestionFinder, first_written
 from validation.judging.assigning import active_validators, catch_up
 from validation.judging.blinding import open_verdicts, verdicts_visible_to
 from validation.judging.dealing import SEATS
@@ -28,26 +27,24 @@ from validation.models import CRITERIA, Question, Verdict
 COLUMNS = (*QUESTION_COLUMNS, "revision", "validator", *CRITERIA, "note", "seconds", "given_at")
 MAX_NAME = 120
 
-# An "x" is left out: people use it both to tick and to cross out.
-_PASSES = {
-    **dict.fromkeys(["pass", "passed", "yes", "y", "true", "1", "1.0", "1,0", "oui", "vrai", "✓", "✔"], True),
-    **dict.fromkeys(["fail", "failed", "no", "n", "false", "0", "0.0", "0,0", "non", "faux", "✗", "✘"], False),
-}
+_PASSES = TRUTHS | {"pass": True, "passed": True, "fail": False, "failed": False}
 
 
 @dataclass
 class VerdictRecord:
     row: Row
     validator: str
-    revision: float | None
+    revision: int | None
     fields: dict[str, Any]
+    anonymous: bool
+    """Its validator's name stands for nobody in particular, so it may be a verdict that the study has."""
 
 
 def holds_verdicts(sheet: Sheet) -> bool:
     return "validator" in sheet.columns or all(criterion in sheet.columns for criterion in CRITERIA)
 
 
-def read_verdicts(sheet: Sheet, folder: Path) -> list[VerdictRecord]:
+def read_verdicts(sheet: Sheet, source: Source) -> list[VerdictRecord]:
     for aliases in (ID_HEADERS, ["validator"], *([criterion] for criterion in CRITERIA)):
         sheet.require(*aliases)
     return each(sheet.rows, _read_verdict)
@@ -62,14 +59,10 @@ def _read_verdict(row: Row) -> VerdictRecord:
     fields: dict[str, Any] = {criterion: _passes(row, criterion) for criterion in CRITERIA}
     with reading(row, "note"):
         fields["note"] = checked_note(row.get("note", "notes", "comment"))
-    fields["seconds"] = _number(row, "seconds")
-    if given_at := row.get("given_at"):
-        try:
-            moment = datetime.fromisoformat(given_at.replace("/", "-"))
-            fields["given_at"] = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-        except (ValueError, OverflowError):
-            raise row.problem("given_at", f"“{given_at[:60]}” is not a date such as 2026-03-31 14:05.") from None
-    return VerdictRecord(row, validator, _number(row, "revision"), fields)
+    fields["seconds"] = read_amount(row, "seconds")
+    if given_at := read_moment(row, "given_at"):
+        fields["given_at"] = given_at
+    return VerdictRecord(row, validator, read_count(row, "revision"), fields, bool(read_truth(row, "anonymous")))
 
 
 def _passes(row: Row, criterion: str) -> bool:
@@ -77,15 +70,6 @@ def _passes(row: Row, criterion: str) -> bool:
         fault = f"“{typed[:60]}” is not a verdict" if typed else "This is missing"
         raise row.problem(criterion, f"{fault}. Write pass or fail, yes or no, true or false, 1 or 0.")
     return passes
-
-
-def _number(row: Row, column: str) -> float | None:
-    if not (typed := row.get(column)):
-        return None
-    with suppress(ValueError):
-        if 0 <= (number := float(typed.replace(",", "."))) < math.inf:
-            return number
-    raise row.problem(column, f"“{typed[:60]}” is not a number of 0 or more. The column may be left blank.")
 
 
 def _key(name: str) -> str:
@@ -127,6 +111,9 @@ def store_verdicts(batch: Batch, records: list[VerdictRecord]) -> None:
     batch.count("verdicts", "added", len(store.new))
     if store.blind:
         batch.notes.append(f"Kept as handed in, and not compared while still blind: {counted(store.blind, 'verdict')}.")
+    if store.doubled:
+        batch.count("verdicts", "skipped", store.doubled)
+        batch.notes.append(f"Skipped {counted(store.doubled, 'anonymous verdict')} on questions judged here already.")
     if store.new:
         catch_up(batch.study, regardless=True)
 
@@ -138,7 +125,7 @@ class _Store:
         self._active = set(active_validators(study).values_list("pk", flat=True))
         questions = study.questions.filter(dropped="").only("study", "code", "jurisdiction", "revision")
         self._finder = QuestionFinder(study, questions.filter(revised_by=None))
-        self._revisions: dict[tuple[int, str], dict[float, int]] = defaultdict(dict)
+        self._revisions: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
         for pk, place, code, number in questions.order_by("revision").values_list(
             "pk", "jurisdiction", "code", "revision"
         ):
@@ -146,13 +133,18 @@ class _Store:
         self._given: dict[int, dict[int, Verdict]] = defaultdict(dict)
         for verdict in Verdict.objects.filter(validator__study=study):
             self._given[verdict.question_id][verdict.validator_id] = verdict
+        self._judged = set(self._given)
         readable = verdicts_visible_to(batch.by) if batch.by else open_verdicts(study)
         self._readable = set(readable.values_list("pk", flat=True))
         self.new: list[Verdict] = []
-        self.blind = 0
+        self.blind = self.doubled = 0
 
     def add(self, record: VerdictRecord) -> None:
         latest = self._finder.find(record.row)
+        revisions = self._revisions[latest.jurisdiction_id, latest.code]
+        if record.anonymous and revisions.get(record.revision or latest.revision) in self._judged:
+            self.doubled += 1
+            return
         with reading(record.row, "validator"):
             validator = self._validators.find(self._batch.study, record.validator)
         with reading(record.row, "revision"):
@@ -165,15 +157,15 @@ class _Store:
             else:
                 self._seat(verdict, code=latest.code)
 
-    def _revision_meant(self, latest: Question, stated: float | None, validator: Member) -> int:
+    def _revision_meant(self, latest: Question, stated: int | None, validator: Member) -> int:
         revisions = self._revisions[latest.jurisdiction_id, latest.code]
         if stated is None:
             # An old file that is imported again after a repair must not pass for fresh verdicts on the repair.
             return next((pk for pk in revisions.values() if validator.pk in self._given[pk]), latest.pk)
         if stated not in revisions:
             raise Refused(
-                f"The study has no revision {stated:g} of “{latest.code}”. Import its wordings oldest first, or keep "
-                "only the verdicts on the wording that the study has and leave their revision blank."
+                f"The study has no revision {stated} of “{latest.code}”. Import its questions too, as CIVI exports "
+                "them: they hold their earlier revisions."
             )
         return revisions[stated]
 
@@ -207,16 +199,9 @@ def verdict_rows(study: Study, release: object, by: Member | None) -> Iterator[d
     verdicts = verdicts_visible_to(by).exclude(handed_in_at=None) if by else open_verdicts(study)
     validators, columns = _Validators(study), QuestionColumns(study)
     names = {member.pk: validators.name_of(member) for member in validators.members}
-    fields = [
-        "question__code",
-        "question__jurisdiction",
-        "question__revision",
-        "validator",
-        "note",
-        "seconds",
-        "given_at",
-    ]
-    rows = verdicts.order_by("question", "validator__name", "seat").values_list(*fields, *CRITERIA)
+    in_order = verdicts.order_by(first_written("question__"), "question", "validator__name", "seat")
+    about = ("question__code", "question__jurisdiction", "question__revision")
+    rows = in_order.values_list(*about, "validator", "note", "seconds", "given_at", *CRITERIA)
     for code, jurisdiction, revision, validator, note, seconds, given_at, *passes in rows.iterator():
         yield {
             **columns(code, jurisdiction),

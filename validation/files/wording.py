@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from civi.errors import Refused
-from civi.files.problems import structured
+from civi.files.columns import structured
 from civi.tables import Row
 from civi.tables.rows import as_text
 from validation.letters import LETTERS

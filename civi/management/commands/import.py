@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from civi.commands import CiviCommand, add_study_option
+from civi.commands import CiviCommand, add_release_option, add_study_option
 from civi.files.importing import import_files
 
 
@@ -21,6 +21,10 @@ class Command(CiviCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a file, a folder or a zip")
         add_study_option(parser)
+        add_release_option(parser)
+        parser.add_argument(
+            "--leave-out", action="append", default=[], metavar="NAME", help="a file in a folder or zip not to read"
+        )
         parser.add_argument("--validated", action="store_true", help="the questions were validated elsewhere")
         parser.add_argument("--dry-run", action="store_true", help="say what would happen, and change nothing")
         parser.add_argument("--country", default="", help="for files that do not say")
@@ -37,9 +41,11 @@ class Command(CiviCommand):
         batch = import_files(
             paths=files,
             dry_run=dry_run,
+            release=options["release"] or "",
             models=dict(options["model"] or []),
-            **{name: options[name] for name in ("study", "validated", "country", "level")},
+            **{name: options[name] for name in ("study", "validated", "country", "level", "leave_out")},
         )
         self.stdout.write(f"{'Would import' if dry_run else 'Imported'} into “{batch.study.name}”:")
-        for line in [*batch.summary(), *batch.notes]:
+        left_out = [f"Left out, as you asked: {name}" for name in options["leave_out"]]
+        for line in [*batch.summary(), *left_out, *batch.notes]:
             self.stdout.write(f"  {line}")

@@ -16,7 +16,7 @@ from curation.models import Cell, DomainRule, Institution, Jurisdiction, Page
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.files.bundle.traces import Json
 from evaluation.models import Answer, Diagnosis, Run, Subset
-from validation.models import Question, Release, ReleasedQuestion, Verdict
+from validation.models import CRITERIA, Question, Release, ReleasedQuestion, Verdict
 
 _BATCH = 2000
 
@@ -110,7 +110,7 @@ class ScratchStudy:
             [
                 DomainRule(
                     study=self.study,
-                    jurisdiction=self._jurisdiction(*row["place"]) if row["place"] else None,
+                    jurisdiction=row["country"] and self._jurisdiction(row["country"], row["state"], row["city"]),
                     **{name: row[name] for name in ("host", "origin", "exact")},
                 )
                 for row in rows
@@ -119,26 +119,39 @@ class ScratchStudy:
         )
 
     def add_verdicts(self, rows: list[Json]) -> None:
-        """Agreement is on the first pass. Its verdicts need no more than a stand-in for their question."""
+        """They come in pairs. Agreement is on the first pass, and needs only a stand-in for each question."""
         validators = [Member.objects.create(study=self.study, name=name) for name in "AB"]
-        first = dict(enumerate((row for row in rows if row["first_pass"]), start=self.release.size + 1))
-        Question.objects.bulk_create(self._question(number, "A") for number in first)
+        first = [row for row in rows if row["first_pass"]]
+        pairs = dict(enumerate(zip(first[::2], first[1::2], strict=True), start=self.release.size + 1))
+        Question.objects.bulk_create(self._question(number, "A") for number in pairs)
         Verdict.objects.bulk_create(
-            Verdict(question_id=number, validator=validator, seat=seat, handed_in_at=timezone.now(), **passes)
-            for number, row in first.items()
-            for seat, validator, passes in zip((1, 2), validators, row["verdicts"], strict=True)
+            Verdict(
+                question_id=number,
+                validator=validator,
+                seat=seat,
+                handed_in_at=timezone.now(),
+                **{criterion: row[criterion] for criterion in CRITERIA},
+            )
+            for number, pair in pairs.items()
+            for seat, validator, row in zip((1, 2), validators, pair, strict=True)
         )
 
-    def add_people(self, numbers: list[int] | None, rows: list[Json]) -> None:
-        if numbers is None:
+    def add_people(self, rows: list[Json]) -> None:
+        """Everyone has a row for each of the baseline's questions, answered or not."""
+        if not rows:
             return
-        baseline = Baseline.objects.create(release=self.release, subset=self._subset("", numbers))
+        subset = self._subset("", sorted({row["number"] for row in rows}))
+        baseline = Baseline.objects.create(release=self.release, subset=subset)
         people = {
-            person: Participant.objects.create(baseline=baseline, pseudonym=person, finished_at=timezone.now())
-            for person in sorted({row["person"] for row in rows})
+            code: Participant.objects.create(baseline=baseline, pseudonym=code, finished_at=timezone.now())
+            for code in sorted({row["participant"] for row in rows})
         }
         Response.objects.bulk_create(
-            Response(participant=people[row["person"]], question_id=row["number"], letters="".join(row["letters"]))
+            Response(
+                participant=people[row["participant"]],
+                question_id=row["number"],
+                letters=(row["answer"] or "").replace(", ", ""),
+            )
             for row in rows
         )
 

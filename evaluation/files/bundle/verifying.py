@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from evaluation.files.bundle.card import data_card
 from evaluation.files.bundle.scratch import ScratchStudy, empty_database
 from evaluation.files.bundle.traces import Json
 from evaluation.results.report import build_report
+from validation.models import CRITERIA
 from validation.releases.freezing import hash_of_contents
 
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, DatabaseError)
@@ -94,7 +96,7 @@ class _Recomputation:
         with _reading(layout.VERDICTS):
             self._check_verdicts(list(archive.lines(layout.VERDICTS)))
         with _reading(layout.PEOPLE):
-            self._scratch.add_people(self._protocol["put_to_people"], list(archive.lines(layout.PEOPLE)))
+            self._scratch.add_people(list(archive.lines(layout.PEOPLE)))
         with _reading(layout.PAGES):
             self._check_pages(questions)
         self._check_answers()
@@ -127,21 +129,22 @@ class _Recomputation:
 
     def _check_verdicts(self, rows: list[Json]) -> None:
         self._scratch.add_verdicts(rows)
-        judged = {row["number"] for row in rows}
+        verdicts = Counter(row["number"] for row in rows)
         for row in rows:
             # A question that was validated elsewhere may be flagged here after its release.
             question = self._questions.get(row["number"])
-            flagged = not all(all(verdict.values()) for verdict in row["verdicts"])
+            flagged = not all(row[criterion] for criterion in CRITERIA)
             if question and flagged and not question["validated_elsewhere"]:
                 self._found(f"{layout.VERDICTS}: {question['id']} is flagged, yet it is in the release.")
         for number, question in self._questions.items():
-            if number not in judged and not question["validated_elsewhere"]:
+            if verdicts[number] != 2 and not question["validated_elsewhere"]:
                 self._found(f"{layout.VERDICTS}: {question['id']} is in the release without its two verdicts.")
 
     def _check_pages(self, questions: list[Json]) -> None:
         if not self._protocol["page_text"]:
             return
-        held = {text_digest(row["text"]) for row in self._archive.lines(layout.PAGES)}
+        pages = (page for page in self._archive.lines(layout.PAGES) if "text" in page)
+        held = {text_digest(version["text"]) for page in pages for version in [page, *(page["earlier_versions"] or [])]}
         for question in questions:
             if question["snapshot"] and question["snapshot"]["sha256"] not in held:
                 self._found(f"{layout.PAGES}: the text of {question['source_url']} was altered or removed.")

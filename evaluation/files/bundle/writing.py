@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.utils.crypto import salted_hmac
 
 from civi import __version__
@@ -13,10 +15,12 @@ from civi.models import Study
 from civi.packing import unpack
 from civi.tables.json_rows import json_line
 from civi.tables.zips import Entry, write_zip
-from curation.domains.rulebook import study_rules
-from curation.files.placing import PlaceColumns
+from curation.files.domain_rules import rule_rows
+from curation.files.page_exports import rows_with_text
 from curation.models import Snapshot
-from evaluation.baseline.results import counted_responses, reported_baseline
+from evaluation.baseline import files as human_answers
+from evaluation.baseline.models import COUNTED
+from evaluation.baseline.results import baseline_to_report
 from evaluation.files.answer_exports import answer_rows, main_runs, run_columns, with_follow_ups
 from evaluation.files.bundle import layout
 from evaluation.files.bundle.card import data_card
@@ -24,13 +28,16 @@ from evaluation.files.bundle.traces import Json, without_page_text
 from evaluation.models import Answer, Run
 from evaluation.results.report import build_report
 from validation.files import question_exports
-from validation.files.finding import QuestionColumns
+from validation.files.finding import QuestionColumns, first_written
 from validation.judging.agreement import by_name
 from validation.judging.blinding import open_verdicts
 from validation.models import CRITERIA, Release
-from validation.outcomes import FIRST_PASS
+from validation.outcomes import FIRST_PASS, JUDGED
 
 _SETTINGS = ("name", "divisions", "countries", "pages_per_cell", "pool_factor", "min_questions", "max_questions")
+_OF_A_SNAPSHOT = ("final_url", "sha256", "taken_at")
+_OF_A_HUMAN_ANSWER = [name for name in human_answers.COLUMNS if name != "seconds"]
+_SIDES = ("One of the two validators", "The other validator")
 
 
 def write_bundle(study: Study, release: Release, page_text: bool) -> Iterator[bytes]:
@@ -57,23 +64,26 @@ def _json(value: Json) -> list[bytes]:
     return [json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"]
 
 
+def _only(row: Mapping[str, Any], names: Iterable[str]) -> Json:
+    return {name: row[name] for name in names}
+
+
 class _Writer:
     def __init__(self, study: Study, release: Release, page_text: bool) -> None:
         self._study, self._release, self._page_text = study, release, page_text
-        in_order = release.questions.order_by("pk").values_list("pk", flat=True)
+        in_order = release.questions.order_by(first_written()).values_list("pk", flat=True)
         self._numbers = {pk: number for number, pk in enumerate(in_order, start=1)}
         self._runs = main_runs(release)
-        self._columns = QuestionColumns(study)
-        self._baseline = reported_baseline(release)
 
     def files(self) -> Iterator[Entry]:
         yield layout.PROTOCOL, _json(protocol := self._protocol())
         yield layout.QUESTIONS, map(json_line, questions := list(self._questions()))
         yield layout.REPORT, _json(report := build_report(self._study, self._release))
         yield layout.CARD, [data_card(protocol, report, questions).encode()]
+        yield layout.OTHER_QUESTIONS, map(json_line, self._other_questions())
         yield layout.VERDICTS, map(json_line, self._verdicts())
         yield layout.PEOPLE, map(json_line, self._human_answers())
-        yield layout.RULES, map(json_line, self._rules())
+        yield layout.RULES, map(json_line, rule_rows(self._study))
         if self._page_text:
             yield layout.PAGES, map(json_line, self._pages())
         yield layout.ANSWERS, map(json_line, answer_rows(self._study, self._release))
@@ -92,7 +102,6 @@ class _Writer:
                 "frozen_at": release.frozen_at.isoformat(),
             },
             "page_text": self._page_text,
-            "put_to_people": self._numbered(self._baseline.question_ids) if self._baseline else None,
             # In the report's order.
             "runs": [self._run(self._runs.index(run) + 1, run) for run in sorted(self._runs, key=lambda run: run.pk)],
         }
@@ -105,60 +114,53 @@ class _Writer:
         items = self._release.items.values(
             "question",
             jurisdiction=F("jurisdiction_name"),
-            **{name: F(f"question__{name}") for name in ("revision", "origin", "validated_elsewhere", "quotes_found")},
-            **{name: F(f"question__snapshot__{name}") for name in ("final_url", "sha256", "taken_at")},
+            **{name: F(f"question__{name}") for name in ("origin", "quotes_found")},
+            **{name: F(f"question__snapshot__{name}") for name in _OF_A_SNAPSHOT},
         )
-        more = {item["question"]: item for item in items}
-        for row in question_exports.question_rows(self._study, self._release):
-            item: Json = dict(more[row["pk"]])
-            del item["question"]
-            snapshot = {name: item.pop(name) for name in ("final_url", "sha256", "taken_at")}
-            yield (
-                {name: row[name] for name in question_exports.COLUMNS}
-                | item
-                | {"snapshot": snapshot if snapshot["sha256"] else None}
-            )
+        by_id = {item["question"]: item for item in items}
+        for row in question_exports.rows_of(self._study, self._release.questions.all(), naming=[self._release]):
+            item: Json = dict(by_id[row["pk"]])
+            snapshot = _only(item, _OF_A_SNAPSHOT) if item["sha256"] else None
+            more = _only(item, ("jurisdiction", "origin", "quotes_found"))
+            yield _only(row, question_exports.COLUMNS) | more | {"snapshot": snapshot}
+
+    def _other_questions(self) -> Iterator[Json]:
+        """Each one's last judged revision. Without them, a study made from the bundle would agree on everything."""
+        judged = self._study.questions.filter(JUDGED)
+        same = {"jurisdiction": OuterRef("jurisdiction"), "code": OuterRef("code")}
+        others = judged.exclude(Exists(judged.filter(**same, revision__gt=OuterRef("revision")))).exclude(
+            Exists(self._release.questions.filter(**same, revision__gte=OuterRef("revision")))
+        )
+        for row in question_exports.rows_of(self._study, others, naming=[]):
+            yield _only(row, question_exports.COLUMNS)
 
     def _verdicts(self) -> Iterator[Json]:
         """κ needs the pairs in one order. Which way round is secret, or the alphabet would tell who is who."""
         ranks = {member.pk: rank for rank, member in enumerate(sorted(self._study.members.all(), key=by_name))}
         backwards = salted_hmac("bundle", str(self._study.pk)).digest()[0] % 2 == 1
-        pairs: dict[tuple[int, str, int, int], dict[int, Json]] = {}
-        fields = ("question", "question__code", "question__jurisdiction", "question__revision")
-        for row in open_verdicts(self._study).order_by("question").values("validator", *fields, *CRITERIA):
-            pair = pairs.setdefault(tuple(row[name] for name in fields), {})
-            pair[ranks[row["validator"]]] = {criterion: row[criterion] for criterion in CRITERIA}
         first_pass = set(self._study.questions.filter(FIRST_PASS).values_list("pk", flat=True))
-        for (pk, code, jurisdiction, revision), pair in pairs.items():
-            yield {
-                "about": self._columns(code, jurisdiction) | {"revision": revision},
-                "number": self._numbers.get(pk),
-                "first_pass": pk in first_pass,
-                "verdicts": [pair[rank] for rank in sorted(pair, reverse=backwards)],
-            }
+        columns = QuestionColumns(self._study)
+        fields = ("question", "question__code", "question__jurisdiction", "question__revision")
+        verdicts = open_verdicts(self._study).order_by("question").values("validator", *fields, *CRITERIA)
+        for (pk, code, jurisdiction, revision), pair in groupby(verdicts, itemgetter(*fields)):
+            in_order = sorted(pair, key=lambda verdict: ranks[verdict["validator"]], reverse=backwards)
+            for side, verdict in zip(_SIDES, in_order, strict=True):
+                yield {
+                    **columns(code, jurisdiction),
+                    **{"revision": revision, "validator": side, "anonymous": True},
+                    **_only(verdict, CRITERIA),
+                    **{"number": self._numbers.get(pk), "first_pass": pk in first_pass},
+                }
 
     def _human_answers(self) -> Iterator[Json]:
-        if not self._baseline:
-            return
-        people: dict[str, int] = {}
-        responses = counted_responses().filter(participant__baseline=self._baseline.baseline)
-        rows = responses.order_by("participant__code", "question").values_list(
-            "participant__code", "question", "letters"
-        )
-        for code, question, letters in rows:
-            person = people.setdefault(code, len(people) + 1)
-            yield {"person": person, "number": self._numbers[question], "letters": list(letters)}
-
-    def _rules(self) -> Iterator[Json]:
-        for rule in sorted(set(study_rules(self._study)), key=repr):
-            yield {"host": rule.host, "place": rule.place, "origin": rule.origin, "exact": rule.exact}
+        if baseline := baseline_to_report(self._release):
+            for row in human_answers.rows_of(self._study, baseline, baseline.participants.filter(COUNTED)):
+                yield _only(row, _OF_A_HUMAN_ANSWER) | {"number": self._numbers[row["pk"]]}
 
     def _pages(self) -> Iterator[Json]:
-        place = PlaceColumns(self._study)
-        snapshots = Snapshot.objects.filter(pk__in=self._release.questions.values("snapshot")).order_by("pk")
-        fields = ("page__institution", "page__cell__division", "page__url", "page__title", "taken_at", "text")
-        for institution, division, url, title, taken_at, text in snapshots.values_list(*fields).iterator(100):
-            yield {"url": url, "title": title, **place(institution, division), "taken_at": taken_at, "text": text}
+        questions = self._release.questions
+        pages = self._study.pages.filter(pk__in=questions.values("page"))
+        return rows_with_text(self._study, pages, Snapshot.objects.filter(pk__in=questions.values("snapshot")))
 
     def _traces(self) -> Iterator[Json]:
         for run in self._runs:

@@ -10,7 +10,7 @@ from civi.files import sources
 from civi.files.importing import import_files
 from civi.models import AuditEvent, Study
 from civi.tables import limits
-from curation.files import pages
+from curation.files import page_records
 from curation.models import Page
 from tests import factories
 from tests import made_up_files as made
@@ -85,16 +85,29 @@ def test_a_folder_or_zip_is_searched_and_what_else_it_holds_is_skipped(civi, tmp
         "study/saved/café.html": HTML,
         "study/q.json": json.dumps([made.question()]),
         "study/budget.csv": "item,cost\npens,3\n",
+        "study/notes.txt": "",
+        "study/saved/stray.html": HTML,
         "study/~$open.xlsx": "locked",
         "__MACOSX/study/._q.json": "\0\5",
     }
     output = civi("import", made.zipped(tmp_path / "all.zip", members), "--study", "Zip")
     assert "Skipped all.zip/study/budget.csv" in output
+    assert "Skipped 2 other files, which no row names as its saved page: all.zip/study/notes.txt, all.zip/" in output
     for name, content in members.items():
         (tmp_path / "folder" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "folder" / name).write_text(content)
     civi("import", tmp_path / "folder", "--study", "Folder")
     assert [question.quotes_found for question in Question.objects.all()] == [True, True]
+
+
+def test_a_faulty_file_is_left_out_only_when_it_is_named_and_that_is_recorded(civi, tmp_path):
+    members = {"a/p.jsonl": json.dumps(made.page()), "a/manifest.jsonl": json.dumps(made.page(cofog="other"))}
+    path = made.zipped(tmp_path / "all.zip", members)
+    for options, message in ([], "“other” is not"), (["--leave-out", "fest.jsonl"], "no file named fest.jsonl"):
+        with pytest.raises(CommandError, match=message):
+            civi("import", path, *options)
+    assert "Left out, as you asked: manifest.jsonl" in civi("import", path, "--leave-out", "manifest.jsonl")
+    assert AuditEvent.objects.get(action="files.imported").summary.endswith("Left out: all.zip/a/manifest.jsonl")
 
 
 def test_saved_pages_may_be_given_along_with_the_file_that_names_them(civi, tmp_path):
@@ -139,9 +152,9 @@ def test_a_damaged_zip_is_refused(civi, tmp_path):
 
 
 def test_text_is_extracted_before_the_database_is_locked(study, tmp_path, monkeypatch):
-    depths, extract = [], pages.extract
+    depths, extract = [], page_records.extract
     monkeypatch.setattr(
-        pages, "extract", lambda *a, **k: depths.append(len(connection.atomic_blocks)) or extract(*a, **k)
+        page_records, "extract", lambda *a, **k: depths.append(len(connection.atomic_blocks)) or extract(*a, **k)
     )
     (tmp_path / "a.html").write_text(HTML)
     import_files(paths=[made.jsonl(tmp_path / "p.jsonl", made.page(file="a.html"))], study=study)

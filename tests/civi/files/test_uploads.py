@@ -1,5 +1,6 @@
 import json
 import os
+import threading
 import zipfile
 
 import pytest
@@ -28,16 +29,21 @@ def send(member, *rows, name="mine.jsonl"):
     return client, client.post(member.study.url("files:home"), {"uploads": [file]})
 
 
-def test_a_lead_previews_mends_and_imports_then_downloads(open_page, tmp_path):
+def test_a_lead_previews_mends_and_imports_then_downloads(open_page, tmp_path, monkeypatch):
     lead = factories.make_member(factories.make_study(), "lead")
     page = open_page(lead)
     page.goto(lead.study.url("files:home"))
     assert_accessible(page)
     book = made.workbook(tmp_path / "mine.xlsx", made.authors_question(1), made.authors_question(2))
-    page.get_by_label("Files", exact=True).set_input_files([book, made.corpus(tmp_path / "c.db", (made.URL, "Hi", {}))])
+    more = made.zipped(tmp_path / "more.zip", {"list.jsonl": json.dumps(made.page(cofog="other")), "sums.csv": "a,b"})
+    corpus = made.corpus(tmp_path / "c.db", (made.URL, "Hi", {}))
+    page.get_by_label("Files", exact=True).set_input_files([book, corpus, more])
     page.get_by_label("validated elsewhere").check()
     page.get_by_role("button", name="Preview the import").click()
 
+    expect(page.get_by_role("alert")).to_contain_text("more.zip/list.jsonl, row 1, column “cofog”")
+    page.get_by_label("Leave out more.zip/sums.csv").check()
+    page.get_by_role("button", name="Leave out the file with problems").click()
     expect(page.get_by_role("alert")).to_contain_text("mine.xlsx does not say which country and level")
     expect(page.get_by_role("button", name="Import", exact=True)).to_have_count(0)
     assert_accessible(page)
@@ -48,8 +54,16 @@ def test_a_lead_previews_mends_and_imports_then_downloads(open_page, tmp_path):
     expect(page.get_by_role("row", name="Questions 2 0 0 0")).to_be_visible()
     expect(page.get_by_text("a quote that is not on the page: 2 questions")).to_be_visible()
     assert not Question.objects.exists()
+    monkeypatch.setattr(uploads, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(uploads, "_turns", turn := threading.Semaphore(0))
     page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("main").get_by_role("link", name="Import and export").click()
+    page.get_by_role("link", name="c.db, mine.xlsx and 1 more").click()
+    expect(page.get_by_role("heading", name="Importing")).to_be_visible()
+    assert_accessible(page)
+    turn.release()
     expect(page.get_by_role("heading", name="Imported")).to_be_visible()
+    expect(page.get_by_text("Left out, as you asked: more.zip/list.jsonl, more.zip/sums.csv")).to_be_visible()
     assert_accessible(page)
     assert Question.objects.filter(validated_elsewhere=True).count() == 2
 
@@ -81,6 +95,16 @@ def test_options_changed_since_the_preview_are_previewed_before_they_are_importe
     assert not Question.objects.exists()
     client.post(response.url, {"import": "", "validated": "on"})
     assert Question.objects.get().validated_elsewhere
+
+
+def test_work_that_a_restart_cut_short_says_so_and_keeps_the_files(lead, monkeypatch):
+    client, response = send(lead, made.question())
+    with monkeypatch.context() as stopping:
+        stopping.setattr(uploads.Upload, "_work", lambda *arguments: None)
+        assert "The work stopped before it could report" in client.post(response.url, {"import": ""}, follow=True).text
+    client.post(response.url, {"check": ""})
+    client.post(response.url, {"import": ""})
+    assert Question.objects.exists()
 
 
 def test_an_upload_is_private_to_its_member(lead):

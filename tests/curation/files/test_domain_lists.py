@@ -90,3 +90,11 @@ def test_the_real_lists_make_no_cells_and_no_flood_of_cities(civi):
         "other-jurisdiction",
         "unclassified",
     ]
+
+
+def test_a_file_of_rules_does_not_undo_what_was_ruled_here(civi, tmp_path):
+    rule = {"host": "a.ca", "country": None, "origin": "manual"}
+    civi("import", made.jsonl(tmp_path / "r.jsonl", rule))
+    assert "ruled otherwise here: a.ca" in civi("import", made.jsonl(tmp_path / "r.jsonl", rule | {"country": "CA"}))
+    with pytest.raises(CommandError, match="“country”: This is missing"):
+        civi("import", made.jsonl(tmp_path / "r.jsonl", rule | {"origin": "imported"}))

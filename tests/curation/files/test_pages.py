@@ -134,3 +134,12 @@ def test_an_index_error_names_the_page_by_its_position(civi, tmp_path):
     index = made.index(pages=[{"url": made.URL, "cell": 3}, {"url": "https://a.ca", "cell": "11"}])
     with pytest.raises(CommandError, match=r"i\.json, row 2, column “cell”: “11” is not a COFOG division"):
         civi("import", made.jsonl(tmp_path / "i.json", index))
+
+
+def test_a_structure_is_checked_and_one_that_no_longer_fits_is_given_up_with_a_note(civi, tmp_path):
+    for entry in ["h", "<b>"], ["ul", 0], ["ol", 1, 1, '"'], ["tr", 1, [["td", None, 1]]], []:
+        with pytest.raises(CommandError, match="“structure”: This is not a page's structure"):
+            civi("import", made.jsonl(tmp_path / "p.jsonl", made.page(text="Fees", structure=[entry])))
+    output = civi("import", made.jsonl(tmp_path / "p.jsonl", made.page(text="Fees\nNew", structure=[["h", 1]])))
+    assert f"the structure no longer fits: {made.URL}" in output
+    assert Page.objects.get().snapshot.structure == ["p", "p"]

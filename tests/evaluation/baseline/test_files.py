@@ -59,7 +59,7 @@ def test_a_blank_is_unanswered_never_wrong(release, codes, load):
 @pytest.mark.parametrize(
     "line, message",
     [
-        ("Ann,nope,A,,", "row 3, column “id”.*not in release v1"),
+        ("Ann,nope,A,,", "row 3, column “id”.*not in the study"),
         ("Ann,{1},maybe,,", "row 3, column “answer”.*not a list of option letters"),
         (",{1},A,,", "row 3, column “participant”.*missing"),
         ("Ann,{0},B,,", "row 3, column “answer”.*already answered this with A"),
@@ -83,9 +83,11 @@ def test_times_are_read_as_spreadsheets_write_them(codes, load):
     assert [response.seconds for response in Response.objects.order_by("question")] == [42.5, 42.5, 42.5, None, None]
 
 
-def test_answers_need_a_release(load):
-    with pytest.raises(CommandError, match="no release yet"):
-        load(["Ann,q1,A"])
+def test_answers_to_a_question_that_the_release_left_out_are_skipped(study, release, codes, load):
+    factories.make_question(factories.make_page(study), code="later")
+    output = load([f"Ann,{codes[0]},CH", "Ann,later,A"])
+    assert "Skipped 1 human answer to questions that are not in release v1: later." in output
+    assert (reported_baseline(release).questions, reported_baseline(release).mean) == (1, 1)
 
 
 def test_place_columns_tell_repeated_ids_apart(study, load):

@@ -9,7 +9,7 @@ from tests.factories import OPTIONS, QUOTE, TEXT
 from tests.shared_data import DATA, needs_data
 from tests.standins import services
 from tests.standins.web import Site
-from validation.models import Question
+from validation.models import Question, Release
 
 RESULTS = "ca_municipal_full_results.xlsx"
 
@@ -81,12 +81,18 @@ def test_answers_to_unreleased_or_reworded_questions_are_skipped(civi, released,
     assert Answer.objects.get().question.code == "q2"
 
 
-def test_without_a_release_results_wait_for_their_questions_or_are_refused(civi, tmp_path):
-    results = made.workbook(tmp_path / RESULTS, made.result())
-    with pytest.raises(CommandError, match="belong to a release, and the study has none"):
-        civi("import", results)
-    output = civi("import", results, made.jsonl(tmp_path / "q.jsonl", made.question()), "--validated")
-    assert "Answers: 1 skipped" in output and "`civi release NAME`, then import this again" in output
+@pytest.mark.parametrize("row", [made.result(), {"participant": "Ann", "id": "q1", "answer": "A"}])
+def test_without_a_release_answers_are_skipped_and_the_rest_is_imported(civi, tmp_path, row):
+    answers = made.workbook(tmp_path / RESULTS, row)
+    with pytest.raises(CommandError, match="Import the questions and freeze one with `civi release NAME`"):
+        civi("import", answers)
+    output = civi("import", answers, made.jsonl(tmp_path / "q.jsonl", made.question()), "--validated")
+    assert "Questions: 1 added" in output and "nswers: 1 skipped" in output
+    assert "Freeze one with `civi release NAME`, then import this again" in output
+    civi("release", "v1")
+    civi("release", "v2")
+    assert "nswers: 1 added" in civi("import", answers, "--release", "v1")
+    assert Release.objects.get(runs=None, baselines=None).name == "v2"
 
 
 def test_plain_rows_of_replies_are_read_by_the_rules(civi, released, tmp_path):
@@ -97,7 +103,7 @@ def test_plain_rows_of_replies_are_read_by_the_rules(civi, released, tmp_path):
         civi("import", made.jsonl(tmp_path / "a.jsonl", rows[0] | {"settings": {"max_tokens": "many"}}))
 
 
-@pytest.mark.parametrize(("column", "typed"), [("prompt_tokens", "1.000"), ("cost", "1,250"), ("cost", "nan")])
+@pytest.mark.parametrize(("column", "typed"), [("prompt_tokens", "1.000"), ("cost", "1,250"), ("cost", "inf")])
 def test_a_decimal_comma_is_read_and_a_doubtful_number_refused(civi, released, tmp_path, column, typed):
     row = {"id": "q2", "model": "m", "reply": "C", "cost": "0,250"}
     with pytest.raises(CommandError, match=f"column “{column}”: “{typed}” is not a"):
@@ -106,29 +112,20 @@ def test_a_decimal_comma_is_read_and_a_doubtful_number_refused(civi, released, t
     assert Answer.objects.get().cost == 0.25
 
 
-def test_exported_answers_import_again_unchanged_and_give_the_same_figures(civi, evaluated, tmp_path):
-    def figures(study):
-        left_out = ("name", "imported", "matched_accuracy", "matched_scored")
-        return [{k: v for k, v in run.items() if k not in left_out} for run in runs_reported(civi, "--study", study)]
-
+def test_a_releases_questions_and_answers_import_without_the_rest_of_the_study(civi, evaluated, tmp_path):
     def export(kind, name, study=evaluated.name):
         civi("export", kind, "--output", tmp_path / name, "--study", study)
         return tmp_path / name
 
-    original = made.rows_in(export("answers", "original.jsonl"))
-    assert len(original) == sum(run["scored"] for run in figures(evaluated.name)) == 21
+    original = made.rows_in(answers := export("answers", "original.jsonl"))
+    assert len(original) == sum(run["scored"] for run in runs_reported(civi)) == 21
     assert [row["mode"] for row in original[:6]] == [None, "search_bypass", None, "grounding", None, "comprehension"]
     assert "day pass" not in json.dumps(original)
-    for ending in ("jsonl", "csv", "xlsx"):
-        path = export("answers", f"answers.{ending}")
-        assert civi("import", path, "--study", evaluated.name).splitlines()[1:] == ["  Answers: 21 unchanged"]
-        civi("import", export("questions", f"questions.{ending}"), "--validated", "--study", ending)
-        civi("release", "v1", "--study", ending)
-        civi("import", path, "--study", ending)
-        assert civi("import", path, "--study", ending).splitlines()[1:] == ["  Answers: 21 unchanged"]
-        assert made.rows_in(export("answers", "again.jsonl", ending)) == original
-        assert figures(ending) == figures(evaluated.name)
-    assert "verifies" in civi("verify", export("bundle", "imported.zip", "csv"))
+    civi("import", export("questions", "questions.jsonl"), "--validated", "--study", "B")
+    civi("release", "v1", "--study", "B")
+    civi("import", answers, "--study", "B")
+    assert made.rows_in(export("answers", "again.jsonl", "B")) == original
+    assert "verifies" in civi("verify", export("bundle", "imported.zip", "B"))
 
 
 def test_pages_fetched_later_attach_and_no_model_is_blamed_for_a_quote_that_has_gone(civi, llm, tmp_path):

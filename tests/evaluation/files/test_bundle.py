@@ -1,17 +1,20 @@
 import hashlib
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import threading
 import zipfile
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError
 from django.db import connections
 
-from evaluation.files.bundle import writing
+from evaluation.files.bundle import verifying, writing
 from evaluation.models import Answer
+from evaluation.results.report import build_report
 from tests import factories
 from tests import made_up_files as made
 from tests.standins import services
@@ -60,8 +63,8 @@ ALTERATIONS = [
     ("traces.jsonl", f'"retrieved": ["{made.URL}", ', '"retrieved": [', "not those that its searches returned"),
     ("questions.jsonl", "permit 3?", "permit 9?", "(q3, vendor/model): the model was put another question"),
     ("questions.jsonl", '["C", "H"]', '["A"]', "does not give the release's content hash"),
-    ("verdicts.jsonl", "true", "false", "q1 is flagged, yet it is in the release"),
-    ("human-answers.jsonl", '["A"]', '["C", "H"]', "human_baseline mean: it says 0.83"),
+    ("verdicts.jsonl", 'attribution": true', 'attribution": false', "q1 is flagged, yet it is in the release"),
+    ("human-answers.jsonl", '"A"', '"C, H"', "human_baseline mean: it says 0.83"),
     ("protocol.json", '"demo": false', '"demo": true', "report.json, demo: it says false"),
     ("README.md", "50.0%", "90.0%", "README.md does not say what the other files do"),
     ("answers.jsonl", '"searched"', '"sought"', "Line 1 of answers.jsonl or traces.jsonl is not as CIVI writes it"),
@@ -80,7 +83,7 @@ def test_verify_names_what_was_altered_even_when_the_hashes_were_made_to_match(c
         assert finding in findings(rehashed(altered))
     assert "README.md was altered: its hash" in findings(files | {"README.md": "Trust us."})
 
-    disowned = json.dumps({"host": "toronto.ca", "place": None, "origin": "manual", "exact": False})
+    disowned = json.dumps({"host": "toronto.ca", "country": None, "origin": "manual", "exact": False})
     assert "mean_ahr: it says 1.0" in findings(rehashed(files | {"domain-rules.jsonl": disowned}))
     without_a_failure = {name: files[name].splitlines(keepends=True) for name in ("answers.jsonl", "traces.jsonl")}
     without_a_failure = {name: "".join(lines[:1] + lines[2:]) for name, lines in without_a_failure.items()}
@@ -116,7 +119,6 @@ def test_a_bundle_is_of_one_moment_while_others_write_and_verifies_without_a_dat
     study = factories.make_study()
     question = factories.make_release(study).questions.first()
     validators = [factories.make_member(study, "validator") for _ in range(2)]
-    build_report = writing.build_report
 
     def judge():
         for validator in validators:
@@ -163,3 +165,39 @@ def test_a_question_reworded_before_its_first_verdicts_counts_in_a_bundle_s_agre
 
     assert json.loads(bundle_files(civi, tmp_path / "b.zip")["report.json"])["validation"]["n"] == 1
     assert "verifies" in civi("verify", tmp_path / "b.zip")
+
+
+# What the report loads along with its inputs, and no figure rests on.
+NOT_NEEDED = {"evaluation_subset.seed", "curation_jurisdiction.title", "baseline_baseline.imported"}
+NOT_NEEDED |= {"baseline_baseline.name", "curation_page.status"}  # A selected page's host comes as a domain rule.
+
+
+def test_the_scratch_study_is_given_whatever_the_report_reads(civi, evaluated, tmp_path, monkeypatch):
+    """When this fails, put the column in the bundle and in scratch.py, or else in NOT_NEEDED."""
+    read, given = set(), set()
+
+    def filled(columns):
+        fields = [field for model in apps.get_models(include_auto_created=True) for field in model._meta.fields]
+        return {
+            f"{field.model._meta.db_table}.{field.column}"
+            for field in fields
+            if (field.model._meta.db_table, field.column) in columns
+            and any(
+                value not in (None, field.get_default())
+                for value in field.model.objects.values_list(field.attname, flat=True)
+            )
+        }
+
+    def watched_report(*arguments):
+        database = connections["default"].connection
+        database.set_authorizer(lambda action, table, column, *_: read.add((table, column)) or sqlite3.SQLITE_OK)
+        report = build_report(*arguments)
+        database.set_authorizer(None)
+        given.update(filled(read))
+        return report
+
+    bundle_files(civi, tmp_path / "b.zip")
+    monkeypatch.setattr(verifying, "build_report", watched_report)
+    civi("verify", tmp_path / "b.zip")
+    assert "evaluation_diagnosis.gold_retrieved" in given
+    assert filled(read) - given - NOT_NEEDED == set()

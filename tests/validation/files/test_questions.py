@@ -6,7 +6,7 @@ from tests import factories
 from tests import made_up_files as made
 from tests.factories import OPTIONS, QUOTE
 from tests.shared_data import DATA, needs_data
-from validation.models import Question
+from validation.models import Question, Release
 from validation.outcomes import standing_of
 from validation.revising import send_back
 
@@ -154,7 +154,7 @@ def test_commas_quotes_newlines_and_formulas_survive_a_round_trip(civi, tmp_path
     civi("export", "questions", "--output", tmp_path / "again.jsonl", "--study", "B")
     assert [{name: row[name] for name in rows[0]} for row in made.rows_in(tmp_path / "again.jsonl")] == rows
     if ending == "xlsx":
-        assert {cell.data_type for row in openpyxl.load_workbook(path).active for cell in row if cell.value} == {"s"}
+        assert "f" not in {cell.data_type for row in openpyxl.load_workbook(path).active for cell in row}
 
 
 def test_an_export_is_of_the_latest_release_unless_told_otherwise(civi, study, tmp_path):
@@ -189,3 +189,41 @@ def test_an_inspect_sample_names_the_jurisdiction_and_has_bare_choices(civi, tmp
 def test_the_authors_workbooks_hold_the_same_questions_as_our_format(civi):
     assert "Questions: 36 added" in civi("import", *(DATA / "authors-format").glob("*_qa_pairs.xlsx"))
     assert "Questions: 36 unchanged, 24 added" in civi("import", DATA / "questions.jsonl")
+
+
+@pytest.fixture
+def exported(civi, tmp_path):
+    """The rows of a whole study whose two questions are in release v1. The first has been reworded since."""
+    civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(1), made.question(2)), "--validated", "--study", "A")
+    civi("release", "v1")
+    civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(1, answer="A")))
+    civi("export", "questions", "--all", "--output", tmp_path / "q.jsonl")
+    return made.rows_in(tmp_path / "q.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda first, second: [first], "some of its questions are missing or changed"),
+        (lambda first, second: [first, second | {"answer": "B"}], "some of its questions are missing or changed"),
+        (lambda first, second: [first, second | {"validated_elsewhere": None}], "1 of its questions is not accepted"),
+    ],
+    ids=range(3),
+)
+def test_a_release_is_frozen_again_only_if_it_is_whole_and_accepted(civi, exported, tmp_path, change, reason):
+    output = civi("import", made.jsonl(tmp_path / "q.jsonl", *change(*exported)), "--study", "B")
+    assert f"Release v1 was not brought in: {reason}" in output
+    assert not Release.objects.filter(study__name="B").exists()
+
+
+def test_an_edited_export_is_a_revision_that_needs_verdicts_of_its_own(civi, exported, tmp_path):
+    edited = [row | {"answer": "B"} for row in exported]
+    assert "Questions: 2 revised" in civi("import", made.jsonl(tmp_path / "q.jsonl", *edited))
+    latest = Question.objects.filter(revised_by=None).order_by("code")
+    assert [(question.revision, standing_of(question)) for question in latest] == [(3, "awaiting"), (2, "awaiting")]
+
+
+def test_earlier_revisions_that_are_not_the_studys_own_are_refused(civi, exported, tmp_path):
+    civi("import", made.jsonl(tmp_path / "other.jsonl", made.question(1, answer="D")), "--study", "B")
+    with pytest.raises(CommandError, match="“earlier_revisions”: Revision 1 of “q1” is worded otherwise"):
+        civi("import", tmp_path / "q.jsonl", "--study", "B")

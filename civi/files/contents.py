@@ -1,0 +1,125 @@
+"""What an import's files hold. They are read while the database is still free for others."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from civi.errors import Refused
+from civi.files.importers import IMPORTERS, Importer, importers
+from civi.files.problems import each, listed, messages_of
+from civi.files.sources import Opener, Source
+from civi.models import Member, Role
+from civi.tables import Sheet, read_sheets
+from civi.text import clean, counted
+
+# With this many of a format's columns, a sheet is a faulty one of that format rather than something else.
+_TELLING_COLUMNS = 4
+
+
+@dataclass
+class File:
+    name: str
+    holds: str = ""
+    left_out: bool = False
+
+
+def is_named(file: str, name: str) -> bool:
+    """A file in a zip or folder may be named without them."""
+    return f"/{file}".endswith(f"/{name}")
+
+
+class Contents:
+    """`paths` are files, folders or zips. A faulty file adds to `problems`, and the rest are still read."""
+
+    def __init__(self, paths: Sequence[Path], *, by: Member | None, leave_out: Collection[str] = ()) -> None:
+        self._by, self._leave_out = by, leave_out
+        self._known = {column for importer in IMPORTERS for column in importer.columns}
+        self._tables = [importer.table for importer in IMPORTERS if importer.table]
+        self.files: list[File] = []
+        self.records: dict[Importer, list[Any]] = {}
+        self.problems: list[str] = []
+        self.notes: list[str] = []
+        with TemporaryDirectory(prefix="civi-import-") as scratch:
+            sources = list(self._sources(paths, Opener(Path(scratch))))
+            for source in sources:
+                if source.may_hold_rows and not self._is_left_out(source.name):
+                    self.files.append(file := File(source.name))
+                    with self._noting_problems():
+                        file.holds = self._read(source)
+            self._note_what_was_not_read(sources)
+
+    def _sources(self, paths: Sequence[Path], opener: Opener) -> Iterator[Source]:
+        for path in paths:
+            if not self._is_left_out(name := clean(path.name or str(path))):
+                try:
+                    yield from opener.sources(path, name)
+                except Refused as refusal:
+                    self.files.append(File(name))
+                    self.problems.append(str(refusal))
+
+    def _is_left_out(self, file: str) -> bool:
+        if left_out := any(is_named(file, name) for name in self._leave_out):
+            self.files.append(File(file, left_out=True))
+        return left_out
+
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self.problems += messages_of(refusal)
+
+    def _read(self, source: Source) -> str:
+        """Returns what it holds."""
+        sheets = read_sheets(source.path, name=source.name, known=self._known, tables=self._tables)
+        told = each(sheets, lambda sheet: (sheet, _importer_for(sheet)))
+        usable = [(sheet, importer) for sheet, importer in told if importer and sheet.rows]
+        if not usable:
+            if any(importer for _, importer in told):
+                self.notes.append(f"Skipped {source.name}, which has a header but no rows.")
+            elif source.chosen:
+                raise Refused(_why_unknown(source.name, sheets))
+            else:
+                self.notes.append(f"Skipped {source.name}, which holds nothing to import.")
+            return "nothing to import"
+        if others := [f"“{sheet.name}”" for sheet, importer in told if not importer and sheet.rows]:
+            self.notes.append(f"Skipped in {source.name}, with nothing to import: sheet {listed(others)}.")
+        each(usable, lambda pair: self._read_sheet(*pair, source))
+        return ", ".join(dict.fromkeys(importer.name for _, importer in usable))
+
+    def _read_sheet(self, sheet: Sheet, importer: Importer, source: Source) -> None:
+        if self._by and not self._by.may(*importer.roles):
+            roles = " or ".join(dict.fromkeys([*importer.roles, Role.LEAD]))
+            raise Refused(f"{source.name} holds {importer.name}, which only a {roles} may import.")
+        self.records.setdefault(importer, []).extend(importer.read(sheet, source))
+
+    def _note_what_was_not_read(self, sources: list[Source]) -> None:
+        saved = {path for source in sources for path in source.saved_pages}
+        if unread := [one.name for one in sources if not one.may_hold_rows and one.path.resolve() not in saved]:
+            self.notes.append(
+                f"Skipped {counted(len(unread), 'other file')}, which no row names as its saved page: {listed(unread)}."
+            )
+
+
+def _importer_for(sheet: Sheet) -> Importer | None:
+    """Of the formats that recognise it, the latest stage's: a row about a question may repeat the question."""
+    if recognising := [importer for importer in importers() if importer.recognises(sheet)]:
+        return recognising[-1]
+    nearest = max(IMPORTERS, key=lambda importer: len(importer.columns.intersection(sheet.columns)))
+    if len(nearest.columns.intersection(sheet.columns)) >= _TELLING_COLUMNS:
+        raise Refused(
+            f"{sheet.where} looks like {nearest.name}, but a column that it needs is missing or has another name. "
+            f"Its columns are {listed(sheet.columns, 20)}."
+        )
+    return None
+
+
+def _why_unknown(name: str, sheets: list[Sheet]) -> str:
+    if not sheets:
+        return f"{name} is empty."
+    kinds = ", ".join(importer.name for importer in importers())
+    columns = listed([column[:40] for column in sheets[0].columns], 12)
+    return f"{name} holds none of: {kinds}. Its columns are: {columns}."

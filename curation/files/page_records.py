@@ -1,0 +1,129 @@
+"""Reading pages: from a table of them, a source index, or the authors' corpus database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+
+from civi.addresses import checked_url
+from civi.errors import Refused
+from civi.files.columns import keyed, read_moment, read_objects, structured
+from civi.files.problems import each, reading, required
+from civi.files.sources import Source
+from civi.tables import Row, Sheet
+from civi.tables.rows import as_text
+from curation.extraction import Extracted, NotContent, extract, from_text
+from curation.files.placing import PLACE_COLUMNS, Stated, read_place
+from curation.files.structure import with_structure
+from curation.models import Page
+from curation.models.pages import address_key
+
+MAX_SAVED_FILE = 25 * 1024 * 1024
+URL_HEADERS = ("url", "source_url", "source_uri")
+_FROM_EXTRA_JSON = PLACE_COLUMNS | {"institution_short_name", "province", "label"}
+
+
+@dataclass(slots=True)
+class Version:
+    """What a page said at one time, or why its saved file gives no text."""
+
+    extracted: Extracted | NotContent
+    content: bytes
+    taken_at: datetime | None
+    final_url: str
+    lost_structure: bool = False
+
+
+@dataclass(slots=True)
+class PageRecord:
+    row: Row
+    url: str
+    key: str
+    title: str
+    stated: Stated
+    status: str = Page.Status.SELECTED
+    version: Version | None = None
+    earlier: Sequence[Version] = ()
+
+
+@lru_cache(maxsize=1024)
+def read_address(text: str) -> tuple[str, str]:
+    """The address and its key. A page's questions come together, so few are worked out twice."""
+    url = checked_url(text)
+    return url, address_key(url)
+
+
+def read_pages(sheet: Sheet, source: Source) -> list[PageRecord]:
+    return each(sheet.rows, lambda row: _read_page(row, source))
+
+
+def read_index(sheet: Sheet, source: Source) -> list[PageRecord]:
+    """An index is a table of pages whose shared columns are written once. Its pages are numbered as rows."""
+    pages = [
+        index.values | institution.values | page.values
+        for index in sheet.rows
+        for institution in _listed_in(index, "institutions")
+        for page in _listed_in(institution, "pages")
+    ]
+    rows = [Row(sheet.file, sheet.name, number, values) for number, values in enumerate(pages, start=1)]
+    return read_pages(replace(sheet, rows=rows), source)
+
+
+def _listed_in(row: Row, column: str) -> list[Row]:
+    if row.raw(column) is None:
+        raise row.problem(column, "This must be a list of objects.")
+    return read_objects(row, column)
+
+
+def read_corpus(sheet: Sheet, source: Source) -> list[PageRecord]:
+    """A document need not say where it belongs, if an index or a question does."""
+
+    def read(row: Row) -> PageRecord:
+        extra = structured(row.raw("extra_json") or {})
+        if not isinstance(extra, dict):
+            raise row.problem("extra_json", "This must be a JSON object.")
+        place = {key: value for key, value in keyed(extra).items() if key in _FROM_EXTRA_JSON}
+        return _read_page(replace(row, values=place | row.values), source, needs_division=False)
+
+    return each(sheet.rows, read)
+
+
+def _read_page(row: Row, source: Source, *, needs_division: bool = True) -> PageRecord:
+    with reading(row, *URL_HEADERS):
+        url, key = read_address(required(row, *URL_HEADERS))
+    stated = read_place(row, needs_division=needs_division)
+    page = PageRecord(row, url, key, row.get("title", "label", "page_title"), stated)
+    page.status = row.get("status").lower() or page.status
+    if page.status not in Page.Status.values:
+        raise row.problem("status", f"“{page.status[:60]}” is not one of {', '.join(Page.Status.values)}.")
+    page.version = _read_version(row, page, source)
+    earlier = (_read_version(entry, page, source) for entry in read_objects(row, "earlier_versions"))
+    page.earlier = list(filter(None, earlier))
+    return page
+
+
+def _read_version(row: Row, page: PageRecord, source: Source) -> Version | None:
+    name, text = row.get("file"), as_text(row.raw("full_text", "text"))
+    taken_at = read_moment(row, "taken_at", "fetch_timestamp")
+    if not (name or text):
+        return None
+    with reading(row, "final_url"):
+        final_url = row.get("final_url") and checked_url(row.get("final_url"))
+    with reading(row, "file"):
+        content = _saved_file(source, name) if name else b""
+    try:
+        extracted = extract(content, url=page.url) if name else from_text(text, title=page.title)
+    except NotContent as problem:
+        return Version(problem, content, taken_at, final_url)
+    if name or not (structure := structured(row.raw("structure"))):
+        return Version(extracted, content, taken_at, final_url)
+    with reading(row, "structure"):
+        laid_out = with_structure(extracted, text, structure)
+    return Version(laid_out or extracted, content, taken_at, final_url, lost_structure=not laid_out)
+
+
+def _saved_file(source: Source, name: str) -> bytes:
+    path = source.saved_page(name)
+    if path.stat().st_size > MAX_SAVED_FILE:
+        raise Refused(f"“{name}” is larger than {MAX_SAVED_FILE // 1024**2} MB.")
+    return path.read_bytes()

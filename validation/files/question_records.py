@@ -1,0 +1,112 @@
+"""Reading questions, in our formats and the authors'."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from civi.errors import Refused
+from civi.files.columns import read_moment, read_objects, read_truth
+from civi.files.problems import each, reading, required
+from civi.files.sources import Source
+from civi.tables import Row, Sheet
+from curation.files.page_records import PageRecord, read_address
+from curation.files.placing import PLACE_COLUMNS, read_place
+from validation.checks import structural_fault
+from validation.files.finding import ID_HEADERS
+from validation.files.wording import (
+    ANSWER_HEADERS,
+    OPTION_COLUMNS,
+    QUOTE_HEADERS,
+    STEM_HEADERS,
+    read_quotes,
+    read_wording,
+)
+from validation.letters import parse_letters
+from validation.models import Question
+from validation.releases.freezing import MAX_NAME
+
+MAX_ID = 200
+URL_HEADERS = ("source_url", "url")
+COLUMNS = PLACE_COLUMNS.union(
+    ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, QUOTE_HEADERS, ["options", "source_url", "page_title"]
+)
+SAME_IN_EVERY_REVISION = ("id", "country", "state", "city", "city_title", "level")
+
+
+class StatedRelease(NamedTuple):
+    frozen_at: datetime
+    name: str
+    content_hash: str
+
+
+@dataclass(slots=True)
+class QuestionRecord:
+    source: PageRecord
+    code: str
+    stem: str
+    options: list[str]
+    answer: str
+    quotes: list[str]
+    validated_elsewhere: bool
+    revision_kind: str
+    releases: dict[StatedRelease, str]
+    """With its jurisdiction's name in each."""
+    earlier: list["QuestionRecord"] = field(default_factory=list)
+    """Its earlier revisions, oldest first."""
+    stored: Any = None
+    """The revision that it is in the study, once that is known."""
+
+
+def holds_questions(sheet: Sheet) -> bool:
+    return any(header in sheet.columns for header in STEM_HEADERS)
+
+
+def read_questions(sheet: Sheet, source: Source) -> list[QuestionRecord]:
+    for aliases in (ID_HEADERS, ANSWER_HEADERS, URL_HEADERS):
+        sheet.require(*aliases)
+    return each(sheet.rows, _read_question)
+
+
+def _read_question(row: Row) -> QuestionRecord:
+    record = _read_revision(row)
+    for entry in read_objects(row, "earlier_revisions"):
+        shared = {name: row.raw(name) for name in SAME_IN_EVERY_REVISION} | {"id": record.code}
+        record.earlier.append(_read_revision(replace(entry, values=entry.values | shared)))
+    return record
+
+
+def _read_revision(row: Row) -> QuestionRecord:
+    with reading(row, *ID_HEADERS):
+        if len(code := required(row, *ID_HEADERS)) > MAX_ID:
+            raise Refused(f"An id may have at most {MAX_ID} characters.")
+    with reading(row, *ANSWER_HEADERS):
+        if not (answer := parse_letters(row.raw(*ANSWER_HEADERS) or "")):
+            raise Refused("No option is marked correct.")
+    with reading(row, *URL_HEADERS):
+        url, key = read_address(required(row, *URL_HEADERS))
+    with reading(row, *STEM_HEADERS):
+        required(row, *STEM_HEADERS)
+    with reading(row, "options", *_at_fault_for_options(row)):
+        stem, options = read_wording(row)
+        if fault := structural_fault(stem=stem, options=options, answer=answer):
+            raise Refused(fault)
+    if (kind := row.get("revision_kind").lower()) and kind not in Question.Revised.values:
+        raise row.problem("revision_kind", f"“{kind[:60]}” is not one of {', '.join(Question.Revised.values)}.")
+    source = PageRecord(row, url, key, row.get("page_title"), read_place(row))
+    validated, releases = bool(read_truth(row, "validated_elsewhere")), read_objects(row, "releases")
+    return QuestionRecord(
+        source, code, stem, options, answer, read_quotes(row), validated, kind, dict(map(_read_release, releases))
+    )
+
+
+def _at_fault_for_options(row: Row) -> list[str]:
+    if "option_a" not in row.values:
+        return list(STEM_HEADERS)
+    return [*(column for column in OPTION_COLUMNS if not row.get(column)), "option_a"]
+
+
+def _read_release(entry: Row) -> tuple[StatedRelease, str]:
+    name, frozen_at = entry.get("name"), read_moment(entry, "frozen_at")
+    if not (0 < len(name) <= MAX_NAME and frozen_at):
+        raise entry.problem("releases", "This is not as CIVI exports it. Clear it to import the question alone.")
+    return StatedRelease(frozen_at, name, entry.get("content_hash")), entry.get("jurisdiction")

@@ -1,0 +1,94 @@
+"""Releases in files: freezing again those that exported questions name, and finding the one that answers belong to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from civi.errors import Refused
+from civi.files.importers import Batch
+from civi.files.problems import listed, reading
+from civi.tables import Row
+from civi.text import counted
+from validation.files.finding import ID_HEADERS, QuestionFinder
+from validation.files.question_records import QuestionRecord, StatedRelease
+from validation.models import Question, Release
+from validation.outcomes import ACCEPTED, current_questions
+from validation.releases.freezing import find_release, hash_of_contents, latest_release, store_release
+
+
+def store_releases(batch: Batch, records: list[QuestionRecord]) -> None:
+    """Once the verdicts are stored. A file never makes a release that the study it came from did not have."""
+    members: dict[StatedRelease, dict[int, str]] = defaultdict(dict)
+    for record in records:
+        for revision in (*record.earlier, record):
+            for release, jurisdiction in revision.releases.items() if revision.stored else ():
+                members[release][revision.stored.id] = jurisdiction
+    last = ""
+    for release in sorted(members):
+        if obstacle := _freeze(batch, release, members[release]):
+            batch.count("releases", "skipped")
+            batch.notes.append(f"Release {release.name} was not brought in: {obstacle}")
+        else:
+            last = release.name
+    batch.release = batch.release or last
+
+
+def _freeze(batch: Batch, stated: StatedRelease, told: dict[int, str]) -> str:
+    """Returns why it cannot be frozen, if it cannot."""
+    study = batch.study
+    if held := study.releases.filter(name=stated.name).first():
+        if held.content_hash != stated.content_hash:
+            return "the study has another release of that name."
+        batch.count("releases", "unchanged")
+        return ""
+    fields = ("code", "stem", "options", "answer", "quotes", "page__url", "cell__division")
+    contents = ([told[pk], *content] for pk, *content in study.questions.values_list("pk", *fields) if pk in told)
+    if hash_of_contents(contents) != stated.content_hash:
+        return "some of its questions are missing or changed. Freeze a new release instead."
+    # A question that was validated elsewhere may have been flagged since its release.
+    fit = study.questions.filter(ACCEPTED | Q(validated_elsewhere=True)).values_list("pk", flat=True)
+    if unfit := told.keys() - set(fit):
+        return (
+            f"{counted(len(unfit), 'of its questions is', 'of its questions are')} not accepted here. "
+            "Import the questions again together with their verdicts, or as validated elsewhere."
+        )
+    store_release(Release(study=study, frozen_by=batch.by, **stated._asdict()), told)
+    batch.count("releases", "added")
+    return ""
+
+
+def release_for_answers(batch: Batch, things: str, rows: Sequence[Row]) -> Release | None:
+    """Without one, the answers are skipped and the rest is imported. If there is no rest, the import is refused."""
+    if batch.release or latest_release(batch.study):
+        return find_release(batch.study, batch.release)
+    files = listed(list(dict.fromkeys(row.file for row in rows)), 3)
+    first = "Freeze one" if batch.study.questions.exists() else "Import the questions and freeze one"
+    where = "under Releases" if batch.by else "with `civi release NAME`"
+    advice = f"{things} belong to a release, and the study has none. {first} {where}, then import this again."
+    if not batch.tally:
+        raise Refused(f"{files}: {advice}")
+    batch.count(things, "skipped", len(rows))
+    batch.notes.append(f"Skipped {files}: {advice}")
+    return None
+
+
+class ReleasedFinder:
+    """Finds answers' questions among a release's, which are given as `questions` with the fields that are needed."""
+
+    def __init__(self, batch: Batch, questions: QuerySet[Question]) -> None:
+        self._study = batch.study
+        self._released = QuestionFinder(batch.study, questions)
+
+    def find(self, row: Row) -> Question | None:
+        """None for a question of the study that the release left out."""
+        with reading(row, *ID_HEADERS):
+            question = self._released.look_up(row)
+        if question is None:
+            self._unreleased.find(row)
+        return question
+
+    @cached_property
+    def _unreleased(self) -> QuestionFinder:
+        return QuestionFinder(self._study, current_questions(self._study).only("code", "jurisdiction"))
