@@ -7,13 +7,15 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from civi.access import study_view
 from civi.errors import Refused
 from civi.jobs import control
 from civi.jobs.handlers import HANDLERS
 from civi.jobs.progress import with_progress
-from civi.models import Member, Role, Task
+from civi.models import Job, Member, Role, Task
+from civi.templatetags.figures import money
 
 watchers = study_view(Role.CURATOR, Role.RESEARCHER)
 
@@ -48,6 +50,8 @@ def job_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @watchers
 def job_bar(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     progress = with_progress([get_object_or_404(member.study.jobs, pk=pk)])[0]
+    if progress.job.state != Job.State.RUNNING:
+        return HttpResponseClientRefresh()  # The figures around the bar are from before the job's work.
     return render(request, "components/job.html", {"progress": progress})
 
 
@@ -67,6 +71,8 @@ def steer_job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             if not form.is_valid():
                 raise Refused("The spending cap must be a number of dollars, or empty for none.")
             cap = form.cleaned_data["max_cost"] if "max_cost" in request.POST else job.max_cost
+            if cap is not None and cap <= (spent := job.spent + job.spent_before):
+                raise Refused(f"{money(spent)} is spent already. Raise the cap above that, or empty it, to go on.")
             control.resume(job=job, by=member, max_cost=cap)
         case _:
             raise Refused("Choose pause, resume or cancel.")

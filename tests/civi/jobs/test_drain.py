@@ -21,6 +21,7 @@ from civi.jobs.progress import with_progress
 from civi.jobs.terminal import require_complete
 from civi.models import Job, Study, Task
 from civi.packing import unpack
+from tests.factories import client_for
 
 
 @pytest.fixture
@@ -163,6 +164,22 @@ def test_the_cap_is_overshot_by_no_more_than_the_calls_in_flight_and_holds_over_
     assert finish(job).done == done
     assert finish(again(max_cost=None)).complete
     assert Job.objects.get().spent == 25
+
+
+def test_resuming_at_a_spent_cap_is_refused_with_the_amount(study, lead, scripted):
+    scripted.work = lambda item, attempt: attempt.spend(0.25)
+    job = finish(start(study, 4, concurrency=1, max_cost=0.5)).job
+    for cap, state in [(0.5, "paused"), (0.6, "running")]:
+        resume = {"action": "resume", "max_cost": cap}
+        shown = client_for(lead).post(study.url("job-steer", job.pk), resume, follow=True).text
+        assert (Job.objects.get().state, "$0.50 is spent already" in shown) == (state, state == "paused")
+
+
+def test_a_page_that_shows_a_jobs_bar_is_drawn_again_when_the_job_stops(study, lead, scripted):
+    job, client = start(study, 1), client_for(lead)
+    assert "HX-Refresh" not in client.get(study.url("job-bar", job.pk))
+    finish(job)
+    assert client.get(study.url("job-bar", job.pk))["HX-Refresh"] == "true"
 
 
 def test_unknown_cost_is_counted_apart(study, scripted):
