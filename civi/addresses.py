@@ -44,6 +44,10 @@ def host_of(url: str) -> str:
     return _host(parts) if parts else ""
 
 
+def is_local(url: str) -> bool:
+    return host_of(url) in ("localhost", "127.0.0.1", "::1")
+
+
 def checked_url(text: str) -> str:
     """A typed or pasted address, made ready to fetch."""
     url = _INVISIBLE.sub("", clean(text)).strip()

@@ -16,6 +16,8 @@ from typing import Any, cast
 
 import httpx2
 
+from civi.addresses import is_local
+
 CONNECT_SECONDS = 15.0
 
 
@@ -112,7 +114,7 @@ def _tls() -> SSLContext:
 
 
 def _proxy_for(url: httpx2.URL) -> str | None:
-    if url.host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(url.host):
+    if is_local(str(url)) or urllib.request.proxy_bypass(url.host):
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")

@@ -102,3 +102,10 @@ def test_a_lead_cannot_take_over_an_account_that_reaches_another_study(study, le
 def test_a_links_secret_stays_out_of_the_log():
     record = logging.makeLogRecord({"msg": "Internal Server Error: %s", "args": ("/link/s3cr-et_X/",)})
     assert Formatter().format(record) == "Internal Server Error: /link/…/"
+
+
+@pytest.mark.parametrize(("address", "warned"), [("http://127.0.0.1:8000", True), ("http://civi.example", False)])
+def test_a_link_that_nobody_else_could_open_says_so(study, lead, settings, address, warned):
+    settings.PUBLIC_URL = address
+    shown = client_for(lead).post(study.url("members"), {"roles": "curator"}).text
+    assert ("works only on this computer" in shown) == warned

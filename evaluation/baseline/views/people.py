@@ -1,7 +1,6 @@
 """Participants: their links, their progress and their answers."""
 
 from collections.abc import Callable
-from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -41,7 +40,6 @@ def participants(request: HttpRequest, member: Member, baseline_id: int) -> Http
         form = PseudonymsForm(initial={"pseudonyms": "\n".join(arranging.unused_pseudonyms(baseline, wanted))})
     links = [(person, secret_link(token, request)) for person, token in tokens.items()]
     context = {"baseline": baseline, "people": people, "form": form, "links": links}
-    context["is_local"] = urlsplit(secret_link("", request)).hostname in ("localhost", "127.0.0.1", "::1")
     return render(request, "baseline/participants.html", context)
 
 
