@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from civi.models import Study
 from civi.statistics.proportions import share
 from curation.models import Page
-from validation.models import Question
+from validation.models import Generation, Question
 from validation.outcomes import JUDGED, JUDGED_BY_AUTHOR, STANDING, STANDINGS
 
 MARKS = {
@@ -69,3 +69,10 @@ def pages_without_questions(study: Study) -> QuerySet[Page]:
     """A page whose questions all repeat another page's counts as done."""
     covering = Question.objects.filter(page=OuterRef("pk"), dropped__in=["", Question.Dropped.DUPLICATE])
     return selected_pages(study).exclude(Exists(covering))
+
+
+def fruitless_pages(study: Study, **tried_with: str) -> QuerySet[Page]:
+    """Pages whose present text has had every attempt, by any model and prompt or by those named, and gave nothing."""
+    return pages_without_questions(study).filter(
+        snapshot__in=Generation.objects.filter(**tried_with).values("snapshot")
+    )

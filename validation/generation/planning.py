@@ -14,10 +14,9 @@ from civi.errors import Refused
 from civi.jobs.control import Limits, start_job
 from civi.models import Job, Member, Study
 from curation.models import Cell, Page
-from validation.generation.funnel import pages_without_questions, selected_pages
+from validation.generation.funnel import fruitless_pages, pages_without_questions, selected_pages
 from validation.generation.generating import MAX_ATTEMPTS, GenerateQuestions, output_limit
 from validation.generation.prompt import OUTPUT_RULE, Instructions, current_instructions
-from validation.models import Generation
 
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_QUESTION = 350
@@ -58,9 +57,8 @@ class Plan:
         return self._wanting().filter(snapshot=None)
 
     def fruitless(self) -> QuerySet[Page]:
-        """Pages whose text this model and prompt have had every attempt at."""
-        tried = Generation.objects.filter(model=self.model, prompt_version=self.instructions.version)
-        return self._wanting().filter(snapshot__in=tried.values("snapshot"), pk__in=pages_without_questions(self.study))
+        tried = fruitless_pages(self.study, model=self.model, prompt_version=self.instructions.version)
+        return self._wanting().filter(pk__in=tried)
 
     def pages(self) -> QuerySet[Page]:
         pages = self._wanting().exclude(snapshot=None)

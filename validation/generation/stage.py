@@ -7,7 +7,7 @@ from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from curation import snapshots
 from validation.attaching import attach_questions
-from validation.generation.funnel import pages_without_questions, selected_pages
+from validation.generation.funnel import fruitless_pages, pages_without_questions, selected_pages
 from validation.generation.generating import GenerateQuestions
 from validation.outcomes import current_questions
 
@@ -23,7 +23,11 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
     study, actions = member.study, []
     selected = selected_pages(study).count()
     waiting = list(pages_without_questions(study).values_list("snapshot", flat=True))
-    if ready := sum(map(bool, waiting)):
+    if fruitless := fruitless_pages(study).count():
+        title, detail = f"Look at {counted(fruitless, 'page')} that gave no question", "Try again, or write by hand."
+        url = f"{study.url('generation:pages')}?show=waiting"
+        actions.append(NextAction(Role.RESEARCHER, title, detail, "See why", url, can_wait=True))
+    if ready := sum(map(bool, waiting)) - fruitless:
         detail = f"{counted(ready, 'selected page has', 'selected pages have')} none yet."
         url, released = study.url("generation:generate"), study.releases.exists()
         actions.append(

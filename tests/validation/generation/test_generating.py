@@ -17,6 +17,7 @@ from validation.generation.funnel import standing_counts
 from validation.generation.generating import GenerateQuestions
 from validation.generation.planning import Plan, start_generating
 from validation.generation.prompt import edit_instructions
+from validation.generation.stage import describe
 from validation.letters import LETTERS
 from validation.models import Generation, Question
 from validation.outcomes import current_questions, standing_of
@@ -287,3 +288,12 @@ def test_without_a_key_it_says_what_to_do(study, page, lead, civi):
     assert "Set OPENROUTER_API_KEY" in client.get(url).text
     assert "Set OPENROUTER_API_KEY" in client.post(f"{url}?model={MODEL}").text
     assert not study.jobs.exists()
+
+
+def test_a_page_that_gave_nothing_is_not_offered_as_new_work_and_each_reply_says_what_was_wrong(study, lead, page, llm):
+    llm.respond = script(reply("Sorry."), reply('{"questions": []}'), questions(item(quotes=["Never there."])))
+    Drain(job=start_generating(plan=Plan(study, MODEL), by=None, foreground=True)).run()
+    [action] = describe(lead)[1]
+    assert (action.title, action.can_wait) == ("Look at 1 page that gave no question", True)
+    shown = client_for(lead).get(study.url("generation:replies", Generation.objects.get().pk)).text
+    assert all(why in shown for why in ["Not a list of questions", "An empty list", "This quote is not on the page"])

@@ -14,6 +14,7 @@ from civi.models import Member, Role
 from civi.packing import unpack
 from curation.grid import cells_in_order
 from validation.generation import prompt
+from validation.generation.drafts import read_drafts
 from validation.generation.planning import Plan, start_generating
 from validation.generation.views.parameters import chosen
 from validation.models import Generation
@@ -94,5 +95,7 @@ def edit_prompt(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view()
 def replies(request: HttpRequest, member: Member, generation_id: int) -> HttpResponse:
     generation = get_object_or_404(Generation, snapshot__page__study=member.study, pk=generation_id)
-    context = {"generation": generation, "source": generation.snapshot.page, "replies": unpack(generation.replies)}
+    page, text = generation.snapshot.page, generation.snapshot.text
+    attempts = [(reply, read_drafts(reply["text"], text)) for reply in unpack(generation.replies)]
+    context = {"generation": generation, "source": page, "attempts": attempts, "has_questions": page.questions.exists()}
     return render(request, "generation/replies.html", context)

@@ -10,7 +10,14 @@ from civi.jobs.progress import with_progress
 from civi.models import Job, Member
 from curation.grid import cells_in_order
 from validation.downloads import csv_download
-from validation.generation.funnel import MARKS, funnel, mark_counts, pages_without_questions, selected_pages
+from validation.generation.funnel import (
+    MARKS,
+    fruitless_pages,
+    funnel,
+    mark_counts,
+    pages_without_questions,
+    selected_pages,
+)
 from validation.generation.generating import GenerateQuestions
 from validation.generation.tells import tells
 from validation.generation.views.parameters import chosen, search_words
@@ -39,7 +46,7 @@ def funnel_page(request: HttpRequest, member: Member) -> HttpResponse:
         "selected": selected_pages(study).count(),
         "waiting": waiting.count(),
         "without_text": waiting.filter(snapshot=None).count(),
-        "fruitless": waiting.filter(snapshot__in=generations.values("snapshot")).count(),
+        "fruitless": fruitless_pages(study).count(),
         "calls": generations.aggregate(
             made=Sum("attempts"),
             unreadable=Sum("unparsed"),
