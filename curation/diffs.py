@@ -27,6 +27,10 @@ class Row:
     parts: list[tuple[Kind, str]]
     skipped: int = 0
 
+    @property
+    def before(self) -> str:
+        return "".join(text for kind, text in self.parts if kind != "added")
+
 
 @dataclass(frozen=True)
 class Diff:

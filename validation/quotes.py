@@ -25,3 +25,11 @@ def locate(quotes: Iterable[str], text: str) -> list[tuple[int, int, int]]:
         if wanted and (start := page.find(wanted)) >= 0:
             spans.append((in_text(start), in_text(start + len(wanted) - 1) + 1, number))
     return spans
+
+
+def lines_holding(quotes: Iterable[str], text: str) -> set[str]:
+    """The whole lines of `text` that these quotes are on."""
+    lines: set[str] = set()
+    for start, end, _ in locate(quotes, text):
+        lines.update((text[:start].rpartition("\n")[2] + text[start:end] + text[end:].partition("\n")[0]).split("\n"))
+    return lines

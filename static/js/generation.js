@@ -16,6 +16,7 @@
   });
   const first = source?.querySelector(".source mark");
   if (first && !("hasDiff" in source.dataset)) showQuote(first.dataset.quotes.split(" ")[0], { movePage: false });
+  if (source?.scrollHeight > source?.clientHeight) source.querySelector(".diff .quoted")?.scrollIntoView({ block: "center" });
 
   document.getElementById("quote-selection")?.addEventListener("click", () => {
     const selection = getSelection();

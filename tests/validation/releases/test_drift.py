@@ -130,6 +130,15 @@ def test_of_several_workers_one_starts_a_recheck_that_is_due(study, lead, questi
     assert not RecheckSchedule.objects.exists()
 
 
+def test_of_many_changes_those_to_a_lost_quotes_lines_are_pointed_out(study, lead):
+    page = make_page(study)
+    question = make_question(page, quotes=["by post. The permit costs $50", "Visitors need"])
+    changed = TEXT.replace("Parking", "Street").replace("$50", "$60").replace("day pass", "ticket")
+    store_snapshot(page=page, extracted=from_text(changed), method="text")
+    shown = client_for(lead).get(study.url("generation:question", question.pk)).text
+    assert shown.count("The quote stood here") == shown.count("The quote stood here</span>The permit costs") == 1
+
+
 def test_a_recheck_takes_the_sites_in_turn(study):
     pages = [make_page(study, level=level) for level in ("federal", "federal", "state", "state")]
     for page in pages:

@@ -21,7 +21,7 @@ from validation.generation.views.parameters import chosen, search_words
 from validation.judging.blinding import verdicts_visible_to
 from validation.models import Question, Verdict
 from validation.outcomes import JUDGED_BY_AUTHOR, STANDING, STANDINGS, standing_of
-from validation.quotes import locate, missing_quotes
+from validation.quotes import lines_holding, locate, missing_quotes
 from validation.revising import obstacle_to_repair, revisions_of
 
 EDITORS = (Role.VALIDATOR, Role.RESEARCHER)
@@ -82,6 +82,7 @@ def question_detail(request: HttpRequest, member: Member, question_id: int) -> H
         "releases": question.releases.order_by("pk"),
         "drift": drift,
         "diff": compare(snapshot.text, drift.snapshot.text) if drift and snapshot else None,
+        "quoted_lines": lines_holding(drift.lost_quotes, snapshot.text) if drift and snapshot else (),
         "may_edit": member.may(*EDITORS),
         "may_repair": member.may(*EDITORS) and not obstacle_to_repair(question),
     }
