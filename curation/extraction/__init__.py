@@ -54,14 +54,10 @@ def from_text(text: str, *, title: str = "") -> Extracted:
 
 
 def _decoded(content: bytes, charset: str) -> str:
-    from bs4.dammit import EncodingDetector, UnicodeDammit
+    from bs4 import UnicodeDammit
 
-    # The order is spelt out because guessing reads French as Czech, and garbles a whole page for one stray byte.
-    # UTF-8 comes first: saved pages often keep a declaration that is no longer true.
-    declared = charset or EncodingDetector.find_declared_encoding(content, is_html=True) or "windows-1252"
-    if declared.lower() == "utf-8":
-        return content.decode("utf-8-sig", "replace")
-    return UnicodeDammit(content, user_encodings=["utf-8", declared], is_html=True).unicode_markup or ""
+    # UTF-8 comes first, because saved pages often keep a declaration that is no longer true.
+    return UnicodeDammit(content, user_encodings=["utf-8", charset, "windows-1252"], is_html=True).unicode_markup or ""
 
 
 def _text_lines(text: str) -> tuple[list[str], list[Any]]:

@@ -175,8 +175,8 @@ def test_every_encoding_gives_the_same_text(meta, encoding, charset):
     assert extract(f"{meta}<p>{text}</p>".encode(encoding), charset=charset).text == text
 
 
-def test_one_stray_byte_does_not_garble_a_page():
-    assert extract(b"<meta charset=utf-8><!-- \xe2 --><p>D\xc3\xa8s lundi.\x00</p>").text == "Dès lundi."
+def test_the_encoding_that_a_server_names_is_used_and_nul_is_dropped():
+    assert extract("<p>Сбор за парковку.\x00</p>".encode("cp1251"), charset="cp1251").text == "Сбор за парковку."
 
 
 def test_plain_text_keeps_every_visible_character():
