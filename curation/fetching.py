@@ -41,7 +41,7 @@ def start_fetching(*, study: Study, page_ids: Iterable[int], by: Member | None, 
     work = [(0, pk) for pk in interleaved((pk, page.url) for pk, page in pages.items())]
     # Not one that has finished with failures: they are not this request's, and would be counted against it.
     fetches = study.jobs.filter(kind=FetchPages.kind)
-    under_way = fetches.filter(state__in=[Job.State.RUNNING, Job.State.PAUSED]).last()
+    under_way = fetches.under_way().last()
     return start_job(
         study=study,
         kind=FetchPages.kind,

@@ -47,7 +47,7 @@ def jurisdiction_named(country: Jurisdiction, *, state: str, city: str) -> Juris
 
 @transaction.atomic
 def add_country(*, study: Study, name: str, by: Member | None) -> None:
-    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    study = Study.lock(study.pk)
     name = canonical_country(name)
     if name_key(name) in map(name_key, study.countries):
         raise Refused(f"The study already has {name}.")

@@ -44,7 +44,7 @@ def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", b
         raise Refused(f"A subset's name can have at most {MAX_NAME} characters.")
     if abs(seed) > MAX_SEED:
         raise Refused("That seed is too large. Choose one of at most 18 digits.")
-    Study.objects.select_for_update(no_key=True).get(pk=release.study_id)
+    Study.lock(release.study_id)
     if existing := release.subsets.filter(name=name).first():
         if (existing.size, existing.seed) != (size, seed):
             raise Refused(f"Release {release.name} already has another subset named “{name}”.")

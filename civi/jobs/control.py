@@ -49,7 +49,7 @@ def start_job(
     """
     if not 1 <= concurrency <= MAX_CONCURRENCY:
         raise Refused(f"Concurrency must be between 1 and {MAX_CONCURRENCY}.")
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    Study.lock(study.pk)
     options = options or {}
     unfinished = Task.objects.exclude(state=Task.State.DONE).values("job")
     earlier = study.jobs.filter(kind=kind, pk__in=unfinished).exclude(state=Job.State.CANCELLED).order_by("-pk")
@@ -126,7 +126,7 @@ def pause(*, job: Job, by: Member | None, why: str = "") -> bool:
 @transaction.atomic
 def cancel(*, job: Job, by: Member | None) -> None:
     """Finished work stays."""
-    open_job = Job.objects.filter(pk=job.pk, state__in=[Job.State.RUNNING, Job.State.PAUSED])
+    open_job = Job.objects.filter(pk=job.pk).under_way()
     if open_job.update(state=Job.State.CANCELLED, message="", finished_at=timezone.now()):
         record(job.study, by, "job.cancelled", f"Cancelled: {job.label}")
 

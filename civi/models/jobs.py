@@ -7,6 +7,11 @@ from django.utils import timezone
 from civi.models.studies import Member, Study
 
 
+class Jobs(models.QuerySet["Job"]):
+    def under_way(self) -> "Jobs":
+        return self.filter(state__in=[Job.State.RUNNING, Job.State.PAUSED])
+
+
 class Job(models.Model):
     class State(models.TextChoices):
         RUNNING = "running"
@@ -29,6 +34,8 @@ class Job(models.Model):
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+
+    objects = Jobs.as_manager()
 
     class Meta:
         indexes = [models.Index(name="job_by_state", fields=["state"])]

@@ -56,6 +56,11 @@ class Study(models.Model):
     def url(self, route: str, *args: object) -> str:
         return reverse(route, args=[self.slug, *args])
 
+    @classmethod
+    def lock(cls, pk: int) -> "Study":
+        """Whoever else locks the study waits for the end of this transaction."""
+        return cls.objects.select_for_update(no_key=True).get(pk=pk)
+
     @property
     def pool_target(self) -> int:
         return self.pages_per_cell * self.pool_factor

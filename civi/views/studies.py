@@ -12,7 +12,7 @@ from civi.access import acting_key, signed_in, study_view
 from civi.audit import events_visible_to
 from civi.forms import StudyForm, refusals
 from civi.jobs.progress import with_progress
-from civi.models import Job, Member, Person, Role, Study
+from civi.models import Member, Person, Role, Study
 from civi.models.studies import HAS_A_ROLE
 from civi.navigation import url_if_allowed
 from civi.registry import NextAction
@@ -53,7 +53,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     # What is a member's own job comes before what they may do as a lead. Of what can wait, the latest stage leads.
     due = sorted((action for action in actions if not action.can_wait), key=lambda due: due.role not in member.roles)
     actions = due + [action for action in reversed(actions) if action.can_wait]
-    jobs = study.jobs.filter(state__in=[Job.State.RUNNING, Job.State.PAUSED]).order_by("-pk")[:5]
+    jobs = study.jobs.under_way().order_by("-pk")[:5]
     context = {
         "cards": cards,
         "actions": actions,

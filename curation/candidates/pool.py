@@ -42,7 +42,7 @@ def add_candidates(
     *, cell: Cell, addresses: Iterable[str], body: Institution | None = None, fetch: bool = True, by: Member | None
 ) -> Added:
     """Adds those that it can. With no `body`, each address's domain tells whose page it is."""
-    study = Study.objects.select_for_update(no_key=True).get(pk=cell.study_id)
+    study = Study.lock(cell.study_id)
     bodies = bodies_of([cell])[cell.pk]
     if not bodies:
         raise Refused("Record the body that is responsible for this cell first.")

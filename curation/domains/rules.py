@@ -32,7 +32,7 @@ def set_rule(
     host = checked_domain(host)
     if jurisdiction and jurisdiction.study_id != study.pk:
         raise Refused(f"{jurisdiction} is not a jurisdiction of this study.")
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    Study.lock(study.pk)
     overrides = study.domain_rules.filter(host=host, origin=DomainRule.Origin.MANUAL)
     replaced = overrides.filter(jurisdiction=None) if shared and jurisdiction else overrides
     replaced.delete()

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from civi.access import study_view
 from civi.jobs.progress import with_progress
-from civi.models import Job, Member, Role
+from civi.models import Member, Role
 from civi.strata import DIVISIONS
 from curation.cells.progress import progress_of
 from curation.cells.signing import assign
@@ -29,7 +29,7 @@ def grid(request: HttpRequest, member: Member) -> HttpResponse:
         (country, [list(row) for _, row in groupby(in_country, lambda progress: progress.cell.level)])
         for country, in_country in groupby(cells, lambda progress: progress.cell.country)
     ]
-    fetches = study.jobs.filter(kind=FetchPages.kind, state__in=[Job.State.RUNNING, Job.State.PAUSED])
+    fetches = study.jobs.filter(kind=FetchPages.kind).under_way()
     context = {
         "countries": countries,
         "divisions": [(code, DIVISIONS[code]) for code in sorted(study.divisions)],

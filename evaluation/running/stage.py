@@ -32,7 +32,7 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     scored, total = Answer.objects.filter(run__in=runs).count(), sum(run.size for run in runs)
     detail = f"{scored:,} of {total:,} answers" if scored < total else counted(scored, "answer")
     card = Card("Evaluate", counted(len(runs), "run"), detail, "running:runs", scored, total)
-    jobs = study.jobs.filter(kind__in=KINDS, state__in=[Job.State.RUNNING, Job.State.PAUSED]).order_by("-pk")
+    jobs = study.jobs.filter(kind__in=KINDS).under_way().order_by("-pk")
     if paused := next((job for job in jobs if job.state == Job.State.PAUSED), None):
         detail = paused.message or paused.label
         return card, [NextAction(Role.RESEARCHER, "A run is paused", detail, "Open it", paused.get_absolute_url())]

@@ -49,7 +49,7 @@ def edit_instructions(*, study: Study, text: str, by: Member | None) -> Instruct
     text = "\n".join(clean(text).strip().splitlines())
     if not text or len(text) > MAX_LENGTH:
         raise Refused(f"The prompt needs some text, and at most {MAX_LENGTH:,} characters.")
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    Study.lock(study.pk)
     versions = all_instructions(study)
     if text == versions[0].text:
         return versions[0]

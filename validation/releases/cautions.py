@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 
-from civi.models import Job, Study
+from civi.models import Study
 from civi.text import counted
 from validation.generation.funnel import MARKS, mark_counts, pages_without_questions, standing_counts
 from validation.models import Question, Release
@@ -32,7 +32,7 @@ def _listed(study: Study, **filters: object) -> str:
 def before_freezing(study: Study, table: CountTable) -> list[Caution]:
     standings = standing_counts(study.questions.all())
     sources, funnel = study.url("releases:sources"), study.url("generation:funnel")
-    jobs = study.jobs.filter(kind__in=["generate", "recheck"], state__in=[Job.State.RUNNING, Job.State.PAUSED])
+    jobs = study.jobs.filter(kind__in=["generate", "recheck"]).under_way()
     awaiting, flagged = _listed(study, standing="awaiting"), _listed(study, standing="flagged")
     cautions = [
         _caution(standings["awaiting"], "question awaits", "questions await", "verdicts: left out.", awaiting),

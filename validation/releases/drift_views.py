@@ -28,7 +28,7 @@ def sources(request: HttpRequest, member: Member) -> HttpResponse:
         "source_count": pages.count(),
         "unreachable": Paginator(unreachable, 25).get_page(request.GET.get("unreachable")),
         "checked_at": jobs.filter(state=Job.State.FINISHED).aggregate(at=Max("finished_at"))["at"],
-        "jobs": with_progress(jobs.filter(state=Job.State.RUNNING)) if member.may_research else [],
+        "jobs": with_progress(jobs.under_way()) if member.may_research else [],
         "schedule": RecheckSchedule.objects.filter(study=study).first(),
         "intervals": rechecking.INTERVALS,
     }

@@ -21,7 +21,7 @@ def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
     name = normalise_space(clean(name))
     if not name or len(name) > MAX_NAME:
         raise Refused(f"A release needs a name of at most {MAX_NAME} characters.")
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    Study.lock(study.pk)
     if study.releases.filter(name=name).exists():
         raise Refused(f"There is already a release named “{name}”, and releases never change. Choose another name.")
     questions = list(

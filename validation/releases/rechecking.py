@@ -40,7 +40,7 @@ def unreachable_pages(study: Study) -> QuerySet[Page]:
 @transaction.atomic
 def start_recheck(*, study: Study, by: Member | None, foreground: bool = False) -> Job:
     _refuse_demo(study)
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    Study.lock(study.pk)
     work = [(0, pk) for pk in interleaved(source_pages(study).order_by("pk").values_list("pk", "url"))]
     if not work:
         raise Refused("There is nothing to re-check: the study has no questions yet.")

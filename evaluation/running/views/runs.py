@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from civi.forms import refusals
 from civi.jobs.progress import with_progress
-from civi.models import Job, Member
+from civi.models import Member
 from evaluation.agent.settings import NUMBERS, unused_in
 from evaluation.running.forms import ReaderForm
 from evaluation.running.planning import start_reading
@@ -22,7 +22,7 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = release_context(request, member)
     if release := context["release"]:
         runs = release.runs.filter(parent=None).select_related("subset")
-        jobs = member.study.jobs.filter(kind__in=KINDS, state__in=[Job.State.RUNNING, Job.State.PAUSED])
+        jobs = member.study.jobs.filter(kind__in=KINDS).under_way()
         context["rows"] = run_rows(runs.order_by("model", "condition", "subset", "pk"))
         context["jobs"] = with_progress(jobs.order_by("-pk")[:5])
     return render(request, "running/runs.html", context)

@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from civi.access import study_view
 from civi.jobs.progress import with_progress
-from civi.models import Job, Member
+from civi.models import Member
 from curation.grid import cells_in_order
 from validation.downloads import csv_download
 from validation.generation.funnel import (
@@ -35,7 +35,7 @@ def funnel_page(request: HttpRequest, member: Member) -> HttpResponse:
         return csv_download("funnel", ["step", *Question.Origin.values, "total"], rows)
     written, accepted = steps[0], steps[-1]
     waiting, generations = pages_without_questions(study), Generation.objects.filter(snapshot__page__study=study)
-    jobs = study.jobs.filter(kind=GenerateQuestions.kind, state__in=[Job.State.RUNNING, Job.State.PAUSED])
+    jobs = study.jobs.filter(kind=GenerateQuestions.kind).under_way()
     context = {
         "steps": steps,
         "written": written,
