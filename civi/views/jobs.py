@@ -2,7 +2,6 @@
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,6 +14,7 @@ from civi.jobs import control
 from civi.jobs.handlers import HANDLERS
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member, Role, Task
+from civi.parameters import page_of
 from civi.templatetags.figures import money
 
 watchers = study_view(Role.CURATOR, Role.RESEARCHER)
@@ -26,7 +26,7 @@ class CapForm(forms.Form):
 
 @watchers
 def job_list(request: HttpRequest, member: Member) -> HttpResponse:
-    page = Paginator(member.study.jobs.order_by("-pk"), 20).get_page(request.GET.get("page"))
+    page = page_of(request, member.study.jobs.order_by("-pk"), 20)
     return render(request, "civi/jobs.html", {"page": page, "jobs": with_progress(page)})
 
 

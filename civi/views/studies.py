@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -15,6 +14,7 @@ from civi.jobs.progress import with_progress
 from civi.models import Member, Person, Role, Study
 from civi.models.studies import HAS_A_ROLE
 from civi.navigation import url_if_allowed
+from civi.parameters import chosen, page_of, search_words
 from civi.registry import NextAction
 from civi.studies import change_study, create_study, may_create_studies
 
@@ -87,13 +87,13 @@ def study_settings(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.LEAD)
 def audit_log(request: HttpRequest, member: Member) -> HttpResponse:
     events = events_visible_to(member).select_related("actor").defer("data").order_by("-pk")
-    if words := request.GET.get("q", "").replace("\x00", "").strip():
+    if words := search_words(request):
         events = events.filter(summary__icontains=words)
-    members = {str(other.pk): other for other in member.study.members.order_by("name")}
-    if actor := members.get(request.GET.get("by", "")):
+    members = member.study.members.order_by("name")
+    if actor := chosen(request, "by", members):
         events = events.filter(actor=actor)
-    page = Paginator(events, 50).get_page(request.GET.get("page"))
-    context = {"page": page, "words": words, "actor": actor, "members": members.values()}
+    page = page_of(request, events)
+    context = {"page": page, "words": words, "actor": actor, "members": members}
     return render(request, "civi/audit.html", context)
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_POST
 from civi.errors import Refused
 from civi.forms import refusals
 from civi.models import Member
+from civi.parameters import ids_in, page_of
 from civi.text import counted
 from curation.candidates.hints import hints_for
 from curation.candidates.listing import FILTERS, awaiting, pages_shown
@@ -21,7 +21,7 @@ from curation.cells.signing import sign_off, withdraw_sign_off
 from curation.fetching import pages_being_fetched, start_fetching, unfetched
 from curation.forms import BodyForm, DestinationForm, DomainsForm, SignOffForm
 from curation.models import Cell, Institution, Opinion, Page, Twin
-from curation.views.lookups import cell_context, cell_for, chosen_filter, curators, ids_in, with_evidence
+from curation.views.lookups import cell_context, cell_for, chosen_filter, curators, with_evidence
 
 PAGE_SIZE = 64
 
@@ -35,8 +35,7 @@ def pool(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
         fetching &= set(cell.pages.values_list("pk", flat=True))
     context = cell_context(member, cell)
     show, query = chosen_filter(request)
-    listed = Paginator(pages_shown(cell, show, member).values_list("pk", flat=True), PAGE_SIZE)
-    part = listed.get_page(request.GET.get("page"))
+    part = page_of(request, pages_shown(cell, show, member).values_list("pk", flat=True), PAGE_SIZE)
     counts = {"": context["progress"].pages, "problems": context["progress"].problems} | context["progress"].by_status
     context |= {
         "show": show,

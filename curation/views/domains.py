@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,6 +13,7 @@ from civi.errors import Refused
 from civi.forms import refusals
 from civi.models import Member, Role, Study
 from civi.navigation import url_if_allowed
+from civi.parameters import ids_in, page_of, search_words
 from curation.domains.listing import ORIGINS, Listed, listed_rules
 from curation.domains.matching import Rulebook, looks_like_government
 from curation.domains.rulebook import rules_about
@@ -28,14 +28,13 @@ from curation.jurisdictions import (
     set_state,
     states_in,
 )
-from curation.views.lookups import ids_in
 
 rule_keepers = study_view(Role.CURATOR, Role.RESEARCHER)
 
 
 @rule_keepers
 def rules(request: HttpRequest, member: Member) -> HttpResponse:
-    study, words = member.study, request.GET.get("q", "").replace("\x00", "").strip()
+    study, words = member.study, search_words(request)
     host = ""
     with suppress(Refused):
         host = checked_domain(words)
@@ -55,9 +54,7 @@ def rules(request: HttpRequest, member: Member) -> HttpResponse:
         "words": words,
         "origin": origin,
         "origins": ORIGINS.items(),
-        "page": Paginator(listed_rules(study, words=host or words, origin=origin), 50).get_page(
-            request.GET.get("page")
-        ),
+        "page": page_of(request, listed_rules(study, words=host or words, origin=origin)),
         "host": host,
         "import_url": url_if_allowed(member, "files:home"),
         "deciding": _deciding(study, host) if host else [],

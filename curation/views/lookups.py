@@ -1,6 +1,5 @@
 """Finding what a request names, always within the member's study."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
@@ -41,7 +40,3 @@ def chosen_filter(request: HttpRequest) -> tuple[str, str]:
     """Its name, and the query string that carries it on."""
     show = request.GET.get("show", "")
     return (show, f"?show={show}") if show and show in FILTERS else ("", "")
-
-
-def ids_in(values: Iterable[str]) -> list[int]:
-    return [int(value) for value in values if value.isascii() and value.isdecimal() and len(value) < 19]

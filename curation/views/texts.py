@@ -8,13 +8,14 @@ from django.views.decorators.http import require_POST
 
 from civi.forms import refusals
 from civi.models import Member
+from civi.parameters import ids_in
 from curation.candidates.texts import Copy, exa_copy, pasted_text, saved_file, store_copy
 from curation.diffs import compare
 from curation.display import render_source
 from curation.fetching import start_fetching
 from curation.forms import PastedTextForm, SavedFileForm
 from curation.models import Page
-from curation.views.lookups import curators, ids_in, page_for
+from curation.views.lookups import curators, page_for
 
 
 @curators

@@ -11,6 +11,7 @@ from civi.access import study_view
 from civi.errors import Refused
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member, Role
+from civi.parameters import page_of
 from validation import drift
 from validation.models import RecheckSchedule
 from validation.outcomes import current_questions
@@ -24,7 +25,7 @@ def sources(request: HttpRequest, member: Member) -> HttpResponse:
     pages, unreachable = rechecking.source_pages(study), rechecking.unreachable_pages(study).order_by("pk")
     jobs = study.jobs.filter(kind=rechecking.RecheckPages.kind)
     context = {
-        "page": Paginator(stale, 50).get_page(request.GET.get("page")),
+        "page": page_of(request, stale),
         "source_count": pages.count(),
         "unreachable": Paginator(unreachable, 25).get_page(request.GET.get("unreachable")),
         "checked_at": jobs.filter(state=Job.State.FINISHED).aggregate(at=Max("finished_at"))["at"],

@@ -3,13 +3,13 @@
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from civi.access import study_view
 from civi.forms import refusals
 from civi.models import Member
+from civi.parameters import chosen, page_of
 from civi.text import counted
 from validation.downloads import csv_download
 from validation.outcomes import releasable_questions
@@ -44,19 +44,19 @@ def release_list(request: HttpRequest, member: Member) -> HttpResponse:
 def release_detail(request: HttpRequest, member: Member, release_id: int) -> HttpResponse:
     study = member.study
     release = get_object_or_404(study.releases, pk=release_id)
-    others = {str(other.pk): other for other in study.releases.filter(pk__lt=release.pk).order_by("-pk")}
-    earlier = others.get(request.GET.get("since", ""))
+    others = study.releases.filter(pk__lt=release.pk).order_by("-pk")
+    earlier = chosen(request, "since", others)
     table = count_table(study, release.questions.all(), earlier.questions.all() if earlier else None)
     context = {
         "release": release,
         "table": table,
         "cautions": cautions.about_release(release, table),
-        "others": others.values(),
+        "others": others,
         "earlier": earlier,
     }
     if earlier:
         comparison = compare(earlier, release)
-        page = Paginator(comparison.changes, 50).get_page(request.GET.get("page"))
+        page = page_of(request, comparison.changes)
         questions = study.questions.select_related("jurisdiction").in_bulk([pk for _, pk in page])
         context |= {"comparison": comparison, "page": page, "changes": [(kind, questions[pk]) for kind, pk in page]}
     return render(request, "releases/release.html", context)

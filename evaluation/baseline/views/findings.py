@@ -4,7 +4,6 @@ from typing import Any
 from urllib.parse import quote
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_POST
 from civi.access import study_view
 from civi.errors import Refused
 from civi.models import Member, Role
+from civi.parameters import page_of
 from evaluation.baseline import analysis
 from evaluation.baseline.results import baseline_to_report, summarise
 from evaluation.baseline.views.setup import baselines_of
@@ -61,7 +61,7 @@ def questions(request: HttpRequest, member: Member, baseline_id: int) -> HttpRes
     shown.sort(key=lambda tally: (not tally.is_disputed, tally.accuracy is None, tally.accuracy))
     context = {
         "baseline": baseline,
-        "page": Paginator(shown, QUESTIONS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, shown, QUESTIONS_PER_PAGE),
         "filters": [(axis, value, sorted({own[axis] for own in groups})) for axis, value in chosen.items()],
         "sent_back": set(baseline.subset.questions.exclude(revised_by=None).values_list("pk", flat=True)),
     }

@@ -12,10 +12,10 @@ from civi.access import study_view
 from civi.errors import Refused
 from civi.forms import refusals
 from civi.models import Member
+from civi.parameters import chosen
 from civi.text import clean, normalise_space
 from validation import revising
 from validation.drift import latest_drift
-from validation.generation.views.parameters import chosen
 from validation.generation.views.questions import EDITORS, find_question, source_context, verdicts_on
 from validation.letters import LETTERS
 from validation.writing import Wording, write_question

@@ -12,11 +12,11 @@ from civi.clients.configured import split_model
 from civi.forms import refusals
 from civi.models import Member, Role
 from civi.packing import unpack
+from civi.parameters import chosen
 from curation.grid import cells_in_order
 from validation.generation import prompt
 from validation.generation.drafts import read_drafts
 from validation.generation.planning import Plan, start_generating
-from validation.generation.views.parameters import chosen
 from validation.models import Generation
 
 

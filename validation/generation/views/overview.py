@@ -1,6 +1,5 @@
 """The funnel, the set's tells, and how far each page has got."""
 
-from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -8,6 +7,7 @@ from django.shortcuts import render
 from civi.access import study_view
 from civi.jobs.progress import with_progress
 from civi.models import Member
+from civi.parameters import chosen, page_of, search_words
 from curation.grid import cells_in_order
 from validation.downloads import csv_download
 from validation.generation.funnel import (
@@ -20,7 +20,6 @@ from validation.generation.funnel import (
 )
 from validation.generation.generating import GenerateQuestions
 from validation.generation.tells import tells
-from validation.generation.views.parameters import chosen, search_words
 from validation.models import Generation, Question
 from validation.outcomes import FLAGGED, current_questions
 from validation.releases.counts import count_table
@@ -84,7 +83,7 @@ def page_list(request: HttpRequest, member: Member) -> HttpResponse:
         pages = pages.filter(cell=cell)
     if words:
         pages = pages.filter(Q(title__icontains=words) | Q(url__icontains=words))
-    page = Paginator(pages.select_related("cell__country").order_by("cell", "pk"), 50).get_page(request.GET.get("page"))
+    page = page_of(request, pages.select_related("cell__country").order_by("cell", "pk"))
     shown = [source.pk for source in page]
     latest = Question.objects.filter(page__in=shown, revised_by=None)
     kept = dict(latest.filter(dropped="").values_list("page").annotate(Count("pk")))

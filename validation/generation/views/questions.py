@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -11,13 +10,13 @@ from django.utils.safestring import mark_safe
 
 from civi.access import study_view
 from civi.models import Member, Role
+from civi.parameters import chosen, page_of, search_words
 from curation.diffs import compare
 from curation.display import render_source
 from curation.grid import cells_in_order
 from curation.models import Snapshot
 from validation.drift import latest_drift
 from validation.generation.funnel import MARKS
-from validation.generation.views.parameters import chosen, search_words
 from validation.judging.blinding import verdicts_visible_to
 from validation.models import Question, Verdict
 from validation.outcomes import JUDGED_BY_AUTHOR, STANDING, STANDINGS, standing_of
@@ -47,7 +46,7 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
     if words:
         questions = questions.filter(Q(stem__icontains=words) | Q(code__icontains=words))
     keys = questions.order_by("page", "code", "pk").values_list("pk", flat=True)
-    page = Paginator(keys, 50).get_page(request.GET.get("page"))
+    page = page_of(request, keys)
     shown = Question.objects.select_related("page", "jurisdiction").annotate(standing=STANDING).in_bulk(list(page))
     context = {
         "page": page,

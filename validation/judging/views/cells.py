@@ -1,7 +1,6 @@
 """A validator's cells, the team's progress, and handing a cell in."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,6 +9,7 @@ from django.views.decorators.http import require_POST
 from civi.access import study_view
 from civi.members import set_roles
 from civi.models import Member, Role
+from civi.parameters import page_of
 from civi.text import counted
 from validation.judging import queue
 from validation.judging.assigning import catch_up
@@ -70,7 +70,7 @@ def cell(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
         "accepted": verdicts.filter(PASSED).count(),
         "skipped": queue.unjudged(member.pk, share.pk).filter(skipped=True).count(),
         "compared": open_verdicts(member.study).filter(pk__in=verdicts).count(),
-        "page": Paginator(noted, PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, noted, PER_PAGE),
     }
     return render(request, "judging/cell.html", context)
 

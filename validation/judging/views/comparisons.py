@@ -3,13 +3,13 @@
 from typing import Any
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from civi.access import study_view
 from civi.models import Member, Role, Study
+from civi.parameters import page_of
 from civi.tables import CONTENT_TYPES, write_rows
 from validation.judging import agreement
 from validation.judging.agreement import SIDES, Figures, Pairs
@@ -142,6 +142,6 @@ def disagreements(request: HttpRequest, member: Member) -> HttpResponse:
         "filters": filters,
         "validators": [filters.names[pk] for pk in filters.cleaned_data.get("validator", [])],
         "flagger": filters.names.get(filters.cleaned_data.get("flagged_by", 0)),
-        "page": Paginator(questions, PER_PAGE).get_page(request.GET.get("page")),
+        "page": page_of(request, questions, PER_PAGE),
     }
     return render(request, "judging/disagreements.html", context)
