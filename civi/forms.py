@@ -31,6 +31,10 @@ def refusals(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(refusal))
 
 
+class CapForm(forms.Form):
+    max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
+
+
 class SignInForm(AuthenticationForm):
     error_messages = AuthenticationForm.error_messages | {"invalid_login": "The username or the password is wrong."}
 

@@ -5,11 +5,13 @@ from html import escape
 from itertools import chain, pairwise, repeat
 from typing import Any
 
+from django.utils.safestring import SafeString
+
 # Given a line or cell and its offset, returns its element's extra attributes and its inner HTML.
 _Inline = Callable[[str, int], tuple[str, str]]
 
 
-def render_source(text: str, structure: Sequence[Any], marks: Iterable[tuple[int, int, int]] = ()) -> str:
+def render_source(text: str, structure: Sequence[Any], marks: Iterable[tuple[int, int, int]] = ()) -> SafeString:
     """`marks` are (start, end, quote number) spans of `text`. They may overlap and cross lines and cells."""
     spans = list(marks)
 
@@ -21,7 +23,7 @@ def render_source(text: str, structure: Sequence[Any], marks: Iterable[tuple[int
     return _Page(inline, len).render(text, structure)
 
 
-def render_lines(text: str, structure: Sequence[Any]) -> str:
+def render_lines(text: str, structure: Sequence[Any]) -> SafeString:
     """Each line's or cell's element has `data-at`, its offset in `text` as JavaScript counts it.
 
     The line is that element's first child, a text node. A list item may hold further lines after it.
@@ -52,7 +54,7 @@ class _Page:
         self.headings: list[int] = []  # The source's levels of the headings above this point.
         self.in_table = False
 
-    def render(self, text: str, structure: Sequence[Any]) -> str:
+    def render(self, text: str, structure: Sequence[Any]) -> SafeString:
         at = 0
         for line, entry in zip(text.split("\n"), chain(structure or (), repeat("p")), strict=False):
             if line.strip():
@@ -60,7 +62,7 @@ class _Page:
             at += self.length(line) + 1
         self.close_table()
         self.close_lists(0)
-        return "".join(self.html)
+        return SafeString("".join(self.html))
 
     def add(self, line: str, at: int, entry: Any) -> None:
         if entry[0] != "tr":

@@ -8,7 +8,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from civi.clients.configured import page_fetcher
-from civi.clients.web import Fetched, FetchFailed
+from civi.clients.fetch_faults import FetchFailed
+from civi.clients.web import Fetched
 from civi.errors import ItemFault, PassingFault, ServiceFault
 from civi.jobs.attempt import Attempt
 from civi.jobs.control import drop_tasks, start_job

@@ -77,13 +77,12 @@ class AddressesForm(forms.Form):
     addresses = forms.CharField(
         label="Web addresses", widget=large_text(9), help_text="One or hundreds, as a list or within other text."
     )
-    body = forms.ChoiceField(label="Whose pages are they?", required=False)
 
     def __init__(self, data: Any, bodies: Sequence[Body], **options: Any) -> None:
         super().__init__(data, **options)
         self.institutions = {str(body.institution.pk): body.institution for body in bodies}
         choices = [("", "Tell by each address's domain"), *[(pk, body.name) for pk, body in self.institutions.items()]]
-        self.fields["body"] = forms.ChoiceField(label=self.fields["body"].label, required=False, choices=choices)
+        self.fields["body"] = forms.ChoiceField(label="Whose pages are they?", required=False, choices=choices)
         if len(bodies) < 2:
             self.fields["body"].widget = forms.HiddenInput()
 

@@ -11,7 +11,8 @@ from urllib.parse import urljoin, urlsplit
 
 from protego import Protego
 
-from civi.clients.web import Fetcher, FetchFailed
+from civi.clients.fetch_faults import FetchFailed
+from civi.clients.web import Fetcher
 from civi.clients.wire import as_dict, as_list, as_text
 from curation.extraction.result import tidy
 

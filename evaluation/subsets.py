@@ -11,6 +11,7 @@ from civi.errors import Refused
 from civi.models import Member, Study
 from civi.statistics.sampling import stratified_sample
 from civi.text import counted
+from curation.grid import cells_in_order
 from curation.models import Cell
 from evaluation.models import Subset
 from validation.models import Release
@@ -83,5 +84,8 @@ def spread_over_cells(release: Release, question_ids: Collection[int]) -> list[C
     """Every cell that the release has questions in, in the grid's order."""
     cell_of = dict(release.items.values_list("question", "question__cell"))
     released, drawn = Counter(cell_of.values()), Counter(cell_of[pk] for pk in question_ids)
-    cells = Cell.objects.filter(pk__in=released).select_related("country")
-    return [CellShare(cell, drawn[cell.pk], released[cell.pk]) for cell in sorted(cells, key=lambda c: c.position)]
+    return [
+        CellShare(cell, drawn[cell.pk], released[cell.pk])
+        for cell in cells_in_order(release.study)
+        if released[cell.pk]
+    ]

@@ -9,6 +9,8 @@ from civi.clients.configured import provider_named, split_model
 from civi.clients.llm import ChatClient, ModelInfo, Provider
 from civi.errors import Refused, ServiceFault
 
+CHARACTERS_PER_TOKEN = 4
+"""Near enough for an estimate."""
 DEADLINE = 5.0
 KEEP_LIST = 3600.0
 KEEP_PROBLEM = 30.0

@@ -1,12 +1,9 @@
 """Why a page could not be fetched, as a stable code and in words."""
 
-import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 
+from civi.clients import wire
 from civi.errors import ServiceFault
-
-MAX_RETRY_AFTER = 3600.0
 
 
 class FetchFailed(ServiceFault):
@@ -32,7 +29,7 @@ def status_fault(status: int, headers: Mapping[str, str]) -> FetchFailed | None:
         return FetchFailed("not-found", f"The site has no such page (HTTP {status}).")
     if status == 408:
         return FetchFailed("timed-out", "The site gave up on the request (HTTP 408).", passing=True)
-    wait = _retry_after(headers.get("retry-after", ""))
+    wait = wire.retry_after(headers)
     if status == 429:
         message = "The site asked for fewer requests (HTTP 429)."
         return FetchFailed("rate-limited", message, passing=True, retry_after=wait)
@@ -42,12 +39,3 @@ def status_fault(status: int, headers: Mapping[str, str]) -> FetchFailed | None:
     if status not in (200, 203):
         return FetchFailed("bad-response", f"The site answered HTTP {status} instead of sending the page.")
     return None
-
-
-def _retry_after(value: str) -> float | None:
-    try:
-        date = parsedate_tz(value)
-        seconds = mktime_tz(date) - time.time() if date else float(int(value))
-    except (ValueError, OverflowError):
-        return None
-    return min(max(seconds, 0.0), MAX_RETRY_AFTER)

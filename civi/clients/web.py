@@ -21,7 +21,6 @@ from civi.text import clean
 if TYPE_CHECKING:
     import httpx
 
-__all__ = ["FetchFailed", "Fetched", "Fetcher"]
 
 ROBOT_NAME = "CIVI"
 USER_AGENT = f"{ROBOT_NAME}/0.1 (research on access to government information; saves pages that a curator listed)"

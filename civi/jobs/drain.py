@@ -5,13 +5,13 @@ import queue
 import secrets
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import connection, transaction
 from django.utils import timezone
 
+from civi.grouping import grouped
 from civi.jobs import control, leases
 from civi.jobs.attempt import Errand
 from civi.jobs.courtesy import give_way
@@ -120,10 +120,7 @@ class Drain:
             message.reply.set_exception(error)
 
     def _land(self) -> None:
-        by_lane = defaultdict(list)
-        for flight in self.arrived:
-            by_lane[flight.lane].append(flight)
-        for lane, flights in by_lane.items():
+        for lane, flights in grouped(self.arrived, lambda flight: flight.lane).items():
             lane.land(flights)
         self.arrived.clear()
 

@@ -14,6 +14,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from civi.errors import HaltingFault, ItemFault, PassingFault, Refused, ServiceFault
+from civi.grouping import grouped
 from civi.jobs import control, leases
 from civi.jobs.attempt import Attempt, Errand, Meter, NotYet, Stopped
 from civi.jobs.handlers import HANDLERS, Handler
@@ -72,10 +73,8 @@ class Lane:
         room = 2 * int(min(self.pool.limit, self.pool.size)) - len(self.flights)
         if room <= 0 or self.meter.stopped or self.meter.at_cap:
             return
-        by_kind = defaultdict(list)
-        for task in leases.claim(self.job, room, self.token, self.flights):
-            by_kind[task.kind].append(task)
-        for kind, tasks in by_kind.items():
+        claimed = leases.claim(self.job, room, self.token, self.flights)
+        for kind, tasks in grouped(claimed, lambda task: task.kind).items():
             for task, work in zip(tasks, self._prepare(kind, tasks), strict=False):
                 progress = unpack(task.progress) if task.progress else {}
                 attempt = Attempt(self.meter, self.send, progress, give_way=self.give_way)

@@ -1,6 +1,5 @@
 """Watching and steering background work."""
 
-from django import forms
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from civi.access import study_view
 from civi.errors import Refused
+from civi.forms import CapForm
 from civi.jobs import control
 from civi.jobs.handlers import HANDLERS
 from civi.jobs.progress import with_progress
@@ -18,10 +18,6 @@ from civi.parameters import page_of
 from civi.templatetags.figures import money
 
 watchers = study_view(Role.CURATOR, Role.RESEARCHER)
-
-
-class CapForm(forms.Form):
-    max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
 
 
 @watchers

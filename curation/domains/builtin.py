@@ -89,10 +89,6 @@ _STATE_ONLY = {
 }  # fmt: skip
 
 
-def builtin_rules() -> list[Rule]:
-    return list(_all_rules())
-
-
 @cache
 def builtin_names() -> dict[Place, tuple[str, ...]]:
     """The proper names of the places in these rules, from the country down."""
@@ -107,7 +103,7 @@ def builtin_names() -> dict[Place, tuple[str, ...]]:
 
 
 @cache
-def _all_rules() -> tuple[Rule, ...]:
+def builtin_rules() -> tuple[Rule, ...]:
     return (*_shared_domains(), *_federal_domains(), *_state_domains(), *_city_domains())
 
 

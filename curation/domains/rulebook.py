@@ -9,7 +9,7 @@ from civi.addresses import host_of
 from civi.models import Study
 from civi.strata import Level
 from curation.domains.builtin import builtin_names, builtin_rules
-from curation.domains.matching import CURATED, Place, Rule, Rulebook, bare_host, place_of
+from curation.domains.matching import CURATED, Place, Rule, bare_host, place_of
 from curation.models import Institution, Jurisdiction, Page
 
 Names = tuple[str, str, str]
@@ -64,10 +64,6 @@ def study_rules(study: Study) -> list[Rule]:
         *[Rule(host, places.get(jurisdiction), origin, exact) for host, jurisdiction, origin, exact in stored],
         *[Rule(host, places[jurisdiction], CURATED) for host, jurisdiction in curated_hosts(study)],
     ]
-
-
-def rulebook_for(study: Study) -> Rulebook:
-    return Rulebook([*builtin_rules(), *study_rules(study)])
 
 
 def enclosing_domains(host: str) -> list[str]:

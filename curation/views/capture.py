@@ -15,7 +15,6 @@ from django.contrib import messages
 from django.contrib.staticfiles import finders
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.safestring import mark_safe
 
 from civi.accounts import absolute_url
 from civi.addresses import host_of
@@ -75,5 +74,5 @@ def capture(request: HttpRequest, member: Member) -> HttpResponse:
         fitting = [key for key, (_, body) in form.destinations.items() if is_within(host_of(url), body.domains)]
         last = request.session.get(_LAST_DESTINATION)
         form.initial["destination"] = fitting[0] if len(fitting) == 1 else last if last in fitting else ""
-    context["source"] = mark_safe(render_source(copy.extracted.text, copy.extracted.structure))
+    context["source"] = render_source(copy.extracted.text, copy.extracted.structure)
     return render(request, "curation/capture.html", context)

@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, push_url
@@ -72,7 +71,7 @@ def _evidence(member: Member, page: Page, form: OpinionForm) -> dict[str, Any]:
     source = Snapshot.objects.filter(pk=page.snapshot_id or 0).values_list("text", "structure").first()
     return {
         "candidate": page,
-        "source": mark_safe(render_source(*source)) if source else "",
+        "source": render_source(*source) if source else "",
         "criteria": [
             {"field": form[name], "hint": hints.get(name), "yes": yes, "no": no}
             for name, (yes, no) in zip(PAGE_CRITERIA, _CRITERION_KEYS, strict=True)

@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
 from civi.forms import refusals
@@ -41,7 +40,7 @@ def snapshots(request: HttpRequest, member: Member, page_id: int) -> HttpRespons
         if before and "whole" not in request.GET:
             context |= {"before": before, "diff": compare(before.text, shown.text)}
         else:
-            context["source"] = mark_safe(render_source(shown.text, shown.structure))
+            context["source"] = render_source(shown.text, shown.structure)
     return render(request, "curation/snapshots.html", context)
 
 

@@ -18,8 +18,6 @@ from evaluation.agent.record import Episode, total
 from evaluation.agent.settings import Settings
 from evaluation.agent.tool_calls import query_in, replayable
 
-__all__ = ["CONDITIONS", "PROMPT_VERSION", "Episode", "Prompted", "Settings", "run_episode"]
-
 CONDITIONS = ("agentic", "closed-book", "rag", "injection")
 
 

@@ -7,5 +7,4 @@ class BaselineConfig(AppConfig):
     name = "evaluation.baseline"
 
     def ready(self) -> None:
-        for part in ("stage",):
-            import_module(f"{self.name}.{part}").register()
+        import_module(f"{self.name}.stage").register()

@@ -9,6 +9,7 @@ from django.db.models import Avg, Count, TextField
 from django.db.models.functions import Cast, Length
 
 from civi.clients import catalogue
+from civi.clients.catalogue import CHARACTERS_PER_TOKEN
 from civi.clients.configured import split_model
 from civi.templatetags.figures import duration, money
 from civi.text import counted
@@ -19,7 +20,6 @@ from evaluation.running.identity import run_fields
 from evaluation.running.planning import Plan
 from evaluation.running.rescoring import unread_replies
 
-CHARACTERS_PER_TOKEN = 4
 INSTRUCTION_TOKENS = 150
 EXA_PRICE = 0.007
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 
+from civi.forms import CapForm
 from civi.jobs.control import MAX_CONCURRENCY, Limits
 from civi.models import Member
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
@@ -26,8 +27,7 @@ PAPER_CHOICES = asdict(PAPER) | {
 }
 
 
-class JobForm(forms.Form):
-    max_cost = forms.FloatField(label="Spending cap in dollars", min_value=0, required=False)
+class JobForm(CapForm):
     concurrency = forms.IntegerField(label="Calls at once", min_value=1, max_value=MAX_CONCURRENCY, initial=CONCURRENCY)
 
     def limits(self) -> Limits:

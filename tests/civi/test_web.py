@@ -6,7 +6,8 @@ import pytest
 
 from civi.clients import web
 from civi.clients.exchange import is_public
-from civi.clients.web import Fetcher, FetchFailed
+from civi.clients.fetch_faults import FetchFailed
+from civi.clients.web import Fetcher
 from tests.standins.web import Reply, Site
 
 

@@ -5,8 +5,7 @@ from civi.models import Task
 from curation.candidates.pasting import addresses_in
 from curation.candidates.pool import add_candidates, move_pages, remove_page
 from curation.cells.bodies import bodies_of, record_body, remove_body, set_domains
-from curation.domains.rulebook import rulebook_for
-from tests.curation.workbench import decide, fetched, html, progress, prose, toronto_cell
+from tests.curation.workbench import decide, fetched, html, progress, prose, rulebook_for, toronto_cell
 from tests.factories import client_for, make_page, make_question
 from tests.standins import services
 from tests.standins.web import Reply

@@ -8,6 +8,9 @@ from curation.candidates.pool import add_candidates
 from curation.cells.bodies import record_body
 from curation.cells.progress import progress_of
 from curation.cells.signing import sign_off
+from curation.domains.builtin import builtin_rules
+from curation.domains.matching import Rulebook
+from curation.domains.rulebook import study_rules
 from curation.models import PAGE_CRITERIA, Cell, Page
 
 ALL_YES = dict.fromkeys(PAGE_CRITERIA, True)
@@ -22,6 +25,10 @@ def prose(seed, sentences=30):
 def html(title, paragraphs=None, head=""):
     body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs or prose(title))
     return f"<html><head><title>{title}</title>{head}</head><body><main><h1>{title}</h1>{body}</main></body></html>"
+
+
+def rulebook_for(study):
+    return Rulebook([*builtin_rules(), *study_rules(study)])
 
 
 def toronto_cell(study, division="04"):

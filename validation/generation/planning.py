@@ -7,7 +7,7 @@ from typing import Unpack
 from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 
-from civi.clients.catalogue import price_of
+from civi.clients.catalogue import CHARACTERS_PER_TOKEN, price_of
 from civi.clients.configured import provider_named, split_model
 from civi.clients.llm import check_model
 from civi.errors import Refused
@@ -18,7 +18,6 @@ from validation.generation.funnel import fruitless_pages, pages_without_question
 from validation.generation.generating import MAX_ATTEMPTS, GenerateQuestions, output_limit
 from validation.generation.prompt import OUTPUT_RULE, Instructions, current_instructions
 
-CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_QUESTION = 350
 
 

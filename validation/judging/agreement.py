@@ -1,25 +1,25 @@
 """How far validators agree, on first and independent verdicts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from statistics import median
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.db.models import Count, FilteredRelation, Q, QuerySet, TextField
 from django.db.models.functions import Cast, Greatest, Left
 
+from civi.grouping import grouped
 from civi.models import Member, Study
 from civi.statistics.agreement import Agreement, agreement
 from civi.statistics.proportions import Interval, share, wilson
+from curation.grid import cells_in_order
 from validation.judging.blinding import open_verdicts
 from validation.models import CRITERIA, Question
 from validation.outcomes import FIRST_PASS
-
-Key = TypeVar("Key", bound=Hashable)
 
 SIDES = ("one", "two")
 MOST_DAYS = 31
@@ -129,16 +129,9 @@ class Figures:
         return share(first * second + (n - first) * (n - second), n * n)
 
 
-def grouped(pairs: Iterable[Pairs], key: Callable[[Pairs], Key]) -> dict[Key, list[Pairs]]:
-    groups = defaultdict(list)
-    for alike in pairs:
-        groups[key(alike)].append(alike)
-    return groups
-
-
 def per_cell(study: Study, pairs: list[Pairs]) -> list[Figures]:
     groups = grouped(pairs, lambda alike: alike.cell)
-    cells = sorted(study.cells.filter(pk__in=groups).select_related("country"), key=lambda cell: cell.position)
+    cells = [cell for cell in cells_in_order(study) if cell.pk in groups]
     return [Figures(str(cell), table_of(groups[cell.pk]), {"cell": cell.pk}) for cell in cells]
 
 

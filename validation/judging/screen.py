@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from django.db.models import F, FilteredRelation, Q, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
-from django.utils.safestring import mark_safe
 
 from civi.models import Member
 from curation.display import render_lines, utf16_length
@@ -77,7 +76,7 @@ def describe(validator: Member, assignment: Assignment, *, showing: str = "") ->
         "marks": marks,
         "source_key": source_key,
         "snapshot": snapshot,
-        "source": mark_safe(render_lines(snapshot.text, snapshot.structure)) if snapshot else "",
+        "source": render_lines(snapshot.text, snapshot.structure) if snapshot else "",
         "own": turns[place],
         "strip": turns[max(min(place - STRIP_REACH, len(turns) - 2 * STRIP_REACH - 1), 0) :][: 2 * STRIP_REACH + 1],
         "on_page": len(turns),

@@ -2,10 +2,11 @@ import pytest
 
 from civi.errors import Refused
 from civi.strata import Level
-from curation.domains.rulebook import places_of, rulebook_for
+from curation.domains.rulebook import places_of
 from curation.domains.rules import set_rule
 from curation.jurisdictions import cities_without_state, jurisdiction_named, set_state
 from curation.places import PlaceNames
+from tests.curation.workbench import rulebook_for
 from tests.factories import client_for, make_page, make_question
 
 

@@ -3,9 +3,9 @@ from django.core.management import CommandError
 
 from civi.models import Study
 from curation.domains.matching import place_of
-from curation.domains.rulebook import rulebook_for
 from curation.models import DomainRule, Jurisdiction
 from tests import made_up_files as made
+from tests.curation.workbench import rulebook_for
 from tests.shared_data import DATA, needs_data
 
 LIST = """# Ours

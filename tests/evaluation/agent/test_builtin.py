@@ -6,8 +6,9 @@ from civi.clients.local_search import LocalSearch
 from civi.clients.search import Hit
 from civi.errors import HaltingFault
 from evaluation.agent.builtin import BUILTIN_AGENTS
-from evaluation.agent.episode import Prompted, Settings, run_episode
-from evaluation.agent.prompts import question_message, read_question
+from evaluation.agent.episode import run_episode
+from evaluation.agent.prompts import Prompted, question_message, read_question
+from evaluation.agent.settings import Settings
 
 DOGS = Hit(
     "https://town.example/dogs",

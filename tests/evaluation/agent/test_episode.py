@@ -6,8 +6,9 @@ import pytest
 
 from civi.errors import ItemFault, PassingFault
 from evaluation.agent import prompts
-from evaluation.agent.episode import CONDITIONS, Prompted, Settings, run_episode
-from evaluation.agent.settings import PAPER
+from evaluation.agent.episode import CONDITIONS, run_episode
+from evaluation.agent.prompts import Prompted
+from evaluation.agent.settings import PAPER, Settings
 from tests.standins import services as fake
 from tests.standins.services import page, reply, results, script, searches, tool_call
 

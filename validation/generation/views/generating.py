@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from civi.access import study_view
 from civi.clients.catalogue import catalogue_of, model_info
 from civi.clients.configured import split_model
-from civi.forms import refusals
+from civi.forms import CapForm, refusals
 from civi.models import Member, Role
 from civi.packing import unpack
 from civi.parameters import chosen
@@ -30,15 +30,6 @@ class PlanForm(forms.Form):
     retry = forms.BooleanField(label="Include pages that gave nothing with this model and prompt", required=False)
 
 
-class StartForm(forms.Form):
-    max_cost = forms.FloatField(
-        label="Spending cap in dollars",
-        min_value=0,
-        required=False,
-        help_text="The job pauses there, by the costs that the provider reports. Empty means no cap.",
-    )
-
-
 @study_view(Role.RESEARCHER)
 def generate(request: HttpRequest, member: Member) -> HttpResponse:
     """The plan is in the URL, so that what is started is what was estimated."""
@@ -51,7 +42,7 @@ def generate(request: HttpRequest, member: Member) -> HttpResponse:
     form.fields["cell"].choices = [("", "The whole study"), *cells.items()]  # type: ignore[attr-defined]
     if source:
         del form.fields["cell"], form.fields["retry"]
-    start = StartForm(request.POST if request.method == "POST" else None)
+    start = CapForm(request.POST if request.method == "POST" else None)
     context: dict[str, object] = {"form": form, "start": start, "source": source, "catalogue": catalogue_of("default")}
     if form.is_valid():
         asked = form.cleaned_data

@@ -6,7 +6,6 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.safestring import mark_safe
 
 from civi.access import study_view
 from civi.models import Member, Role
@@ -95,7 +94,7 @@ def find_question(member: Member, pk: int) -> Question:
 
 def source_context(snapshot: Snapshot | None, quotes: Sequence[str]) -> dict[str, Any]:
     html = render_source(snapshot.text, snapshot.structure, locate(quotes, snapshot.text)) if snapshot else ""
-    return {"snapshot": snapshot, "source_html": mark_safe(html)}
+    return {"snapshot": snapshot, "source_html": html}
 
 
 def verdicts_on(question: Question, member: Member) -> QuerySet[Verdict]:

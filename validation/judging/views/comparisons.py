@@ -10,7 +10,8 @@ from django.shortcuts import render
 from civi.access import study_view
 from civi.models import Member, Role, Study
 from civi.parameters import page_of
-from civi.tables import CONTENT_TYPES, write_rows
+from curation.grid import cells_in_order
+from validation.downloads import csv_download
 from validation.judging import agreement
 from validation.judging.agreement import SIDES, Figures, Pairs
 from validation.judging.assigning import catch_up
@@ -61,11 +62,7 @@ def agreement_file(request: HttpRequest, member: Member) -> HttpResponse:
     pairs = agreement.first_pass(member.study)
     breakdowns = {"Overall": [Figures("All", agreement.table_of(pairs), {})]} | _breakdowns(member.study, pairs)
     rows = [_file_row(by, figures) for by, group in breakdowns.items() for figures in group]
-    return HttpResponse(
-        write_rows(list(rows[0]), rows, format="csv"),
-        content_type=CONTENT_TYPES["csv"],
-        headers={"Content-Disposition": 'attachment; filename="agreement.csv"'},
-    )
+    return csv_download("agreement", list(rows[0]), [list(row.values()) for row in rows])
 
 
 def _file_row(by: str, figures: Figures) -> dict[str, object]:
@@ -103,7 +100,7 @@ class ComparisonFilters(forms.Form):
 
     def __init__(self, data: Any, study: Study) -> None:
         super().__init__(data)
-        cells = sorted(study.cells.select_related("country"), key=lambda cell: cell.position)
+        cells = cells_in_order(study)
         self.names = dict(study.members.values_list("pk", "name"))
         self.fields["cell"].choices = [("", "Any"), *((cell.pk, str(cell)) for cell in cells)]  # type: ignore[attr-defined]
         for name in ("validator", "flagged_by"):
