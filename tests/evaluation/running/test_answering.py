@@ -31,20 +31,8 @@ from evaluation.running.queueing import go_on_without
 from evaluation.running.searching import SharedBetweenModels, rag_key
 from evaluation.subsets import draw_subset
 from tests import factories
-from tests.evaluation.running.scenes import (
-    AGENTIC,
-    CLOSED_BOOK,
-    EXTRACTOR,
-    MODEL,
-    RIGHT,
-    WRONG,
-    calls,
-    evaluate,
-    failure,
-    finish,
-    model,
-    scores,
-)  # fmt: skip
+from tests.evaluation.running.scenes import EXTRACTOR, MODEL, RIGHT, WRONG, calls, model
+from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, evaluate, failure, finish, scores
 from tests.standins import services as fake
 from tests.standins.services import OpenRouter, error, reply, script
 

@@ -8,7 +8,8 @@ from evaluation.models import Answer, ReadingCheck
 from evaluation.running.auditing import check_reading, draw_audit, queues_of
 from tests import factories
 from tests.browser import assert_accessible
-from tests.evaluation.running.scenes import EXTRACTOR, RIGHT, WRONG, evaluate
+from tests.evaluation.running.scenes import EXTRACTOR, RIGHT, WRONG
+from tests.evaluation.running.steps import evaluate
 from tests.standins.services import reply
 from validation.releases.freezing import freeze_release
 

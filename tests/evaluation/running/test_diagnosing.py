@@ -7,18 +7,8 @@ from curation.snapshots import store_snapshot
 from evaluation.models import Answer, Diagnosis, Run, Trace
 from evaluation.running.auditing import check_reading
 from tests import factories
-from tests.evaluation.running.scenes import (
-    AGENTIC,
-    CLOSED_BOOK,
-    MODEL,
-    RIGHT,
-    WRONG,
-    calls,
-    failure,
-    has_source,
-    model,
-    scores,
-)  # fmt: skip
+from tests.evaluation.running.scenes import MODEL, RIGHT, WRONG, calls, has_source, model
+from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, failure, scores
 from tests.standins import services as fake
 from tests.standins.services import error, reply, searches
 from validation.releases.freezing import freeze_release

@@ -18,19 +18,8 @@ from evaluation.running.planning import Plan, start_evaluation
 from evaluation.running.tallies import run_rows
 from tests import factories
 from tests.browser import assert_accessible, background_work
-from tests.evaluation.running.scenes import (
-    AGENTIC,
-    CLOSED_BOOK,
-    EXTRACTOR,
-    MODEL,
-    RIGHT,
-    WRONG,
-    calls,
-    evaluate,
-    failure,
-    finish,
-    model,
-)  # fmt: skip
+from tests.evaluation.running.scenes import EXTRACTOR, MODEL, RIGHT, WRONG, calls, model
+from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, evaluate, failure, finish
 from tests.standins import services as fake
 from tests.standins.services import error, reply
 

@@ -6,19 +6,8 @@ from evaluation.models import Answer, Run
 from evaluation.running import rescoring
 from evaluation.running.auditing import check_reading, draw_audit
 from evaluation.running.planning import Plan, start_evaluation
-from tests.evaluation.running.scenes import (
-    AGENTIC,
-    CLOSED_BOOK,
-    EXTRACTOR,
-    MODEL,
-    RIGHT,
-    WRONG,
-    calls,
-    evaluate,
-    failure,
-    model,
-    scores,
-)  # fmt: skip
+from tests.evaluation.running.scenes import EXTRACTOR, MODEL, RIGHT, WRONG, calls, model
+from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, evaluate, failure, scores
 from tests.standins.services import error, reply, script
 
 VAGUE = "Probably the third and the last."
