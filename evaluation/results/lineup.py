@@ -1,20 +1,12 @@
 """Telling runs apart, and choosing which of them stand for a model."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
+from civi.grouping import grouped
+from evaluation.agent.settings import SEARCH_SETTINGS
 from evaluation.models import Run
 from evaluation.results.facts import RunFacts
-
-SEARCH_SETTINGS = {"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters"}
-
-
-def grouped(runs: Iterable[RunFacts], key: Callable[[Run], Hashable]) -> list[list[RunFacts]]:
-    groups = defaultdict(list)
-    for facts in runs:
-        groups[key(facts.run)].append(facts)
-    return list(groups.values())
 
 
 def setup(run: Run) -> tuple[Hashable, ...]:
@@ -28,7 +20,8 @@ def setup(run: Run) -> tuple[Hashable, ...]:
 def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
     """Of each group, the run with the most scored answers; then the first repeat; then the earliest."""
     return [
-        min(group, key=lambda facts: (-facts.scored, facts.run.repeat, facts.run.pk)) for group in grouped(runs, key)
+        min(group, key=lambda facts: (-facts.scored, facts.run.repeat, facts.run.pk))
+        for group in grouped(runs, lambda facts: key(facts.run)).values()
     ]
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Max, Min, Q
 
+from civi.grouping import grouped
 from civi.models import Study
 from civi.statistics.agreement import agreement
 from civi.templatetags.figures import decimal, percent
 from civi.text import counted
 from curation.models import Snapshot
 from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.agent.settings import unused_in
 from evaluation.models import Answer, Run
 from evaluation.results import lineup, metrics
 from evaluation.results.authority import RESAMPLES
@@ -46,7 +48,7 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     yield "Questions", _questions(scope)
     yield "Validation", _validation(study)
     yield "Human baseline", _people(scope)
-    for runs in lineup.grouped(scope.runs, lambda run: lineup.setup(run)[1:]):
+    for runs in grouped(scope.runs, lambda facts: lineup.setup(facts.run)[1:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
     if scope.runs:
         yield "Scoring", _scoring(scope)
@@ -114,10 +116,7 @@ def _runs(runs: list[RunFacts]) -> str:
     run, models = runs[0].run, sorted({facts.run.model for facts in runs})
     if not run.settings:
         return f"Answers of {listed(models)} were imported, and the settings that made them are not known."
-    unused = {
-        "agentic": {"rag_results"},
-        "rag": {"max_rounds", "max_urls", "results_per_query"},
-    }.get(run.condition, lineup.SEARCH_SETTINGS)
+    unused = unused_in(run.condition)
     settings = lineup.described_settings({name: value for name, value in run.settings.items() if name not in unused})
     settings += [f"search back end {run.search}"] * bool(run.search) + [f"prompt version {run.prompt_version}"]
     subsets = sorted({f"{own.name} ({counted(own.size, 'question')})" for facts in runs if (own := facts.run.subset)})

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import and_, attrgetter, or_
 
+from civi.grouping import grouped
 from civi.text import counted
 from evaluation.results import lineup, metrics
 from evaluation.results.charts.rows import dots
@@ -125,7 +126,7 @@ def flipped(scope: Scope) -> Exhibit:
 def stability(scope: Scope) -> Exhibit:
     title = "Stability over repeats"
     started = [run for run in scope.runs_in(scope.condition) if run.scored]
-    groups = lineup.grouped(started, lambda run: (lineup.setup(run), run.subset_id))
+    groups = grouped(started, lambda facts: (lineup.setup(facts.run), facts.run.subset_id)).values()
     groups = [lineup.fullest(group, attrgetter("repeat")) for group in groups]
     groups = [sorted(group, key=attrgetter("run.repeat")) for group in groups if len(group) > 1]
     repeats = sorted({run.run.repeat for group in groups for run in group})

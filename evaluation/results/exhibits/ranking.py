@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from civi.grouping import grouped
 from civi.statistics.comparisons import human_mean, human_model_gap
 from civi.statistics.proportions import mean_sd
 from civi.templatetags.figures import percent
@@ -130,7 +131,7 @@ def matched(scope: Scope) -> Exhibit:
     if not people:
         return Exhibit(title, "No person has answered these questions yet. Set up a human baseline to compare with.")
     rows, used, shortfalls, shifts = [], [], {}, {}
-    setups = {lineup.setup(alike[0].run): alike for alike in lineup.grouped(scope.runs, lineup.setup)}
+    setups = grouped(scope.runs, lambda facts: lineup.setup(facts.run))
     for headline in scope.headline:
         run = max([headline, *setups[lineup.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
         on_subset, in_full = metrics.accuracy(run, within), metrics.accuracy(headline, scope.mask)
