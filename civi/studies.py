@@ -20,9 +20,8 @@ def create_study(*, name: str, by: Person | None = None, **fields: Any) -> Study
     name = name.strip()
     slug = slugify(name, allow_unicode=True)
     if not slug or len(name) > MAX_NAME:
-        raise Refused(f"A study's name needs a letter or a digit, and at most {MAX_NAME} characters.")
-    if Study.objects.filter(slug=slug).exists():
-        raise Refused(f"There is already a study named “{name}”.")
+        raise Refused(f"A study’s name needs a letter or a digit, and at most {MAX_NAME} characters.")
+    _check_unused(name)
     study = Study.objects.create(name=name, slug=slug, **fields)
     for hook in registry.on_study_saved:
         hook(study)
@@ -37,6 +36,8 @@ def change_study(*, study: Study, by: Member | None, **fields: Any) -> None:
     changed = {name: value for name, value in fields.items() if getattr(study, name) != value}
     if not changed:
         return
+    if "name" in changed:
+        _check_unused(changed["name"], but_for=study)
     for name, value in changed.items():
         setattr(study, name, value)
     study.save(update_fields=changed)
@@ -47,6 +48,12 @@ def change_study(*, study: Study, by: Member | None, **fields: Any) -> None:
         for name, value in changed.items()
     )
     record(study, by, "study.changed", f"Set {described}", **changed)
+
+
+def _check_unused(name: str, *, but_for: Study | None = None) -> None:
+    """`--study` must find one study by it. A renamed study keeps the address made from its first name."""
+    if study_named(name) not in (None, but_for):
+        raise Refused(f"There is already a study named “{name}”.")
 
 
 def study_named(name: str) -> Study | None:

@@ -8,7 +8,7 @@ from civi.errors import Refused
 from civi.members import add_member, set_roles
 from civi.models import AuditEvent, Member, Study
 from civi.strata import parse_division, parse_level
-from civi.studies import find_study
+from civi.studies import change_study, create_study, find_study
 from curation.models import Snapshot
 from evaluation.models import Answer, Trace
 from tests import factories
@@ -139,3 +139,14 @@ def test_levels_are_read_as_people_type_them():
     ]
     with pytest.raises(Refused):
         parse_level("state/local")
+
+
+def test_no_two_studies_share_a_name_whichever_was_renamed(db):
+    first, second = create_study(name="First"), create_study(name="Second")
+    change_study(study=first, name="Renamed", by=None)
+    for name in ("first", "renamed"):
+        with pytest.raises(Refused, match="already a study"):
+            change_study(study=second, name=name, by=None)
+        with pytest.raises(Refused, match="already a study"):
+            create_study(name=name)
+    change_study(study=first, name="First", by=None)
