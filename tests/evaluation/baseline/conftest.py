@@ -18,11 +18,6 @@ def baseline(release):
 
 
 @pytest.fixture
-def researcher(study):
-    return factories.make_member(study, "researcher")
-
-
-@pytest.fixture
 def desk(researcher):
     return factories.client_for(researcher)
 

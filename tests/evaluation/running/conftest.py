@@ -10,11 +10,6 @@ def release(study):
     return factories.make_release(study)
 
 
-@pytest.fixture
-def researcher(study):
-    return factories.make_member(study, "researcher")
-
-
 @pytest.fixture(autouse=True)
 def forget_catalogues():
     """A later stand-in may be given the same port."""
