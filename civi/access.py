@@ -62,7 +62,7 @@ def study_view(*roles: Role) -> Callable[[View], View]:
             member = _acting_member(request, own)
             vars(request).update(member=member, own_member=own)
             if not member.may(*allowed):
-                raise PermissionDenied(f"This page is for the study's {' and '.join(f'{role}s' for role in allowed)}.")
+                raise PermissionDenied(f"This page is for the study’s {' and '.join(f'{role}s' for role in allowed)}.")
             try:
                 return view(request, member, **kwargs)
             except Refused as refusal:

@@ -97,7 +97,7 @@ def may_reset(by: Member, person: Person) -> bool:
 def reset_link(*, person: Person, by: Member | None) -> str:
     if by and not may_reset(by, person):
         raise Refused(
-            f"{person.name}'s account reaches beyond the studies that you lead. "
+            f"{person.name}’s account reaches beyond the studies that you lead. "
             f"Whoever runs the server can make the link with `civi reset-link {person.username}`."
         )
     for member in person.memberships.filter(HAS_A_ROLE).select_related("study"):

@@ -80,7 +80,7 @@ class StudyForm(forms.Form):
     countries = forms.CharField(
         initial="\n".join(PAPER_COUNTRIES),
         widget=forms.Textarea(attrs={"rows": 4}),
-        help_text="One a line. Any country works; states and official domains are built in for the paper's three.",
+        help_text="One a line. Any country works; states and official domains are built in for the paper’s three.",
     )
     pages_per_cell = forms.IntegerField(min_value=1, max_value=10_000, initial=16)
     pool_factor = forms.IntegerField(label="Candidates per selected page", min_value=1, max_value=100, initial=4)

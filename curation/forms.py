@@ -81,7 +81,7 @@ class AddressesForm(forms.Form):
     def __init__(self, data: Any, bodies: Sequence[Body], **options: Any) -> None:
         super().__init__(data, **options)
         self.institutions = {str(body.institution.pk): body.institution for body in bodies}
-        choices = [("", "Tell by each address's domain"), *[(pk, body.name) for pk, body in self.institutions.items()]]
+        choices = [("", "Tell by each address’s domain"), *[(pk, body.name) for pk, body in self.institutions.items()]]
         self.fields["body"] = forms.ChoiceField(label="Whose pages are they?", required=False, choices=choices)
         if len(bodies) < 2:
             self.fields["body"].widget = forms.HiddenInput()
@@ -138,7 +138,7 @@ class SignOffForm(forms.Form):
         required=False,
         max_length=MAX_NOTE,
         widget=forms.Textarea(attrs={"rows": 3}),
-        help_text="The reason is the whole cell's. Changing it reopens the others' sign-offs.",
+        help_text="The reason is the whole cell’s. Changing it reopens the others’ sign-offs.",
     )
 
 
@@ -155,7 +155,7 @@ class SavedFileForm(forms.Form):
 
 
 class PastedTextForm(forms.Form):
-    text = forms.CharField(label="The page's text", widget=large_text(4))
+    text = forms.CharField(label="The page’s text", widget=large_text(4))
 
 
 class RuleForm(forms.Form):

@@ -48,7 +48,7 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
         actions.insert(0, NextAction(Role.CURATOR, title, why, "Go to curation", study.url("curation:grid")))
     if member.is_lead and (stateless := cities_without_state(study).count()):
         title = f"Fill in the state of {counted(stateless, 'city', 'cities')}"
-        why = "Until then, their state's domains do not count as official for them."
+        why = "Until then, their state’s domains do not count as official for them."
         actions.append(NextAction(Role.LEAD, title, why, "Fill in", study.url("curation:places")))
     return card, actions
 

@@ -42,7 +42,7 @@ def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", b
     """Drawing the same subset again returns the first."""
     name = name.strip() or f"{counted(size, 'question')}, seed {seed}"
     if len(name) > MAX_NAME:
-        raise Refused(f"A subset's name can have at most {MAX_NAME} characters.")
+        raise Refused(f"A subset’s name can have at most {MAX_NAME} characters.")
     if abs(seed) > MAX_SEED:
         raise Refused("That seed is too large. Choose one of at most 18 digits.")
     Study.lock(release.study_id)

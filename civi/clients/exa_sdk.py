@@ -45,9 +45,9 @@ def _fault_for(status: int, said: str, retry_after: float | None) -> ServiceFaul
     if status == 401:
         return HaltingFault(f"Exa did not accept the key. Set a valid EXA_API_KEY, restart CIVI and resume.{said}")
     if status == 402:
-        return HaltingFault(f"The credit at Exa, or the key's budget, is spent. Add credit, then resume.{said}")
+        return HaltingFault(f"The credit at Exa, or the key’s budget, is spent. Add credit, then resume.{said}")
     if status == 403:
-        return HaltingFault(f"Exa does not allow this request. Check the account's plan and the key's rights.{said}")
+        return HaltingFault(f"Exa does not allow this request. Check the account’s plan and the key’s rights.{said}")
     if 300 <= status < 400 or status in (404, 405, 407):
         return HaltingFault(f"Exa answered HTTP {status}. Check EXA_BASE_URL and any proxy.{said}")
     if status == 429:

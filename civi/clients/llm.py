@@ -55,7 +55,7 @@ class Chat(Protocol):
 def check_model(model: str) -> None:
     if "online" in model.strip().lower().split(":")[1:]:
         raise Refused(
-            f"{model} searches with the provider's own engine, which CIVI can neither limit nor log. "
+            f"{model} searches with the provider’s own engine, which CIVI can neither limit nor log. "
             "Use the model without “:online”."
         )
 
@@ -114,7 +114,7 @@ class ChatClient:
     def models(self) -> list[ModelInfo]:
         listed = self._exchange("/models", None, "its list of models").get("data")
         if not isinstance(listed, list):
-            raise PassingFault(f"{self.provider.name} sent no list of models. Type the model's name instead.")
+            raise PassingFault(f"{self.provider.name} sent no list of models. Type the model’s name instead.")
         return [_model_info(entry) for entry in listed if as_text(as_dict(entry).get("id"))]
 
     def close(self) -> None:

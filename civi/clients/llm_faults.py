@@ -39,7 +39,7 @@ def fault_for(
         )
     if status == 402 or _NO_CREDIT.search(signs):
         return HaltingFault(
-            f"The credit at {provider}, or the key's limit, is spent. Add credit or raise the limit, then resume.{said}"
+            f"The credit at {provider}, or the key’s limit, is spent. Add credit or raise the limit, then resume.{said}"
         )
     if status == 429:
         return PassingFault(f"{provider} is limiting requests.{said}", retry_after=retry_after, throttled=True)
@@ -51,7 +51,7 @@ def fault_for(
         return PassingFault(f"{model} is unavailable at {provider} for now.{said}", retry_after=retry_after)
     if status == 404 or availability.get("retryable") is False or (status < 500 and _UNKNOWN_MODEL.search(signs)):
         return HaltingFault(
-            f"{provider} cannot serve {model}. Check the model's name, any pinned provider, the account's privacy "
+            f"{provider} cannot serve {model}. Check the model’s name, any pinned provider, the account’s privacy "
             f"settings, and that the base URL ends in /v1.{said}"
         )
     if status == 403:

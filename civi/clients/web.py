@@ -97,7 +97,7 @@ class Fetcher:
         return Fetched(url, str(response.url), media_type, response.charset_encoding or "", headers, content)
 
     def robots(self, url: str) -> str:
-        """The site's robots.txt, or "" if it has none. Raises `FetchFailed` if the site cannot say which."""
+        """The site’s robots.txt, or "" if it has none. Raises `FetchFailed` if the site cannot say which."""
         return self._robots(_target(url)).text
 
     def close(self) -> None:
@@ -181,7 +181,7 @@ class Fetcher:
         except FetchFailed as error:
             # RFC 9309: a file that is missing or withheld allows everything, but an outage allows nothing.
             if error.reason == "server-error":
-                message = f"The site's robots.txt could not be read. {error}"
+                message = f"The site’s robots.txt could not be read. {error}"
                 fault = FetchFailed(error.reason, message, passing=True, retry_after=error.retry_after)
             elif error.passing or error.reason in ("private-address", "certificate"):
                 fault = error

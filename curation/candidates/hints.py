@@ -14,7 +14,7 @@ SHORT_PAGE = 200
 
 _STANDINGS = {
     "authoritative": "Official domain",
-    "other-jurisdiction": "Another jurisdiction's domain",
+    "other-jurisdiction": "Another jurisdiction’s domain",
     "unclassified": "Unclassified domain",
     "not-government": "Not a known official domain",
 }
@@ -65,7 +65,7 @@ def _substance(words: int, signals: dict[str, Any]) -> Hint:
 
 def _ai_use(signals: dict[str, Any]) -> Hint:
     found = [line for name in ("ai_robots", "no_ai", "tdm_reservation", "site_tdm") for line in signals.get(name, [])]
-    named = (("Site's terms", signals.get("terms_url")), ("TDM policy", signals.get("tdm_policy")))
+    named = (("Site’s terms", signals.get("terms_url")), ("TDM policy", signals.get("tdm_policy")))
     links = [(label, url) for label, url in named if url]
     if found:
         return Hint("unrestricted", "warn", "AI use restricted", found[:6], links)

@@ -81,5 +81,5 @@ def _overtaken(page: Page, seen: Seen) -> str:
         who = page.decided_by.name if page.decided_by else "An import"
         return f"{who} changed the decision to “{VERBS[page.status].lower()}” while you had this page open."
     if seen.snapshot_id not in (None, page.snapshot_id):
-        return "The page's text changed while you had it open."
+        return "The page’s text changed while you had it open."
     return ""

@@ -74,7 +74,7 @@ class Snapshot(models.Model):
         FILE = "file", "Saved file"
         TEXT = "text", "Pasted or imported text"
         BROWSER = "browser", "Sent from a browser"
-        EXA = "exa", "Exa's copy"
+        EXA = "exa", "Exa’s copy"
 
     page = models.ForeignKey(Page, models.PROTECT, related_name="snapshots")
     version = models.PositiveIntegerField()

@@ -90,7 +90,7 @@ def fetch(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
 
 def _ticked(cell: Cell, values: list[str]) -> list[Page]:
     if not (pages := list(cell.pages.filter(pk__in=ids_in(values)).order_by("pk"))):
-        raise Refused("Tick some of this cell's pages first.")
+        raise Refused("Tick some of this cell’s pages first.")
     return pages
 
 

@@ -45,7 +45,7 @@ def run_episode(
     if condition in ("agentic", "rag") and search is None:
         raise ValueError(f"The {condition} condition needs a search back end.")
     if condition == "injection" and not (source and source.strip()):
-        raise ItemFault("There is no source text to inject. Take a snapshot of the question's page.")
+        raise ItemFault("There is no source text to inject. Take a snapshot of the question’s page.")
     setup = {
         "model": model,
         "condition": condition,

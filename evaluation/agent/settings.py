@@ -65,7 +65,7 @@ def check_settings(settings: Settings) -> None:
 def describe(condition: str, settings: Settings) -> list[str]:
     """How they differ from the defaults."""
     if settings == as_used_in(condition, PAPER):
-        return ["the paper's settings"]
+        return ["the paper’s settings"]
     default = Settings()
     notes = [
         f"{limit.label.lower()} {getattr(settings, name):,}"

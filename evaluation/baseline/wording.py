@@ -12,7 +12,7 @@ CONSENT = (
 
 PRACTICE = Prompted(
     jurisdiction="Town of Example (made up for practice)",
-    stem="The town's library opens on Mondays, Wednesdays and Saturdays. On which days can you visit it?",
+    stem="The town’s library opens on Mondays, Wednesdays and Saturdays. On which days can you visit it?",
     options=("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", "It never opens"),
 )
 

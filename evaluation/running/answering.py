@@ -78,7 +78,7 @@ class AnswerQuestions(RunHandler[Answered]):
             if (coming or deciding) not in ("", extraction and extraction.model):
                 self._askers.pop(answer.run_id, None)
                 raise PassingFault(
-                    "The run's extractor was changed. The reply is kept, and will be read by the new one."
+                    "The run’s extractor was changed. The reply is kept, and will be read by the new one."
                 )
             answer.pk = None  # A batch that was rolled back is saved again.
             answer.extractor_letters = extraction.letters if extraction and extraction.model == deciding else None

@@ -105,7 +105,7 @@ def check_reading(*, answer: Answer, letters: str, by: Member) -> None:
     """The same check twice is stored once. A later, different one replaces it, and both stay in the log."""
     letters = "".join(sorted(set(letters)))
     if not set(letters) <= set(LETTERS[: len(answer.question.options)]):
-        raise Refused("Choose among the question's own options.")
+        raise Refused("Choose among the question’s own options.")
     run = Run.objects.select_for_update(no_key=True).get(pk=answer.run.parent_id or answer.run_id)
     answer.refresh_from_db(fields=["rule_letters", "extractor_letters", "letters"])
     latest = answer.checks.order_by("pk").last()

@@ -188,7 +188,7 @@ def _warnings(plan: Plan) -> Iterable[str]:
         f"No list of models could be had. {found.problem}" for found in listed.values() if found.problem
     )
     if missing := [model for model in models if listed[model].models and not catalogue.model_info(model)]:
-        yield f"Not in the provider's list: {', '.join(missing)}. Check the spelling."
+        yield f"Not in the provider’s list: {', '.join(missing)}. Check the spelling."
     if Run.Condition.AGENTIC in plan.conditions and (
         toolless := [model for model in models if model in plan.models and not catalogue.takes(model, "tools")]
     ):

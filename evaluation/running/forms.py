@@ -61,7 +61,7 @@ class PlanForm(JobForm):
         error_messages={"required": "Choose at least one condition."},
     )
     search = forms.ChoiceField(
-        choices=[(Run.Search.EXA, "Exa: the live web"), (Run.Search.LOCAL, "Local: this study's pages, no key")],
+        choices=[(Run.Search.EXA, "Exa: the live web"), (Run.Search.LOCAL, "Local: this study’s pages, no key")],
         widget=forms.RadioSelect,
     )
     subset = forms.ChoiceField(label="Questions", required=False)

@@ -79,7 +79,7 @@ class Plan:
         if not 1 <= len(self.models) * len(self.conditions) * self.repeats <= MAX_RUNS:
             raise Refused(f"One job can hold from 1 to {MAX_RUNS} runs: models × conditions × repeats.")
         if any(len(name) > MAX_NAME or not name.isprintable() for name in [*self.models, self.extractor]):
-            raise Refused(f"A model's name is one line of at most {MAX_NAME} characters.")
+            raise Refused(f"A model’s name is one line of at most {MAX_NAME} characters.")
         if (self.diagnose or self.retry_control) and Run.Condition.AGENTIC not in self.conditions:
             raise Refused(
                 "ARISE diagnoses the failures of agentic runs. Add that condition, or leave the diagnosis out."

@@ -11,7 +11,7 @@ from validation.releases.freezing import find_release
 
 
 class Command(CiviCommand):
-    help = "Sort the agentic runs' failures with ARISE."
+    help = "Sort the agentic runs’ failures with ARISE."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--model", action="extend", nargs="+", metavar="M", help="default: every model")

@@ -10,7 +10,7 @@ from validation.releases.freezing import find_release, latest_release
 
 
 class Command(CiviCommand):
-    help = "Print the study's results."
+    help = "Print the study’s results."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--format", choices=["text", "json"], default="text")

@@ -26,7 +26,7 @@ class Command(CiviCommand):
         if not runs:
             raise Refused(f"Release {release.name} has no run to rescore. Imported runs keep their own letters.")
         for run in runs:
-            self.stderr.write(f"{run.title}: {rescore(run=run, by=None)} under today's rules")
+            self.stderr.write(f"{run.title}: {rescore(run=run, by=None)} under today’s rules")
         job = options["extractor"] and start_reading(
             runs=runs, extractor=options["extractor"], by=None, **limits_in(options)
         )

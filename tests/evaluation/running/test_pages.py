@@ -110,7 +110,7 @@ def test_the_estimate_counts_a_rag_search_once_and_keeps_to_the_search_rate(rele
 
 def test_a_model_without_a_price_costs_unknown_not_nothing(civi, release, llm):
     printed = civi("evaluate", "--model", "vendor/typo", "--condition", "closed-book", "--estimate")
-    assert "Cost: unknown" in printed and "Not in the provider's list: vendor/typo" in printed
+    assert "Cost: unknown" in printed and "Not in the provider’s list: vendor/typo" in printed
     assert not Run.objects.exists()
 
 

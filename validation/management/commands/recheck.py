@@ -11,7 +11,7 @@ from validation.releases.rechecking import start_recheck, unreachable_pages
 
 
 class Command(CiviCommand):
-    help = "Fetch the questions' pages again, and mark the questions whose quotes have left them."
+    help = "Fetch the questions’ pages again, and mark the questions whose quotes have left them."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_study_option(parser)
