@@ -74,7 +74,7 @@ def download(request: HttpRequest, member: Member, kind: str, ending: str) -> St
     if exporter is None:
         raise Http404
     if not member.may(*exporter.roles):
-        raise PermissionDenied(f"This export is for the study's {' and '.join(f'{role}s' for role in exporter.roles)}.")
+        raise PermissionDenied(f"This export is for the study’s {' and '.join(f'{role}s' for role in exporter.roles)}.")
     study, release = member.study, _chosen_release(request, member)
     page_text = request.GET.get("page-text") == "1"
     export = Export(exporter, study=study, release=release, by=member, format=ending, page_text=page_text)

@@ -111,7 +111,7 @@ def note_unknown_states(batch: Batch) -> None:
     names = list(cities.order_by("name").values_list("name", flat=True).distinct())
     if names and any(map(batch.holds, ("pages", "questions", "domain rules"))):
         batch.notes.append(
-            f"The state is unknown for {counted(len(names), 'city', 'cities')} ({listed(names)}), so no state's site "
+            f"The state is unknown for {counted(len(names), 'city', 'cities')} ({listed(names)}), so no state’s site "
             "counts as authoritative there. Import a domain list, or fill it in under Domain rules."
         )
 

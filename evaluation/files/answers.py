@@ -54,7 +54,7 @@ def _read_setup(row: Row) -> Setup:
     with reading(row, "settings"):
         settings = _checked_settings(structured(row.raw("settings") or {}))
     if len(subset := row.get("subset")) > 120:
-        raise row.problem("subset", "A subset's name may have at most 120 characters.")
+        raise row.problem("subset", "A subset’s name may have at most 120 characters.")
     if not re.fullmatch(r"(?:-?\d{1,18})?", seed := row.get("subset_seed")):
         raise row.problem("subset_seed", f"“{seed[:60]}” is not a whole number.")
     return Setup(

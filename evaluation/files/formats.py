@@ -23,7 +23,7 @@ _IMPORTERS = [
     ),
     Importer(
         order=41,
-        name="models' answers",
+        name="models’ answers",
         columns=frozenset(answer_exports.COLUMNS),
         recognises=answers.holds_answers,
         read=answers.read_answers,
@@ -35,7 +35,7 @@ _EXPORTERS = [
     Exporter(
         order=60,
         kind="answers",
-        label="Models' answers",
+        label="Models’ answers",
         detail="Every reply, with its score, searches, citations and diagnosis.",
         roles=_RESEARCHERS,
         columns=answer_exports.COLUMNS,

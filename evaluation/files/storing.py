@@ -54,7 +54,7 @@ class _Store:
         if question is None:
             self._skipped[f"to questions that are not in release {self._release.name}"].append(record)
         elif record.options and not _same_options(record.options, question.options):
-            self._skipped["to questions whose options differ from the release's"].append(record)
+            self._skipped["to questions whose options differ from the release’s"].append(record)
         elif record.reply is None:
             self._skipped["with an error or nothing for a reply, which stay unscored"].append(record)
         elif (first := self.by_setup[record.setup].setdefault(question, record)) is not record:
@@ -162,7 +162,7 @@ class _Store:
             self._batch.notes.append(f"Skipped {counted(len(records), 'answer')} {reason}: {_named(records)}.")
         if self._disputed:
             self._batch.notes.append(
-                f"Scored against the release's gold answers, {counted(len(self._disputed), 'answer')} came out "
+                f"Scored against the release’s gold answers, {counted(len(self._disputed), 'answer')} came out "
                 f"otherwise than the file says: {_named(self._disputed)}."
             )
 

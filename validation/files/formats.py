@@ -28,7 +28,7 @@ def register() -> None:
             order=21,
             kind="inspect",
             label="Inspect AI data set",
-            detail="The questions as samples for Inspect's multiple-choice solver.",
+            detail="The questions as samples for Inspect’s multiple-choice solver.",
             roles=(Role.RESEARCHER,),
             columns=question_exports.INSPECT_COLUMNS,
             rows=question_exports.inspect_rows,

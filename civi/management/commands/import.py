@@ -34,7 +34,7 @@ class Command(CiviCommand):
             type=name_and_id,
             action="append",
             metavar="NAME=ID",
-            help="the provider's id for a model that a results workbook names",
+            help="the provider’s id for a model that a results workbook names",
         )
 
     def handle(self, *, files: list[Path], dry_run: bool, **options: Any) -> None:

@@ -45,7 +45,7 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
         "## Limits",
         "The answers were those of the pages when the questions were written. They are not advice. "
         + (
-            "This bundle holds page text, which stays under its publishers' terms."
+            "This bundle holds page text, which stays under its publishers’ terms."
             if has_text
             else "Page text belongs to its publishers, so only short supporting quotes and hashes are here."
         ),

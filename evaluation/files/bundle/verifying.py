@@ -125,7 +125,7 @@ class _Recomputation:
             for q in questions
         )
         if hash_of_contents(contents) != self._protocol["release"]["content_hash"]:
-            self._found(f"{layout.QUESTIONS} does not give the release's content hash: a question was altered.")
+            self._found(f"{layout.QUESTIONS} does not give the release’s content hash: a question was altered.")
 
     def _check_verdicts(self, rows: list[Json]) -> None:
         self._scratch.add_verdicts(rows)

@@ -13,7 +13,7 @@ MOST_SHOWN_PER_FILE = 10
 
 
 class Command(CiviCommand):
-    help = "Check a bundle's hashes, and work out its figures again from its traces."
+    help = "Check a bundle’s hashes, and work out its figures again from its traces."
     upgrades_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -22,7 +22,7 @@ class Command(CiviCommand):
         add_study_option(parser)
         add_release_option(parser)
         parser.add_argument("--all", action="store_true", help="the whole study, not only what is in a release")
-        parser.add_argument("--page-text", action="store_true", help="put the publishers' page text in a bundle")
+        parser.add_argument("--page-text", action="store_true", help="put the publishers’ page text in a bundle")
 
     def handle(self, *, kind: str, output: Path, page_text: bool, **options: Any) -> None:
         if options["all"] and options["release"]:
