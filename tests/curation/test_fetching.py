@@ -95,7 +95,7 @@ def test_restrictions_are_shown_with_evidence_and_follow_the_site_though_the_tex
     web["/fees"] = html("Fees", paragraphs)
     [page] = fetched(cell, web.url("/fees"))
     assert hint(page, "unrestricted").label == "None found"
-    assert hint(page, "unrestricted").links == [("Site's terms", web.url("/terms"))]
+    assert hint(page, "unrestricted").links == [("Site’s terms", web.url("/terms"))]
 
     web["/robots.txt"] = "User-agent: GPTBot\nUser-agent: CCBot\nDisallow: /fees\n"
     web[TDM_FILE] = json.dumps([{"location": "/", "tdm-reservation": 1}])
@@ -137,7 +137,7 @@ def test_hints_name_the_domain_rule_and_a_page_is_no_evidence_for_itself(study, 
     labels = {
         "https://www.toronto.ca/x": "Official domain",
         "https://www.ontario.ca/x": "Official domain",
-        "https://ottawa.ca/x": "Another jurisdiction's domain",
+        "https://ottawa.ca/x": "Another jurisdiction’s domain",
         "https://toronto.ca.example/x": "Not a known official domain",
     }
     hints = [hint(make_page(study, url=url), "authoritative") for url in labels]

@@ -85,7 +85,7 @@ def test_a_model_with_its_own_search_is_refused_unsent(server, model):
         (error(400, "Bad image"), ItemFault, "Bad image"),
         (error(400, metadata={"error_type": "context_length_exceeded"}), ItemFault, "too long"),
         (error(400, metadata={"error_type": "content_policy_violation"}), ItemFault, "content filter"),
-        (error(400, "vendor/model is not a valid model ID"), HaltingFault, "Check the model's name"),
+        (error(400, "vendor/model is not a valid model ID"), HaltingFault, "Check the model’s name"),
         (error(400, metadata={"raw": "Unsupported parameter: temperature"}), HaltingFault, "Change that setting"),
         (error(400, '"auto" tool choice requires --enable-auto-tool-choice'), HaltingFault, "Change that setting"),
         (error(401), HaltingFault, "Set a valid key"),
