@@ -40,7 +40,7 @@ def three(sit):
 def test_planning_shows_the_draw_and_saves_nothing_until_it_is_opened(study, release, desk):
     url = study.url("baseline:new")
     plan = {"name": "Main", "release": release.pk, "size": 3, "people": 2, "seed": 7}
-    assert "3 questions in 3 of the release's 3 cells" in desk.post(url, plan).text
+    assert "3 questions in 3 of the release’s 3 cells" in desk.post(url, plan).text
     assert "an accuracy of 90%, an SD of 3 points between people, and a correlation of 0.25" in desk.get(url).text
     assert "from 1 to 6 questions" in desk.post(url, plan | {"size": 7, "open": ""}).text
     assert desk.get(url, {"size": "x", "release": "9" * 30}).status_code == 200

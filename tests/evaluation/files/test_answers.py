@@ -77,7 +77,7 @@ def test_answers_to_unreleased_or_reworded_questions_are_skipped(civi, released,
     wordings = {2: OPTIONS, 3: OPTIONS[::-1], 6: OPTIONS}
     rows = [made.result(n) | {"question_text": made.lettered("Why?", options)} for n, options in wordings.items()]
     output = civi("import", made.workbook(tmp_path / RESULTS, *rows))
-    assert "options differ from the release's: q3" in output and "not in release v1: q6" in output
+    assert "options differ from the release’s: q3" in output and "not in release v1: q6" in output
     assert Answer.objects.get().question.code == "q2"
 
 

@@ -37,7 +37,7 @@ def everything_seen_by(member, questions, civi, probe):
     seen["report"] = civi("report", "--format", "json")
     for by in (member, None):
         seen[f"export by {by}"] = b"".join(
-            Export(exporter_for("verdicts"), study=study, release=None, by=by, format="csv")
+            Export(exporter_for("verdicts"), study=study, release=None, by=by, format="csv").pieces()
         ).decode()
         try:
             batch = import_files(paths=[probe], study=study, by=by, dry_run=True)
