@@ -126,7 +126,7 @@ def flipped(scope: Scope) -> Exhibit:
 def stability(scope: Scope) -> Exhibit:
     title = "Stability over repeats"
     started = [run for run in scope.runs_in(scope.condition) if run.scored]
-    groups = grouped(started, lambda facts: (lineup.setup(facts.run), facts.run.subset_id)).values()
+    groups = list(grouped(started, lambda facts: (lineup.setup(facts.run), facts.run.subset_id)).values())
     groups = [lineup.fullest(group, attrgetter("repeat")) for group in groups]
     groups = [sorted(group, key=attrgetter("run.repeat")) for group in groups if len(group) > 1]
     repeats = sorted({run.run.repeat for group in groups for run in group})

@@ -62,7 +62,7 @@ ALTERATIONS = [
     ("traces.jsonl", "Answer: A", "Answer: C, H", "line 2 (q2, vendor/model): “reply” is"),
     ("traces.jsonl", f'"retrieved": ["{made.URL}", ', '"retrieved": [', "not those that its searches returned"),
     ("questions.jsonl", "permit 3?", "permit 9?", "(q3, vendor/model): the model was put another question"),
-    ("questions.jsonl", '["C", "H"]', '["A"]', "does not give the release's content hash"),
+    ("questions.jsonl", '["C", "H"]', '["A"]', "does not give the release’s content hash"),
     ("verdicts.jsonl", 'attribution": true', 'attribution": false', "q1 is flagged, yet it is in the release"),
     ("human-answers.jsonl", '"A"', '"C, H"', "human_baseline mean: it says 0.83"),
     ("protocol.json", '"demo": false', '"demo": true', "report.json, demo: it says false"),
