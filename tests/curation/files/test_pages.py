@@ -138,7 +138,7 @@ def test_an_index_error_names_the_page_by_its_position(civi, tmp_path):
 
 def test_a_structure_is_checked_and_one_that_no_longer_fits_is_given_up_with_a_note(civi, tmp_path):
     for entry in ["h", "<b>"], ["ul", 0], ["ol", 1, 1, '"'], ["tr", 1, [["td", None, 1]]], []:
-        with pytest.raises(CommandError, match="“structure”: This is not a page's structure"):
+        with pytest.raises(CommandError, match="“structure”: This is not a page’s structure"):
             civi("import", made.jsonl(tmp_path / "p.jsonl", made.page(text="Fees", structure=[entry])))
     output = civi("import", made.jsonl(tmp_path / "p.jsonl", made.page(text="Fees\nNew", structure=[["h", 1]])))
     assert f"the structure no longer fits: {made.URL}" in output
