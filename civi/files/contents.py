@@ -1,7 +1,6 @@
 """What an import's files hold. They are read while the database is still free for others."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,8 +46,10 @@ class Contents:
             for source in sources:
                 if source.may_hold_rows and not self._is_left_out(source.name):
                     self.files.append(file := File(source.name))
-                    with self._noting_problems():
+                    try:
                         file.holds = self._read(source)
+                    except Refused as refusal:
+                        self.problems += messages_of(refusal)
             self._note_what_was_not_read(sources)
 
     def _sources(self, paths: Sequence[Path], opener: Opener) -> Iterator[Source]:
@@ -65,23 +66,18 @@ class Contents:
             self.files.append(File(file, left_out=True))
         return left_out
 
-    @contextmanager
-    def _noting_problems(self) -> Iterator[None]:
-        try:
-            yield
-        except Refused as refusal:
-            self.problems += messages_of(refusal)
-
     def _read(self, source: Source) -> str:
         """Returns what it holds."""
         sheets = read_sheets(source.path, name=source.name, known=self._known, tables=self._tables)
         told = each(sheets, lambda sheet: (sheet, _importer_for(sheet)))
         usable = [(sheet, importer) for sheet, importer in told if importer and sheet.rows]
         if not usable:
-            if any(importer for _, importer in told):
+            if not sheets:  # As an export without rows is, in JSON Lines.
+                self.notes.append(f"Skipped {source.name}, which is empty.")
+            elif any(importer for _, importer in told):
                 self.notes.append(f"Skipped {source.name}, which has a header but no rows.")
             elif source.chosen:
-                raise Refused(_why_unknown(source.name, sheets))
+                raise Refused(_why_unknown(sheets[0]))
             else:
                 self.notes.append(f"Skipped {source.name}, which holds nothing to import.")
             return "nothing to import"
@@ -117,9 +113,7 @@ def _importer_for(sheet: Sheet) -> Importer | None:
     return None
 
 
-def _why_unknown(name: str, sheets: list[Sheet]) -> str:
-    if not sheets:
-        return f"{name} is empty."
+def _why_unknown(sheet: Sheet) -> str:
     kinds = ", ".join(importer.name for importer in importers())
-    columns = listed([column[:40] for column in sheets[0].columns], 12)
-    return f"{name} holds none of: {kinds}. Its columns are: {columns}."
+    columns = listed([column[:40] for column in sheet.columns], 12)
+    return f"{sheet.file} holds none of: {kinds}. Its columns are: {columns}."

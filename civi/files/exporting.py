@@ -13,7 +13,7 @@ from civi.tables import ROW_FORMATS, write_rows
 
 Rows = Iterable[Mapping[str, Any]]
 
-# Its open quote makes it faulty as CSV and as JSON, so that no program takes the rows before it for all of them.
+# Its open quote makes it faulty as CSV and as JSON, so that the rows before it do not pass for all of them.
 CUT_SHORT = b'\n"This export failed here, so the file is not whole. Export it again.\n'
 _PIECE_BYTES = 65_536
 

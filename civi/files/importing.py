@@ -22,10 +22,12 @@ DEFAULT_STUDY = "My study"
 def import_files(
     *, paths: Sequence[Path], by: Member | None = None, leave_out: Collection[str] = (), **options: Any
 ) -> Batch:
-    """`options` are those of `import_contents`."""
+    """As the command does. `options` are those of `import_contents`."""
     contents = Contents(paths, by=by, leave_out=leave_out)
     if unknown := [name for name in leave_out if not any(is_named(file.name, name) for file in contents.files)]:
         raise Refused(f"There is no file named {listed(unknown)} to leave out.")
+    if contents.problems and any(file.holds for file in contents.files):
+        raise Refused(f"{Problems(contents.problems)}\nTo import the rest without a file, give --leave-out NAME.")
     return import_contents(contents=contents, by=by, **options)
 
 

@@ -1,12 +1,11 @@
 """Uploaded files, held for their member alone between the preview and the import."""
 
 import json
-import logging
 import secrets
 import shutil
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,10 +13,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from django.db import connection
 from filelock import FileLock, Timeout
 
 from civi.errors import Refused
+from civi.files.background import in_the_background, sparing_others
 from civi.files.contents import Contents
 from civi.files.importing import import_contents
 from civi.files.outcomes import Outcome
@@ -28,8 +27,6 @@ from civi.tables import limits
 MAX_UPLOAD_BYTES = limits.MAX_FILE_BYTES
 KEPT_FOR_SECONDS = 24 * 3600
 KEPT_PER_MEMBER = 5
-# How long a request waits for the work, before it leaves the page to ask again. A proxy would not wait for minutes.
-PATIENCE_SECONDS = 3.0
 STOPPED = (
     "The work stopped before it could report: the server failed or was restarted. The files are still here. "
     "Preview again to see what is left to import."
@@ -111,14 +108,15 @@ class Upload:
             finally:
                 lock.release()
 
-        return _in_the_background(work)
+        return in_the_background(work)
 
     def _work(self, options: dict[str, Any], dry_run: bool) -> None:
         choices, by = dict(options), self.member
         paths = sorted((self._folder / "files").glob("*"))
         contents = Contents(paths, by=by, leave_out=choices.pop("leave_out", ()))
         try:
-            batch = import_contents(contents=contents, study=by.study, by=by, dry_run=dry_run, **choices)
+            with sparing_others():
+                batch = import_contents(contents=contents, study=by.study, by=by, dry_run=dry_run, **choices)
         except Refused as refusal:
             self._store(Outcome.of_refusal(refusal, contents, options))
             return
@@ -138,23 +136,6 @@ class Upload:
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def _in_the_background(work: Callable[[], None]) -> None:
-    if connection.in_atomic_block:  # Another thread would not see this transaction's rows.
-        return work()
-
-    def work_and_tidy_up() -> None:
-        try:
-            work()
-        except Exception:
-            logging.getLogger(__name__).exception("An upload could not be read or imported")
-        finally:
-            connection.close()
-
-    thread = threading.Thread(target=work_and_tidy_up, daemon=True)
-    thread.start()
-    return thread.join(PATIENCE_SECONDS)
 
 
 def _folders_of(member: Member) -> list[Path]:

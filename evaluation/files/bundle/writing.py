@@ -68,6 +68,12 @@ def _only(row: Mapping[str, Any], names: Iterable[str]) -> Json:
     return {name: row[name] for name in names}
 
 
+def _published(question: Json) -> Json:
+    """Without the notes on its revisions, which may name a validator."""
+    earlier = [revision | {"revision_note": None} for revision in question["earlier_revisions"] or []]
+    return _only(question, question_exports.COLUMNS) | {"revision_note": None, "earlier_revisions": earlier or None}
+
+
 class _Writer:
     def __init__(self, study: Study, release: Release, page_text: bool) -> None:
         self._study, self._release, self._page_text = study, release, page_text
@@ -122,7 +128,7 @@ class _Writer:
             item: Json = dict(by_id[row["pk"]])
             snapshot = _only(item, _OF_A_SNAPSHOT) if item["sha256"] else None
             more = _only(item, ("jurisdiction", "origin", "quotes_found"))
-            yield _only(row, question_exports.COLUMNS) | more | {"snapshot": snapshot}
+            yield _published(row) | more | {"snapshot": snapshot}
 
     def _other_questions(self) -> Iterator[Json]:
         """Each one's last judged revision. Without them, a study made from the bundle would agree on everything."""
@@ -132,7 +138,7 @@ class _Writer:
             Exists(self._release.questions.filter(**same, revision__gte=OuterRef("revision")))
         )
         for row in question_exports.rows_of(self._study, others, naming=[]):
-            yield _only(row, question_exports.COLUMNS)
+            yield _published(row)
 
     def _verdicts(self) -> Iterator[Json]:
         """κ needs the pairs in one order. Which way round is secret, or the alphabet would tell who is who."""

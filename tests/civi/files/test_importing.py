@@ -21,7 +21,7 @@ HTML = f"<html><body><main><h1>Permits</h1><p>{factories.QUOTE}</p></main></body
 
 def test_importing_twice_changes_nothing(civi, tmp_path):
     paths = [made.jsonl(tmp_path / "q.jsonl", made.question()), made.jsonl(tmp_path / "p.jsonl", made.page())]
-    assert "Questions: 1 added" in civi("import", *paths)
+    assert "Questions: 1 added" in civi("import", *paths, made.jsonl(tmp_path / "no-rows.jsonl"))
     before = civi("dumpdata")
     assert "Pages: 1 unchanged\n  Snapshots: 1 unchanged\n  Questions: 1 unchanged" in civi("import", *paths)
     assert civi("dumpdata") == before
@@ -103,7 +103,10 @@ def test_a_folder_or_zip_is_searched_and_what_else_it_holds_is_skipped(civi, tmp
 def test_a_faulty_file_is_left_out_only_when_it_is_named_and_that_is_recorded(civi, tmp_path):
     members = {"a/p.jsonl": json.dumps(made.page()), "a/manifest.jsonl": json.dumps(made.page(cofog="other"))}
     path = made.zipped(tmp_path / "all.zip", members)
-    for options, message in ([], "“other” is not"), (["--leave-out", "fest.jsonl"], "no file named fest.jsonl"):
+    for options, message in (
+        ([], "(?s)“other” is not.*--leave-out NAME"),
+        (["--leave-out", "fest.jsonl"], "no file named fest.jsonl"),
+    ):
         with pytest.raises(CommandError, match=message):
             civi("import", path, *options)
     assert "Left out, as you asked: manifest.jsonl" in civi("import", path, "--leave-out", "manifest.jsonl")

@@ -5,10 +5,11 @@ import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from playwright.sync_api import expect
 
 from civi import registry
-from civi.files import uploads
+from civi.files import background, uploads
 from curation.models import Page
 from tests import factories
 from tests import made_up_files as made
@@ -54,7 +55,7 @@ def test_a_lead_previews_mends_and_imports_then_downloads(open_page, tmp_path, m
     expect(page.get_by_role("row", name="Questions 2 0 0 0")).to_be_visible()
     expect(page.get_by_text("a quote that is not on the page: 2 questions")).to_be_visible()
     assert not Question.objects.exists()
-    monkeypatch.setattr(uploads, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(background, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(uploads, "_turns", turn := threading.Semaphore(0))
     page.get_by_role("button", name="Import", exact=True).click()
     page.get_by_role("main").get_by_role("link", name="Import and export").click()
@@ -105,6 +106,19 @@ def test_work_that_a_restart_cut_short_says_so_and_keeps_the_files(lead, monkeyp
     client.post(response.url, {"check": ""})
     client.post(response.url, {"import": ""})
     assert Question.objects.exists()
+
+
+def test_an_upload_gives_up_sqlites_lock_in_time_unless_nobody_else_could_want_it(lead, monkeypatch):
+    monkeypatch.setattr(background, "LOCK_SECONDS", 0.001)
+
+    def is_refused():
+        client, response = send(lead, made.question())
+        return "keep everyone else from saving" in client.get(response.url).text
+
+    assert not is_refused()
+    factories.make_member(lead.study, "validator")
+    assert is_refused() == (connection.vendor == "sqlite")
+    assert not Page.objects.exists()
 
 
 def test_an_upload_is_private_to_its_member(lead):

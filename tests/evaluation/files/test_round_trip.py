@@ -112,5 +112,6 @@ def test_a_study_made_from_the_exports_gives_the_same_exports_and_figures(civi, 
     assert "verifies" in civi("verify", bundle)
     civi("import", bundle, "--study", "Bundle")
     assert figures(civi, "Bundle") == original
+    assert not Question.objects.filter(study__name="Bundle").exclude(revision_note="").exists()
     for study in lived_in.name, "Bundle":
         assert " added" not in civi("import", bundle, "--study", study)

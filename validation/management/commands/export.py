@@ -1,5 +1,6 @@
 import os
 import secrets
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ class Command(CiviCommand):
         add_release_option(parser)
         parser.add_argument("--all", action="store_true", help="the whole study, not only what is in a release")
         parser.add_argument("--page-text", action="store_true", help="put the publishers’ page text in a bundle")
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that being stopped leaves no partial file.
+        super().run_from_argv(argv)
 
     def handle(self, *, kind: str, output: Path, page_text: bool, **options: Any) -> None:
         if options["all"] and options["release"]:
