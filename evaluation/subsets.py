@@ -28,8 +28,7 @@ class CellShare(NamedTuple):
 
 def sample_questions(release: Release, size: int, seed: int) -> list[int]:
     """Ordered by names, not by database ids, so the same release gives the same draw anywhere."""
-    if not 1 <= size <= release.size:
-        raise Refused(f"A subset of release {release.name} can hold from 1 to {release.size:,} questions.")
+    _check_size(release, size)
     cell = ("question__cell__country__key", "question__cell__level", "question__cell__division")
     strata: dict[str, list[int]] = defaultdict(list)
     for *place, _, _, pk in sorted(release.items.values_list(*cell, "jurisdiction_name", "question__code", "question")):
@@ -40,7 +39,7 @@ def sample_questions(release: Release, size: int, seed: int) -> list[int]:
 @transaction.atomic
 def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", by: Member | None) -> Subset:
     """Drawing the same subset again returns the first."""
-    name = name.strip() or f"{counted(size, 'question')}, seed {seed}"
+    name = name.strip() or _default_name(size, seed)
     if len(name) > MAX_NAME:
         raise Refused(f"A subset’s name can have at most {MAX_NAME} characters.")
     if abs(seed) > MAX_SEED:
@@ -57,12 +56,27 @@ def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", b
     return subset
 
 
+def planned_subset(release: Release, size: int) -> Subset:
+    """What `draw_subset` would give with seed 0. If that is new it is not stored, so planning leaves nothing behind."""
+    _check_size(release, size)
+    return release.subsets.filter(name=_default_name(size, 0)).first() or Subset(size=size)
+
+
+def _check_size(release: Release, size: int) -> None:
+    if not 1 <= size <= release.size:
+        raise Refused(f"A subset of release {release.name} can hold from 1 to {release.size:,} questions.")
+
+
+def _default_name(size: int, seed: int) -> str:
+    return f"{counted(size, 'question')}, seed {seed}"
+
+
 def find_subset(release: Release, name: str) -> Subset:
-    """By its name. A bare number draws that many questions with seed 0."""
+    """By its name. A bare number plans a draw of that many questions."""
     if subset := release.subsets.filter(name=name).first():
         return subset
     if name.isdecimal() and len(name) <= MAX_NAME:
-        return draw_subset(release=release, size=int(name), by=None)
+        return planned_subset(release, int(name))
     known = "".join(f"“{subset.name}”, " for subset in release.subsets.order_by("pk"))
     raise Refused(f"There is no subset named “{name}”. Give {known}{known and 'or '}a number of questions to draw.")
 

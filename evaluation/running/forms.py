@@ -8,14 +8,13 @@ from django import forms
 
 from civi.forms import CapForm
 from civi.jobs.control import MAX_CONCURRENCY, Limits
-from civi.models import Member
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
-from evaluation.models import Run, Subset
+from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.auditing import PAPER_SAMPLE
 from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, RULES, Plan
 from evaluation.running.queueing import CONCURRENCY
-from evaluation.subsets import draw_subset
+from evaluation.subsets import planned_subset
 from validation.models import Release
 
 DRAW = "draw"
@@ -109,15 +108,10 @@ class PlanForm(JobForm):
             raise forms.ValidationError(f"Give a number of questions from 1 to {self.release.size:,}.")
         return size
 
-    def plan(self, *, draw_as: Member | None = None) -> Plan:
-        """A new subset is only drawn, and stored, for a member who is starting the plan."""
+    def plan(self) -> Plan:
         given = self.cleaned_data
-        subset = self.subsets.get(given["subset"])
-        if given["subset"] == DRAW and draw_as:
-            subset = draw_subset(release=self.release, size=given["subset_size"], by=draw_as)
-        elif given["subset"] == DRAW:
-            subset = self.release.subsets.filter(size=given["subset_size"], seed=0).first()
-            subset = subset or Subset(size=given["subset_size"])
+        drawn = given["subset"] == DRAW
+        subset = planned_subset(self.release, given["subset_size"]) if drawn else self.subsets.get(given["subset"])
         return Plan(
             release=self.release,
             models=re.split(r"[\s,;]+", given["models"]),

@@ -20,6 +20,7 @@ from evaluation.running.identity import find_or_create_run
 from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
+from evaluation.subsets import draw_subset
 from validation.models import Release
 
 RULES = "rules"
@@ -36,6 +37,7 @@ class Plan:
     conditions: list[str]
     search: str = Run.Search.EXA
     subset: Subset | None = None
+    """One that is only planned is drawn when the plan starts."""
     repeats: int = 1
     settings: Settings = field(default_factory=Settings)
     extractor: str = ""
@@ -108,6 +110,8 @@ def start_evaluation(*, plan: Plan, by: Member | None, **limits: Unpack[Limits])
     plan.check()
     # The check can take seconds to load the SDKs, so the database is locked only after it.
     with transaction.atomic():
+        if plan.subset and not plan.subset.pk:
+            plan = replace(plan, subset=draw_subset(release=plan.release, size=plan.subset.size, by=by))
         if plan.searches and plan.search == Run.Search.LOCAL:
             freeze_corpus(plan.release)
         runs = [find_or_create_run(release=plan.release, by=by, **choices) for choices in plan.run_choices()]

@@ -34,8 +34,7 @@ def new_run(request: HttpRequest, member: Member) -> HttpResponse:
     form = PlanForm(request.POST or None, release=release, initial=_initial(request, release))
     if form.is_valid():
         with refusals(form):
-            form.plan().check()  # Before a new subset is drawn for it.
-            return redirect(start_evaluation(plan=form.plan(draw_as=member), by=member, **form.limits())[0])
+            return redirect(start_evaluation(plan=form.plan(), by=member, **form.limits())[0])
     return render(request, "running/new.html", context | {"form": form, "agents": BUILTIN_AGENTS})
 
 

@@ -348,8 +348,14 @@ def test_the_paper_preset_runs_ten_models_in_three_conditions_with_its_extractor
     ],
 )
 def test_a_plan_that_cannot_run_is_refused_and_leaves_nothing(civi, release, arguments, words):
-    assert words in failure(civi, "evaluate", *arguments)
-    assert not Run.objects.exists() and not Job.objects.exists()
+    assert words in failure(civi, "evaluate", "--subset", 2, *arguments)
+    assert not Run.objects.exists() and not Job.objects.exists() and not release.subsets.exists()
+
+
+@pytest.mark.parametrize("flag", ["--estimate", "--test-keys"])
+def test_a_command_that_only_looks_draws_no_subset(civi, release, llm, flag):
+    assert civi(*CLOSED_BOOK, "--subset", 2, flag)
+    assert not release.subsets.exists()
 
 
 def test_keys_reach_no_page_log_trace_or_export(
