@@ -87,6 +87,9 @@ const civi = (() => {
     }
     const token = event.target.elements.csrfmiddlewaretoken;
     if (token && csrfToken()) token.value = csrfToken();
+    // A request that takes seconds says so, and cannot be sent twice.
+    const busy = event.submitter?.dataset.busy;
+    if (busy) Object.assign(event.submitter, { textContent: busy, disabled: true });
   }, true);
 
   document.addEventListener("htmx:configRequest", ({ detail }) => {
@@ -105,6 +108,8 @@ const civi = (() => {
     if (detail.successful && status.classList.contains("failed")) announce("");
   });
   document.addEventListener("htmx:afterSettle", ({ target }) => focusWithin(target));
+
+  addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("[data-busy]:disabled") && location.reload());
 
   function focusWithin(element) {
     (element.querySelector(".error-summary") ?? element.querySelector("[data-focus]"))?.focus();
