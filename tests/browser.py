@@ -15,7 +15,8 @@ from waitress import create_server
 
 from civi.jobs.drain import Drain
 
-NAMES = ["chromium", "chromium-browser", "google-chrome"]
+# The headless shell is the same engine without the browser's own windows, and takes a third less time.
+NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

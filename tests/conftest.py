@@ -1,7 +1,10 @@
+import gc
 import io
 
 import pytest
 from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection
 from django.test import TransactionTestCase
 
 from civi import frozen
@@ -11,15 +14,18 @@ from tests.browser import browser, open_page, site  # noqa: F401
 from tests.programs import new_postgres_database  # noqa: F401
 from tests.standins.services import Exa, OpenRouter
 
-_flush = TransactionTestCase._fixture_teardown
+gc.set_threshold(50_000)  # As the program does.
 
 
-def _flush_frozen_rows_too(self):
-    frozen.drop_triggers()  # The flush ends with `post_migrate`, which puts them back.
-    _flush(self)
+def _empty_the_database(self):
+    """Django's own flush would meet the frozen rows, and then spend long on permissions that CIVI has no use for."""
+    frozen.drop_triggers()
+    tables = connection.introspection.django_table_names(only_existing=True, include_views=False)
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
+    frozen.create_triggers()
 
 
-TransactionTestCase._fixture_teardown = _flush_frozen_rows_too
+TransactionTestCase._fixture_teardown = _empty_the_database
 
 
 def pytest_addoption(parser):
