@@ -96,12 +96,13 @@ def main() -> None:
     timed(f"Import {QUESTIONS:,} questions from nine workbooks", "import", paper, "--validated", *study, at_most=3)
     timed("Import them again", "import", paper, *study, at_most=3)
     subprocess.run([*CIVI, "release", "v1"], check=True, stdout=subprocess.DEVNULL)
-    for ending in ("jsonl", "csv"):
+    for ending in ("jsonl", "csv", "xlsx"):
         path = DATA_DIR / f"questions.{ending}"
         timed(f"Export them as {ending}", "export", "questions", "--output", path, *study)
         timed(f"Import them from {ending}", "import", path, "--study", ending, at_most=3)
     results = workbooks(DATA_DIR / "results", QUESTIONS, results=True)
     timed(f"Import {QUESTIONS * 10:,} answers from results workbooks", "import", results, *study)
+    timed("Export them as xlsx", "export", "answers", "--output", DATA_DIR / "answers.xlsx", *study)
     timed("Export their bundle", "export", "bundle", "--output", DATA_DIR / "bundle.zip", *study)
     timed("Verify it", "verify", DATA_DIR / "bundle.zip")
     larger = workbooks(DATA_DIR / "larger", QUESTIONS * 10)

@@ -18,17 +18,18 @@ TRUTHS = {
 _COUNT = re.compile(r"\d{1,9}(?:[.,]0)?", re.ASCII)
 # 0,25 can only be a decimal, but 1,250 could be thousands.
 _AMOUNT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d{1,9}(?:[.,]\d{1,30})?(?:e(?:-\d{1,3}|\+?0?\d))?", re.ASCII)
-_NOT_MEASURED = ("", "na", "n/a", "nan")
+# As R and pandas write it.
+_NO_VALUE = ("", "na", "n/a", "nan")
 
 
 def read_truth(row: Row, column: str) -> bool | None:
-    if (text := row.get(column)) and text.lower() not in TRUTHS:
+    if (text := row.get(column)).lower() not in _NO_VALUE and text.lower() not in TRUTHS:
         raise row.problem(column, f"“{text[:60]}” is not true or false, yes or no, 1 or 0.")
     return TRUTHS.get(text.lower())
 
 
 def read_amount(row: Row, column: str) -> float | None:
-    if (text := row.get(column)).lower() in _NOT_MEASURED:
+    if (text := row.get(column)).lower() in _NO_VALUE:
         return None
     if not _AMOUNT.fullmatch(text.lower()):
         raise row.problem(column, f"“{text[:60]}” is not a number such as 12 or 0.5, without thousands separators.")
@@ -36,7 +37,7 @@ def read_amount(row: Row, column: str) -> float | None:
 
 
 def read_count(row: Row, column: str) -> int | None:
-    if (text := row.get(column)).lower() in _NOT_MEASURED:
+    if (text := row.get(column)).lower() in _NO_VALUE:
         return None
     if not _COUNT.fullmatch(text):
         raise row.problem(column, f"“{text[:60]}” is not a whole number such as 1200, without thousands separators.")

@@ -10,6 +10,7 @@ from civi.files.problems import reading, required
 from civi.models import Study
 from civi.strata import parse_level
 from civi.tables import Row
+from curation.domains.rulebook import spelt_out
 from curation.geography import canonical_country, canonical_state, name_key
 from curation.models import Institution
 from curation.places import city_name
@@ -57,12 +58,14 @@ class QuestionFinder:
 
     def find(self, row: Row) -> Question:
         with reading(row, *ID_HEADERS):
-            if (question := self.look_up(row)) is None:
-                raise Refused(
-                    f"The question “{row.get(*ID_HEADERS)}” is not in the study. Import its questions too. From "
-                    "another CIVI study, export them from the whole study (--all), not from a release."
-                )
-        return question
+            if question := self.look_up(row):
+                return question
+            if elsewhere := self._by_code.get(code := row.get(*ID_HEADERS)):
+                raise Refused(f"The question “{code}” is not in this row's place, but in: {self._named(elsewhere)}.")
+            raise Refused(
+                f"The question “{code}” is not in the study. Import its questions too. From another CIVI study, "
+                "export them from the whole study (--all), not from a release."
+            )
 
     def look_up(self, row: Row) -> Question | None:
         """None if there is no such question. A row that could mean several is refused."""
@@ -71,12 +74,14 @@ class QuestionFinder:
         if len(found) > 1 and row.get("city"):
             found = [question for question in found if self._names_city(row, question.jurisdiction_id)] or found
         if len(found) > 1:
-            places = "; ".join(", ".join(filter(None, self._places[q.jurisdiction_id][2::-1])) for q in found[:5])
             raise Refused(
-                f"The question “{code}” is in several jurisdictions ({places}). "
+                f"The question “{code}” is in several jurisdictions ({self._named(found)}). "
                 "Add the columns country, state, city and level to say which."
             )
         return found[0] if found else None
+
+    def _named(self, questions: list[Question]) -> str:
+        return "; ".join(spelt_out(self._places[question.jurisdiction_id][:3]) for question in questions[:5])
 
     def _may_mean(self, row: Row, jurisdiction_id: int) -> bool:
         place = self._places[jurisdiction_id]

@@ -1,5 +1,6 @@
 """Storing imported questions."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -209,11 +210,16 @@ def _comparable_text(snapshot_id: int) -> str:
     return normalise_space(Snapshot.objects.values_list("text", flat=True).get(pk=snapshot_id))
 
 
+def _as_read(text: str) -> str:
+    """Spreadsheets change white space, and some programs save an accent apart from its letter."""
+    return unicodedata.normalize("NFC", normalise_space(text))
+
+
 def _says_the_same(question: Revision, other: Revision) -> bool:
-    """White space aside, which spreadsheets change. A file without quotes says nothing against the ones held."""
+    """A file without quotes says nothing against the ones held."""
 
     def same(first: list[str], second: list[str]) -> bool:
-        return first == second or list(map(normalise_space, first)) == list(map(normalise_space, second))
+        return first == second or list(map(_as_read, first)) == list(map(_as_read, second))
 
     return (
         (question.answer, question.page_id, question.cell_id) == (other.answer, other.page_id, other.cell_id)

@@ -31,7 +31,7 @@ def test_the_workbooks_letters_decide_and_an_error_is_unscored(civi, released, t
         made.result(1, response="Answer: A", searched="TRUE", retrieved_urls="https://a.ca/x | https://b.ca"),
         made.result(2, response="I cannot tell.", extracted=None, correct=0),
         made.result(3, response="ERROR: 502 Bad Gateway", extracted=None, correct=0),
-        made.result(4, response=None, extracted=None, correct=0),
+        made.result(4, response=None, extracted=None, correct="NA"),
         made.result(5, extracted="C", correct=1, cited_urls="https://toronto.ca/a | https://www.toronto.ca/a/"),
     ]
     output = civi("import", made.workbook(tmp_path / RESULTS, Summary=[{"model": "m"}], Results=rows))

@@ -227,3 +227,8 @@ def test_earlier_revisions_that_are_not_the_studys_own_are_refused(civi, exporte
     civi("import", made.jsonl(tmp_path / "other.jsonl", made.question(1, answer="D")), "--study", "B")
     with pytest.raises(CommandError, match="“earlier_revisions”: Revision 1 of “q1” is worded otherwise"):
         civi("import", tmp_path / "q.jsonl", "--study", "B")
+
+
+def test_accents_saved_apart_from_their_letters_make_no_revision(civi, tmp_path):
+    civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(question="Caf\u00e9?")))
+    assert "1 unchanged" in civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(question="Cafe\u0301?")))
