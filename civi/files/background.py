@@ -18,6 +18,10 @@ PATIENCE_SECONDS = 3.0
 LOCK_SECONDS = 15
 
 
+class _OutOfTime(Exception):
+    """Not a refusal, which would be noted as one row's and let the import go on."""
+
+
 @contextmanager
 def sparing_others() -> Iterator[None]:
     """SQLite has one write lock. An upload gives it up before the saves that wait for it would fail."""
@@ -29,15 +33,18 @@ def sparing_others() -> Iterator[None]:
         deadline = deadline or time.monotonic() + LOCK_SECONDS
         if time.monotonic() > deadline:
             deadline = math.inf  # Rolling back takes statements too.
-            raise Refused(
-                f"Storing this much would keep everyone else from saving for more than {LOCK_SECONDS} seconds. "
-                "Send it in parts, or use `civi import` on the server while nobody is working."
-            )
+            raise _OutOfTime
         return result
 
     is_shared = connection.vendor == "sqlite" and Person.objects.count() > 1
-    with connection.execute_wrapper(in_time) if is_shared else nullcontext():
-        yield
+    try:
+        with connection.execute_wrapper(in_time) if is_shared else nullcontext():
+            yield
+    except _OutOfTime:
+        raise Refused(
+            f"Storing this much would keep everyone else from saving for more than {LOCK_SECONDS} seconds. "
+            "Send it in parts, or use `civi import` on the server while nobody is working."
+        ) from None
 
 
 def in_the_background(work: Callable[[], None]) -> None:

@@ -27,11 +27,11 @@ def store_releases(batch: Batch, records: list[QuestionRecord]) -> None:
                 members[release][revision.stored.id] = jurisdiction
     last = ""
     for release in sorted(members):
-        if obstacle := _freeze(batch, release, members[release]):
+        obstacle = _freeze(batch, release, members[release])
+        last = "" if obstacle else release.name
+        if obstacle:
             batch.count("releases", "skipped")
             batch.notes.append(f"Release {release.name} was not brought in: {obstacle}")
-        else:
-            last = release.name
     batch.release = batch.release or last
 
 
@@ -61,12 +61,16 @@ def _freeze(batch: Batch, stated: StatedRelease, told: dict[int, str]) -> str:
 
 def release_for_answers(batch: Batch, things: str, rows: Sequence[Row]) -> Release | None:
     """Without one, the answers are skipped and the rest is imported. If there is no rest, the import is refused."""
-    if batch.release or latest_release(batch.study):
+    # Answers that came with a release of their own must not be scored against another's gold answers.
+    lost_their_own = ("releases", "skipped") in batch.tally
+    if batch.release or (latest_release(batch.study) and not lost_their_own):
         return find_release(batch.study, batch.release)
     files = listed(list(dict.fromkeys(row.file for row in rows)), 3)
+    lack = "theirs was not brought in" if lost_their_own else "the study has none"
     first = "Freeze one" if batch.study.questions.exists() else "Import the questions and freeze one"
     where = "under Releases" if batch.by else "with `civi release NAME`"
-    advice = f"{things} belong to a release, and the study has none. {first} {where}, then import this again."
+    again = "alone" if lost_their_own else "again"
+    advice = f"{things} belong to a release, and {lack}. {first} {where}, then import this {again}."
     if not batch.tally:
         raise Refused(f"{files}: {advice}")
     batch.count(things, "skipped", len(rows))

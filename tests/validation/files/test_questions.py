@@ -232,3 +232,11 @@ def test_earlier_revisions_that_are_not_the_studys_own_are_refused(civi, exporte
 def test_accents_saved_apart_from_their_letters_make_no_revision(civi, tmp_path):
     civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(question="Caf\u00e9?")))
     assert "1 unchanged" in civi("import", made.jsonl(tmp_path / "q.jsonl", made.question(question="Cafe\u0301?")))
+
+
+def test_answers_are_not_put_on_another_release_that_has_their_releases_name(civi, exported, tmp_path):
+    civi("import", made.jsonl(tmp_path / "own.jsonl", made.question(2, answer="D")), "--validated", "--study", "B")
+    civi("release", "v1", "--study", "B")
+    answers = made.jsonl(tmp_path / "a.jsonl", {"id": "q2", "model": "m", "reply": "Answer: C, H"})
+    output = civi("import", tmp_path / "q.jsonl", answers, "--study", "B")
+    assert "the study has another release of that name" in output and "Answers: 1 skipped" in output
