@@ -140,7 +140,7 @@ def matched(scope: Scope) -> Exhibit:
         if behind := human_model_gap(scope.human_answers, scores):
             shortfalls[run] = behind.value
             shifts[headline] = abs(metrics.minus(on_subset.value, in_full.value) or 0)
-        used += dict.fromkeys([headline, run])
+        used.extend(dict.fromkeys([headline, run]))
         rows.append(
             [
                 of_run(scope, headline),
