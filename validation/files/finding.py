@@ -61,7 +61,7 @@ class QuestionFinder:
             if question := self.look_up(row):
                 return question
             if elsewhere := self._by_code.get(code := row.get(*ID_HEADERS)):
-                raise Refused(f"The question “{code}” is not in this row's place, but in: {self._named(elsewhere)}.")
+                raise Refused(f"The question “{code}” is not in this row’s place, but in: {self._named(elsewhere)}.")
             raise Refused(
                 f"The question “{code}” is not in the study. Import its questions too. From another CIVI study, "
                 "export them from the whole study (--all), not from a release."

@@ -130,7 +130,8 @@ def matched(scope: Scope) -> Exhibit:
     title, people, within = "Models and people on the same questions", _people(scope), scope.put_to_people
     if not people:
         return Exhibit(title, "No person has answered these questions yet. Set up a human baseline to compare with.")
-    rows, used, shortfalls, shifts = [], [], {}, {}
+    rows, shortfalls, shifts = [], {}, {}
+    used: list[RunFacts] = []
     setups = grouped(scope.runs, lambda facts: lineup.setup(facts.run))
     for headline in scope.headline:
         run = max([headline, *setups[lineup.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
@@ -140,7 +141,7 @@ def matched(scope: Scope) -> Exhibit:
         if behind := human_model_gap(scope.human_answers, scores):
             shortfalls[run] = behind.value
             shifts[headline] = abs(metrics.minus(on_subset.value, in_full.value) or 0)
-        used.extend(dict.fromkeys([headline, run]))
+        used += dict.fromkeys([headline, run])
         rows.append(
             [
                 of_run(scope, headline),
