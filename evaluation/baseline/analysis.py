@@ -8,15 +8,15 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from django.db.models import Count, Q
-
 from civi.statistics.agreement import Coefficient, krippendorff_alpha
-from civi.statistics.comparisons import HumanEstimate, human_mean, human_model_gap
+from civi.statistics.comparisons import HumanEstimate, human_mean
 from civi.statistics.proportions import share
 from civi.strata import DIVISIONS, Level
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.baseline.results import BaselineSummary, counted_responses
-from evaluation.models import Answer, Run
+from evaluation.models import Run
+from evaluation.results import metrics
+from evaluation.results.facts import questions_of, runs_of
 from evaluation.scoring import is_correct
 from validation.models import Question
 
@@ -161,38 +161,28 @@ def _mean_on(summary: BaselineSummary, question_ids: Collection[int]) -> HumanEs
 
 class ModelRow(NamedTuple):
     run: Run
-    matched: int
-    """How many of the baseline's questions it has a scored answer to."""
-    matched_accuracy: float
-    scored: int
-    accuracy: float
+    unscored: int
+    matched: metrics.Rate
+    """On the baseline's questions."""
+    whole: metrics.Rate
     gap: HumanEstimate | None
-
-    @property
-    def unscored(self) -> int:
-        return self.run.size - self.scored
 
 
 def compare_models(summary: BaselineSummary) -> list[ModelRow]:
     """The paper's Table 5: every run that answered any of the questions, best first within each condition."""
-    runs = summary.baseline.release.runs.filter(parent=None).select_related("release", "subset").in_bulk()
-    answers = Answer.objects.filter(run__in=runs)
-    matched: dict[int, dict[int, bool]] = defaultdict(dict)
-    on_subset = answers.filter(question__in=summary.baseline.subset.questions.values("pk"))
-    for run, question, correct in on_subset.values_list("run", "question", "correct"):
-        matched[run][question] = correct
-    totals = answers.values_list("run").annotate(Count("pk"), right=Count("pk", filter=Q(correct=True)))
+    release = summary.baseline.release
+    questions = questions_of(release)
+    within = questions.among(summary.question_ids)
     rows = [
         ModelRow(
-            runs[pk],
-            len(own),
-            sum(own.values()) / len(own),
-            scored,
-            right / scored,
-            human_model_gap(summary.answers, own),
+            run.run,
+            run.unscored,
+            matched,
+            metrics.accuracy(run, run["asked"]),
+            metrics.behind_people(run, summary.answers, within),
         )
-        for pk, scored, right in totals
-        if (own := matched[pk])
+        for run in runs_of(release, questions)
+        if (matched := metrics.accuracy(run, within)).n
     ]
     conditions = Run.Condition.values
-    return sorted(rows, key=lambda row: (conditions.index(row.run.condition), -row.matched_accuracy, row.run.pk))
+    return sorted(rows, key=lambda row: (conditions.index(row.run.condition), -(row.matched.value or 0), row.run.pk))

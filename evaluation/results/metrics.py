@@ -1,11 +1,17 @@
 """The paper's metrics and the ARISE split, for a run on any part of the questions."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from civi.statistics.comparisons import PairedDifference, holm, paired_difference_of_pages
+from civi.statistics.comparisons import (
+    HumanEstimate,
+    PairedDifference,
+    holm,
+    human_model_gap,
+    paired_difference_of_pages,
+)
 from civi.statistics.proportions import Interval, clustered_interval, share, t_interval, wilson
 from evaluation.arise import Mode
 from evaluation.results.facts import Array, Questions, RunFacts
@@ -103,6 +109,13 @@ def difference(first: RunFacts, second: RunFacts, within: Array) -> PairedDiffer
     common = first["scored"] & second["scored"]
     pages = _by_page(first.questions, only_first & within, only_second & within, common & within)
     return paired_difference_of_pages(pages)
+
+
+def behind_people(run: RunFacts, people: Mapping[str, Mapping[int, bool]], within: Array) -> HumanEstimate | None:
+    """People minus the model, on the questions that both answered."""
+    answered = within & run["scored"]
+    scores = zip(run.questions.ids[answered].tolist(), run["right"][answered].tolist(), strict=True)
+    return human_model_gap(people, dict(scores))
 
 
 def clear_wins(runs: Sequence[RunFacts], within: Array) -> set[tuple[int, int]]:

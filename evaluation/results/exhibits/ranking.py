@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from civi.grouping import grouped
-from civi.statistics.comparisons import human_mean, human_model_gap
+from civi.statistics.comparisons import human_mean
 from civi.statistics.proportions import mean_sd
 from civi.templatetags.figures import percent
 from civi.text import counted
@@ -136,9 +136,8 @@ def matched(scope: Scope) -> Exhibit:
     for headline in scope.headline:
         run = max([headline, *setups[lineup.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
         on_subset, in_full = metrics.accuracy(run, within), metrics.accuracy(headline, scope.mask)
-        answered, url = within & run["scored"], scope.answers([run], people="yes")
-        scores = dict(zip(scope.questions.ids[answered].tolist(), run["right"][answered].tolist(), strict=True))
-        if behind := human_model_gap(scope.human_answers, scores):
+        url = scope.answers([run], people="yes")
+        if behind := metrics.behind_people(run, scope.human_answers, within):
             shortfalls[run] = behind.value
             shifts[headline] = abs(metrics.minus(on_subset.value, in_full.value) or 0)
         used += dict.fromkeys([headline, run])

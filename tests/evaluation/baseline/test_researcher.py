@@ -148,9 +148,9 @@ def test_models_are_compared_on_the_questions_that_both_answered(baseline, relea
     make_run(release, "injected", [True] * 6, condition="injection", parent=whole)
     rows = {row.run.model: row for row in analysis.compare_models(summarise(baseline))}
     assert set(rows) == {"whole", "partial"}
-    assert (rows["whole"].matched_accuracy, rows["whole"].gap.value) == pytest.approx((0.5, 4 / 6 - 0.5))
+    assert (rows["whole"].matched.value, rows["whole"].gap.value) == pytest.approx((0.5, 4 / 6 - 0.5))
     assert rows["whole"].gap.interval.low < 0 < rows["whole"].gap.interval.high
-    assert (rows["partial"].matched, rows["partial"].unscored, rows["partial"].gap.value) == (2, 4, 0.5)
+    assert (rows["partial"].matched.n, rows["partial"].unscored, rows["partial"].gap.value) == (2, 4, 0.5)
     assert "Only 2 of the 6" in desk.get(baseline.url("results")).text
 
 
