@@ -34,6 +34,7 @@ class Command(CiviCommand):
                 connection_limit=500,
                 # What a slow download has yet to take waits on disk, so that it holds no thread and no transaction.
                 outbuf_high_watermark=2**40,
+                outbuf_overflow=8192,  # With more, a quick download would stay in memory to its end.
                 # Behind a TLS proxy every request came by HTTPS, so no forwarded header needs to be trusted.
                 url_scheme="https" if settings.SECURE_SSL_REDIRECT else "http",
             )
