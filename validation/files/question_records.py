@@ -54,7 +54,7 @@ class QuestionRecord:
     earlier: list["QuestionRecord"] = field(default_factory=list)
     """Its earlier revisions, oldest first."""
     stored: Any = None
-    """The revision that it is in the study, once that is known."""
+    """Its `Revision` in the study, once it is stored."""
 
 
 def holds_questions(sheet: Sheet) -> bool:

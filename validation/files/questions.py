@@ -78,6 +78,7 @@ class _Store:
         self._text = lru_cache(maxsize=1024)(_comparable_text)
         self._seen: dict[tuple[int, str, int], tuple[Row, Revision]] = {}
         self._new: list[Revision] = []
+        self._twice: list[str] = []
         self._now_validated: list[Revision] = []
         self._sources: set[tuple[str, int]] = set()
 
@@ -153,7 +154,7 @@ class _Store:
         if not _says_the_same(question, first):
             with reading(row, *ID_HEADERS):
                 raise Refused(f"“{question.code}” is another question in the same jurisdiction at {first_row.where}.")
-        self._batch.count("questions", "skipped")
+        self._twice.append(question.code)
 
     def _attach(self, question: Revision) -> None:
         """To the latest version of its page that holds its quotes, or else to the latest."""
@@ -189,6 +190,9 @@ class _Store:
             self._attach(question)
         self._insert()
         self._check_drift()
+        if self._twice:
+            self._batch.count("questions", "skipped", len(self._twice))
+            self._batch.notes.append(f"Given more than once, and imported once: {listed(self._twice)}.")
         if labelled := sum(question.validated_elsewhere for question in self._new) * (not self._batch.validated):
             self._batch.notes.append(
                 f"Labelled as validated elsewhere, as the file says: {counted(labelled, 'question')}."

@@ -6,7 +6,8 @@ import openpyxl
 import pytest
 
 from civi.errors import Refused
-from civi.tables import limits, read_sheets, read_text
+from civi.tables import limits, read_sheets
+from civi.tables.reading import read_text
 from tests.shared_data import DATA, needs_data
 
 CLEAN = "id,city,cofog\nq1,Montréal,03\nq2,N/A,07\n"

@@ -75,7 +75,7 @@ def test_every_sheet_is_read_and_a_sheet_of_them_all_adds_nothing(civi, tmp_path
     sheets = {"03 — Public Order and Safety": [one], "07 — Health": [two], "Notes": [{"who": "me"}]}
     sheets["All Categories"] = [one | {"category": "03"}, two | {"category": "Health"}]
     output = civi("import", made.workbook(tmp_path / BOOK, **sheets))
-    assert "Questions: 2 added, 2 skipped" in output
+    assert "Questions: 2 added, 2 skipped" in output and "more than once, and imported once: q1, q2." in output
     assert [question.cell.division for question in Question.objects.order_by("code")] == ["03", "07"]
 
 
