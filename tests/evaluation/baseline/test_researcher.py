@@ -179,6 +179,7 @@ def test_screens_cost_the_same_queries_however_many_people(baseline, sit, three,
                 assert desk.get(baseline.url(route)).status_code == 200
         return len(captured)
 
+    queries()  # The release is read once, and then remembered.
     before = queries()
     sit("P4", [RIGHT] * 6)
     sit("P5", [RIGHT] * 2)
