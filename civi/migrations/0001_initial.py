@@ -66,6 +66,9 @@ class Migration(migrations.Migration):
                 ('person', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='memberships', to=settings.AUTH_USER_MODEL)),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='members', to='civi.study')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('study', 'person'), name='member_once_per_study')],
+            },
         ),
         migrations.CreateModel(
             name='Link',
@@ -81,6 +84,9 @@ class Migration(migrations.Migration):
                 ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
                 ('study', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='invitations', to='civi.study')),
             ],
+            options={
+                'constraints': [models.CheckConstraint(condition=models.Q(('purpose', 'setup'), models.Q(('purpose', 'invitation'), ('study__isnull', False)), models.Q(('person__isnull', False), ('purpose', 'reset')), _connector='OR'), name='link_names_its_object')],
+            },
         ),
         migrations.CreateModel(
             name='Job',
@@ -101,6 +107,9 @@ class Migration(migrations.Migration):
                 ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='jobs', to='civi.study')),
             ],
+            options={
+                'indexes': [models.Index(fields=['state'], name='job_by_state')],
+            },
         ),
         migrations.CreateModel(
             name='AuditEvent',
@@ -130,25 +139,9 @@ class Migration(migrations.Migration):
                 ('error', models.TextField(blank=True)),
                 ('job', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='tasks', to='civi.job')),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name='member',
-            constraint=models.UniqueConstraint(fields=('study', 'person'), name='member_once_per_study'),
-        ),
-        migrations.AddConstraint(
-            model_name='link',
-            constraint=models.CheckConstraint(condition=models.Q(('purpose', 'setup'), models.Q(('purpose', 'invitation'), ('study__isnull', False)), models.Q(('person__isnull', False), ('purpose', 'reset')), _connector='OR'), name='link_names_its_object'),
-        ),
-        migrations.AddIndex(
-            model_name='job',
-            index=models.Index(fields=['state'], name='job_by_state'),
-        ),
-        migrations.AddIndex(
-            model_name='task',
-            index=models.Index(fields=['job', 'state', 'available_at', 'id'], name='task_queue'),
-        ),
-        migrations.AddConstraint(
-            model_name='task',
-            constraint=models.UniqueConstraint(condition=models.Q(('state', 'done'), _negated=True), fields=('kind', 'part', 'item'), name='task_open_once'),
+            options={
+                'indexes': [models.Index(fields=['job', 'state', 'available_at', 'id'], name='task_queue')],
+                'constraints': [models.UniqueConstraint(condition=models.Q(('state', 'done'), _negated=True), fields=('kind', 'part', 'item'), name='task_open_once')],
+            },
         ),
     ]

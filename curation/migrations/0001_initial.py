@@ -13,22 +13,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Snapshot',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.PositiveIntegerField()),
-                ('method', models.CharField(choices=[('fetch', 'Fetched'), ('file', 'Saved file'), ('text', 'Pasted or imported text'), ('browser', 'Sent from a browser'), ('exa', "Exa's copy")], max_length=10)),
-                ('final_url', models.TextField(help_text='Where redirects led.')),
-                ('sha256', models.CharField(help_text='Of the text.', max_length=64)),
-                ('words', models.PositiveIntegerField()),
-                ('taken_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('title', models.TextField(blank=True)),
-                ('signals', models.JSONField(default=dict, help_text="Evidence for curators' hints.")),
-                ('structure', models.JSONField(default=list)),
-                ('text', models.TextField()),
-            ],
-        ),
-        migrations.CreateModel(
             name='Jurisdiction',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -39,6 +23,9 @@ class Migration(migrations.Migration):
                 ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='children', to='curation.jurisdiction')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='jurisdictions', to='civi.study')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(condition=models.Q(('parent', None)), fields=('study', 'key'), name='country_once_per_study'), models.UniqueConstraint(fields=('parent', 'level', 'key'), name='jurisdiction_once_per_parent'), models.CheckConstraint(condition=models.Q(models.Q(('level', 'federal'), ('parent', None)), models.Q(('level__in', ['state', 'local']), ('parent__isnull', False)), _connector='OR'), name='only_countries_lack_a_parent')],
+            },
         ),
         migrations.CreateModel(
             name='Institution',
@@ -50,6 +37,9 @@ class Migration(migrations.Migration):
                 ('domains', models.JSONField(default=list, help_text="Its jurisdiction's, for as long as it answers for a cell.")),
                 ('jurisdiction', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='institutions', to='curation.jurisdiction')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('jurisdiction', 'key'), name='institution_once_per_jurisdiction')],
+            },
         ),
         migrations.CreateModel(
             name='DomainRule',
@@ -61,6 +51,9 @@ class Migration(migrations.Migration):
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='domain_rules', to='civi.study')),
                 ('jurisdiction', models.ForeignKey(help_text='None: not government.', null=True, on_delete=django.db.models.deletion.PROTECT, to='curation.jurisdiction')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('study', 'host', 'jurisdiction', 'origin'), name='domain_rule_once'), models.UniqueConstraint(condition=models.Q(('jurisdiction', None)), fields=('study', 'host', 'origin'), name='domain_disowned_once')],
+            },
         ),
         migrations.CreateModel(
             name='Cell',
@@ -75,6 +68,22 @@ class Migration(migrations.Migration):
                 ('bodies', models.ManyToManyField(help_text='Those recorded as responsible.', related_name='cells', to='curation.institution')),
                 ('country', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.jurisdiction')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('country', 'level', 'division'), name='cell_once')],
+            },
+        ),
+        migrations.CreateModel(
+            name='SignOff',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('signed_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('cell', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sign_offs', to='curation.cell')),
+                ('curator', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('cell', 'curator'), name='sign_off_once_per_curator')],
+            },
         ),
         migrations.CreateModel(
             name='Page',
@@ -97,16 +106,31 @@ class Migration(migrations.Migration):
                 ('institution', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='pages', to='curation.institution')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='pages', to='civi.study')),
             ],
+            options={
+                'indexes': [models.Index(fields=['study', 'status'], name='page_by_status'), models.Index(fields=['study', 'final_key'], name='page_by_redirect')],
+                'constraints': [models.UniqueConstraint(fields=('study', 'key'), name='page_once_per_study')],
+            },
         ),
         migrations.CreateModel(
-            name='SignOff',
+            name='Snapshot',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('fingerprint', models.CharField(max_length=64)),
-                ('signed_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('cell', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sign_offs', to='curation.cell')),
-                ('curator', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('version', models.PositiveIntegerField()),
+                ('method', models.CharField(choices=[('fetch', 'Fetched'), ('file', 'Saved file'), ('text', 'Pasted or imported text'), ('browser', 'Sent from a browser'), ('exa', "Exa's copy")], max_length=10)),
+                ('final_url', models.TextField(help_text='Where redirects led.')),
+                ('sha256', models.CharField(help_text='Of the text.', max_length=64)),
+                ('words', models.PositiveIntegerField()),
+                ('taken_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('title', models.TextField(blank=True)),
+                ('signals', models.JSONField(default=dict, help_text="Evidence for curators' hints.")),
+                ('structure', models.JSONField(default=list)),
+                ('text', models.TextField()),
+                ('page', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='snapshots', to='curation.page')),
+                ('taken_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('page', 'version'), name='snapshot_version_once')],
+            },
         ),
         migrations.CreateModel(
             name='SnapshotBody',
@@ -115,21 +139,6 @@ class Migration(migrations.Migration):
                 ('links', models.JSONField(default=list)),
                 ('compressed', models.BinaryField()),
             ],
-        ),
-        migrations.AddField(
-            model_name='snapshot',
-            name='page',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='snapshots', to='curation.page'),
-        ),
-        migrations.AddField(
-            model_name='snapshot',
-            name='taken_by',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member'),
-        ),
-        migrations.AddField(
-            model_name='page',
-            name='snapshot',
-            field=models.ForeignKey(help_text='The latest.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.snapshot'),
         ),
         migrations.CreateModel(
             name='Opinion',
@@ -147,6 +156,9 @@ class Migration(migrations.Migration):
                 ('page', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='opinions', to='curation.page')),
                 ('snapshot', models.ForeignKey(help_text='The one on screen.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.snapshot')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('page', 'curator'), name='opinion_once_per_curator'), models.CheckConstraint(condition=models.Q(models.Q(('choice', 'selected'), _negated=True), models.Q(('authoritative', True), ('authoritative__isnull', False), ('relevant', True), ('relevant__isnull', False), ('substantive', True), ('substantive__isnull', False), ('unrestricted', True), ('unrestricted__isnull', False)), _connector='OR'), name='selecting_needs_every_criterion')],
+            },
         ),
         migrations.CreateModel(
             name='TextBand',
@@ -156,6 +168,9 @@ class Migration(migrations.Migration):
                 ('page', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='curation.page')),
                 ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='civi.study')),
             ],
+            options={
+                'indexes': [models.Index(fields=['study', 'value'], name='band_lookup')],
+            },
         ),
         migrations.CreateModel(
             name='Twin',
@@ -166,73 +181,17 @@ class Migration(migrations.Migration):
                 ('page', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='twins', to='curation.page')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='civi.study')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('page', 'other'), name='twin_once')],
+            },
         ),
-        migrations.AddConstraint(
-            model_name='jurisdiction',
-            constraint=models.UniqueConstraint(condition=models.Q(('parent', None)), fields=('study', 'key'), name='country_once_per_study'),
-        ),
-        migrations.AddConstraint(
-            model_name='jurisdiction',
-            constraint=models.UniqueConstraint(fields=('parent', 'level', 'key'), name='jurisdiction_once_per_parent'),
-        ),
-        migrations.AddConstraint(
-            model_name='jurisdiction',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('level', 'federal'), ('parent', None)), models.Q(('level__in', ['state', 'local']), ('parent__isnull', False)), _connector='OR'), name='only_countries_lack_a_parent'),
-        ),
-        migrations.AddConstraint(
-            model_name='institution',
-            constraint=models.UniqueConstraint(fields=('jurisdiction', 'key'), name='institution_once_per_jurisdiction'),
-        ),
-        migrations.AddConstraint(
-            model_name='domainrule',
-            constraint=models.UniqueConstraint(fields=('study', 'host', 'jurisdiction', 'origin'), name='domain_rule_once'),
-        ),
-        migrations.AddConstraint(
-            model_name='domainrule',
-            constraint=models.UniqueConstraint(condition=models.Q(('jurisdiction', None)), fields=('study', 'host', 'origin'), name='domain_disowned_once'),
-        ),
-        migrations.AddConstraint(
-            model_name='cell',
-            constraint=models.UniqueConstraint(fields=('country', 'level', 'division'), name='cell_once'),
-        ),
-        migrations.AddConstraint(
-            model_name='signoff',
-            constraint=models.UniqueConstraint(fields=('cell', 'curator'), name='sign_off_once_per_curator'),
-        ),
-        migrations.AddConstraint(
-            model_name='snapshot',
-            constraint=models.UniqueConstraint(fields=('page', 'version'), name='snapshot_version_once'),
+        migrations.AddField(
+            model_name='page',
+            name='snapshot',
+            field=models.ForeignKey(help_text='The latest.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.snapshot'),
         ),
         migrations.AddIndex(
             model_name='page',
             index=models.Index(fields=['cell', 'status', 'snapshot', 'institution', 'problem'], name='page_tally'),
-        ),
-        migrations.AddIndex(
-            model_name='page',
-            index=models.Index(fields=['study', 'status'], name='page_by_status'),
-        ),
-        migrations.AddIndex(
-            model_name='page',
-            index=models.Index(fields=['study', 'final_key'], name='page_by_redirect'),
-        ),
-        migrations.AddConstraint(
-            model_name='page',
-            constraint=models.UniqueConstraint(fields=('study', 'key'), name='page_once_per_study'),
-        ),
-        migrations.AddConstraint(
-            model_name='opinion',
-            constraint=models.UniqueConstraint(fields=('page', 'curator'), name='opinion_once_per_curator'),
-        ),
-        migrations.AddConstraint(
-            model_name='opinion',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('choice', 'selected'), _negated=True), models.Q(('authoritative', True), ('authoritative__isnull', False), ('relevant', True), ('relevant__isnull', False), ('substantive', True), ('substantive__isnull', False), ('unrestricted', True), ('unrestricted__isnull', False)), _connector='OR'), name='selecting_needs_every_criterion'),
-        ),
-        migrations.AddIndex(
-            model_name='textband',
-            index=models.Index(fields=['study', 'value'], name='band_lookup'),
-        ),
-        migrations.AddConstraint(
-            model_name='twin',
-            constraint=models.UniqueConstraint(fields=('page', 'other'), name='twin_once'),
         ),
     ]

@@ -67,6 +67,10 @@ class Migration(migrations.Migration):
                 ('snapshot', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='curation.snapshot')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='questions', to='civi.study')),
             ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('validated_elsewhere', True)), fields=['study'], name='validated_elsewhere')],
+                'constraints': [models.UniqueConstraint(fields=('jurisdiction', 'code', 'revision'), name='question_id_once_per_jurisdiction'), models.CheckConstraint(condition=models.Q(models.Q(('revises', None), ('revision', 1)), models.Q(('revises__isnull', False), ('revision__gt', 1)), _connector='OR'), name='later_revisions_name_the_earlier'), models.CheckConstraint(condition=models.Q(('answer', ''), ('dropped', ''), _negated=True), name='kept_question_has_an_answer')],
+            },
         ),
         migrations.CreateModel(
             name='Drift',
@@ -78,6 +82,9 @@ class Migration(migrations.Migration):
                 ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='curation.snapshot')),
                 ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='drifts', to='validation.question')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('question', 'snapshot'), name='drift_once_per_version'), models.CheckConstraint(condition=models.Q(('confirmed_by', None), ('confirmed_at__isnull', False), _connector='OR'), name='confirmation_has_a_time')],
+            },
         ),
         migrations.CreateModel(
             name='RecheckSchedule',
@@ -91,32 +98,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name='Release',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=120)),
-                ('content_hash', models.CharField(max_length=64)),
-                ('size', models.PositiveIntegerField()),
-                ('frozen_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('frozen_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='releases', to='civi.study')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='ReleasedQuestion',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('jurisdiction_name', models.TextField(help_text='As models and participants are told it, whatever is renamed later.')),
-                ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='validation.question')),
-                ('release', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='items', to='validation.release')),
-            ],
-        ),
-        migrations.AddField(
-            model_name='release',
-            name='questions',
-            field=models.ManyToManyField(related_name='releases', through='validation.ReleasedQuestion', to='validation.question'),
-        ),
-        migrations.CreateModel(
             name='Share',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -126,6 +107,9 @@ class Migration(migrations.Migration):
                 ('cell', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='curation.cell')),
                 ('validator', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='shares', to='civi.member')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('validator', 'cell'), name='share_once_per_cell'), models.CheckConstraint(condition=models.Q(('handed_in__lte', models.F('judged')), ('judged__lte', models.F('assigned'))), name='share_counts_ordered')],
+            },
         ),
         migrations.CreateModel(
             name='Assignment',
@@ -137,6 +121,10 @@ class Migration(migrations.Migration):
                 ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='assignments', to='validation.question')),
                 ('share', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='validation.share')),
             ],
+            options={
+                'indexes': [models.Index(fields=['share', 'page', 'question'], name='queue_order')],
+                'constraints': [models.UniqueConstraint(fields=('question', 'share'), name='question_once_per_share')],
+            },
         ),
         migrations.CreateModel(
             name='Verdict',
@@ -154,6 +142,10 @@ class Migration(migrations.Migration):
                 ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='validation.question')),
                 ('validator', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='verdicts', to='civi.member')),
             ],
+            options={
+                'indexes': [models.Index(fields=['validator', 'id'], name='verdicts_in_order_given'), models.Index(condition=models.Q(('seconds', None)), fields=['validator'], name='verdicts_given_elsewhere')],
+                'constraints': [models.UniqueConstraint(fields=('question', 'validator'), name='verdict_once_per_validator'), models.UniqueConstraint(fields=('question', 'seat'), name='verdict_once_per_seat'), models.CheckConstraint(condition=models.Q(('seat__in', [1, 2])), name='verdict_in_seat_1_or_2')],
+            },
         ),
         migrations.CreateModel(
             name='Prompt',
@@ -169,72 +161,36 @@ class Migration(migrations.Migration):
                 'constraints': [models.UniqueConstraint(fields=('study', 'version'), name='prompt_version_once')],
             },
         ),
-        migrations.AddIndex(
-            model_name='question',
-            index=models.Index(condition=models.Q(('validated_elsewhere', True)), fields=['study'], name='validated_elsewhere'),
+        migrations.CreateModel(
+            name='Release',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=120)),
+                ('content_hash', models.CharField(max_length=64)),
+                ('size', models.PositiveIntegerField()),
+                ('frozen_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('frozen_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='civi.member')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='releases', to='civi.study')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('study', 'name'), name='release_name_once_per_study')],
+            },
         ),
-        migrations.AddConstraint(
-            model_name='question',
-            constraint=models.UniqueConstraint(fields=('jurisdiction', 'code', 'revision'), name='question_id_once_per_jurisdiction'),
+        migrations.CreateModel(
+            name='ReleasedQuestion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('jurisdiction_name', models.TextField(help_text='As models and participants are told it, whatever is renamed later.')),
+                ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='validation.question')),
+                ('release', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='items', to='validation.release')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('release', 'question'), name='question_once_per_release')],
+            },
         ),
-        migrations.AddConstraint(
-            model_name='question',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('revises', None), ('revision', 1)), models.Q(('revises__isnull', False), ('revision__gt', 1)), _connector='OR'), name='later_revisions_name_the_earlier'),
-        ),
-        migrations.AddConstraint(
-            model_name='question',
-            constraint=models.CheckConstraint(condition=models.Q(('answer', ''), ('dropped', ''), _negated=True), name='kept_question_has_an_answer'),
-        ),
-        migrations.AddConstraint(
-            model_name='drift',
-            constraint=models.UniqueConstraint(fields=('question', 'snapshot'), name='drift_once_per_version'),
-        ),
-        migrations.AddConstraint(
-            model_name='drift',
-            constraint=models.CheckConstraint(condition=models.Q(('confirmed_by', None), ('confirmed_at__isnull', False), _connector='OR'), name='confirmation_has_a_time'),
-        ),
-        migrations.AddConstraint(
-            model_name='releasedquestion',
-            constraint=models.UniqueConstraint(fields=('release', 'question'), name='question_once_per_release'),
-        ),
-        migrations.AddConstraint(
+        migrations.AddField(
             model_name='release',
-            constraint=models.UniqueConstraint(fields=('study', 'name'), name='release_name_once_per_study'),
-        ),
-        migrations.AddConstraint(
-            model_name='share',
-            constraint=models.UniqueConstraint(fields=('validator', 'cell'), name='share_once_per_cell'),
-        ),
-        migrations.AddConstraint(
-            model_name='share',
-            constraint=models.CheckConstraint(condition=models.Q(('handed_in__lte', models.F('judged')), ('judged__lte', models.F('assigned'))), name='share_counts_ordered'),
-        ),
-        migrations.AddIndex(
-            model_name='assignment',
-            index=models.Index(fields=['share', 'page', 'question'], name='queue_order'),
-        ),
-        migrations.AddConstraint(
-            model_name='assignment',
-            constraint=models.UniqueConstraint(fields=('question', 'share'), name='question_once_per_share'),
-        ),
-        migrations.AddIndex(
-            model_name='verdict',
-            index=models.Index(fields=['validator', 'id'], name='verdicts_in_order_given'),
-        ),
-        migrations.AddIndex(
-            model_name='verdict',
-            index=models.Index(condition=models.Q(('seconds', None)), fields=['validator'], name='verdicts_given_elsewhere'),
-        ),
-        migrations.AddConstraint(
-            model_name='verdict',
-            constraint=models.UniqueConstraint(fields=('question', 'validator'), name='verdict_once_per_validator'),
-        ),
-        migrations.AddConstraint(
-            model_name='verdict',
-            constraint=models.UniqueConstraint(fields=('question', 'seat'), name='verdict_once_per_seat'),
-        ),
-        migrations.AddConstraint(
-            model_name='verdict',
-            constraint=models.CheckConstraint(condition=models.Q(('seat__in', [1, 2])), name='verdict_in_seat_1_or_2'),
+            name='questions',
+            field=models.ManyToManyField(related_name='releases', through='validation.ReleasedQuestion', to='validation.question'),
         ),
     ]

@@ -27,6 +27,9 @@ class Migration(migrations.Migration):
                 ('release', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='baselines', to='validation.release')),
                 ('subset', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='baselines', to='evaluation.subset')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('release', 'name', 'imported'), name='baseline_name_once_per_release')],
+            },
         ),
         migrations.CreateModel(
             name='Briefing',
@@ -43,6 +46,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'get_latest_by': 'version',
+                'constraints': [models.UniqueConstraint(fields=('baseline', 'version'), name='briefing_version_once')],
             },
         ),
         migrations.CreateModel(
@@ -62,6 +66,9 @@ class Migration(migrations.Migration):
                 ('baseline', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='participants', to='baseline.baseline')),
                 ('briefing', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='participants', to='baseline.briefing')),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('baseline', 'pseudonym'), name='pseudonym_once_per_baseline'), models.UniqueConstraint(fields=('baseline', 'code'), name='participant_code_once_per_baseline'), models.CheckConstraint(condition=models.Q(models.Q(('briefing', None), ('consented_at', None)), models.Q(('briefing__isnull', False), ('consented_at__isnull', False)), _connector='OR'), name='consent_names_its_version')],
+            },
         ),
         migrations.CreateModel(
             name='Response',
@@ -77,33 +84,8 @@ class Migration(migrations.Migration):
                 ('participant', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='responses', to='baseline.participant')),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='human_responses', to='validation.question')),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name='baseline',
-            constraint=models.UniqueConstraint(fields=('release', 'name', 'imported'), name='baseline_name_once_per_release'),
-        ),
-        migrations.AddConstraint(
-            model_name='briefing',
-            constraint=models.UniqueConstraint(fields=('baseline', 'version'), name='briefing_version_once'),
-        ),
-        migrations.AddConstraint(
-            model_name='participant',
-            constraint=models.UniqueConstraint(fields=('baseline', 'pseudonym'), name='pseudonym_once_per_baseline'),
-        ),
-        migrations.AddConstraint(
-            model_name='participant',
-            constraint=models.UniqueConstraint(fields=('baseline', 'code'), name='participant_code_once_per_baseline'),
-        ),
-        migrations.AddConstraint(
-            model_name='participant',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('briefing', None), ('consented_at', None)), models.Q(('briefing__isnull', False), ('consented_at__isnull', False)), _connector='OR'), name='consent_names_its_version'),
-        ),
-        migrations.AddConstraint(
-            model_name='response',
-            constraint=models.UniqueConstraint(fields=('participant', 'question'), name='response_once_per_participant'),
-        ),
-        migrations.AddConstraint(
-            model_name='response',
-            constraint=models.CheckConstraint(condition=models.Q(('handed_in', True), ('letters', ''), _negated=True), name='handed_in_response_has_letters'),
+            options={
+                'constraints': [models.UniqueConstraint(fields=('participant', 'question'), name='response_once_per_participant'), models.CheckConstraint(condition=models.Q(('handed_in', True), ('letters', ''), _negated=True), name='handed_in_response_has_letters')],
+            },
         ),
     ]
