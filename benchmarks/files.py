@@ -1,5 +1,6 @@
 """Importing the paper's number of questions and ten times that, results for ten models, and taking it all out again."""
 
+import json
 import resource
 import sqlite3
 import subprocess
@@ -17,7 +18,7 @@ from benchmarks import standin
 from civi.strata import DIVISIONS, PAPER_DIVISIONS
 from tests import made_up_files as made
 
-QUESTIONS = 4354
+QUESTIONS, PAGES = 4354, 576
 LAYERS = list(product(["australia", "canada", "united_states"], ["federal", "state", "municipal"]))
 STATES = {"australia": "victoria", "canada": "ontario", "united_states": "texas"}
 
@@ -105,6 +106,10 @@ def main() -> None:
     timed("Export them as xlsx", "export", "answers", "--output", DATA_DIR / "answers.xlsx", *study)
     timed("Export their bundle", "export", "bundle", "--output", DATA_DIR / "bundle.zip", *study)
     timed("Verify it", "verify", DATA_DIR / "bundle.zip")
+    pages, place = DATA_DIR / "pages.jsonl", {"country": "Canada", "level": "federal", "cofog": "04"}
+    rows = ({"url": f"https://canada.ca/{page}", "text": standin.prose(page, 1000), **place} for page in range(PAGES))
+    pages.write_text("\n".join(map(json.dumps, rows)))
+    timed(f"Import {PAGES} pages of 1,000 words", "import", pages, "--study", "Pages")
     larger = workbooks(DATA_DIR / "larger", QUESTIONS * 10)
     timed(f"Import {QUESTIONS * 10:,} questions from nine workbooks", "import", larger, "--study", "Ten", at_most=30)
 

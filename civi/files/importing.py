@@ -57,7 +57,7 @@ def import_contents(
     with transaction.atomic():
         pk = (study if isinstance(study, Study) else _study_for(study)).pk
         # A copy of its own, so that a grid widened and then rolled back is not left on the caller's.
-        locked = Study.objects.select_for_update(no_key=True).get(pk=pk)
+        locked = Study.lock(pk)
         batch = Batch(locked, by, validated, *default_place, models or {}, release, notes=list(contents.notes))
         for _, store, records in sorted(steps, key=lambda step: step[0]):
             store(batch, records)
