@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/python -m pip install
 
-.PHONY: run test check
+.PHONY: run test check install
 
 run: .venv/run-installed
 	$(BIN)/civi serve $(ARGS)
@@ -16,13 +17,15 @@ check: .venv/test-installed
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
+install: .venv/test-installed
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/run-installed: pyproject.toml requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable .
+	$(INSTALL) --quiet --constraint requirements.txt --editable .
 	touch $@
 
 .venv/test-installed: pyproject.toml requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable ".[dev]"
+	$(INSTALL) --quiet --constraint requirements.txt --editable ".[dev]"
 	touch $@ .venv/run-installed

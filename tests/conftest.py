@@ -37,11 +37,12 @@ def pytest_collection_modifyitems(config, items):
     def uses_database(item):
         return {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
 
-    def tests_the_browser(item):
-        return "browser" in item.fixturenames and not item.get_closest_marker("every_database")
+    def once_is_enough(item):
+        in_browser = "browser" in item.fixturenames and not item.get_closest_marker("every_database")
+        return in_browser or item.get_closest_marker("one_database")
 
     if config.getoption("--database-only"):
-        items[:] = [item for item in items if uses_database(item) and not tests_the_browser(item)]
+        items[:] = [item for item in items if uses_database(item) and not once_is_enough(item)]
 
 
 def pytest_sessionfinish(session):

@@ -78,7 +78,7 @@ def make_run(release, model, outcomes, *, condition="agentic", answers=None, **f
 
 
 def add_answers(run, outcomes, *, cited=lambda place: [], reply="Answer: C, H", **columns):
-    """`reply` is a text, or a function from a question's place to one."""
+    """`reply` is a text, or a function from a question's place to one. With none, the answers get no traces."""
     questions = ids_in(run.questions())
     given = {pk: (at, mark) for at, (pk, mark) in enumerate(zip(questions, outcomes, strict=False)) if mark != "."}
     pages = dict(run.questions().values_list("pk", "page__url"))
@@ -96,7 +96,7 @@ def add_answers(run, outcomes, *, cited=lambda place: [], reply="Answer: C, H", 
     )
     answers = {question: pk for question, pk in run.answers.values_list("question", "pk") if question in given}
     replies = [(pk, reply(given[question][0]) if callable(reply) else reply) for question, pk in answers.items()]
-    _insert(Trace, {"packed": pack({"retrieved": []})}, ["answer", "reply"], replies)
+    _insert(Trace, {"packed": pack({"retrieved": []})}, ["answer", "reply"], replies if reply else [])
     diagnose(run, "".join(mark if mark in "BRGC" else "." for mark in outcomes), reply=reply)
 
 

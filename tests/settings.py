@@ -14,6 +14,7 @@ atexit.register(shutil.rmtree, _data, ignore_errors=True)
 os.environ.update(
     dict.fromkeys(["CIVI_LLM_API_KEY", "OPENROUTER_API_KEY", "EXA_API_KEY", "CIVI_PUBLIC_URL"], ""),
     CIVI_DATA_DIR=_data,
+    OPENBLAS_NUM_THREADS="1",
     CIVI_LLM_BASE_URL="",
     CIVI_SEARCH_RATE="0",
     CIVI_FETCH_ALLOW_HOSTS="127.0.0.1",

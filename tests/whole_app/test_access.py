@@ -1,5 +1,6 @@
 """Every route, as every kind of visitor. A new route fails here until it has a line in RULES."""
 
+import pytest
 from django.db import transaction
 from django.test import Client
 
@@ -72,6 +73,7 @@ def turned_away(response, visitor):
     return to_sign_in or response.status_code in (401, 403) or (visitor == "outsider" and response.status_code == 404)
 
 
+@pytest.mark.one_database
 def test_every_route_lets_in_exactly_those_it_should(world):
     clients = {role: factories.client_for(member) for role, member in world.members.items()}
     clients["outsider"] = factories.client_for(factories.make_member(factories.make_study(), *MEMBERS))

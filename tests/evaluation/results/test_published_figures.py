@@ -17,6 +17,7 @@ TABLE_7 = [
     (78.54, 78.05, 78.54), (73.66, 72.44, 74.39), (69.02, 68.29, 68.29), (63.90, 64.88, 62.20), (61.71, 63.41, 60.49),
     (59.27, 61.22, 61.46), (58.54, 59.27, 57.56), (56.59, 53.66, 57.07), (49.27, 52.00, 50.49), (44.63, 43.17, 46.10),
 ]  # fmt: skip
+UNTRACED = {"reply": ""}
 
 
 def scoring(per_cent, questions, marks="+w"):
@@ -24,6 +25,7 @@ def scoring(per_cent, questions, marks="+w"):
     return marks[0] * right + marks[1] * (questions - right)
 
 
+@pytest.mark.one_database
 def test_tables_2_and_3(study):
     release = make_questions(study, QUESTIONS, per_page=120)
     thousand = make_subset(release, range(1000))
@@ -34,7 +36,7 @@ def test_tables_2_and_3(study):
             outcomes = scoring(per_cent, size, "+w" if condition == "agentic" else "=n")
             if (number, condition) == (0, "agentic"):  # It skips search on 30.2%, and gets 68.4% of those right.
                 outcomes = scoring(68.4, 1237, "=n") + "+" * (2986 - 846) + "w" * 720
-            make_run(release, f"model-{number}", outcomes, condition=condition, subset=subset)
+            make_run(release, f"model-{number}", outcomes, condition=condition, subset=subset, answers=UNTRACED)
     scope = Scope(release)
 
     board = exhibit("leaderboard", scope).rows
@@ -55,11 +57,12 @@ def test_tables_2_and_3(study):
     assert (first["correct"], round(first["search_rate"], 3), round(first["delta_skip"], 3)) == (2986, 0.698, 0.080)
 
 
+@pytest.mark.one_database
 def test_table_7(study):
     release = make_questions(study, 410, per_page=50)
     for number, repeats in enumerate(TABLE_7):
         for repeat, per_cent in enumerate(repeats, 1):
-            make_run(release, f"model-{number}", scoring(per_cent, 410), repeat=repeat)
+            make_run(release, f"model-{number}", scoring(per_cent, 410), repeat=repeat, answers=UNTRACED)
 
     assert exhibit("stability", Scope(release)).finding == (
         "Between repeats, a model’s accuracy ranges over 2.2 points on average, and at most 3.4 points (model-7)."

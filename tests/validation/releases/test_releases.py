@@ -21,6 +21,7 @@ TABLE_4 = [
 PLACES = [("Australia", "Queensland", "Brisbane"), ("Canada", "Ontario", "Toronto"), ("United States", "Ohio", "Akron")]
 
 
+@pytest.mark.one_database
 def test_a_release_of_the_papers_size_shows_its_table_4(study, lead):
     for ((country, state, city), level), row in zip(product(PLACES, Level), TABLE_4, strict=True):
         names = PlaceNames(country, level, state=state * (level != "federal"), city=city * (level == "local"))
