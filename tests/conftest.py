@@ -8,6 +8,7 @@ from django.db import connection
 from django.test import TransactionTestCase
 
 from civi import frozen
+from civi.commands import CiviCommand
 from civi.jobs import lane
 from tests import factories
 from tests.browser import browser, open_page, site  # noqa: F401
@@ -33,6 +34,7 @@ def pytest_addoption(parser):
     parser.addoption("--database-only", action="store_true", help="leave out tests that no database could change")
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     def uses_database(item):
         return {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
@@ -41,6 +43,8 @@ def pytest_collection_modifyitems(config, items):
         in_browser = "browser" in item.fixturenames and not item.get_closest_marker("every_database")
         return in_browser or item.get_closest_marker("one_database")
 
+    # These wait long for leases and servers. Left to the end, they would keep the other workers idle.
+    items.sort(key=lambda item: item.path.parent.name != "processes")
     if config.getoption("--database-only"):
         items[:] = [item for item in items if uses_database(item) and not once_is_enough(item)]
 
@@ -82,8 +86,9 @@ def exa(settings):
 
 
 @pytest.fixture
-def civi(db):
+def civi(db, monkeypatch):
     """Runs a command and returns its standard output. A failure raises CommandError."""
+    monkeypatch.setattr(CiviCommand, "upgrades_database", False)  # The test database is up to date.
 
     def run(*arguments):
         output = io.StringIO()

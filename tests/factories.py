@@ -1,6 +1,8 @@
 """Small made-up studies, built with the product's own actions wherever there is one."""
 
 import itertools
+from contextlib import nullcontext
+from unittest.mock import patch
 
 from django.test import Client
 from django.utils import timezone
@@ -61,7 +63,9 @@ def make_page(study, *, level="local", place=None, division="04", url=None, text
         **{"title": "Parking permits", "status": Page.Status.SELECTED} | fields,
     )
     if text is not None:
-        store_snapshot(page=page, extracted=from_text(text, title=page.title), method=Snapshot.Method.TEXT)
+        # Pages with the usual text would all be twins, and finding that out is slow.
+        with patch("curation.snapshots.find_twins") if text is TEXT else nullcontext():
+            store_snapshot(page=page, extracted=from_text(text, title=page.title), method=Snapshot.Method.TEXT)
     return page
 
 

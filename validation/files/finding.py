@@ -81,7 +81,7 @@ class QuestionFinder:
         return found[0] if found else None
 
     def _named(self, questions: list[Question]) -> str:
-        return "; ".join(spelt_out(self._places[question.jurisdiction_id][:3]) for question in questions[:5])
+        return "; ".join(sorted(spelt_out(self._places[question.jurisdiction_id][:3]) for question in questions)[:5])
 
     def _may_mean(self, row: Row, jurisdiction_id: int) -> bool:
         place = self._places[jurisdiction_id]

@@ -81,7 +81,7 @@ def test_place_columns_tell_the_same_id_apart(study, question, load):
     namesake = make_question(make_page(study, level="state"), code="q1")
     with pytest.raises(CommandError, match="several jurisdictions"):
         load("q1,A,1,1,1,1")
-    with pytest.raises(CommandError, match="not in this row’s place, but in: Toronto, Ontario, Canada; Ontario"):
+    with pytest.raises(CommandError, match="not in this row’s place, but in: Ontario, Canada; Toronto, Ontario"):
         load("q1,A,1,1,1,1,federal", header=HEADER + ",level")
     load("q1,A,0,1,1,1,provincial", "q1,A,1,1,1,1,municipal", header=HEADER + ",level")
     assert (namesake.verdicts.get().flags, question.verdicts.get().flags) == (["source_derivability"], [])
