@@ -1,6 +1,7 @@
 """What earlier versions stored must open in this one. Never change or remove a file in tests/stored.
 
-Each backup is of the demo study, and has beside it the rows that it held and the report that its version gave.
+Each backup is of the demo study, and has beside it the rows that it held and the report that its version gave. The
+participants in 0.1 are made up too. 0.1.dev has only each app's first migration.
 """
 
 import json
