@@ -104,7 +104,7 @@ def test_the_explorer_filters_and_searches(study, client, results):
 
 def test_the_explorer_s_queries_do_not_grow_with_its_rows(study, client, results, django_assert_max_num_queries):
     client.get(study.url("dashboards:explorer"))
-    with django_assert_max_num_queries(11):
+    with django_assert_max_num_queries(10):
         client.get(study.url("dashboards:explorer"))
 
 
