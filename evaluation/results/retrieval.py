@@ -34,16 +34,16 @@ def gold_pages(release: Release) -> GoldPages:
     return remembered(("gold pages", release.pk), version, read, lambda gold: gold.digests.nbytes)
 
 
-def found_and_missed(run: RunFacts, gold: GoldPages) -> tuple[Array, Array]:
-    """An answer without any result on record is neither: a file may have left its results out."""
+def retrieval_marks(run: RunFacts, gold: GoldPages) -> dict[str, Array]:
+    """An answer without any result on record has neither mark: a file may have left its results out."""
 
-    def judge() -> tuple[Array, Array]:
+    def judge() -> dict[str, Array]:
         rows = list(run.run.answers.filter(searched=True).values_list("question", "retrieved_pages"))
         places = run.questions.ids.searchsorted([question for question, _ in rows])
         places = places.repeat([len(pages) // DIGEST_BYTES for _, pages in rows])
         is_gold = (gold.digests[places] == _numbers(b"".join(pages for _, pages in rows))[:, None]).any(axis=1)
         found, shown = (run.questions.among(run.questions.ids[at]) for at in (places[is_gold], places))
-        return found, shown & ~found
+        return {"gold_found": found, "gold_missed": shown & ~found}
 
     version = run.run.created_at, run.scored, gold.version
-    return remembered(("retrieval", run.run.pk), version, judge, lambda both: 2 * both[0].nbytes)
+    return remembered(("retrieval", run.run.pk), version, judge, lambda _: 2 * len(run.questions.ids))

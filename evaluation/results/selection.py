@@ -15,7 +15,7 @@ from evaluation.results.exhibits.wording import MODE_LABELS
 from evaluation.results.facts import Array, RunFacts
 from evaluation.results.memo import remembered
 from evaluation.results.reply_search import Phrase
-from evaluation.results.retrieval import found_and_missed
+from evaluation.results.retrieval import retrieval_marks
 from evaluation.results.scope import Scope
 
 MAX_SEARCH = 200
@@ -131,7 +131,7 @@ class Selection:
 
     def _marked(self, run: RunFacts, mark: str) -> Array:
         if mark in ("gold_found", "gold_missed"):
-            return found_and_missed(run, self.scope.gold_pages)[mark == "gold_missed"]
+            return retrieval_marks(run, self.scope.gold_pages)[mark]
         return citing(run) if mark == "cites" else run[mark]
 
     def _in_questions(self) -> Array:

@@ -74,7 +74,8 @@ def as_file(drawing: Drawing, description: str, format: str) -> bytes:
 
     inches = PRINTED_INCHES / WIDTH
     points, file = 72 * inches, io.BytesIO()
-    fonts = [font for font in FONTS if font in get_font_names()]
+    installed = get_font_names()
+    fonts = [font for font in FONTS if font in installed]
     # Publishers refuse the Type 3 fonts that Matplotlib embeds by default.
     style: Any = {"pdf.fonttype": 42, "font.family": fonts, "lines.scale_dashes": False, "text.usetex": False}
     with _matplotlib_lock, rc_context(style):

@@ -11,7 +11,7 @@ from evaluation.results.exhibit import Entry, Exhibit, of_count, of_parts, of_ra
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_AGENTIC, WILSON, shortened
 from evaluation.results.facts import Array, RunFacts
 from evaluation.results.metrics import Rate
-from evaluation.results.retrieval import found_and_missed
+from evaluation.results.retrieval import retrieval_marks
 from evaluation.results.scope import Scope
 
 ROWS_SHOWN = 30
@@ -91,7 +91,7 @@ def _no_misses(scope: Scope, runs: list[RunFacts]) -> str:
 
 
 def _missed(scope: Scope, run: RunFacts) -> Array:
-    return found_and_missed(run, scope.gold_pages)[1]
+    return retrieval_marks(run, scope.gold_pages)["gold_missed"]
 
 
 def _misses(scope: Scope, runs: list[RunFacts], group: Array, within: Array) -> dict[int, _Misses]:
@@ -102,7 +102,7 @@ def _misses(scope: Scope, runs: list[RunFacts], group: Array, within: Array) -> 
     found, missed, wrong = (
         np.bincount(places, metrics.per_question(masks, within)).astype(int).tolist()
         for masks in (
-            (found_and_missed(run, scope.gold_pages)[0] for run in runs),
+            (retrieval_marks(run, scope.gold_pages)["gold_found"] for run in runs),
             (_missed(scope, run) for run in runs),
             (_missed(scope, run) & run["wrong"] for run in runs),
         )
