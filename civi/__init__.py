@@ -1,3 +1,5 @@
 """The foundation: studies, members, audit, jobs, clients, statistics and tables."""
 
-__version__ = "0.1.0"
+from civi import compat  # noqa: F401
+
+__version__ = "0.2.0"

@@ -11,7 +11,7 @@ class ServiceFault(Exception):
     cost: float | None = None  # Dollars that the failed call was charged all the same, where the service said so.
 
 
-class PassingFault(ServiceFault):
+class TransientFault(ServiceFault):
     """The same call may work later: an outage, a time-out, a rate limit."""
 
     def __init__(self, message: str, *, retry_after: float | None = None, throttled: bool = False) -> None:

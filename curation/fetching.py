@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from civi.clients.configured import page_fetcher
 from civi.clients.fetch_faults import FetchFailed
 from civi.clients.web import Fetched
-from civi.errors import ItemFault, PassingFault, ServiceFault
+from civi.errors import ItemFault, ServiceFault, TransientFault
 from civi.jobs.attempt import Attempt
 from civi.jobs.control import drop_tasks, start_job
 from civi.jobs.handlers import Handler
@@ -81,7 +81,7 @@ class FetchPages(Handler[tuple[Fetched, Extracted]]):
                 fetched = self.fetcher.get(url)
             except FetchFailed as failure:
                 if failure.passing:
-                    raise PassingFault(str(failure), retry_after=failure.retry_after) from failure
+                    raise TransientFault(str(failure), retry_after=failure.retry_after) from failure
                 turned_away = failure.reason in ("robots", "blocked")
                 raise Unreadable(str(failure), self.policies.evidence(url) if turned_away else {}) from failure
             restrictions = self.policies.evidence(fetched.final_url)

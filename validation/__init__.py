@@ -1,1 +1,3 @@
 """Questions: generation, checks, verdicts, agreement and releases."""
+
+import civi.compat  # noqa: F401

@@ -7,7 +7,7 @@ from exa_py import Exa
 
 from civi.clients import wire
 from civi.clients.transport import DeadlineClient
-from civi.errors import HaltingFault, ItemFault, PassingFault, ServiceFault
+from civi.errors import HaltingFault, ItemFault, ServiceFault, TransientFault
 
 
 class PooledExa(Exa):
@@ -30,10 +30,10 @@ class PooledExa(Exa):
         try:
             response = self.http.send(request)
         except httpx2.TimeoutException:
-            raise PassingFault(f"Exa did not answer in time (the limit is {self.timeout:g} seconds).") from None
+            raise TransientFault(f"Exa did not answer in time (the limit is {self.timeout:g} seconds).") from None
         except httpx2.HTTPError as error:
             cause = wire.quoted(str(error), key=self._key)
-            raise PassingFault(f"The connection to Exa failed. Check the network.{cause}") from None
+            raise TransientFault(f"The connection to Exa failed. Check the network.{cause}") from None
         reply = wire.read_object(response.content, key=self._key)
         if response.is_success and reply is not None and not reply.get("error"):
             return reply
@@ -51,11 +51,11 @@ def _fault_for(status: int, said: str, retry_after: float | None) -> ServiceFaul
     if 300 <= status < 400 or status in (404, 405, 407):
         return HaltingFault(f"Exa answered HTTP {status}. Check EXA_BASE_URL and any proxy.{said}")
     if status == 429:
-        return PassingFault(
+        return TransientFault(
             f"Exa is limiting requests. If this goes on, lower CIVI_SEARCH_RATE.{said}",
             retry_after=retry_after,
             throttled=True,
         )
     if 400 <= status < 500 and status not in (408, 409, 425):
         return ItemFault(f"Exa rejected this request (HTTP {status}).{said}")
-    return PassingFault(f"Exa gave no usable reply (HTTP {status}). Try again later.{said}", retry_after=retry_after)
+    return TransientFault(f"Exa gave no usable reply (HTTP {status}). Try again later.{said}", retry_after=retry_after)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from civi.clients import wire
 from civi.clients.llm_faults import fault_for
 from civi.clients.wire import as_amount, as_dict, as_list, as_text
-from civi.errors import HaltingFault, PassingFault, Refused, ServiceFault
+from civi.errors import HaltingFault, Refused, ServiceFault, TransientFault
 
 DEADLINE = 300.0
 _OPENROUTER_HEADERS = {"X-OpenRouter-Metadata": "enabled", "X-OpenRouter-Cache": "false", "X-Title": "CIVI"}
@@ -114,7 +114,7 @@ class ChatClient:
     def models(self) -> list[ModelInfo]:
         listed = self._exchange("/models", None, "its list of models").get("data")
         if not isinstance(listed, list):
-            raise PassingFault(f"{self.provider.name} sent no list of models. Type the model’s name instead.")
+            raise TransientFault(f"{self.provider.name} sent no list of models. Type the model’s name instead.")
         return [_model_info(entry) for entry in listed if as_text(as_dict(entry).get("id"))]
 
     def close(self) -> None:
@@ -134,10 +134,12 @@ class ChatClient:
         except openai.APIStatusError as error:
             response = error.response
         except openai.APITimeoutError:
-            raise PassingFault(f"{name} did not answer in time (the limit is {self._deadline:g} seconds).") from None
+            raise TransientFault(f"{name} did not answer in time (the limit is {self._deadline:g} seconds).") from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = wire.quoted(str(error.__cause__ or error), key=self._key)
-            raise PassingFault(f"The connection to {name} failed. Check its base URL and the network.{cause}") from None
+            raise TransientFault(
+                f"The connection to {name} failed. Check its base URL and the network.{cause}"
+            ) from None
 
         reply = wire.read_object(response.content, key=self._key)
         if not response.is_success or (reply and reply.get("error")):
@@ -153,7 +155,7 @@ class ChatClient:
             fault.cost = _cost(reply or {})
             raise fault
         if reply is None:
-            raise PassingFault(f"{name} sent a reply that is not JSON. If this goes on, check its base URL.")
+            raise TransientFault(f"{name} sent a reply that is not JSON. If this goes on, check its base URL.")
         return reply
 
     def _completion(self, reply: dict[str, Any], model: str, seconds: float) -> Completion:
@@ -168,7 +170,7 @@ class ChatClient:
         # Running out of tokens while thinking, or being filtered, is the model's own outcome. Other silence is not.
         silent = not text.strip() and not as_list(message.get("tool_calls"))
         if silent and finish_reason not in ("length", "content_filter"):
-            raise PassingFault(f"{self.provider.name} sent an empty reply from {model}. Try again later.")
+            raise TransientFault(f"{self.provider.name} sent an empty reply from {model}. Try again later.")
         usage = as_dict(reply.get("usage"))
         return Completion(
             message=message,

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from civi.clients.wire import as_amount, as_dict, as_text, quoted
-from civi.errors import HaltingFault, ItemFault, PassingFault, ServiceFault
+from civi.errors import HaltingFault, ItemFault, ServiceFault, TransientFault
 
 # One status covers faults of different reach, so the wording has to tell them apart.
 _TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|(prompt|input) is too long", re.I)
@@ -42,13 +42,13 @@ def fault_for(
             f"The credit at {provider}, or the key’s limit, is spent. Add credit or raise the limit, then resume.{said}"
         )
     if status == 429:
-        return PassingFault(f"{provider} is limiting requests.{said}", retry_after=retry_after, throttled=True)
+        return TransientFault(f"{provider} is limiting requests.{said}", retry_after=retry_after, throttled=True)
     if status == 413 or _TOO_LONG.search(signs):
         return ItemFault(f"The text is too long for {model}. Use a model with a longer context, or less text.{said}")
     if status < 500 and (_MODERATED.search(signs) or "flagged_input" in metadata):
         return ItemFault(f"The content filter at {provider} blocked this request.{said}")
     if availability.get("retryable") is True:
-        return PassingFault(f"{model} is unavailable at {provider} for now.{said}", retry_after=retry_after)
+        return TransientFault(f"{model} is unavailable at {provider} for now.{said}", retry_after=retry_after)
     if status == 404 or availability.get("retryable") is False or (status < 500 and _UNKNOWN_MODEL.search(signs)):
         return HaltingFault(
             f"{provider} cannot serve {model}. Check the model’s name, any pinned provider, the account’s privacy "
@@ -68,4 +68,4 @@ def fault_for(
     if 400 <= status < 500 and status not in (408, 409, 425, 499):
         return ItemFault(f"{provider} rejected this request (HTTP {status}).{said}")
     code = "" if status == 200 else f" (HTTP {status})"
-    return PassingFault(f"{provider} failed to answer{code}. Try again later.{said}", retry_after=retry_after)
+    return TransientFault(f"{provider} failed to answer{code}. Try again later.{said}", retry_after=retry_after)

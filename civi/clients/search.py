@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from civi.clients import wire
 from civi.clients.wire import as_amount, as_dict, as_list, as_text
-from civi.errors import HaltingFault, ItemFault, PassingFault
+from civi.errors import HaltingFault, ItemFault, TransientFault
 
 EXA_URL = "https://api.exa.ai"
 _LASTING_CRAWL_ERRORS = ("CRAWL_NOT_FOUND", "SOURCE_NOT_AVAILABLE", "UNSUPPORTED_URL")
@@ -71,7 +71,7 @@ class ExaSearch:
         status = as_dict(next(iter(as_list(reply.get("statuses"))), None))
         tag = as_text(as_dict(status.get("error")).get("tag"))
         lasting = tag in _LASTING_CRAWL_ERRORS or reply["results"]
-        fault = (ItemFault if lasting else PassingFault)(f"Exa has no text for {url}{f' ({tag})' if tag else ''}.")
+        fault = (ItemFault if lasting else TransientFault)(f"Exa has no text for {url}{f' ({tag})' if tag else ''}.")
         fault.cost = _cost(reply)
         raise fault
 
@@ -83,7 +83,7 @@ class ExaSearch:
         reply: Any = self._sdk.request(endpoint, body)
         results = reply.get("results")
         if not isinstance(results, list) or not all(as_text(as_dict(result).get("url")) for result in results):
-            fault = PassingFault("Exa sent a reply without usable results. If this goes on, check EXA_BASE_URL.")
+            fault = TransientFault("Exa sent a reply without usable results. If this goes on, check EXA_BASE_URL.")
             fault.cost = _cost(reply)
             raise fault
         return reply

@@ -13,7 +13,8 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from civi.errors import HaltingFault, ItemFault, PassingFault, Refused, ServiceFault
+from civi.errors import HaltingFault, ItemFault, Refused, ServiceFault, TransientFault
+from civi.formatting import money
 from civi.grouping import grouped
 from civi.jobs import control, leases
 from civi.jobs.attempt import Attempt, Errand, Meter, NotYet, Stopped
@@ -21,7 +22,6 @@ from civi.jobs.handlers import HANDLERS, Handler
 from civi.jobs.pool import Pool
 from civi.models import Job, Task
 from civi.packing import pack, unpack
-from civi.templatetags.figures import money
 from civi.text import clean
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ class Lane:
             flight.error = error
             if isinstance(error, HaltingFault):
                 self._halted = self.meter.stopped = True
-            elif isinstance(error, PassingFault) and error.throttled:
+            elif isinstance(error, TransientFault) and error.throttled:
                 self.pool.ease(error.retry_after)
         self.send(flight)
 
@@ -157,7 +157,7 @@ class Lane:
             advanced = flight.attempt.calls > 1 and progress and change["progress"] != bytes(task.progress or b"")
             attempts = 1 if advanced else task.attempts + 1
             change |= {"attempts": attempts, "error": clean(str(fault))[:1000]}
-            if isinstance(fault, PassingFault) and attempts < handler.max_attempts:
+            if isinstance(fault, TransientFault) and attempts < handler.max_attempts:
                 change["available_at"] += timedelta(seconds=backoff(attempts - 1, fault.retry_after))
             else:
                 change["state"] = Task.State.FAILED

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from django.db.models import Count
 
 from civi.errors import Refused
+from civi.formatting import money
 from civi.jobs.drain import Drain
 from civi.jobs.progress import Progress, with_progress
 from civi.models import Job, Task
-from civi.templatetags.figures import money
 
 REDRAW_EVERY = 0.5
 

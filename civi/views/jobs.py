@@ -9,13 +9,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from civi.access import study_view
 from civi.errors import Refused
+from civi.formatting import money
 from civi.forms import CapForm
 from civi.jobs import control
 from civi.jobs.handlers import HANDLERS
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member, Role, Task
 from civi.parameters import page_of
-from civi.templatetags.figures import money
 
 watchers = study_view(Role.CURATOR, Role.RESEARCHER)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from civi.clients.llm import Chat, Completion
-from civi.errors import PassingFault
+from civi.errors import TransientFault
 from evaluation.agent.prompts import lettered
 
 _PROMPT = """\
@@ -36,14 +36,14 @@ _LABEL = re.compile(r"^\W*(?:ANSWER|LETTERS|SELECTED|SELECTION)S?\b")
 def extract_selection(*, reply: str, options: Sequence[str], model: str, chat: Chat) -> tuple[str, Completion]:
     """The chosen letters in order, such as "CH", or "" where the reply chose none.
 
-    Output that is neither raises PassingFault, with the call's `cost`: the extractor's failure is not the reply's.
+    Output that is neither raises TransientFault, with the call's `cost`: the extractor's failure is not the reply's.
     """
     prompt = _PROMPT.format(options=lettered(options), reply=reply.replace("</reply>", "</ reply>"))
     messages = [{"role": "user", "content": prompt}]
     completion = chat.complete({"model": model, "messages": messages, "temperature": 0, "max_tokens": _MAX_TOKENS})
     letters = _letters(completion.text, allowed=ascii_uppercase[: len(options)])
     if letters is None or completion.finish_reason in ("length", "content_filter"):
-        fault = PassingFault(f"The extractor {model} did not give option letters. If this goes on, choose another.")
+        fault = TransientFault(f"The extractor {model} did not give option letters. If this goes on, choose another.")
         fault.cost = completion.cost
         raise fault
     return letters, completion

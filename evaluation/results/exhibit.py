@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from civi.formatting import MISSING, decimal, percent, percent_range, points
 from civi.statistics.proportions import Interval
-from civi.templatetags.figures import MISSING, decimal, percent, percent_range, points
 from evaluation.results.facts import RunFacts
 from evaluation.results.metrics import Rate, count
 

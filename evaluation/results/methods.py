@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Max, Min, Q
 
+from civi.formatting import decimal, percent
 from civi.grouping import grouped
 from civi.models import Study
 from civi.statistics.agreement import agreement
-from civi.templatetags.figures import decimal, percent
 from civi.text import counted
 from curation.models import Snapshot
 from evaluation.agent.builtin import BUILTIN_AGENTS

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from civi.clients.search import ExaSearch, Search
-from civi.errors import PassingFault
+from civi.errors import TransientFault
 from civi.jobs.attempt import Attempt
 from civi.models import Job, Task
 from evaluation.agent.prompts import Prompted
@@ -77,7 +77,7 @@ class AnswerQuestions(RunHandler[Answered]):
             deciding, coming = extractors[answer.run_id]
             if (coming or deciding) not in ("", extraction and extraction.model):
                 self._askers.pop(answer.run_id, None)
-                raise PassingFault(
+                raise TransientFault(
                     "The run’s extractor was changed. The reply is kept, and will be read by the new one."
                 )
             answer.pk = None  # A batch that was rolled back is saved again.

@@ -11,7 +11,7 @@ from django.db.models.functions import Cast, Length
 from civi.clients import catalogue
 from civi.clients.catalogue import CHARACTERS_PER_TOKEN
 from civi.clients.configured import split_model
-from civi.templatetags.figures import duration, money
+from civi.formatting import duration, money
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import Settings

@@ -8,11 +8,11 @@ from django.core.management import CommandParser
 
 from civi.commands import add_release_option, add_study_option, dollars, positive_integer
 from civi.errors import Refused
+from civi.formatting import money, percent
 from civi.jobs.control import Limits
 from civi.jobs.progress import Progress
 from civi.jobs.terminal import run_in_terminal
 from civi.models import Job
-from civi.templatetags.figures import money, percent
 from civi.text import counted
 from evaluation.models import Run
 from evaluation.running.queueing import CONCURRENCY, diagnosable_failures

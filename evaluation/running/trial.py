@@ -8,7 +8,7 @@ from functools import partial
 from civi.clients.configured import exa_search
 from civi.clients.search import Hit, Results
 from civi.errors import ItemFault, ServiceFault
-from civi.templatetags.figures import duration, money
+from civi.formatting import duration, money
 from civi.text import counted
 from evaluation.agent.episode import run_episode
 from evaluation.agent.extractor import extract_selection

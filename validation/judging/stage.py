@@ -1,9 +1,9 @@
 """What this stage adds to the foundation."""
 
 from civi import registry
+from civi.formatting import duration
 from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
-from civi.templatetags.figures import duration
 from civi.text import counted
 from validation.judging.assigning import catch_up, catch_up_everywhere
 from validation.judging.queue import progress_of, shares_of

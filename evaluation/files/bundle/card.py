@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from civi.formatting import decimal, percent, percent_range
 from civi.strata import DIVISIONS, Level
-from civi.templatetags.figures import decimal, percent, percent_range
 from civi.text import counted, normalise_space
 from evaluation.files.bundle import layout
 

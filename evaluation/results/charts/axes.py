@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from itertools import accumulate
 
-from civi.templatetags.figures import decimal, money, percent, points
+from civi.formatting import decimal, money, percent, points
 from evaluation.results.charts.shapes import LINE_HEIGHT, Drawing, label_lines, width_of
 from evaluation.results.exhibit import Entry, Rows, proportion
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from civi.templatetags.figures import percent
+from civi.formatting import percent
 from evaluation.results.charts.axes import NamedRows, Scale
 from evaluation.results.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, series_tone, width_of, wrapped
 from evaluation.results.exhibit import Entry, Rows

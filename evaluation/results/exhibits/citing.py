@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from civi.templatetags.figures import percent
+from civi.formatting import percent
 from civi.text import counted
 from curation.models import Jurisdiction
 from evaluation.results import lineup, metrics

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from civi.templatetags.figures import percent
+from civi.formatting import percent
 from civi.text import counted
 from evaluation.models import Run
 from evaluation.results import lineup, metrics

@@ -1,8 +1,8 @@
 """Whether meanAHR or accuracy ranks models as some outside score does."""
 
 from civi.errors import Refused
+from civi.formatting import decimal
 from civi.statistics.comparisons import Correlation, kendall, spearman
-from civi.templatetags.figures import decimal
 from evaluation.results import lineup, metrics
 from evaluation.results.charts.planes import scatter
 from evaluation.results.exhibit import Entry, Exhibit, of_rate, of_run, p_value

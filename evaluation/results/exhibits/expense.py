@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from civi.templatetags.figures import duration, money
+from civi.formatting import duration, money
 from evaluation.results import metrics
 from evaluation.results.charts.planes import scatter
 from evaluation.results.exhibit import Entry, Exhibit, of_rate, of_run

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from civi.templatetags.figures import percent
+from civi.formatting import percent
 from civi.text import counted
 from evaluation.arise import Mode
 from evaluation.results import lineup, metrics

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from civi.formatting import percent
 from civi.strata import Level
-from civi.templatetags.figures import percent
 from evaluation.results import lineup, metrics
 from evaluation.results.charts.planes import slopes
 from evaluation.results.charts.rows import dots, heat_map

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from civi.formatting import percent
 from civi.grouping import grouped
 from civi.statistics.comparisons import human_mean
 from civi.statistics.proportions import mean_sd
-from civi.templatetags.figures import percent
 from civi.text import counted
 from evaluation.results import lineup, metrics
 from evaluation.results.charts.rows import dots

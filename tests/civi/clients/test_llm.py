@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from civi.clients.llm import ChatClient, ModelInfo, Provider, check_model
-from civi.errors import HaltingFault, ItemFault, PassingFault, Refused, ServiceFault
+from civi.errors import HaltingFault, ItemFault, Refused, ServiceFault, TransientFault
 from tests.standins import services as fake
 from tests.standins.services import OpenRouter, Response, error, reply, script
 
@@ -93,30 +93,30 @@ def test_a_model_with_its_own_search_is_refused_unsent(server, model):
         (error(403, metadata={"reasons": ["x"], "flagged_input": "y"}), ItemFault, "content filter"),
         (error(403, "Not available in your region"), HaltingFault, "permissions"),
         (error(404, "No endpoints found"), HaltingFault, "cannot serve vendor/model"),
-        (error(404, availability={"retryable": True}), PassingFault, "for now"),
+        (error(404, availability={"retryable": True}), TransientFault, "for now"),
         (error(503, availability={"retryable": False}), HaltingFault, "cannot serve"),
         (error(429, type="insufficient_quota"), HaltingFault, "Add credit"),
-        *[(error(status), PassingFault, f"HTTP {status}") for status in (408, 409, 500, 502, 503, 504)],
+        *[(error(status), TransientFault, f"HTTP {status}") for status in (408, 409, 500, 502, 503, 504)],
         (Response({"error": "model 'x' not found"}, 404), HaltingFault, "model 'x' not found"),
         (Response(b"", 308, {"Location": "/v1/elsewhere"}), HaltingFault, "base URL"),
-        (fake.html(502), PassingFault, "HTTP 502"),
-        (fake.error_in_200(502), PassingFault, "Provider returned error"),
+        (fake.html(502), TransientFault, "HTTP 502"),
+        (fake.error_in_200(502), TransientFault, "Provider returned error"),
         (fake.error_in_200(402), HaltingFault, "Add credit"),
-        ({"error": "Overloaded"}, PassingFault, "Overloaded"),
-        (fake.error_in_choice("Answer: A"), PassingFault, "Provider disconnected"),
-        (reply("Answer: A", finish_reason="error"), PassingFault, "failed to answer"),
-        (fake.no_choices(), PassingFault, "empty reply"),
-        (reply(None), PassingFault, "empty reply"),
-        (reply(" \n", reasoning="Thinking"), PassingFault, "empty reply"),
-        (reply(None, finish_reason="tool_calls", tool_calls=[]), PassingFault, "empty reply"),
-        ({"choices": ["text"]}, PassingFault, "empty reply"),
-        (fake.html(), PassingFault, "not JSON"),
-        (fake.broken_json(), PassingFault, "not JSON"),
-        (Response(b"\n\n"), PassingFault, "not JSON"),
-        (Response(b"[]"), PassingFault, "not JSON"),
-        (fake.hang_up(), PassingFault, "connection"),
-        (Response(reply(), cut_after=150), PassingFault, "connection"),
-        (Response(b"not gzip", headers={"Content-Encoding": "gzip"}), PassingFault, "connection"),
+        ({"error": "Overloaded"}, TransientFault, "Overloaded"),
+        (fake.error_in_choice("Answer: A"), TransientFault, "Provider disconnected"),
+        (reply("Answer: A", finish_reason="error"), TransientFault, "failed to answer"),
+        (fake.no_choices(), TransientFault, "empty reply"),
+        (reply(None), TransientFault, "empty reply"),
+        (reply(" \n", reasoning="Thinking"), TransientFault, "empty reply"),
+        (reply(None, finish_reason="tool_calls", tool_calls=[]), TransientFault, "empty reply"),
+        ({"choices": ["text"]}, TransientFault, "empty reply"),
+        (fake.html(), TransientFault, "not JSON"),
+        (fake.broken_json(), TransientFault, "not JSON"),
+        (Response(b"\n\n"), TransientFault, "not JSON"),
+        (Response(b"[]"), TransientFault, "not JSON"),
+        (fake.hang_up(), TransientFault, "connection"),
+        (Response(reply(), cut_after=150), TransientFault, "connection"),
+        (Response(b"not gzip", headers={"Content-Encoding": "gzip"}), TransientFault, "connection"),
     ],
 )
 def test_each_failure_is_a_fault_of_the_right_reach_and_is_sent_once(server, response, kind, words):
@@ -137,7 +137,7 @@ def test_each_failure_is_a_fault_of_the_right_reach_and_is_sent_once(server, res
     ],
 )
 def test_a_wait_that_the_provider_asks_for_is_passed_on(server, response, wait, throttled):
-    with pytest.raises(PassingFault) as caught:
+    with pytest.raises(TransientFault) as caught:
         complete(server, response)
     assert (caught.value.retry_after, caught.value.throttled) == (wait, throttled)
 
@@ -152,7 +152,7 @@ def test_a_wait_that_the_provider_asks_for_is_passed_on(server, response, wait, 
     ],
 )
 def test_a_fault_tells_what_it_was_charged(server, response, cost):
-    with pytest.raises(PassingFault) as caught:
+    with pytest.raises(TransientFault) as caught:
         complete(server, response)
     assert caught.value.cost == cost
 
@@ -209,7 +209,7 @@ def test_a_pasted_key_is_trimmed_and_a_malformed_key_or_address_is_named(server)
 def test_the_deadline_covers_the_whole_call(server, response):
     with client(server, deadline=0.3) as chat:
         server.respond = script(response, reply("Next"))
-        with pytest.raises(PassingFault, match="in time"):
+        with pytest.raises(TransientFault, match="in time"):
             chat.complete(REQUEST)
         assert chat.complete(REQUEST).text == "Next"
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from civi.clients.search import ExaSearch, Hit, Results
-from civi.errors import HaltingFault, ItemFault, PassingFault
+from civi.errors import HaltingFault, ItemFault, TransientFault
 from tests.standins import services as fake
 from tests.standins.services import Exa, exa_error, page, results, script
 
@@ -45,14 +45,14 @@ def test_finding_nothing_is_a_result_and_a_missing_cost_is_unknown(server, exa):
     [
         *[(exa_error(status, KEY), ItemFault) for status in (400, 422)],
         *[(exa_error(status, KEY), HaltingFault) for status in (401, 402, 403, 404)],
-        *[(exa_error(status, KEY), PassingFault) for status in (200, 408, 429, 500, 503)],
-        (results() | {"error": "Index unavailable"}, PassingFault),
-        ({"requestId": "r"}, PassingFault),
-        ({"results": None}, PassingFault),
-        ({"results": [{"title": "No address"}]}, PassingFault),
-        (fake.html(), PassingFault),
-        (fake.broken_json(), PassingFault),
-        (fake.hang_up(), PassingFault),
+        *[(exa_error(status, KEY), TransientFault) for status in (200, 408, 429, 500, 503)],
+        (results() | {"error": "Index unavailable"}, TransientFault),
+        ({"requestId": "r"}, TransientFault),
+        ({"results": None}, TransientFault),
+        ({"results": [{"title": "No address"}]}, TransientFault),
+        (fake.html(), TransientFault),
+        (fake.broken_json(), TransientFault),
+        (fake.hang_up(), TransientFault),
     ],
 )
 def test_an_outage_is_never_an_empty_result(server, exa, response, kind):
@@ -65,14 +65,14 @@ def test_an_outage_is_never_an_empty_result(server, exa, response, kind):
 
 def test_a_rate_limit_passes_on_its_wait(server, exa):
     server.respond = script(exa_error(429, retry_after=3))
-    with pytest.raises(PassingFault) as caught:
+    with pytest.raises(TransientFault) as caught:
         exa.search("fees", count=5, characters=10)
     assert (caught.value.retry_after, caught.value.throttled) == (3, True)
 
 
 def test_a_dripped_reply_ends_at_the_deadline(server):
     server.respond = script(fake.dripped(results(URL), 30))
-    with closing(ExaSearch(KEY, server.url, deadline=0.1)) as exa, pytest.raises(PassingFault, match="in time"):
+    with closing(ExaSearch(KEY, server.url, deadline=0.1)) as exa, pytest.raises(TransientFault, match="in time"):
         exa.search("fees", count=5, characters=10)
 
 
@@ -99,7 +99,7 @@ def test_contents_are_the_whole_page(server, exa):
     assert server.requests[0].body == {"urls": [URL], "text": True}
 
 
-@pytest.mark.parametrize(("tag", "kind"), [("CRAWL_NOT_FOUND", ItemFault), ("CRAWL_TIMEOUT", PassingFault)])
+@pytest.mark.parametrize(("tag", "kind"), [("CRAWL_NOT_FOUND", ItemFault), ("CRAWL_TIMEOUT", TransientFault)])
 def test_a_page_that_exa_could_not_crawl_is_a_fault(server, exa, tag, kind):
     server.respond = script(fake.crawl_failure(URL, tag))
     with pytest.raises(kind, match=tag):

@@ -11,7 +11,7 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from civi.errors import HaltingFault, ItemFault, PassingFault, Refused
+from civi.errors import HaltingFault, ItemFault, Refused, TransientFault
 from civi.jobs import control, drain, leases
 from civi.jobs.attempt import on_database_thread
 from civi.jobs.drain import Drain
@@ -93,11 +93,11 @@ def test_database_work_is_batched(study, scripted):
 def test_a_passing_fault_is_retried_and_a_lasting_one_is_not(study, scripted):
     def work(item, attempt):
         if item == 0 and scripted.calls[0] < 3:
-            raise PassingFault("Try later.")
+            raise TransientFault("Try later.")
         if item == 1:
             raise ItemFault("Too long.")
         if item == 2:
-            raise PassingFault("Down.")
+            raise TransientFault("Down.")
         return item
 
     scripted.work = work
@@ -113,7 +113,7 @@ def test_a_retry_waits_as_long_as_the_service_asks(study, scripted):
 
     def work(item, attempt):
         stop.set()
-        raise PassingFault("Slow down.", retry_after=90, throttled=True)
+        raise TransientFault("Slow down.", retry_after=90, throttled=True)
 
     scripted.work = work
     task = finish(start(study, 1), stop=stop).job.tasks.get()
@@ -126,7 +126,7 @@ def test_work_that_advances_between_faults_does_not_run_out_of_attempts(study, s
         attempt.progress["steps"] = attempt.progress.get("steps", 0) + 1
         attempt.before_call()
         if attempt.progress["steps"] < 9:
-            raise PassingFault("Blip.")
+            raise TransientFault("Blip.")
         return attempt.progress["steps"]
 
     scripted.work = work

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from civi.errors import ItemFault, PassingFault
+from civi.errors import ItemFault, TransientFault
 from evaluation.agent import prompts
 from evaluation.agent.episode import CONDITIONS, run_episode
 from evaluation.agent.prompts import Prompted
@@ -178,7 +178,7 @@ def test_a_search_that_finds_nothing_says_so_but_an_outage_does_not(run, llm, ex
     exa.respond = script(results(), fake.exa_error(503))
     assert run().searched
     assert llm.requests[1].tool_replies == [prompts.NO_RESULTS]
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientFault):
         run()
     assert len(llm.requests) == 3
 
@@ -187,7 +187,7 @@ def test_a_search_that_finds_nothing_says_so_but_an_outage_does_not(run, llm, ex
 @pytest.mark.parametrize("outage", [fake.error_in_200(), fake.error_in_choice("Answer: A")])
 def test_an_error_inside_a_200_is_never_an_answer(run, llm, condition, outage):
     llm.respond, progress = script(outage, reply("Answer: C")), {}
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientFault):
         run(condition, progress=progress)
     assert run(condition, progress=progress).reply == "Answer: C"
 
@@ -205,7 +205,7 @@ def test_one_unknown_cost_makes_the_total_unknown(run, exa, spent):
 
 def test_a_charged_fault_is_spent_once_and_stays_in_the_total(run, llm, spent):
     llm.respond, progress = script(fake.error_in_choice(cost=0.5), reply(cost=0.25)), {}
-    with pytest.raises(PassingFault) as caught:
+    with pytest.raises(TransientFault) as caught:
         run(progress=progress)
     assert caught.value.cost is None
     assert (run(progress=progress).cost, spent) == (0.75, [0.5, 0.25])
@@ -251,19 +251,19 @@ def test_stopping_at_every_call_repeats_none_and_changes_nothing(run, llm, exa, 
 
     def before_call():
         if cause == "before_call" and next(failing):
-            raise PassingFault("Paused")
+            raise TransientFault("Paused")
 
     def spend(cost):
         spent.append(cost)
         if cause == "spend":
-            raise PassingFault("Over the cap")
+            raise TransientFault("Over the cap")
 
     if cause == "outage":
         llm.respond = lambda request: fake.error(503) if next(failing) else model(request)
         exa.respond = lambda request: fake.exa_error(503) if next(failing) else engine(request)
     progress = {}
     for _ in range(paid_calls):
-        with pytest.raises(PassingFault):
+        with pytest.raises(TransientFault):
             run(condition, progress=progress, before_call=before_call, spend=spend)
         progress = json.loads(json.dumps(progress, sort_keys=True))
     episode = run(condition, progress=progress, before_call=before_call, spend=spend)

@@ -1,6 +1,6 @@
 import pytest
 
-from civi.errors import PassingFault
+from civi.errors import TransientFault
 from evaluation.agent.extractor import extract_selection
 from tests.standins.services import reply, script
 
@@ -39,6 +39,6 @@ def test_the_extractors_letters_are_read(llm, chat, output, letters):
 )
 def test_unusable_output_is_a_charged_fault_not_an_empty_selection(llm, chat, body):
     llm.respond = script(body)
-    with pytest.raises(PassingFault, match="extractor") as caught:
+    with pytest.raises(TransientFault, match="extractor") as caught:
         extract(chat)
     assert caught.value.cost == 0.001

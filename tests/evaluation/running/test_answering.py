@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from civi.clients import configured
 from civi.clients.search import Hit, Results
-from civi.errors import PassingFault
+from civi.errors import TransientFault
 from civi.jobs import control, drain
 from civi.jobs.attempt import Attempt, Meter
 from civi.models import AuditEvent, Job, Task
@@ -285,7 +285,7 @@ def test_a_rag_search_that_a_dead_worker_claimed_or_that_failed_is_made_again(re
     SharedSearch.objects.create(release=release, key=key, claimed_until=timezone.now() - timedelta(seconds=1))
     exa.respond = script(fake.exa_error(500), fake.results("https://agency.example/"))
     shared = SharedBetweenModels(configured.exa_search(), run)
-    with pytest.raises(PassingFault):
+    with pytest.raises(TransientFault):
         shared.search("permit", count=3, characters=100)
     assert SharedSearch.objects.get().claimed_until <= timezone.now()
     assert len(shared.search("permit", count=3, characters=100).hits) == 1

@@ -5,9 +5,9 @@ from django.db.models import Max
 
 from civi.commands import CiviCommand, add_study_option, dollars, positive_integer
 from civi.errors import Refused
+from civi.formatting import money
 from civi.jobs.terminal import require_complete, run_in_terminal
 from civi.studies import find_study
-from civi.templatetags.figures import money
 from civi.text import counted
 from validation.generation.funnel import funnel
 from validation.generation.generating import MAX_ATTEMPTS
