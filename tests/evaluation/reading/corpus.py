@@ -1,7 +1,7 @@
 """The corpus of replies. Each begins with `=== question label`, and `@C` stands for the text of option C.
 
 A label is the letters that the reply selects, `-` when it selects nothing, or `?` when no reading is safe.
-A trailing `~` marks a reply that a person can read but the rules are known to abstain on.
+A trailing `~` marks a reply that a person can read and the rules may abstain on.
 """
 
 import re

@@ -16,7 +16,8 @@ PAPER = DATA.parent / "civi-paper.txt"
 
 @pytest.mark.parametrize("case", CORPUS, ids=lambda case: case.name)
 def test_the_corpus_is_read_as_labelled(case):
-    assert read_selection(case.reply, case.options) == (None if case.known_gap else case.label)
+    """Where the rules may abstain, a reader that has improved may also give the label, and nothing else."""
+    assert read_selection(case.reply, case.options) in (case.label, *([None] if case.known_gap else []))
 
 
 @pytest.mark.skipif(not PAPER.is_file(), reason="the paper is not beside the checkout")
