@@ -38,7 +38,7 @@ def find_duplicates(count: int) -> None:
     for number in range(count):
         stem, answer = (" ".join(words[int(3000 ** rng.random()) - 1] for _ in range(size)) for size in (12, 8))
         gist = Gist.of(1, number // 7, stem, [answer], "A")
-        if not index.twin_of(gist):
+        if not index.duplicate_of(gist):
             index.add(str(number), gist)
 
 

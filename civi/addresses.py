@@ -26,8 +26,7 @@ _WRAPPERS = {"<>", '""', "''", "“”", "‘’"}
 def page_key(url: str) -> str:
     """A string that is equal for two spellings of one page. Text that is no address is its own key."""
     parts = _split(url)
-    host = _host(parts) if parts else ""
-    if parts is None or not host:
+    if parts is None or not (host := normalise_host(parts.hostname or "")):
         return clean(url).strip()
     site = f"[{host}]" if ":" in host else host.removeprefix("www.")
     if parts.port not in (None, 80, 443):
@@ -39,9 +38,9 @@ def page_key(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """The host in lower-case ASCII, without port or trailing dot; "" if there is none."""
+    """The address's host, normalised; "" if there is none."""
     parts = _split(url)
-    return _host(parts) if parts else ""
+    return normalise_host(parts.hostname or "") if parts else ""
 
 
 def is_local(url: str) -> bool:
@@ -63,7 +62,7 @@ def checked_url(text: str) -> str:
         raise Refused("A web address must not hold a user name or password.")
     if not full.lower().startswith(("http:", "https:")):
         raise Refused(f"“{url}” is not a web address: it must start with http:// or https://.")
-    host = _host(parts) if parts else ""
+    host = host_of(full)
     # Without this, any single word would pass as the name of a host.
     bare_word = not _SCHEME.match(url) and host != "localhost" and not set(host) & set(".:")
     if not host or bare_word or not full.isprintable():
@@ -86,8 +85,9 @@ def _split(url: str) -> SplitResult | None:
     return parts if parts.scheme in ("http", "https") else None
 
 
-def _host(parts: SplitResult) -> str:
-    host = unquote(parts.hostname or "").lower()
+def normalise_host(host: str) -> str:
+    """A host in lower-case ASCII as browsers spell it (IDNA 2008), without a final dot; "" if it is no host."""
+    host = unquote(host).lower()
     try:
         if ":" in host:
             return str(ipaddress.IPv6Address(host))

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from civi.models import Member, Study
-from curation.candidates.twins import find_twins
+from curation.candidates.duplicates import find_duplicates
 from curation.extraction import Extracted
 from curation.extraction.signals import RESTRICTIONS
 from curation.models import Page, Snapshot, SnapshotBody
@@ -71,7 +71,7 @@ def store_snapshot(
         update_fields=["snapshot", "title", "checked_at", "problem", "problem_detail", "restrictions", "final_key"]
     )
     if page.snapshot != latest:
-        find_twins(page, extracted.text, is_first=latest is None)
+        find_duplicates(page, extracted.text, is_first=latest is None)
         for hook in on_stored:
             hook(page.snapshot)
     return page.snapshot

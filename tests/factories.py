@@ -63,8 +63,8 @@ def make_page(study, *, level="local", place=None, division="04", url=None, text
         **{"title": "Parking permits", "status": Page.Status.SELECTED} | fields,
     )
     if text is not None:
-        # Pages with the usual text would all be twins, and finding that out is slow.
-        with patch("curation.snapshots.find_twins") if text is TEXT else nullcontext():
+        # Pages with the usual text would all be duplicates, and finding that out is slow.
+        with patch("curation.snapshots.find_duplicates") if text is TEXT else nullcontext():
             store_snapshot(page=page, extracted=from_text(text, title=page.title), method=Snapshot.Method.TEXT)
     return page
 

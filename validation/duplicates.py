@@ -65,7 +65,7 @@ class DuplicateIndex:
         for key in gist.index_keys():
             self._by_key[key].append((code, gist))
 
-    def twin_of(self, gist: Gist) -> str:
+    def duplicate_of(self, gist: Gist) -> str:
         """The id of a question that this one repeats, or ""."""
         rivals = (rival for key in gist.index_keys() for rival in self._by_key.get(key, [])[-RIVALS:])
         return next((code for code, other in rivals if gist.repeats(other)), "")

@@ -72,8 +72,8 @@ def check_wording(wording: Wording, page: Page) -> Snapshot:
 def refuse_duplicate(gist: Gist, others: QuerySet[Question]) -> None:
     index = DuplicateIndex()
     add_to_index(index, others.filter(jurisdiction=gist.jurisdiction))
-    if twin := index.twin_of(gist):
-        raise Refused(f"This is a near-duplicate of question {twin}.")
+    if original := index.duplicate_of(gist):
+        raise Refused(f"This is a near-duplicate of question {original}.")
 
 
 def add_to_index(index: DuplicateIndex, questions: QuerySet[Question]) -> int:

@@ -72,8 +72,8 @@ def _check(page: Page, opinion: Opinion) -> None:
         return
     if unmet := [label for name, label in PAGE_CRITERIA.items() if not getattr(opinion, name)]:
         raise Refused(f"A selected page needs Yes on every criterion. Missing: {', '.join(unmet)}.")
-    if twin := page.twins.filter(similarity=None, other__status=Page.Status.SELECTED).first():
-        raise Refused(f"This is the same page as {twin.other.url}, which is selected in {twin.other.cell}.")
+    if duplicate := page.duplicates.filter(similarity=None, other__status=Page.Status.SELECTED).first():
+        raise Refused(f"This is the same page as {duplicate.other.url}, which is selected in {duplicate.other.cell}.")
 
 
 def _overtaken(page: Page, seen: Seen) -> str:

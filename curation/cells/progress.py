@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import Count, F, Q, Sum
 
 from civi.models import Member, Study
-from curation.models import Cell, Page, SignOff, Twin
+from curation.models import Cell, Duplicate, Page, SignOff
 from curation.models.pages import IN_PLAY, NEEDS_FETCHING
 
 
@@ -77,14 +77,14 @@ class Progress:
 
 def has_problem(study: Study) -> Q:
     """A page still in play whose text could not be got, is missing though selected, or repeats another in play."""
-    twinned = Twin.objects.filter(study=study).exclude(other__status=Page.Status.REJECTED).values("page")
-    faulty = ~Q(problem="") | Q(status=Page.Status.SELECTED, snapshot=None) | Q(pk__in=twinned)
+    duplicated = Duplicate.objects.filter(study=study).exclude(other__status=Page.Status.REJECTED).values("page")
+    faulty = ~Q(problem="") | Q(status=Page.Status.SELECTED, snapshot=None) | Q(pk__in=duplicated)
     return faulty & IN_PLAY
 
 
 def progress_of(study: Study, cells: Sequence[Cell]) -> list[Progress]:
     progress = {cell.pk: Progress(cell, study) for cell in cells}
-    repeats = Twin.objects.filter(study=study, similarity=None, page__gt=F("other")).values("page")
+    repeats = Duplicate.objects.filter(study=study, similarity=None, page__gt=F("other")).values("page")
     groups = Page.objects.filter(cell__in=list(progress)).values_list("cell", "status").order_by("cell", "status")
     contents = defaultdict(list)
     for cell_id, status, problems, unfetched, repeated, count, *sums in groups.annotate(

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from civi.addresses import normalise_host
 from curation.geography import canonical_country, canonical_state, name_key
 
 # Name keys from the country down. A city whose state is unknown has "" in the middle.
@@ -62,11 +62,7 @@ def place_of(country: str, state: str = "", city: str = "") -> Place:
 
 def bare_host(host: str) -> str:
     """A host as rules compare it: lower case ASCII, without `www.`, a port or a final dot."""
-    host = re.sub(r":\d{0,5}$", "", host.strip().lower()).rstrip(".")
-    if not host.isascii():
-        with suppress(UnicodeError):
-            host = host.encode("idna").decode()
-    return host.removeprefix("www.")
+    return normalise_host(re.sub(r"^([^:]*):\d*$", r"\1", host.strip())).removeprefix("www.")
 
 
 def looks_like_government(host: str) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from civi.text import clean
+from curation.extraction.error_pages import refuse_error_page
 from curation.extraction.pdf import read_pdf
 from curation.extraction.result import MAX_TITLE_LENGTH, Extracted, NotContent, tidy
 from curation.extraction.signals import restrictions
-from curation.extraction.walls import refuse_stand_ins
 from curation.extraction.web_page import from_html
 
 __all__ = ["Extracted", "NotContent", "extract", "from_text"]
@@ -26,6 +26,8 @@ def extract(
     content: bytes, *, url: str = "", media_type: str = "", charset: str = "", headers: Mapping[str, str] | None = None
 ) -> Extracted:
     """Read HTML, a PDF or plain text, or raise `NotContent`. The bytes count for more than the type they claim."""
+    from w3lib.encoding import html_to_unicode
+
     if len(content) > MAX_BYTES:
         raise NotContent("too-large", f"The file is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
     if not content.strip():
@@ -35,7 +37,7 @@ def extract(
     media_type = media_type.partition(";")[0].strip().lower()
     if media_type not in (*_HTML_TYPES, *_UNTOLD_TYPES, "text/plain", "text/markdown"):
         raise NotContent("not-a-page", f"This is not a web page, a PDF or plain text, but {tidy(media_type)[:80]}.")
-    text = _decoded(content, charset)
+    _, text = html_to_unicode(f"text/html; charset={charset}", content, url=url or None)
     start = text[:4096]
     if len(_CONTROL.findall(start)) > max(len(start) / 50, 2):
         raise NotContent("not-a-page", "This is not a web page, a PDF or plain text.")
@@ -51,13 +53,6 @@ def extract(
 def from_text(text: str, *, title: str = "") -> Extracted:
     """Pasted or imported text. Every visible character stays, so quotes taken from it elsewhere still match."""
     return _document("text", title, *_text_lines(text), {})
-
-
-def _decoded(content: bytes, charset: str) -> str:
-    from bs4 import UnicodeDammit
-
-    # UTF-8 comes first, because saved pages often keep a declaration that is no longer true.
-    return UnicodeDammit(content, user_encodings=["utf-8", charset, "windows-1252"], is_html=True).unicode_markup or ""
 
 
 def _text_lines(text: str) -> tuple[list[str], list[Any]]:
@@ -80,6 +75,6 @@ def _text_lines(text: str) -> tuple[list[str], list[Any]]:
 
 def _document(kind: str, title: str, lines: list[str], structure: list[Any], headers: Mapping[str, str]) -> Extracted:
     text = "\n".join(lines)
-    refuse_stand_ins([title, *lines[:1]], text)
+    refuse_error_page([title, *lines[:1]], text)
     signals = {"format": kind, "words": len(text.split()), **restrictions(headers)}
     return Extracted((tidy(title) or tidy(lines[0]))[:MAX_TITLE_LENGTH], text, structure, [], signals)

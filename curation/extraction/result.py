@@ -1,4 +1,4 @@
-"""What extraction gives, or why it gives nothing."""
+"""The result of extraction, and its refusal."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,9 +10,9 @@ from civi.text import clean, normalise_space
 MAX_TITLE_LENGTH = 300
 
 # Characters that a reader cannot see would make an honest quote fail its check. Private-use ones are font icons.
-_UNSEEN = re.compile("[\x01-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ue000-\uf8ff]")
-# Browsers show these control codes as the Windows-1252 characters that their authors meant.
-_MISREAD = re.compile("[\x80-\x9f]")
+_UNSEEN = re.compile(
+    "[\x01-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ue000-\uf8ff]"
+)
 
 
 class NotContent(Refused):
@@ -44,6 +44,5 @@ class Extracted:
 def tidy(text: str) -> str:
     """One line as a reader sees it."""
     if not (text.isascii() and text.isprintable()):
-        text = _MISREAD.sub(lambda found: found[0].encode("latin-1").decode("cp1252", "ignore"), clean(text))
-        text = _UNSEEN.sub("", text)
+        text = _UNSEEN.sub("", clean(text))
     return normalise_space(text)

@@ -7,10 +7,10 @@ from civi.addresses import checked_url
 from civi.errors import Refused
 from curation.extraction import signals
 from curation.extraction.blocks import Reader
+from curation.extraction.error_pages import refuse_error_page
 from curation.extraction.regions import content_regions
 from curation.extraction.result import MAX_TITLE_LENGTH, Extracted
 from curation.extraction.tree import Node, Tree
-from curation.extraction.walls import refuse_stand_ins
 
 
 def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
@@ -23,7 +23,7 @@ def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
     titles = [node.text(MAX_TITLE_LENGTH) for node in tree.find("title") if node.parent and not node.parent.unseen][:1]
     titles += [line for line, entry in zip(reader.lines, reader.structure, strict=True) if entry == ["h", 1]][:1]
     scripted = any("json" not in node.get("type") for node in tree.find("script"))
-    refuse_stand_ins([*titles, *reader.lines[:1]], text, markup=html, filled_by_scripts=scripted)
+    refuse_error_page([*titles, *reader.lines[:1]], text, markup=html, filled_by_scripts=scripted)
 
     base = next((_absolute(url, node.get("href")) for node in tree.find("base")), "") or url
     links = _links(reader.anchors, base, url)

@@ -1,14 +1,15 @@
 """Curation's tables."""
 
+from curation.models.duplicates import Duplicate, TextBand
 from curation.models.opinions import PAGE_CRITERIA, Opinion, SignOff
 from curation.models.pages import Page, Snapshot, SnapshotBody
 from curation.models.places import Cell, DomainRule, Institution, Jurisdiction
-from curation.models.twins import TextBand, Twin
 
 __all__ = [
     "PAGE_CRITERIA",
     "Cell",
     "DomainRule",
+    "Duplicate",
     "Institution",
     "Jurisdiction",
     "Opinion",
@@ -17,5 +18,4 @@ __all__ = [
     "Snapshot",
     "SnapshotBody",
     "TextBand",
-    "Twin",
 ]

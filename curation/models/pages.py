@@ -19,7 +19,7 @@ _PROBLEM_LABELS = {
 
 
 def address_key(url: str) -> str:
-    """Equal for two spellings of one page, and short enough for any index."""
+    """A hash of `page_key`: equal for two spellings of one page, and short enough for any index."""
     return hashlib.sha256(page_key(url).encode()).hexdigest()
 
 

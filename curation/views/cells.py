@@ -20,7 +20,7 @@ from curation.cells.bodies import bodies_of, record_body, remove_body, set_domai
 from curation.cells.signing import sign_off, withdraw_sign_off
 from curation.fetching import pages_being_fetched, start_fetching, unfetched
 from curation.forms import BodyForm, DestinationForm, DomainsForm, SignOffForm
-from curation.models import Cell, Institution, Opinion, Page, Twin
+from curation.models import Cell, Duplicate, Institution, Opinion, Page
 from curation.views.lookups import cell_context, cell_for, chosen_filter, curators, with_evidence
 
 PAGE_SIZE = 64
@@ -53,8 +53,8 @@ def pool(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
 def _rows(member: Member, ids: list[int], fetching: set[int], query: str) -> list[dict[str, Any]]:
     pages = list(with_evidence(Page.objects.filter(pk__in=ids)).order_by("pk"))
     hints = hints_for(member.study, pages)
-    twins = Twin.objects.filter(page__in=ids).exclude(other__status=Page.Status.REJECTED)
-    twinned = set(twins.values_list("page", flat=True))
+    duplicates = Duplicate.objects.filter(page__in=ids).exclude(other__status=Page.Status.REJECTED)
+    duplicated = set(duplicates.values_list("page", flat=True))
     opinions = defaultdict(list)
     for pk, name, choice in Opinion.objects.filter(page__in=ids).values_list("page", "curator__name", "choice"):
         opinions[pk].append(f"{name}: {FILTERS[choice].lower()}")
@@ -67,7 +67,7 @@ def _rows(member: Member, ids: list[int], fetching: set[int], query: str) -> lis
             "url": f"{start}{page.pk}{end}{query}",
             "words": f"{page.snapshot.words:,}" if page.snapshot else "–",
             "warnings": [hint.label for hint in hints[page.pk] if hint.tone == "warn"],
-            "twinned": page.pk in twinned,
+            "duplicated": page.pk in duplicated,
             "fetching": page.pk in fetching,
             "opinions": sorted(opinions[page.pk]),
         }

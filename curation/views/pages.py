@@ -78,7 +78,7 @@ def _evidence(member: Member, page: Page, form: OpinionForm) -> dict[str, Any]:
         ],
         "reasons": [(*choice, key) for choice, key in zip(Opinion.Reason.choices, _REASON_KEYS, strict=True)],
         "opinions": page.opinions.select_related("curator").order_by("given_at"),
-        "twins": page.twins.select_related("other__cell__country").order_by("other")[:5],
+        "duplicates": page.duplicates.select_related("other__cell__country").order_by("other")[:5],
         "has_questions": page.questions.exists(),
     }
 

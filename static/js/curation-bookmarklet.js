@@ -10,14 +10,14 @@
   };
   const copy = (node) => {
     const framed = node.contentDocument?.body;
-    const twin = framed || node.localName === "slot" ? inert.createElement(framed ? "div" : "span") : inert.importNode(node);
-    for (const { name, value } of [...(twin.attributes ?? [])]) {
-      if (name === "value" && node.localName !== "li" || value.length > 2000) twin.removeAttribute(name);
+    const clone = framed || node.localName === "slot" ? inert.createElement(framed ? "div" : "span") : inert.importNode(node);
+    for (const { name, value } of [...(clone.attributes ?? [])]) {
+      if (name === "value" && node.localName !== "li" || value.length > 2000) clone.removeAttribute(name);
     }
     for (const child of childrenOf(framed ?? node)) {
-      if (child.nodeType === Node.ELEMENT_NODE || child.nodeType === Node.TEXT_NODE) twin.append(copy(child));
+      if (child.nodeType === Node.ELEMENT_NODE || child.nodeType === Node.TEXT_NODE) clone.append(copy(child));
     }
-    return twin;
+    return clone;
   };
   const page = JSON.stringify([location.href, copy(document.documentElement).outerHTML]);
   const packed = new Blob([page]).stream().pipeThrough(new CompressionStream("gzip"));

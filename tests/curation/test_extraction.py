@@ -167,7 +167,7 @@ def test_a_locked_pdf_opens_unless_it_needs_a_password(password, expected):
         ("", "cp1252", "iso-8859-1"),
         ("", "utf-8", "nonsense"),
         ("<meta charset=iso-8859-1>", "cp1252", ""),
-        ("<meta charset=iso-8859-1>", "utf-8", ""),
+        ("<meta charset=iso-8859-1>", "utf-8", "utf-8"),
     ],
 )
 def test_every_encoding_gives_the_same_text(meta, encoding, charset):
@@ -177,6 +177,13 @@ def test_every_encoding_gives_the_same_text(meta, encoding, charset):
 
 def test_the_encoding_that_a_server_names_is_used_and_nul_is_dropped():
     assert extract("<p>Сбор за парковку.\x00</p>".encode("cp1251"), charset="cp1251").text == "Сбор за парковку."
+
+
+def test_a_declared_encoding_is_used_and_a_bad_byte_spoils_only_itself():
+    text = "Opłata za złożenie wniosku."
+    assert extract(f"<meta charset=iso-8859-2><p>{text}</p>".encode("iso-8859-2")).text == text
+    assert extract(f"<meta charset=utf-8><p>{text}".encode() + b"\xff").text == text + "\ufffd"
+    assert read("<p>The city&#146;s fee</p>").text == "The city’s fee"
 
 
 def test_plain_text_keeps_every_visible_character():

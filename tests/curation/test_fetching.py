@@ -29,7 +29,7 @@ def test_each_failure_says_why_and_can_be_retried(study, cell, ana, web, civi):
     web.pages |= {
         "/robots.txt": Reply("User-agent: *\nDisallow: /private", content_type="text/plain"),
         "/blocked": Reply(status=403),
-        "/wall": html("Just a moment...", ["Checking your browser"]),
+        "/challenge": html("Just a moment...", ["Checking your browser"]),
         "/shell": SHELL,
         "/logo": Reply(b"\x89PNG", content_type="image/png"),
         "/flaky": [Reply(status=503), html("Fees")],
@@ -38,7 +38,7 @@ def test_each_failure_says_why_and_can_be_retried(study, cell, ana, web, civi):
         "/gone": "Not found",
         "/private": "Barred by robots.txt",
         "/blocked": "Blocked",
-        "/wall": "Blocked",
+        "/challenge": "Blocked",
         "/shell": "Needs JavaScript",
         "/logo": "Not a page",
         "/flaky": "",

@@ -63,7 +63,7 @@ def test_a_redirect_to_a_known_page_is_caught_counted_once_and_never_selected_tw
     web["/moved"] = Reply(redirect="/tax")
     [fees] = fetched(toronto_cell(study, "07"), web.url("/fees"))
     old, moved = fetched(cell, web.url("/old"), web.url("/moved"))
-    assert [(twin.other, twin.similarity) for twin in old.twins.all()] == [(fees, None)]
+    assert [(duplicate.other, duplicate.similarity) for duplicate in old.duplicates.all()] == [(fees, None)]
     assert (progress(cell).pages, progress(cell).pool, progress(cell).problems) == (2, 1, 1)
     assert add_candidates(cell=cell, addresses=[web.url("/tax")], by=None).known == [(web.url("/tax"), moved)]
     decide(fees, ana)
@@ -76,13 +76,13 @@ def test_a_redirect_to_a_known_page_is_caught_counted_once_and_never_selected_tw
 def test_near_identical_text_is_caught_until_the_text_changes(study, cell, ana, web, civi):
     web.pages |= {"/a": html("Fees", prose(1)), "/b": html("Fees", [*prose(1), "Printed 3 May."]), "/c": html("Tax")}
     one, two, other = fetched(cell, *map(web.url, ["/a", "/b", "/c"]))
-    assert [twin.other for twin in one.twins.all()] == [two]
-    assert 0.95 < two.twins.get().similarity < 1
-    assert not other.twins.exists()
+    assert [duplicate.other for duplicate in one.duplicates.all()] == [two]
+    assert 0.95 < two.duplicates.get().similarity < 1
+    assert not other.duplicates.exists()
     assert "the same text as" in client_for(ana).get(study.url("curation:page", two.pk)).text
     web["/b"] = html("Fees", prose(1)[:10] + prose(2))
     civi("snapshot", "--refresh")
-    assert not one.twins.exists()
+    assert not one.duplicates.exists()
 
 
 def test_exa_is_asked_within_the_bodies_domains_and_ticked_pages_are_added(study, cell, ana, exa):

@@ -65,10 +65,10 @@ def test_a_page_saved_as_a_single_file_reads_like_its_html(page, supply):
     assert page.snapshot.text == "Frais\n" + ("Le permis coûte 50 $ par année. " * 5).strip()
 
 
-def test_a_wall_or_a_missing_copy_is_refused_and_what_was_typed_is_kept(page, supply, exa):
-    wall = "Just a moment...\nChecking your browser"
-    response = supply("text", text=wall)
-    assert "check for robots" in response.text and wall in response.text
+def test_a_bot_challenge_or_a_missing_copy_is_refused_and_what_was_typed_is_kept(page, supply, exa):
+    challenge = "Just a moment...\nChecking your browser"
+    response = supply("text", text=challenge)
+    assert "check for robots" in response.text and challenge in response.text
     assert "not a web page" in supply("file", file=SimpleUploadedFile("a.png", bytes(range(32)) * 9)).text
     exa.respond = lambda request: services.crawl_failure(page.url)
     assert "Exa has no text" in supply("exa").text

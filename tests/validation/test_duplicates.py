@@ -28,7 +28,7 @@ def gist(stem=STEM, answer="$50 a year", *, jurisdiction=1, page=1):
 def test_a_duplicate_asks_the_same_thing_in_the_same_jurisdiction(other, repeats):
     index = DuplicateIndex()
     index.add("q1", gist())
-    assert index.twin_of(other) == ("q1" if repeats else "")
+    assert index.duplicate_of(other) == ("q1" if repeats else "")
 
 
 def test_the_index_finds_what_comparing_every_pair_would_in_bounded_work(monkeypatch):
@@ -36,12 +36,12 @@ def test_the_index_finds_what_comparing_every_pair_would_in_bounded_work(monkeyp
     gists = [gist(" ".join(rng.sample(words, 9)), page=page) for page in range(1500)]
     index = DuplicateIndex()
     for number, new in enumerate(gists[:RIVALS]):
-        assert bool(index.twin_of(new)) == any(map(new.repeats, gists[:number]))
+        assert bool(index.duplicate_of(new)) == any(map(new.repeats, gists[:number]))
         index.add(str(number), new)
 
     for new in gists:
         index.add("q", new)
     compared = []
     monkeypatch.setattr(Gist, "repeats", lambda self, other: compared.append(other))
-    index.twin_of(gists[0])
+    index.duplicate_of(gists[0])
     assert 0 < len(compared) <= 3 * RIVALS

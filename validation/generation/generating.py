@@ -185,8 +185,8 @@ class GenerateQuestions(Handler[Output | None]):
     def _sift(self, draft: Draft, code: str, page: Page, kept: int, recent: DuplicateIndex) -> Draft:
         """Drop a sound draft if it repeats another question or comes after the page's limit."""
         gist = Gist.of(page.institution.jurisdiction_id, page.pk, draft.stem, draft.options, draft.answer)
-        if twin := self.known.twin_of(gist) or recent.twin_of(gist):
-            return replace(draft, dropped=Question.Dropped.DUPLICATE, detail=f"It repeats question {twin}.")
+        if original := self.known.duplicate_of(gist) or recent.duplicate_of(gist):
+            return replace(draft, dropped=Question.Dropped.DUPLICATE, detail=f"It repeats question {original}.")
         if kept >= (limit := self.options["max_questions"]):
             detail = f"The model wrote more than the study’s limit of {limit} for a page."
             return replace(draft, dropped=Question.Dropped.SURPLUS, detail=detail)

@@ -1,7 +1,8 @@
 import pytest
 
+from civi.addresses import host_of
 from curation.domains.builtin import builtin_rules
-from curation.domains.matching import Rule, Rulebook, place_of
+from curation.domains.matching import Rule, Rulebook, bare_host, place_of
 
 CANADA, ONTARIO, TORONTO = place_of("ca"), place_of("ca", "ON"), place_of("ca", "ON", "Toronto")
 SASKATCHEWAN, SASKATOON = place_of("ca", "SK"), place_of("ca", "SK", "Saskatoon")
@@ -118,3 +119,8 @@ def test_cities_of_one_name_are_kept_apart():
 
 def test_an_international_host_matches_in_either_spelling():
     assert rulebook(Rule("münchen.de", ("germany",), "manual")).standing("xn--mnchen-3ya.de", ("germany",)) == YES
+
+
+@pytest.mark.parametrize("host", ["straße.de", "WWW.Straße.de.:443", "xn--strae-oqa.de"])
+def test_a_rule_and_an_address_spell_a_host_alike(host):
+    assert bare_host(host) == host_of("https://straße.de/") == "xn--strae-oqa.de"

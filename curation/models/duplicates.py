@@ -6,16 +6,17 @@ from civi.models import Study
 from curation.models.pages import Page
 
 
-class Twin(models.Model):
-    """Stored in both directions."""
+class Duplicate(models.Model):
+    """A pair of pages that are the same or nearly so, stored in both directions."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="+")
-    page = models.ForeignKey(Page, models.CASCADE, related_name="twins", db_index=False)
+    # The query name is the released one, which `civi.compat` cannot serve.
+    page = models.ForeignKey(Page, models.CASCADE, "duplicates", related_query_name="twins", db_index=False)
     other = models.ForeignKey(Page, models.CASCADE, related_name="+")
     similarity = models.FloatField(null=True, help_text="Of their texts. None: a redirect makes them one page.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="twin_once", fields=["page", "other"])]
+        constraints = [models.UniqueConstraint(name="duplicate_once", fields=["page", "other"])]
 
     @property
     def percent(self) -> int | None:
@@ -24,7 +25,7 @@ class Twin(models.Model):
 
 
 class TextBand(models.Model):
-    """Pages with near-identical text share a band, so a new text is compared with those alone."""
+    """A MinHash band of a page's text. A new text is compared only with the pages that share a band with it."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
     page = models.ForeignKey(Page, models.CASCADE, related_name="+")

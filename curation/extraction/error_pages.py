@@ -1,4 +1,4 @@
-"""Recognising what is served in place of a page: bot walls, "not found" notices and shells that scripts fill.
+"""Detecting error pages sent with a good status: bot challenges, soft 404s and empty JavaScript shells.
 
 Only short texts are suspected, and only by whole phrases: a real page may well explain why access was denied.
 """
@@ -11,12 +11,12 @@ from curation.extraction.result import NotContent
 _SHORT = 150  # words
 _VERY_SHORT = 60
 
-_WALL_TITLE = re.compile(
+_BLOCKED_TITLE = re.compile(
     r"(?:error )?(?:40[13]\W*)?(?:access denied|forbidden|unauthori[sz]ed|request (?:rejected|blocked)|just a moment"
     r"|attention required|pardon our interruption|human verification|are you a (?:robot|human)|accès refusé"
     r"|(?:radware |bot manager )*captcha(?: page)?|too many requests|the request could not be satisfied)"
 )
-_WALL = re.compile(
+_BLOCKED = re.compile(
     r"verify(?:ing)? (?:that )?you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot)|checking your browser"
     r"|(?:confirm|prove|make sure) (?:that )?you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot)"
     r"|checking if the site connection is secure|enable javascript and cookies to continue|incapsula incident"
@@ -25,7 +25,9 @@ _WALL = re.compile(
     r"|cloudflare ray id|whether you are a human visitor|(?:your|this) request (?:has been|was) blocked"
     r"|has been (?:flagged|identified) as (?:potentially )?automated|undeclared automated tool"
 )
-_WALL_MARKUP = re.compile(r"_Incapsula_Resource|cf[-_]chl|captcha-delivery|px-captcha|awswaf|/TSPD/", re.IGNORECASE)
+_CHALLENGE_MARKUP = re.compile(
+    r"_Incapsula_Resource|cf[-_]chl|captcha-delivery|px-captcha|awswaf|/TSPD/", re.IGNORECASE
+)
 _MISSING_TITLE = re.compile(
     r"(?:(?:oops|sorry)\W+)?(?:(?:http )?(?:error|erreur)\W+)?(?:404(?: error)?|(?:404\W+(?:error\W+)?)?(?:"
     r"(?:(?:the |this |that )?(?:requested )?(?:web ?)?(?:page|file|content|resource|document) )?"
@@ -47,15 +49,15 @@ _PLACEHOLDER = re.compile(r"loading|please wait|chargement|redirecting|sorry to 
 _TITLE_PARTS = re.compile(r" [|:–—/·-] |: ")
 
 
-def refuse_stand_ins(titles: list[str], text: str, *, markup: str = "", filled_by_scripts: bool = False) -> None:
+def refuse_error_page(titles: list[str], text: str, *, markup: str = "", filled_by_scripts: bool = False) -> None:
     """Raise `NotContent` unless `text` is a page's own. `titles` are its title and first heading."""
     words = len(text.split(maxsplit=_SHORT * 2))
     if words > _SHORT * 2:
         return
     body = _plain(text)
     names = [part.strip(" .!…?()") for title in titles for part in _TITLE_PARTS.split(_plain(title))]
-    walled = _WALL.search(body) or any(map(_WALL_TITLE.fullmatch, names))
-    if (words <= _SHORT and walled) or (words < 10 and _WALL_MARKUP.search(markup)):
+    blocked = _BLOCKED.search(body) or any(map(_BLOCKED_TITLE.fullmatch, names))
+    if (words <= _SHORT and blocked) or (words < 10 and _CHALLENGE_MARKUP.search(markup)):
         raise NotContent("blocked", "The site sent a check for robots, or a refusal, instead of the page.")
     if any(map(_MISSING_TITLE.fullmatch, names)) or (words <= _VERY_SHORT and _MISSING.search(body)):
         raise NotContent("not-found", "The site says that this page does not exist.")
