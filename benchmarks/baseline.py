@@ -20,8 +20,9 @@ from benchmarks import harness
 # isort: split
 from django.db import transaction
 
+from civi.participants import add_participants
 from evaluation.baseline.answering import finish
-from evaluation.baseline.arranging import add_participants, create_baseline
+from evaluation.baseline.arranging import create_baseline
 from evaluation.baseline.models import Baseline, Response
 from evaluation.models import Answer, Run
 from tests import factories

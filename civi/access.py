@@ -6,7 +6,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,7 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from civi.errors import Refused
 from civi.models import Member, Person, Role
-from civi.models.studies import HAS_A_ROLE
+from civi.permissions import Forbidden, memberships_of, require_role
 
 View = Callable[..., HttpResponseBase]
 
@@ -56,15 +55,14 @@ def study_view(*roles: Role) -> Callable[[View], View]:
         def guarded(request: HttpRequest, study: str, **kwargs: Any) -> HttpResponseBase:
             if not isinstance(request.user, Person):
                 return _ask_to_sign_in(request)
-            own = get_object_or_404(
-                Member.objects.filter(HAS_A_ROLE).select_related("study"), study__slug=study, person=request.user
-            )
+            own = get_object_or_404(memberships_of(request.user), study__slug=study)
             member = _acting_member(request, own)
             vars(request).update(member=member, own_member=own)
-            if not member.may(*allowed):
-                raise PermissionDenied(f"This page is for the study’s {' and '.join(f'{role}s' for role in allowed)}.")
+            require_role(member, *allowed, what="This page")
             try:
                 return view(request, member, **kwargs)
+            except Forbidden:
+                raise
             except Refused as refusal:
                 return _explain(request, member, refusal)
 

@@ -18,7 +18,7 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.members import add_member
 from civi.models import Link, Member, Person, Role, Study
-from civi.models.studies import HAS_A_ROLE
+from civi.permissions import memberships_of
 
 LIFETIMES = {
     Link.Purpose.SETUP: timedelta(days=7),
@@ -90,7 +90,7 @@ def may_reset(by: Member, person: Person) -> bool:
     if by.person is None or not by.is_lead or person.is_owner:
         return False
     led = by.person.memberships.filter(is_lead=True).values("study")
-    return by.person.is_owner or not person.memberships.filter(HAS_A_ROLE).exclude(study__in=led).exists()
+    return by.person.is_owner or not memberships_of(person).exclude(study__in=led).exists()
 
 
 @transaction.atomic
@@ -100,7 +100,7 @@ def reset_link(*, person: Person, by: Member | None) -> str:
             f"{person.name}’s account reaches beyond the studies that you lead. "
             f"Whoever runs the server can make the link with `civi reset-link {person.username}`."
         )
-    for member in person.memberships.filter(HAS_A_ROLE).select_related("study"):
+    for member in memberships_of(person):
         actor = Member.objects.filter(study=member.study, person=by.person).first() if by else None
         record(member.study, actor, "member.reset", f"Made a password-reset link for {person.name}")
     open_links().filter(purpose=Link.Purpose.RESET, person=person).update(used_at=timezone.now())

@@ -97,3 +97,8 @@ class StudyForm(forms.Form):
         if self.cleaned_data["max_questions"] < self.cleaned_data.get("min_questions", 1):
             raise forms.ValidationError("This cannot be below the fewest questions per page.")
         return self.cleaned_data["max_questions"]
+
+
+class ConsentForm(forms.Form):
+    agreed = forms.BooleanField(label="Consent", error_messages={"required": "Tick the box if you agree to take part."})
+    version = forms.IntegerField()

@@ -12,16 +12,16 @@ from civi.audit import events_visible_to
 from civi.forms import StudyForm, refusals
 from civi.jobs.progress import with_progress
 from civi.models import Member, Person, Role, Study
-from civi.models.studies import HAS_A_ROLE
 from civi.navigation import url_if_allowed
 from civi.parameters import chosen, page_of, search_words
+from civi.permissions import memberships_of
 from civi.registry import NextAction
 from civi.studies import change_study, create_study, may_create_studies
 
 
 @signed_in
 def study_list(request: HttpRequest, person: Person) -> HttpResponse:
-    memberships = list(person.memberships.filter(HAS_A_ROLE).select_related("study").order_by("-study_id"))
+    memberships = list(memberships_of(person).order_by("-study_id"))
     may_create = may_create_studies(person)
     offer_demo = may_create and not Study.objects.filter(is_demo=True, members__person=person).exists()
     context = {"memberships": memberships, "may_create": may_create, "offer_demo": offer_demo}

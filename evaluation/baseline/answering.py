@@ -1,4 +1,4 @@
-"""What participants do: consent, answer, finish and withdraw."""
+"""What participants do: answer and finish."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -7,15 +7,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from civi.errors import Refused
-from civi.models import Member
+from civi.participants import ENDED
 from civi.text import counted
-from evaluation.baseline.arranging import record_about
 from evaluation.baseline.models import Participant, Response
 
 LONGEST_PAUSE = timedelta(minutes=15)
 """A longer silence on one question is a break, and counts as only this much."""
-
-ENDED = "This session has ended, so its answers can no longer change."
 
 
 @dataclass(frozen=True)
@@ -30,15 +27,6 @@ class Edit:
     shown_at: datetime | None = None
     late: timedelta = timedelta(0)
     """How long it waited on the device for a connection."""
-
-
-@transaction.atomic
-def give_consent(*, participant: Participant, version: int) -> None:
-    briefing = participant.baseline.briefings.latest()
-    if briefing.version != version:
-        raise Refused("The information changed while you were reading it. Please read it again.")
-    Participant.objects.filter(pk=participant.pk, briefing=None).update(briefing=briefing, consented_at=timezone.now())
-    participant.refresh_from_db(fields=["briefing", "consented_at"])
 
 
 def move_to(participant: Participant, position: int) -> None:
@@ -84,13 +72,3 @@ def finish(*, participant: Participant) -> None:
     participant.responses.update(handed_in=True)
     participant.finished_at = timezone.now()
     participant.save(update_fields=["finished_at"])
-
-
-@transaction.atomic
-def withdraw(*, participant: Participant, by: Member | None = None) -> None:
-    """`by` is a researcher who was asked to. What stays is the pseudonym, and the consent and withdrawal dates."""
-    present = Participant.objects.filter(pk=participant.pk, withdrawn_at=None)
-    if present.update(withdrawn_at=timezone.now(), finished_at=None, order=[], position=0, excluded_because=""):
-        participant.responses.all().delete()
-        record_about(participant, by, "withdrew", "Deleted the answers of {}, who withdrew")
-    participant.refresh_from_db()

@@ -15,10 +15,11 @@ from civi.files.importers import Batch
 from civi.files.problems import each, listed, reading, required
 from civi.files.sources import Source
 from civi.models import Member, Study
+from civi.models.participants import CODE_PATTERN, MAX_NAME
+from civi.participants import exclude_participant, pseudonym_key
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
-from evaluation.baseline.arranging import exclude_participant, pseudonym_key
-from evaluation.baseline.models import CODE_PATTERN, MAX_NAME, Baseline, Participant, Response
+from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.scoring import is_correct
 from evaluation.subsets import subset_of
 from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns

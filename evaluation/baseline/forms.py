@@ -6,10 +6,11 @@ from typing import Any
 from django import forms
 
 from civi.models import Study
+from civi.models.participants import MAX_NAME
+from civi.participants import MAX_LINKS_AT_ONCE
 from civi.text import normalise_space
 from evaluation.baseline.answering import Edit
-from evaluation.baseline.arranging import MAX_LINKS_AT_ONCE
-from evaluation.baseline.models import MAX_NAME, MAX_PAGE_USED, Response
+from evaluation.baseline.models import MAX_PAGE_USED, Response
 from validation.letters import LETTERS
 
 PAPER_QUESTIONS, PAPER_PEOPLE = 150, 5
@@ -70,11 +71,6 @@ class ExclusionForm(forms.Form):
         widget=forms.Textarea(attrs={"rows": 2}),
         help_text="It goes in the audit log for good, so name nobody.",
     )
-
-
-class ConsentForm(forms.Form):
-    agreed = forms.BooleanField(label="Consent", error_messages={"required": "Tick the box if you agree to take part."})
-    version = forms.IntegerField()
 
 
 def form_state(response: Response) -> str:

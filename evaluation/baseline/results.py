@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from civi.models.participants import COUNTED
 from civi.statistics.comparisons import human_mean
 from civi.statistics.proportions import Interval
-from evaluation.baseline.models import COUNTED, Baseline, Participant, Response
+from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.scoring import is_correct
 from validation.models import Question, Release
 

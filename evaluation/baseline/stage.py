@@ -6,10 +6,10 @@ from civi import registry
 from civi.files.exporting import EXPORTERS, Exporter
 from civi.files.importers import IMPORTERS, Importer
 from civi.models import Member, Role
+from civi.models.participants import COUNTED
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from evaluation.baseline import files
-from evaluation.baseline.models import COUNTED
 from validation.releases.freezing import latest_release
 
 TITLE, ROUTE = "Baseline", "baseline:list"

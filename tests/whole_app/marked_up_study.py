@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from civi import accounts
 from civi.models import Study
+from civi.participants import add_participants, give_consent, revise_briefing
 from civi.strata import Level
 from curation.candidates.opinions import Seen, judge
 from curation.cells.bodies import record_body
@@ -152,10 +153,10 @@ def _run_models(civi, llm, exa, gold_url):
 def _gather_answers(release, lead):
     """One participant has finished, and the one returned is under way."""
     baseline = arranging.create_baseline(release=release, name=marked("People"), size=release.size, by=lead)
-    briefing = arranging.revise_briefing(baseline=baseline, by=lead, information=MARKUP, consent=MARKUP)
-    tokens = arranging.add_participants(baseline=baseline, pseudonyms=[marked("One"), marked("Two")], by=lead)
+    briefing = revise_briefing(baseline=baseline, by=lead, information=MARKUP, consent=MARKUP)
+    tokens = add_participants(baseline=baseline, pseudonyms=[marked("One"), marked("Two")], by=lead)
     for participant in tokens:
-        answering.give_consent(participant=participant, version=briefing.version)
+        give_consent(participant=participant, version=briefing.version)
         for position in range(1, release.size + 1):
             edit = answering.Edit("A", page_used=f"javascript:{MARKUP}")
             answering.save_response(participant=participant, position=position, edit=edit)

@@ -5,7 +5,7 @@ from validation.generation.views import editing, generating, overview, questions
 app_name = "generation"
 urlpatterns = [
     path("generation/", overview.funnel_page, name="funnel"),
-    path("generation/tells/", overview.tells_page, name="tells"),
+    path("generation/tells/", overview.cues_page, name="tells"),
     path("generation/generate/", generating.generate, name="generate"),
     path("generation/prompt/", generating.edit_prompt, name="prompt"),
     path("generation/pages/", overview.page_list, name="pages"),

@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 
 from civi.models import Study
 from civi.text import counted
+from validation.counts import CountTable
 from validation.generation.funnel import MARKS, mark_counts, pages_without_questions, standing_counts
 from validation.models import Question, Release
 from validation.outcomes import STALE, releasable_questions
-from validation.releases.counts import CountTable
 from validation.releases.rechecking import unreachable_pages
 
 

@@ -11,11 +11,11 @@ from civi.forms import refusals
 from civi.models import Member
 from civi.parameters import chosen, page_of
 from civi.text import counted
+from validation.counts import count_table
 from validation.downloads import csv_download
 from validation.outcomes import releasable_questions
 from validation.releases import cautions
 from validation.releases.comparing import compare
-from validation.releases.counts import count_table
 from validation.releases.freezing import MAX_NAME, freeze_release
 
 

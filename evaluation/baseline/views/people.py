@@ -11,17 +11,26 @@ from django.views.decorators.http import require_POST
 from civi.access import study_view
 from civi.forms import refusals
 from civi.models import Member, Role
-from evaluation.baseline import analysis, answering, arranging
+from civi.participants import (
+    add_participants,
+    exclude_participant,
+    include_participant,
+    reissue_link,
+    revoke_link,
+    unused_pseudonyms,
+    withdraw,
+)
+from evaluation.baseline import analysis
 from evaluation.baseline.forms import PAPER_PEOPLE, ExclusionForm, PseudonymsForm
 from evaluation.baseline.models import Participant
-from evaluation.baseline.views.session import admit, secret_link
+from evaluation.baseline.views.session import LINKS
 from evaluation.baseline.views.setup import baselines_of
 from evaluation.scoring import is_correct
 
 _PLAIN_ACTIONS: dict[str | None, tuple[Callable[..., None], str]] = {
-    "revoke": (arranging.revoke_link, "Their link no longer works. Their answers are kept."),
-    "include": (arranging.include_participant, "They are no longer excluded."),
-    "withdraw": (answering.withdraw, "Their answers are deleted."),
+    "revoke": (revoke_link, "Their link no longer works. Their answers are kept."),
+    "include": (include_participant, "They are no longer excluded."),
+    "withdraw": (withdraw, "Their answers are deleted."),
 }
 
 
@@ -32,13 +41,13 @@ def participants(request: HttpRequest, member: Member, baseline_id: int) -> Http
     form, tokens = PseudonymsForm(request.POST or None), {}
     if form.is_valid():
         with refusals(form):
-            tokens = arranging.add_participants(baseline=baseline, by=member, **form.cleaned_data)
+            tokens = add_participants(baseline=baseline, by=member, **form.cleaned_data)
     people = analysis.tally_people(baseline)
     if not form.errors:
         planned = request.GET.get("people", "")[:3]
         wanted = 1 if people else int(planned) if planned.isdecimal() else PAPER_PEOPLE
-        form = PseudonymsForm(initial={"pseudonyms": "\n".join(arranging.unused_pseudonyms(baseline, wanted))})
-    links = [(person, secret_link(token, request)) for person, token in tokens.items()]
+        form = PseudonymsForm(initial={"pseudonyms": "\n".join(unused_pseudonyms(baseline, wanted))})
+    links = [(person, LINKS.url(token, request)) for person, token in tokens.items()]
     context = {"baseline": baseline, "people": people, "form": form, "links": links}
     return render(request, "baseline/participants.html", context)
 
@@ -54,8 +63,8 @@ def progress(request: HttpRequest, member: Member, baseline_id: int) -> HttpResp
 def take_demo(request: HttpRequest, member: Member, baseline_id: int) -> HttpResponse:
     """Only in the demo: a real study's researchers have seen the gold answers."""
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id, release__study__is_demo=True)
-    pseudonyms = arranging.unused_pseudonyms(baseline, 1, prefix="Visitor ")
-    return admit(*arranging.add_participants(baseline=baseline, pseudonyms=pseudonyms, by=member).popitem())
+    pseudonyms = unused_pseudonyms(baseline, 1, prefix="Visitor ")
+    return LINKS.admit(*add_participants(baseline=baseline, pseudonyms=pseudonyms, by=member).popitem())
 
 
 @study_view(Role.RESEARCHER)
@@ -66,14 +75,14 @@ def participant(request: HttpRequest, member: Member, participant_id: int) -> Ht
     action = request.POST.get("action")
     form, link = ExclusionForm(request.POST if action == "exclude" else None), None
     if action == "reissue":
-        link = secret_link(arranging.reissue_link(participant=person, by=member), request)
+        link = LINKS.url(reissue_link(participant=person, by=member), request)
     elif action in _PLAIN_ACTIONS:
         act, said = _PLAIN_ACTIONS[action]
         act(participant=person, by=member)
         messages.success(request, said)
         return redirect(person)
     elif form.is_valid():
-        arranging.exclude_participant(participant=person, by=member, **form.cleaned_data)
+        exclude_participant(participant=person, by=member, **form.cleaned_data)
         messages.success(request, "They are left out of the results, and their answers are kept.")
         return redirect(person)
     responses = (

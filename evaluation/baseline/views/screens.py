@@ -11,9 +11,10 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from civi.forms import ConsentForm
 from evaluation.agent.prompts import Prompted
 from evaluation.baseline import wording
-from evaluation.baseline.forms import ConsentForm, form_state
+from evaluation.baseline.forms import form_state
 from evaluation.baseline.models import MAX_PAGE_USED, Briefing, Participant, Response
 from evaluation.scoring import is_correct
 from validation.letters import LETTERS

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from civi.access import from_script, study_view
 from civi.forms import refusals
 from civi.models import Member, Role
+from civi.participants import close_baseline, revise_briefing
 from civi.statistics.comparisons import planned_precision
 from civi.strata import DIVISIONS, Level
 from evaluation.baseline import arranging
@@ -111,7 +112,7 @@ def briefing(request: HttpRequest, member: Member, baseline_id: int) -> HttpResp
     form = BriefingForm(request.POST or None, initial=vars(versions[0]))
     if form.is_valid():
         with refusals(form):
-            saved = arranging.revise_briefing(baseline=baseline, by=member, **form.cleaned_data)
+            saved = revise_briefing(baseline=baseline, by=member, **form.cleaned_data)
             messages.success(request, f"New participants will see version {saved.version}.")
             return redirect(baseline.url("preview" if "preview" in request.POST else "briefing"))
     return render(request, "baseline/briefing.html", {"baseline": baseline, "form": form, "versions": versions})
@@ -121,7 +122,7 @@ def briefing(request: HttpRequest, member: Member, baseline_id: int) -> HttpResp
 @require_POST
 def close(request: HttpRequest, member: Member, baseline_id: int) -> HttpResponse:
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id)
-    arranging.close_baseline(baseline=baseline, by=member)
+    close_baseline(baseline=baseline, by=member)
     messages.success(request, "The baseline is closed.")
     return redirect(baseline.url("results"))
 

@@ -12,6 +12,7 @@ from django.utils.crypto import salted_hmac
 
 from civi import __version__
 from civi.models import Study
+from civi.models.participants import COUNTED
 from civi.packing import unpack
 from civi.tables.json_rows import json_line
 from civi.tables.zips import Entry, write_zip
@@ -19,7 +20,6 @@ from curation.files.domain_rules import rule_rows
 from curation.files.page_exports import rows_with_text
 from curation.models import Snapshot
 from evaluation.baseline import files as human_answers
-from evaluation.baseline.models import COUNTED
 from evaluation.baseline.results import baseline_to_report
 from evaluation.files.answer_exports import answer_rows, main_runs, run_columns, with_follow_ups
 from evaluation.files.bundle import layout

@@ -1,8 +1,9 @@
 import pytest
 from django.test import Client
 
+from civi.participants import add_participants, give_consent
 from evaluation.baseline import answering
-from evaluation.baseline.arranging import add_participants, create_baseline
+from evaluation.baseline.arranging import create_baseline
 from tests import factories
 
 
@@ -34,7 +35,7 @@ def sit(invite):
 
     def take(name, answers, *, seconds=None, to=None):
         person, person.token = invite(name, to)
-        answering.give_consent(participant=person, version=person.baseline.briefings.latest().version)
+        give_consent(participant=person, version=person.baseline.briefings.latest().version)
         answering.move_to(person, 1)
         for question, letters in zip(sorted(person.order), answers, strict=False):
             position = person.order.index(question) + 1

@@ -6,8 +6,9 @@ import pytest
 from django.core.management import CommandError
 
 from civi.files.importing import import_files
+from civi.participants import exclude_participant, withdraw
 from civi.tables import read_sheets
-from evaluation.baseline import answering, arranging
+from evaluation.baseline import answering
 from evaluation.baseline.files import COLUMNS
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.baseline.results import reported_baseline
@@ -106,7 +107,7 @@ def test_place_columns_tell_repeated_ids_apart(study, load):
 def test_an_export_names_nobody_and_imports_unchanged(civi, study, release, sit, codes, load, tmp_path, suffix):
     load([f"Joan Imported,{codes[0]},A"])
     sit("Jane Doe", ["CH"] * 5 + ["A"], seconds=41.26)
-    arranging.exclude_participant(participant=sit("John Roe", ["A"] * 6), reason="John rushed", by=None)
+    exclude_participant(participant=sit("John Roe", ["A"] * 6), reason="John rushed", by=None)
     stopped = sit("Jill Poe", ["CH"])
     edit = answering.Edit("A", page_used="Jill's blog")
     answering.save_response(participant=stopped, position=stopped.order.index(max(stopped.order)) + 1, edit=edit)
@@ -133,7 +134,7 @@ def test_an_export_names_nobody_and_imports_unchanged(civi, study, release, sit,
 
 def test_importing_again_does_not_bring_back_someone_who_withdrew(codes, load):
     load([f"Ann,{codes[0]},A"])
-    answering.withdraw(participant=Participant.objects.get())
+    withdraw(participant=Participant.objects.get())
     load([f"Ann,{codes[0]},A"])
     assert not Response.objects.exists()
 

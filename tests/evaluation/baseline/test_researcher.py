@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from civi.participants import add_participants
 from civi.statistics.proportions import wilson
 from evaluation.baseline import analysis, arranging
 from evaluation.baseline.models import Baseline, Participant, Response
@@ -201,7 +202,7 @@ def test_the_home_card_follows_the_work(release, researcher):
     assert [action.label for action in describe(researcher)[1]] == ["Set it up"]
     baseline = arranging.create_baseline(release=release, name="Main", size=3, by=None)
     assert [action.label for action in describe(researcher)[1]] == ["Make links"]
-    arranging.add_participants(baseline=baseline, pseudonyms=["A", "B"], by=None)
+    add_participants(baseline=baseline, pseudonyms=["A", "B"], by=None)
     card, actions = describe(researcher)
     assert (card.figure, actions) == ("0 of 2", [])
 

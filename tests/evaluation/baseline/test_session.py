@@ -7,7 +7,8 @@ from django.db import IntegrityError, transaction
 from django.test import Client
 from django.utils import timezone
 
-from evaluation.baseline import answering, arranging
+from civi.participants import close_baseline, reissue_link, revise_briefing, revoke_link, withdraw
+from evaluation.baseline import answering
 from evaluation.baseline.models import Participant, Response
 from evaluation.baseline.results import reported_baseline
 from tests import factories
@@ -25,7 +26,7 @@ def test_consent_comes_first_and_its_version_is_recorded(baseline, invite, devic
     assert client.get(f"{client.base}1/", follow=True).redirect_chain[-1][0] == f"{client.base}consent/"
     client.post(f"{client.base}1/", {"letters": "C"})
     assert "Tick the box" in client.post(f"{client.base}consent/", {"version": 1}).text
-    arranging.revise_briefing(baseline=baseline, by=None, information="Second wording", consent="I agree")
+    revise_briefing(baseline=baseline, by=None, information="Second wording", consent="I agree")
     stale = client.post(f"{client.base}consent/", {"version": 1, "agreed": "on"})
     assert "changed while you were reading" in stale.text and "Second wording" in stale.text
     assert (
@@ -34,7 +35,7 @@ def test_consent_comes_first_and_its_version_is_recorded(baseline, invite, devic
     assert "Practice question" in client.get(f"{client.base}1/", follow=True).text
     assert "Question 1 of 6" in client.post(f"{client.base}practice/", {"letters": "A"}, follow=True).text
 
-    arranging.revise_briefing(baseline=baseline, by=None, information="Third", consent="I agree", ai_allowed=True)
+    revise_briefing(baseline=baseline, by=None, information="Third", consent="I agree", ai_allowed=True)
     person.refresh_from_db()
     assert person.briefing.version == 2
     assert "AI assistants not allowed" in client.get(f"{client.base}1/").text
@@ -68,7 +69,7 @@ def test_a_right_answer_and_a_wrong_one_end_on_the_same_page_until_closing(basel
     clients = [device(person.token) for person in people]
     first, second = (client.get(client.base).text.replace(client.base, "") for client in clients)
     assert first.replace("P1", "P2") == second
-    arranging.close_baseline(baseline=baseline, by=None)
+    close_baseline(baseline=baseline, by=None)
     assert "2 of 6" in clients[1].get(clients[1].base).text
 
 
@@ -92,7 +93,7 @@ def test_a_link_is_read_as_people_paste_it(invite, client, pasted):
 
 @pytest.mark.parametrize("pasted", ["", "#", "nonsense \x00"])
 def test_a_revoked_participant_is_not_found_by_an_empty_link(invite, client, pasted):
-    arranging.revoke_link(participant=invite()[0], by=None)
+    revoke_link(participant=invite()[0], by=None)
     assert "This link does not work" in client.post("/take-part/", {"link": pasted}).text
 
 
@@ -100,9 +101,9 @@ def test_revoking_and_reissuing_keep_the_answers_and_the_place(sit, device):
     person = sit("P1", [])
     old = device(person.token)
     old.post(f"{old.base}1/", {"letters": ["H", "C"], "marked": "on", "page_used": "<b>canada.ca", "go": 2})
-    arranging.revoke_link(participant=person, by=None)
+    revoke_link(participant=person, by=None)
     assert old.get(old.base).status_code == 403
-    new = device(arranging.reissue_link(participant=person, by=None))
+    new = device(reissue_link(participant=person, by=None))
     assert old.get(old.base).status_code == 403
     assert new.get(new.base).url == f"{new.base}2/"
     page = new.get(f"{new.base}1/").text
@@ -156,7 +157,7 @@ def test_finishing_needs_every_answer_and_then_freezes_them(sit, device):
 def test_a_closed_baseline_takes_no_answers_and_no_finish(baseline, sit, device):
     person = sit("P1", ["CH"] * 5)
     client = device(person.token)
-    arranging.close_baseline(baseline=baseline, by=None)
+    close_baseline(baseline=baseline, by=None)
     for step in ("1/", "review/"):
         assert "This study has closed" in client.post(client.base + step, {"letters": "A"}, follow=True).text
     assert set(person.responses.values_list("letters", flat=True)) == {"CH"}
@@ -167,7 +168,7 @@ def test_withdrawal_deletes_the_answers_and_updates_the_results(baseline, sit, d
     sit("Stays", ["CH"] * 6)
     person = sit("Jane Doe", ["A"] * answers)
     if close:
-        arranging.close_baseline(baseline=baseline, by=None)
+        close_baseline(baseline=baseline, by=None)
     client = device(person.token)
     assert "You have withdrawn" in client.post(f"{client.base}withdraw/", follow=True).text
     assert client.post(f"{client.base}1/", {"letters": "A"}, headers=SCRIPT).status_code == 409
@@ -179,7 +180,7 @@ def test_withdrawal_deletes_the_answers_and_updates_the_results(baseline, sit, d
 
 def test_a_save_that_was_under_way_cannot_outlive_a_withdrawal(sit):
     person = sit("P1", [])
-    answering.withdraw(participant=Participant.objects.get(pk=person.pk))
+    withdraw(participant=Participant.objects.get(pk=person.pk))
     with pytest.raises(answering.Refused, match="ended"):
         answering.save_response(participant=person, position=1, edit=answering.Edit("A"))
 

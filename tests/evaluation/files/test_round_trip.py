@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from civi.participants import add_participants, give_consent
 from curation.domains.rules import set_rule
 from curation.extraction import extract
 from curation.models import Snapshot
 from curation.snapshots import store_snapshot
 from evaluation.baseline import answering
-from evaluation.baseline.arranging import add_participants, create_baseline
+from evaluation.baseline.arranging import create_baseline
 from tests import factories
 from tests import made_up_files as made
 from tests.standins import services
@@ -53,7 +54,7 @@ def lived_in(civi, llm, evaluated):
     civi("evaluate", "--model", "vendor/other", "--condition", "rag", "--subset", baseline.subset.name)
     people = add_participants(baseline=baseline, pseudonyms=["Kit", "Lou", "Max"], by=None)
     for person, answers in zip(people, (["CH"] * 3, ["CH", "A", "CH"], ["A"]), strict=True):
-        answering.give_consent(participant=person, version=1)
+        give_consent(participant=person, version=1)
         answering.move_to(person, 1)
         for position, letters in enumerate(answers, start=1):
             answering.save_response(participant=person, position=position, edit=answering.Edit(letters))

@@ -2,11 +2,11 @@
 
 import pytest
 
+from civi.participants import withdraw
 from curation.domains.rules import remove_rule, set_rule
 from curation.jurisdictions import set_state
 from curation.models import Page
 from curation.places import PlaceNames
-from evaluation.baseline.answering import withdraw
 from evaluation.results.catalogue import exhibit
 from evaluation.results.memo import Memo
 from evaluation.results.report import build_report

@@ -6,9 +6,9 @@ from django.core.management import CommandError
 from civi.strata import PAPER_DIVISIONS, Level
 from curation.places import PlaceNames
 from tests.factories import client_for, make_member, make_page, make_question, make_release, make_study, make_verdict
+from validation.counts import count_table
 from validation.models import Question
 from validation.releases.comparing import compare
-from validation.releases.counts import count_table
 from validation.releases.freezing import freeze_release
 from validation.revising import send_back
 

@@ -1,4 +1,4 @@
-"""The funnel, the set's tells, and how far each page has got."""
+"""The funnel, the set's answer cues, and how far each page has got."""
 
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +9,9 @@ from civi.jobs.progress import with_progress
 from civi.models import Member
 from civi.parameters import chosen, page_of, search_words
 from curation.grid import cells_in_order
+from validation.counts import count_table
 from validation.downloads import csv_download
+from validation.generation.cues import find_cues
 from validation.generation.funnel import (
     MARKS,
     fruitless_pages,
@@ -19,10 +21,8 @@ from validation.generation.funnel import (
     selected_pages,
 )
 from validation.generation.generating import GenerateQuestions
-from validation.generation.tells import tells
 from validation.models import Generation, Question
 from validation.outcomes import FLAGGED, current_questions
-from validation.releases.counts import count_table
 
 
 @study_view()
@@ -58,20 +58,20 @@ def funnel_page(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @study_view()
-def tells_page(request: HttpRequest, member: Member) -> HttpResponse:
+def cues_page(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     release = chosen(request, "release", study.releases.all())
     questions = release.questions.all() if release else current_questions(study).exclude(FLAGGED)
-    found = tells(questions.order_by("pk").values_list("options", "answer"))
+    found = find_cues(questions.order_by("pk").values_list("options", "answer"))
     if "csv" in request.GET:
         rows = [
-            [tell.name, rate.label, rate.count, rate.n, rate.share, *(rate.interval or (None, None))]
-            for tell in found
-            for rate in tell.rates
+            [cue.name, rate.label, rate.count, rate.n, rate.share, *(rate.interval or (None, None))]
+            for cue in found
+            for rate in cue.rates
         ]
         return csv_download("tells", ["tell", "value", "questions", "n", "share", "low", "high"], rows)
-    context = {"tells": found, "release": release, "releases": study.releases.order_by("-pk")}
-    return render(request, "generation/tells.html", context)
+    context = {"cues": found, "release": release, "releases": study.releases.order_by("-pk")}
+    return render(request, "generation/cues.html", context)
 
 
 @study_view()

@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 from civi.commands import CiviCommand, add_study_option
 from civi.studies import find_study
 from civi.text import counted
+from validation.counts import count_table
 from validation.releases.cautions import before_freezing
-from validation.releases.counts import count_table
 from validation.releases.freezing import freeze_release
 
 

@@ -1,4 +1,4 @@
-"""Tells: patterns in a set of questions that would let someone guess without knowing."""
+"""Answer cues: patterns in a set of questions that would let someone guess without knowing."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Tell:
+class Cue:
     name: str
     title: str
     heading: str
@@ -37,15 +37,15 @@ class Tell:
     suspicious: bool = False
 
 
-def tells(questions: Iterable[tuple[Sequence[str], str]]) -> list[Tell]:
-    """`questions` are (options, gold letters). Without any there are no tells."""
+def find_cues(questions: Iterable[tuple[Sequence[str], str]]) -> list[Cue]:
+    """Measure each kind of cue. `questions` are (options, gold letters)."""
     questions = list(questions)
     answers = [answer for _, answer in questions]
     found = [_letters(answers), _sizes(answers), _lengths(questions)] if questions else []
-    return [tell for tell in found if tell]
+    return [cue for cue in found if cue]
 
 
-def _letters(answers: list[str]) -> Tell:
+def _letters(answers: list[str]) -> Cue:
     counts, n = Counter("".join(answers)), len(answers)
     rates = [Rate(letter, counts[letter], n) for letter in LETTERS]
     even = fmean(rate.share for rate in rates)
@@ -57,10 +57,10 @@ def _letters(answers: list[str]) -> Tell:
         if suspicious
         else f"No letter is further from an even spread ({even:.0%}) than chance would put it."
     )
-    return Tell("letter", "How often each letter is correct", "Letter", finding, rates, suspicious)
+    return Cue("letter", "How often each letter is correct", "Letter", finding, rates, suspicious)
 
 
-def _sizes(answers: list[str]) -> Tell:
+def _sizes(answers: list[str]) -> Cue:
     counts, n = Counter(map(len, answers)), len(answers)
     rates = [Rate(str(size), counts[size], n) for size in range(1, len(LETTERS) + 1)]
     guess, hits = Counter(answers).most_common(1)[0]
@@ -68,11 +68,11 @@ def _sizes(answers: list[str]) -> Tell:
         f"A question has {fmean(map(len, answers)):.1f} correct options on average. "
         f"Always answering {', '.join(guess)} would score {hits / n:.0%}."
     )
-    return Tell("size", "How many options are correct", "Correct", finding, rates)
+    return Cue("size", "How many options are correct", "Correct", finding, rates)
 
 
-def _lengths(questions: list[tuple[Sequence[str], str]]) -> Tell | None:
-    """Compared within each question, so that questions with long options cannot pass for a tell."""
+def _lengths(questions: list[tuple[Sequence[str], str]]) -> Cue | None:
+    """Compared within each question, so that questions with long options cannot pass for a cue."""
     means = [
         [fmean(len(option) for letter, option in zip(LETTERS, options, strict=True) if (letter in answer) == side)
          for side in (True, False)]
@@ -91,4 +91,4 @@ def _lengths(questions: list[tuple[Sequence[str], str]]) -> Tell | None:
     right, wrong = map(fmean, zip(*means, strict=True))
     finding = f"Correct options {verdict}: {right:.0f} characters on average, against {wrong:.0f} for wrong ones."
     rates = [Rate(label, count, len(means)) for label, count in counts.items()]
-    return Tell("length", "Whether correct options are longer", "Correct ones are", finding, rates, suspicious)
+    return Cue("length", "Whether correct options are longer", "Correct ones are", finding, rates, suspicious)

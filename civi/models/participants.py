@@ -1,0 +1,116 @@
+"""Abstract models for a human baseline of any benchmark. Nothing here holds a name, an address or a device.
+
+A benchmark subclasses all three, and joins them with the foreign keys that they declare as annotations.
+"""
+
+import secrets
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from civi.frozen import Frozen
+from civi.models.studies import Member, Study
+
+MAX_NAME = 120
+CODE_PATTERN = r"p-[0-9a-f]{10}"
+COUNTED = models.Q(finished_at__isnull=False, withdrawn_at=None, excluded_because="")
+"""The participants whose answers make the results."""
+
+
+def new_code() -> str:
+    return f"p-{secrets.token_hex(5)}"
+
+
+class AbstractBaseline(models.Model):
+    """A group of people who are given the same work as the models."""
+
+    briefings: Any
+    participants: Any
+
+    name = models.CharField(max_length=MAX_NAME)
+    imported = models.BooleanField(default=False, help_text="Its answers were gathered elsewhere, so it has no links.")
+    created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def study(self) -> Study:
+        raise NotImplementedError
+
+    @property
+    def is_open(self) -> bool:
+        return not self.imported and self.closed_at is None
+
+
+class AbstractBriefing(models.Model):
+    """One version of what participants are told and agree to."""
+
+    version = models.PositiveIntegerField()
+    information = models.TextField()
+    consent = models.TextField()
+    written_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    written_at = models.DateTimeField(default=timezone.now)
+
+    frozen = Frozen()
+
+    class Meta:
+        abstract = True
+        get_latest_by = "version"
+
+
+class AbstractParticipant(models.Model):
+    """A person in a baseline, known by a pseudonym and let in by a secret link."""
+
+    baseline: Any
+    briefing: Any
+
+    pseudonym = models.CharField(max_length=MAX_NAME)
+    code = models.CharField(
+        max_length=12,
+        default=new_code,
+        help_text="Stands for them in exports and the audit log, because a pseudonym may be a real name.",
+    )
+    token_hash = models.CharField(max_length=64, blank=True, db_index=True, help_text="Empty while no link works.")
+    consented_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    withdrawn_at = models.DateTimeField(null=True)
+    excluded_because = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+    @property
+    def status(self) -> str:
+        if self.withdrawn_at:
+            return "withdrawn"
+        if self.excluded_because:
+            return "excluded"
+        if self.finished_at:
+            return "finished"
+        return "unfinished" if self.consented_at or self.baseline.imported else "not started"
+
+    @property
+    def phase(self) -> str:
+        """The part of their session that they are in."""
+        if self.withdrawn_at:
+            return "withdrawn"
+        if self.finished_at or not self.baseline.is_open:
+            return "done"
+        return "answering" if self.consented_at else "consent"
+
+    def assign_work(self) -> None:
+        """Set the fields that say what a new participant is given. The caller saves them."""
+
+    def delete_work(self) -> None:
+        """Delete all that they did, because they withdrew."""
+        raise NotImplementedError
