@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from evaluation.reading.letters import NOUN, Listing, Options, mentioned
-from evaluation.reading.stances import Stance, worded
+from evaluation.reading.verdicts import OptionVerdict, worded
 
 
 class Declaration(NamedTuple):
@@ -114,7 +114,7 @@ def standing_alone(text: str, options: Options) -> Declaration | None:
     if not listing or (len(listing.letters) == 1 and not _ONLY.search(text)):
         return None
     rest = text[listing.end :]
-    if listing.letters == options.letters and worded(rest, opening_only=True) is Stance.YES:
+    if listing.letters == options.letters and worded(rest, opening_only=True) is OptionVerdict.YES:
         return _checked(listing, text, options)
     if not _ENDS_THE_SENTENCE.match(rest) or worded(rest):
         return None
@@ -133,7 +133,7 @@ def _declared(text: str, options: Options) -> Declaration | None:
     if listing := options.read(text) or options.run_together(text):
         rest = text[listing.end :]
         several = len(listing.letters) > 1
-        if worded(rest, opening_only=True) is Stance.NO:
+        if worded(rest, opening_only=True) is OptionVerdict.NO:
             return Declaration(None) if several else None
         # In "C and H; A is closed", the last letter opens a clause of its own.
         if several and (_NEW_CLAUSE.match(rest) or (";" in text[: listing.end] and rest.startswith(" are "))):

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from evaluation.reading.declarations import Declaration, declarations, standing_alone
 from evaluation.reading.letters import LABEL, NOUN, TAG, Options, mentioned, names_something_else
 from evaluation.reading.markup import Line
-from evaluation.reading.stances import Stance, marked, worded
+from evaluation.reading.verdicts import OptionVerdict, marked, worded
 
 
 class Lead(Enum):
@@ -25,7 +25,7 @@ class Lead(Enum):
 @dataclass
 class Entry:
     letters: frozenset[str]
-    verdict: Stance | None
+    verdict: OptionVerdict | None
     line: Line
     comment: str
     explanation: Line | None = None
@@ -52,7 +52,7 @@ class Remark:
     """A verdict in prose: "Option C is also correct"."""
 
     letters: frozenset[str]
-    verdict: Stance
+    verdict: OptionVerdict
     adds: bool
 
 
@@ -167,7 +167,7 @@ def _entry(line: Line, options: Options) -> Entry | None:
         return _tagged_entry(line, options)
     comment = line.text[listing.end :]
     if line.text[listing.end - 1] != ")" and not _AFTER_LABEL.match(comment):
-        verdict = worded(comment, opening_only=True) or (Stance.NO if _DENIAL.match(comment) else None)
+        verdict = worded(comment, opening_only=True) or (OptionVerdict.NO if _DENIAL.match(comment) else None)
         return Entry(listing.letters, verdict, line, comment) if verdict and line.bulleted else None
     prefix = line.text[:start]
     verdict = marked(prefix + comment) or worded(prefix) or worded(options.blank_out(comment))
@@ -224,5 +224,5 @@ def _remarks(text: str, options: Options) -> list[Part]:
             if verdict:
                 adds = "also" in text[end : end + 16].split()
                 supposed = _SUPPOSING.search(text, max(0, start - 20), start)
-                parts.append(Remark(listing.letters, Stance.UNSURE if supposed else verdict, adds))
+                parts.append(Remark(listing.letters, OptionVerdict.UNSURE if supposed else verdict, adds))
     return parts

@@ -8,13 +8,13 @@ from evaluation.reading.letters import Options, mentioned
 from evaluation.reading.markup import Line, plain_lines, without_thinking
 from evaluation.reading.outline import Lead, OptionList, Part, Remark, SecondThought, outline
 from evaluation.reading.prose import added_in_passing, read_prose
-from evaluation.reading.stances import Stance
+from evaluation.reading.verdicts import OptionVerdict
 
 LONGEST_READ_WHOLE = 24_000
 ENDING = 8_000
 """Of a longer reply, mostly a model going round in circles, only so many last characters are read."""
 
-_IMPLIED = {Lead.REJECTED: Stance.NO, Lead.DOUBTED: Stance.UNSURE}
+_IMPLIED = {Lead.REJECTED: OptionVerdict.NO, Lead.DOUBTED: OptionVerdict.UNSURE}
 _ANSWER_LINE = re.compile(
     r"\n[#* ]{0,8}(?:the )?(?:final |correct )?answers?(?:\**:| is| are)[* ]{0,6}(?-i:[A-H])\b", re.I
 )
@@ -45,14 +45,14 @@ def _is_firm(part: Part) -> bool:
 
 
 def _from_whole_reply(lines: list[Line], parts: list[Part], options: Options) -> frozenset[str] | None:
-    letters, stances = _decide(parts, options), _stances(parts)
-    if letters is None and all(isinstance(part, Remark) for part in parts) and not _accepted(stances):
-        # The picks may be in a plain sentence, with stances only on other options.
+    letters, verdicts = _decide(parts, options), _verdicts(parts)
+    if letters is None and all(isinstance(part, Remark) for part in parts) and not _accepted(verdicts):
+        # The picks may be in a plain sentence, with verdicts only on other options.
         letters = read_prose(lines, options)
-        return None if letters and letters & stances.keys() else letters
+        return None if letters and letters & verdicts.keys() else letters
     if letters is None or any(isinstance(part, Declaration) for part in parts):
         return letters
-    return None if added_in_passing(lines, options) - letters - stances.keys() else letters
+    return None if added_in_passing(lines, options) - letters - verdicts.keys() else letters
 
 
 def _from_last_answer_line(text: str, options: Options) -> list[Part]:
@@ -63,7 +63,7 @@ def _from_last_answer_line(text: str, options: Options) -> list[Part]:
 
 
 def _decide(parts: list[Part], options: Options) -> frozenset[str] | None:
-    """The last declaration decides, unless what follows disputes it. Without one, the stances do."""
+    """The last declaration decides, unless what follows disputes it. Without one, the verdicts do."""
     declared: Declaration | None = None
     later: list[Part] = []
     for previous, part in zip([None, *parts], parts, strict=False):
@@ -72,18 +72,18 @@ def _decide(parts: list[Part], options: Options) -> frozenset[str] | None:
             later.append(part)
             continue
         if new.adds:
-            earlier = declared.letters if declared else _from_stances(later, options)
+            earlier = declared.letters if declared else _from_verdicts(later, options)
             new = Declaration(None if earlier is None or new.letters is None else earlier | new.letters)
         elif declared and _clashes(declared, new) and not _reconsiders(later):
             new = Declaration(None)
         declared, later = new, []
     if declared is None:
-        return _from_stances(later, options)
+        return _from_verdicts(later, options)
     if declared.letters is None or _reconsiders(later):
         return None
     disputed = any(
-        stance is (Stance.NO if letter in declared.letters else Stance.YES)
-        for letter, stance in _stances(later, implied=False).items()
+        verdict is (OptionVerdict.NO if letter in declared.letters else OptionVerdict.YES)
+        for letter, verdict in _verdicts(later, implied=False).items()
     )
     return None if disputed else declared.letters
 
@@ -96,8 +96,8 @@ def _as_declaration(part: Part, options: Options) -> Declaration | None:
 
 def _as_addition(part: Part, previous: Part | None) -> Declaration | None:
     """A late pick ("H is also correct"), or what may be the rest of a list of picks that a heading broke in two."""
-    if isinstance(part, Remark) and part.adds and part.verdict is not Stance.NO:
-        return Declaration(part.letters if part.verdict is Stance.YES else None, adds=True)
+    if isinstance(part, Remark) and part.adds and part.verdict is not OptionVerdict.NO:
+        return Declaration(part.letters if part.verdict is OptionVerdict.YES else None, adds=True)
     if not (isinstance(part, OptionList) and isinstance(previous, OptionList)):
         return None
     last, first = previous.entries[-1], part.entries[0]
@@ -115,52 +115,52 @@ def _reconsiders(parts: list[Part]) -> bool:
     return any(isinstance(part, SecondThought) for part in parts)
 
 
-def _stances(parts: list[Part], *, implied: bool = True) -> dict[str, Stance]:
-    """The last word on each option. A list's heading implies a stance on entries that have none."""
-    stances: dict[str, Stance] = {}
+def _verdicts(parts: list[Part], *, implied: bool = True) -> dict[str, OptionVerdict]:
+    """The last word on each option. A list's heading implies a verdict on entries that have none."""
+    verdicts: dict[str, OptionVerdict] = {}
     for part in parts:
         if isinstance(part, Remark):
-            stances |= dict.fromkeys(part.letters, part.verdict)
+            verdicts |= dict.fromkeys(part.letters, part.verdict)
         elif isinstance(part, OptionList):
             for entry in part.entries:
-                if stance := entry.verdict or (_IMPLIED.get(part.lead) if implied else None):
-                    stances |= dict.fromkeys(entry.letters, stance)
-    return stances
+                if verdict := entry.verdict or (_IMPLIED.get(part.lead) if implied else None):
+                    verdicts |= dict.fromkeys(entry.letters, verdict)
+    return verdicts
 
 
-def _accepted(stances: dict[str, Stance]) -> frozenset[str]:
-    return frozenset(letter for letter, stance in stances.items() if stance is Stance.YES)
+def _accepted(verdicts: dict[str, OptionVerdict]) -> frozenset[str]:
+    return frozenset(letter for letter, verdict in verdicts.items() if verdict is OptionVerdict.YES)
 
 
-def _from_stances(parts: list[Part], options: Options) -> frozenset[str] | None:
-    """The accepted options, or the first list without stances if nothing else in the reply is at odds with it."""
-    stances = _stances(parts)
-    accepted = _accepted(stances)
+def _from_verdicts(parts: list[Part], options: Options) -> frozenset[str] | None:
+    """The accepted options, or the first list without verdicts if nothing else in the reply is at odds with it."""
+    verdicts = _verdicts(parts)
+    accepted = _accepted(verdicts)
     # A reply that opens with "A, C and F are correct" has settled the options that it goes on to weigh.
-    opens_with_them = len(accepted) > 1 and parts[:1] == [Remark(accepted, Stance.YES, adds=False)]
-    if (Stance.UNSURE in stances.values() and not opens_with_them) or _reconsiders(parts):
+    opens_with_them = len(accepted) > 1 and parts[:1] == [Remark(accepted, OptionVerdict.YES, adds=False)]
+    if (OptionVerdict.UNSURE in verdicts.values() and not opens_with_them) or _reconsiders(parts):
         return None
-    open_lists = [part for part in parts if isinstance(part, OptionList) and part.letters - stances.keys()]
+    open_lists = [part for part in parts if isinstance(part, OptionList) and part.letters - verdicts.keys()]
     if not open_lists:
-        return accepted if accepted or stances.keys() == options.letters else None
+        return accepted if accepted or verdicts.keys() == options.letters else None
     first = open_lists[0]
     chosen = _chosen(first, options)
-    if chosen is None or not accepted <= chosen or any(stances.get(letter) is Stance.NO for letter in chosen):
+    if chosen is None or not accepted <= chosen or any(verdicts.get(letter) is OptionVerdict.NO for letter in chosen):
         return None
     if first.letters != options.letters:
         doubtful = any(_NEGATION.search(entry.comment) and not entry.verdict for entry in first.entries)
         if first.lead is not Lead.OFFERED and (doubtful or first.lead is not Lead.PLAIN):
             return None
-    return chosen if all(other.letters <= chosen | stances.keys() for other in open_lists[1:]) else None
+    return chosen if all(other.letters <= chosen | verdicts.keys() for other in open_lists[1:]) else None
 
 
 def _chosen(listed: OptionList, options: Options) -> frozenset[str] | None:
-    """What one list selects: the options it accepts, or, where it gives no stances, the options it names."""
-    stances = {entry.verdict for entry in listed.entries}
-    accepted = frozenset().union(*(entry.letters for entry in listed.entries if entry.verdict is Stance.YES))
-    if Stance.UNSURE in stances or (Stance.NO in stances and None in stances):
+    """What one list selects: the options it accepts, or, where it gives no verdicts, the options it names."""
+    verdicts = {entry.verdict for entry in listed.entries}
+    accepted = frozenset().union(*(entry.letters for entry in listed.entries if entry.verdict is OptionVerdict.YES))
+    if OptionVerdict.UNSURE in verdicts or (OptionVerdict.NO in verdicts and None in verdicts):
         return None
-    if None not in stances:
+    if None not in verdicts:
         return accepted or None
     if listed.has_unread_item:
         return None

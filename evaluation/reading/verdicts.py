@@ -1,4 +1,4 @@
-"""A reply’s stance on one option: a tick, a cross, "Correct", "does not apply"."""
+"""What a reply says of one option: a tick, a cross, "Correct", "does not apply"."""
 
 import re
 from enum import Enum
@@ -6,7 +6,7 @@ from enum import Enum
 from evaluation.reading.markup import CROSS, DOUBT, EMPTY_BOX, TICK
 
 
-class Stance(Enum):
+class OptionVerdict(Enum):
     YES = "yes"
     NO = "no"
     UNSURE = "unsure"
@@ -22,12 +22,12 @@ _VERB = r"(?:(?:is|are|est|sont|seems?|appears?|looks?)(?: to be)? )?"
 _ADVERB = (
     r"(?:(?:also|both|all|indeed|clearly|definitely|likely|probably|generally|therefore|aussi|également|the|an?) ){0,3}"
 )
-# A stance is a clause of its own, which keeps "Valid passport" and "No fee is charged" from being one.
+# A verdict is a clause of its own, which keeps "Valid passport" and "No fee is charged" from being one.
 _CLAUSE_END = (
     r"(?: (?:answers?|options?|choices?|statements?|too|as well|here))?"
     r"(?= ?(?:$|[.,;:!)(–→✓✗])| (?:-|because|since|as|per|according|based|for|under|in|by|and|but|while|car)(?: |$))"
 )
-_STANCE = re.compile(
+_VERDICT = re.compile(
     rf"(?:^|(?<=[.:;(–→✓✗!=-])) ?{_SUBJECT}{_VERB}{_ADVERB}(?:"
     r"(?P<UNSURE>(?:partially|partly|possibly|potentially|may be|might be|could be|not entirely|not necessarily)"
     rf" (?:{_GOOD}|{_BAD})|(?:may|might|could)(?: also)? (?:apply|be (?:{_GOOD}|acceptable))"
@@ -45,21 +45,23 @@ _EXCEPTION = re.compile(
 _ASKING = re.compile(r"\b(?:is )?(?:correct|applies|selected|supported)[?:] (?=(?:yes|no|true|false)(?! \w))", re.I)
 
 
-def marked(text: str) -> Stance | None:
-    """The stance that signs give."""
+def marked(text: str) -> OptionVerdict | None:
+    """The verdict that signs give."""
     yes, no = TICK in text, CROSS in text or EMPTY_BOX in text
     if DOUBT in text or (yes and no):
-        return Stance.UNSURE
-    return Stance.YES if yes else Stance.NO if no else None
+        return OptionVerdict.UNSURE
+    return OptionVerdict.YES if yes else OptionVerdict.NO if no else None
 
 
-def worded(text: str, *, opening_only: bool = False) -> Stance | None:
-    """The stance that words give; unsure when they give two."""
+def worded(text: str, *, opening_only: bool = False) -> OptionVerdict | None:
+    """The verdict that words give; unsure when they give two."""
     text = _ASKING.sub("", text)
-    clauses = [_STANCE.match(text)] if opening_only else _STANCE.finditer(text)
-    stances = {
-        Stance.UNSURE if found["YES"] and _EXCEPTION.match(text, found.end()) else Stance[str(found.lastgroup)]
+    clauses = [_VERDICT.match(text)] if opening_only else _VERDICT.finditer(text)
+    verdicts = {
+        OptionVerdict.UNSURE
+        if found["YES"] and _EXCEPTION.match(text, found.end())
+        else OptionVerdict[str(found.lastgroup)]
         for found in clauses
         if found
     }
-    return Stance.UNSURE if len(stances) > 1 else next(iter(stances), None)
+    return OptionVerdict.UNSURE if len(verdicts) > 1 else next(iter(verdicts), None)
