@@ -13,7 +13,8 @@ from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model
+from django.db.models import BinaryField, Max, Model
+from django.db.models.functions import Length
 from django.db.utils import ConnectionHandler
 
 from civi import frozen
@@ -23,6 +24,7 @@ from civi.models import Job, Person, Study, Task
 BACKUP = "backup"
 BATCH = 500
 SESSIONS_TABLE = "django_session"
+_BATCH_BYTES = 4 * 1024**2
 
 
 def back_up(path: Path) -> None:
@@ -109,6 +111,14 @@ def _copy_rows(source: str, target: str) -> None:
     """In any order: both databases check foreign keys at the end of the transaction."""
     for model in own_models():
         names = [field.attname for field in model._meta.concrete_fields]
-        rows = model._base_manager.using(source).values(*names).iterator(BATCH)
-        while batch := [model(**row) for row in islice(rows, BATCH)]:
+        size = _batch_size(model, source)
+        rows = model._base_manager.using(source).values(*names).iterator(size)
+        while batch := [model(**row) for row in islice(rows, size)]:
             model._base_manager.using(target).bulk_create(batch)
+
+
+def _batch_size(model: type[Model], source: str) -> int:
+    """Fewer rows at a time where they hold files, so that memory stays flat."""
+    binary = [field.name for field in model._meta.concrete_fields if isinstance(field, BinaryField)]
+    longest = model._base_manager.using(source).aggregate(**{f"{name}_bytes": Max(Length(name)) for name in binary})
+    return min(BATCH, _BATCH_BYTES // (sum(filter(None, longest.values())) + 1) + 1)

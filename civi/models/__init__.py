@@ -1,6 +1,7 @@
 """The foundation's tables."""
 
+from civi.models.blobs import Blob, BlobChunk
 from civi.models.jobs import Job, Pace, Task
 from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
 
-__all__ = ["AuditEvent", "Job", "Link", "Member", "Pace", "Person", "Role", "Study", "Task"]
+__all__ = ["AuditEvent", "Blob", "BlobChunk", "Job", "Link", "Member", "Pace", "Person", "Role", "Study", "Task"]
