@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from civi.clients.wire import as_amount, as_dict, as_text, quoted
-from civi.errors import HaltingFault, ItemFault, ServiceFault, TransientFault
+from civi.errors import Cause, HaltingFault, ItemFault, ServiceFault, TransientFault
 
 # One status covers faults of different reach, so the wording has to tell them apart.
 _TOO_LONG = re.compile(r"context.(length|size|window)|maximum context|(prompt|input) is too long", re.I)
@@ -44,26 +44,32 @@ def fault_for(
     if status == 429:
         return TransientFault(f"{provider} is limiting requests.{said}", retry_after=retry_after, throttled=True)
     if status == 413 or _TOO_LONG.search(signs):
-        return ItemFault(f"The text is too long for {model}. Use a model with a longer context, or less text.{said}")
+        return ItemFault(
+            f"The text is too long for {model}. Use a model with a longer context, or less text.{said}",
+            cause=Cause.CONTEXT_OVERFLOW,
+        )
     if status < 500 and (_MODERATED.search(signs) or "flagged_input" in metadata):
-        return ItemFault(f"The content filter at {provider} blocked this request.{said}")
+        return ItemFault(f"The content filter at {provider} blocked this request.{said}", cause=Cause.CONTENT_FILTER)
     if availability.get("retryable") is True:
         return TransientFault(f"{model} is unavailable at {provider} for now.{said}", retry_after=retry_after)
     if status == 404 or availability.get("retryable") is False or (status < 500 and _UNKNOWN_MODEL.search(signs)):
         return HaltingFault(
             f"{provider} cannot serve {model}. Check the model’s name, any pinned provider, the account’s privacy "
-            f"settings, and that the base URL ends in /v1.{said}"
+            f"settings, and that the base URL ends in /v1.{said}",
+            cause=Cause.MODEL_UNAVAILABLE,
         )
     if status == 403:
         return HaltingFault(
-            f"{provider} does not allow this key to use {model}. Check its permissions, guardrails and region.{said}"
+            f"{provider} does not allow this key to use {model}. Check its permissions, guardrails and region.{said}",
+            cause=Cause.MODEL_UNAVAILABLE,
         )
     if 300 <= status < 400 or status in (405, 407, 410):
         return HaltingFault(f"{provider} answered HTTP {status}. Check its base URL and any proxy.{said}")
     if status in (400, 422) and _UNSUPPORTED.search(signs):
         return HaltingFault(
             f"{model} at {provider} does not take one of the settings sent, such as a temperature, tools or a schema. "
-            f"Change that setting or choose another model.{said}"
+            f"Change that setting or choose another model.{said}",
+            cause=Cause.UNSUPPORTED_SETTING,
         )
     if 400 <= status < 500 and status not in (408, 409, 425, 499):
         return ItemFault(f"{provider} rejected this request (HTTP {status}).{said}")

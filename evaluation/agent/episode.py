@@ -3,22 +3,24 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from civi.addresses import page_key
-from civi.clients.llm import Chat
+from civi.clients.llm import Chat, Completion
 from civi.clients.search import Hit, Search
-from civi.errors import ItemFault, ServiceFault
+from civi.clients.spending import CallbackAccount, paid_call
+from civi.clients.wire import as_text
+from civi.errors import ItemFault
+from civi.tool_loop import ToolCall, ToolLoop, ToolResult
 from evaluation.agent import prompts
 from evaluation.agent.prompts import PROMPT_VERSION, Prompted
 from evaluation.agent.record import Episode, total
 from evaluation.agent.settings import Settings
-from evaluation.agent.tool_calls import query_in, replayable
 
 CONDITIONS = ("agentic", "closed-book", "rag", "injection")
+_RECORDED = ("prompt_tokens", "completion_tokens", "cost", "seconds", "served_by", "finish_reason", "cited")
 
 
 def run_episode(
@@ -37,8 +39,7 @@ def run_episode(
     """Run to the final reply, or raise whatever a service or a callback raised.
 
     `progress` starts empty and is JSON that holds every finished call: pass it in again, and none is repeated.
-    `before_call()` comes before each paid call and `spend(cost)` after it. A failed call that was charged is spent
-    here too, and its fault goes on without a `cost`, so that it cannot be counted twice.
+    `before_call()` comes before each paid call and `spend(cost)` after it: see `paid_call`.
     """
     if condition not in CONDITIONS:
         raise ValueError(f"Unknown condition: {condition!r}")
@@ -59,7 +60,19 @@ def run_episode(
     if progress.get("fingerprint") != fingerprint:
         raise ItemFault("This answer was begun with another question, prompt or settings. Start a new run.")
 
-    loop = _Loop(model, settings, condition == "agentic", chat, search, progress, before_call, spend)
+    optional = {"temperature": settings.temperature, "pin": settings.pin or None}
+    loop = _SearchLoop(
+        chat=chat,
+        parameters={"model": model, "max_tokens": settings.max_tokens}
+        | {name: value for name, value in optional.items() if value is not None},
+        messages=progress["messages"],
+        account=CallbackAccount(before_call, spend),
+        faults=progress["faults"],
+        settings=settings,
+        agentic=condition == "agentic",
+        search=search,
+        progress=progress,
+    )
     if not progress["messages"]:
         pages = []
         if condition == "rag":
@@ -67,84 +80,61 @@ def run_episode(
         elif condition == "injection" and source:
             pages = [Hit("", "", source)]
         progress["messages"].append(prompts.question_message(question, settings, pages))
-    while "reply" not in progress:
-        loop.answer_tool_calls()
-        loop.ask_model()
+    loop.run()
     return _episode(progress, setup)
 
 
-@dataclass
-class _Loop:
-    """Keeps no state of its own, and writes each result to `progress` before any callback can raise."""
+@dataclass(kw_only=True)
+class _SearchLoop(ToolLoop):
+    """The tool loop under a search budget. It writes each result to `progress` before any callback can raise."""
 
-    model: str
     settings: Settings
     agentic: bool
-    chat: Chat
     search: Search | None
     progress: dict[str, Any]
-    before_call: Callable[[], None]
-    spend: Callable[[float | None], None]
 
     def rag_context(self, stem: str) -> list[Hit]:
         if not self.progress["searches"]:
-            self.spend(self._search(stem, count=self.settings.rag_results, room=self.settings.rag_results)["cost"])
+            self._search(stem, None, count=self.settings.rag_results, room=self.settings.rag_results)
         return _shown(self.progress["searches"][0])
 
-    def ask_model(self) -> None:
-        messages, calls = self.progress["messages"], self.progress["calls"]
-        tool_choice = self._tool_choice()
-        request = {"model": self.model, "messages": list(messages), "max_tokens": self.settings.max_tokens}
-        if self.settings.temperature is not None:
-            request["temperature"] = self.settings.temperature
-        if self.settings.pin:
-            request["pin"] = self.settings.pin
-        if tool_choice:
-            request |= {"tools": [prompts.SEARCH_TOOL], "tool_choice": tool_choice}
-        with self._paid_call():
-            completion = self.chat.complete(request)
-        message, malformed = replayable(completion.message, turn=len(calls))
-        messages.append(message)
-        calls.append(
-            {
-                "prompt_tokens": completion.prompt_tokens,
-                "completion_tokens": completion.completion_tokens,
-                "cost": completion.cost,
-                "seconds": completion.seconds,
-                "served_by": completion.served_by,
-                "finish_reason": completion.finish_reason,
-                "tool_choice": tool_choice,
-                "cited": completion.cited,
-                "malformed": malformed,
-            }
-        )
-        # A model that calls a tool when it has none has had its last chance: what it wrote is its reply.
-        if "tool_calls" not in message or tool_choice is None:
-            self.progress["reply"] = completion.text
-        self.spend(completion.cost)
+    def finished(self) -> bool:
+        return "reply" in self.progress
 
-    def answer_tool_calls(self) -> None:
-        """Reply to those calls of the latest turn that have no reply yet."""
-        messages = self.progress["messages"]
-        turn = max(place for place, message in enumerate(messages) if message["role"] != "tool")
-        tool_calls = messages[turn].get("tool_calls", [])
-        for call in tool_calls[len(messages) - turn - 1 :]:
-            query, found = query_in(call["function"]["arguments"]), None
-            if self.progress["calls"][-1]["tool_choice"] != "auto" or not self._urls_left():
-                content = prompts.NOT_SENT
-            elif call["function"]["name"] != prompts.TOOL_NAME:
-                content = prompts.UNKNOWN_TOOL
-            elif not query:
-                content = prompts.BAD_ARGUMENTS
-            else:
-                found = self._search(query, count=self.settings.results_per_query, room=self._urls_left())
-                found["tool_call_id"] = call["id"]
-                content = prompts.show_pages(_shown(found)) or prompts.NO_RESULTS
-            if call is tool_calls[-1] and self._tool_choice() != "auto":
-                content += f"\n\n{prompts.BUDGET_SPENT}"
-            messages.append({"role": "tool", "tool_call_id": call["id"], "content": content})
-            if found:
-                self.spend(found["cost"])
+    def request(self) -> dict[str, Any]:
+        choice = self._tool_choice()
+        return super().request() | ({"tools": [prompts.SEARCH_TOOL], "tool_choice": choice} if choice else {})
+
+    def accepts(self, call: ToolCall) -> bool:
+        return _is_usable(call)
+
+    def after_model_call(self, completion: Completion, malformed: list[Any]) -> None:
+        tool_choice = self._tool_choice()
+        call = {name: getattr(completion, name) for name in _RECORDED}
+        self.progress["calls"].append(call | {"tool_choice": tool_choice, "malformed": malformed})
+        # A model that calls a tool when it has none has had its last chance: what it wrote is its reply.
+        if "tool_calls" not in self.messages[-1] or tool_choice is None:
+            self.progress["reply"] = completion.text
+
+    def call_tool(self, call: ToolCall) -> ToolResult:
+        content = self._result_of(call)
+        turn = next(message for message in reversed(self.messages) if message["role"] == "assistant")
+        if call.id == turn["tool_calls"][-1]["id"] and self._tool_choice() != "auto":
+            content += f"\n\n{prompts.BUDGET_SPENT}"
+        return ToolResult(content)
+
+    def _result_of(self, call: ToolCall) -> str:
+        calls, searches = self.progress["calls"], self.progress["searches"]
+        # The search is already there if the work was stopped just as it was paid for.
+        if not searches or (searches[-1]["round"], searches[-1]["tool_call_id"]) != (len(calls), call.id):
+            if calls[-1]["tool_choice"] != "auto" or not self._urls_left():
+                return prompts.NOT_SENT
+            if call.name != prompts.TOOL_NAME:
+                return prompts.UNKNOWN_TOOL
+            if not _query(call):
+                return prompts.BAD_ARGUMENTS
+            self._search(_query(call), call.id, count=self.settings.results_per_query, room=self._urls_left())
+        return prompts.show_pages(_shown(searches[-1])) or prompts.NO_RESULTS
 
     def _tool_choice(self) -> str | None:
         """For the next request. None leaves the tool out, the last resort for a server that ignores "none"."""
@@ -157,48 +147,41 @@ class _Loop:
     def _urls_left(self) -> int:
         return max(self.settings.max_urls - len(self.progress["retrieved"]), 0)
 
-    def _search(self, query: str, *, count: int, room: int) -> dict[str, Any]:
-        """Send one search and log it. `room` is how many new pages may be shown; a page seen before takes none."""
+    def _search(self, query: str, call_id: str | None, *, count: int, room: int) -> None:
+        """Send one search and log it. `room` is how many new pages may be shown."""
         assert self.search is not None
-        characters = self.settings.excerpt_characters
-        with self._paid_call():
+        with paid_call(self.account, self.faults) as charge:
             started = time.monotonic()
-            results = self.search.search(query, count=count, characters=characters)
+            results = self.search.search(query, count=count, characters=self.settings.excerpt_characters)
+            charge.cost = results.cost
+            found = {"round": len(self.progress["calls"]), "tool_call_id": call_id, "query": query}
+            found |= self._admit(results.hits[:count], room)
+            self.progress["searches"].append(found | {"cost": results.cost, "seconds": time.monotonic() - started})
+
+    def _admit(self, hits: list[Hit], room: int) -> dict[str, Any]:
+        """Split hits into those shown and those beyond the budget. A page seen before takes no room."""
         seen = {page_key(url) for url in self.progress["retrieved"]}
         shown, withheld = [], []
-        for hit in results.hits[:count]:
+        for hit in hits:
             key = page_key(hit.url)
             if key not in seen and room:
                 seen.add(key)
                 self.progress["retrieved"].append(hit.url)
                 room -= 1
             if key in seen:
-                shown.append({"url": hit.url, "title": hit.title, "excerpt": hit.text[:characters]})
+                excerpt = hit.text[: self.settings.excerpt_characters]
+                shown.append({"url": hit.url, "title": hit.title, "excerpt": excerpt})
             else:
                 withheld.append(hit.url)
-        found = {
-            "round": len(self.progress["calls"]),
-            "tool_call_id": None,
-            "query": query,
-            "results": shown,
-            "withheld": withheld,
-            "cost": results.cost,
-            "seconds": time.monotonic() - started,
-        }
-        self.progress["searches"].append(found)
-        return found
+        return {"results": shown, "withheld": withheld}
 
-    @contextmanager
-    def _paid_call(self) -> Iterator[None]:
-        self.before_call()
-        try:
-            yield
-        except ServiceFault as fault:
-            if fault.cost:
-                cost, fault.cost = fault.cost, None
-                self.progress["faults"].append({"message": str(fault), "cost": cost})
-                self.spend(cost)
-            raise
+
+def _query(call: ToolCall) -> str:
+    return as_text(call.arguments.get("query")).strip()
+
+
+def _is_usable(call: ToolCall) -> bool:
+    return call.name != prompts.TOOL_NAME or bool(_query(call))
 
 
 def _shown(search: dict[str, Any]) -> list[Hit]:

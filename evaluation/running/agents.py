@@ -1,4 +1,4 @@
-"""Who answers under a model's name."""
+"""The client for a model's name: a provider's model, or a built-in agent."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import Any
 from civi.clients import catalogue
 from civi.clients.configured import chat_for
 from civi.clients.llm import DEADLINE, Chat, ChatClient, Completion, check_model
-from civi.errors import HaltingFault, Refused
+from civi.errors import Cause, HaltingFault, Refused
 from evaluation.agent.builtin import BUILTIN_AGENTS
 
 
@@ -24,7 +24,12 @@ class Agent:
         return self.name in BUILTIN_AGENTS or catalogue.takes(self.name, "temperature")
 
     def complete(self, request: dict[str, Any]) -> Completion:
-        return self.chat.complete(request if self.takes_temperature else request | {"temperature": None})
+        try:
+            return self.chat.complete(request if self.takes_temperature else request | {"temperature": None})
+        except HaltingFault as fault:
+            if fault.cause in (Cause.MODEL_UNAVAILABLE, Cause.UNSUPPORTED_SETTING):
+                fault.subject = self.name
+            raise
 
     def close(self) -> None:
         if isinstance(self.chat, ChatClient):

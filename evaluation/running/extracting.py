@@ -7,7 +7,7 @@ from civi.jobs.attempt import Attempt
 from civi.models import Task
 from evaluation.agent.record import total
 from evaluation.models import Answer, Extraction, Run
-from evaluation.running.asking import extract
+from evaluation.running.model_calls import extract
 from evaluation.running.rescoring import mark_rescored
 from evaluation.running.steps import RunHandler
 

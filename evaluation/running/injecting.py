@@ -6,8 +6,8 @@ from civi.models import Task
 from civi.packing import unpack
 from evaluation import arise
 from evaluation.models import Answer, Diagnosis
-from evaluation.running.answering import AnswerQuestions
-from evaluation.running.asking import Answered
+from evaluation.running.answer_tasks import AnswerQuestions
+from evaluation.running.model_calls import Answered
 from validation.models import Question
 
 

@@ -6,7 +6,7 @@ from civi.models import Job, Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from evaluation.models import Answer
-from evaluation.running.answering import AnswerQuestions
+from evaluation.running.answer_tasks import AnswerQuestions
 from evaluation.running.extracting import ExtractLetters
 from evaluation.running.injecting import InjectSources
 from evaluation.running.queueing import KINDS

@@ -8,6 +8,7 @@ from typing import Any
 
 from civi.clients.configured import chat_for
 from civi.clients.llm import Completion
+from civi.clients.spending import paid_call
 from civi.errors import HaltingFault, ItemFault, ServiceFault
 from civi.jobs.attempt import Attempt
 from civi.jobs.handlers import Handler
@@ -122,13 +123,9 @@ class GenerateQuestions(Handler[Output | None]):
         return completion
 
     def _call(self, request: dict[str, Any], attempt: Attempt) -> Completion:
-        attempt.before_call()
-        try:
+        with paid_call(attempt) as charge:
             completion = self.chat.complete(request)
-        except ServiceFault as fault:
-            attempt.spend(fault.cost or 0)
-            raise
-        attempt.spend(completion.cost)
+            charge.cost = completion.cost
         return completion
 
     def save(self, finished: list[tuple[Task, Output | None]]) -> None:

@@ -23,9 +23,9 @@ from evaluation.agent.prompts import Prompted
 from evaluation.agent.settings import NUMBERS, Settings
 from evaluation.models import Answer, Extraction, Run, SharedSearch, Trace
 from evaluation.running.agents import agent_for
-from evaluation.running.answering import AnswerQuestions
-from evaluation.running.asking import Asker
+from evaluation.running.answer_tasks import AnswerQuestions
 from evaluation.running.identity import find_or_create_run
+from evaluation.running.model_calls import Asker
 from evaluation.running.planning import Plan, start_evaluation
 from evaluation.running.queueing import go_on_without
 from evaluation.running.searching import SharedBetweenModels, rag_key

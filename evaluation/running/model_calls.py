@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from civi.clients.search import Search
-from civi.errors import ServiceFault
+from civi.clients.spending import paid_call
 from civi.jobs.attempt import Attempt
 from civi.packing import pack
 from evaluation.agent.episode import run_episode
@@ -80,20 +80,16 @@ def extract(extractor: Agent, reply: str, options: tuple[str, ...], attempt: Att
         call["letters"] = ""
     if "letters" in call:
         return call
-    attempt.before_call()
-    try:
+    faults = attempt.progress.setdefault("extraction_faults", {}).setdefault(extractor.name, [])
+    with paid_call(attempt, faults) as charge:
         letters, completion = extract_selection(reply=reply, options=options, model=extractor.model, chat=extractor)
-    except ServiceFault as fault:
-        call["cost"] += fault.cost or 0
-        attempt.spend(fault.cost or 0)
-        raise
-    call.update(
-        letters=letters,
-        output=completion.text,
-        prompt_tokens=completion.prompt_tokens,
-        completion_tokens=completion.completion_tokens,
-        cost=total([call["cost"], completion.cost]),
-        served_by=completion.served_by,
-    )
-    attempt.spend(completion.cost)
+        charge.cost = completion.cost
+        call.update(
+            letters=letters,
+            output=completion.text,
+            prompt_tokens=completion.prompt_tokens,
+            completion_tokens=completion.completion_tokens,
+            cost=total([call["cost"], *(fault["cost"] for fault in faults), completion.cost]),
+            served_by=completion.served_by,
+        )
     return call

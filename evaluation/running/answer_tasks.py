@@ -10,7 +10,7 @@ from civi.models import Job, Task
 from evaluation.agent.prompts import Prompted
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Extraction, Run, Trace
-from evaluation.running.asking import Answered, Asker
+from evaluation.running.model_calls import Answered, Asker
 from evaluation.running.searching import SharedBetweenModels, search_for
 from evaluation.running.steps import RunHandler
 from evaluation.scoring import deciding_letters, is_correct
