@@ -84,6 +84,7 @@ _SETTLING = re.compile(
 )
 _ELSEWHERE = re.compile(r" (?:would be|for|in|under)\b")
 _PLAIN_OPENING = re.compile(r"\W*(?:(?:the|my|la|les|bonnes?|correct|two|three|four) )*", re.I)
+_DENIAL = re.compile(r"(?:it(?: is|'s) )?not |it isn't ", re.I)
 _WINDOW = 400
 
 
@@ -142,7 +143,7 @@ def _declared(text: str, options: Options) -> Declaration | None:
     if _NOTHING.match(text):
         return Declaration(frozenset())
     sentence = _first_sentence(options.blank_out(text))
-    return Declaration(None) if mentioned(sentence) and not sentence.startswith("not ") else None
+    return Declaration(None) if mentioned(sentence) and not _DENIAL.match(sentence) else None
 
 
 def _concluded(text: str, options: Options) -> list[Declaration]:

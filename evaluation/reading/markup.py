@@ -1,10 +1,17 @@
 """From a raw reply to plain lines: thinking goes, and Markdown, LaTeX, XML and JSON become the words they stand for."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 TICK, CROSS, EMPTY_BOX, DOUBT = "✓", "✗", "☐", "⚠"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""For a character class: scripts whose words or particles touch a Latin letter, from Thai to Korean."""
 
+# gpt-oss's channels, as they come from a server that leaves its special tokens in, or only takes them out.
+_FINAL_CHANNEL = re.compile(r"<\|channel\|>final(?:<\|[a-z]+\|>\w*(?=<))*<\|message\|>|assistantfinal")
+_OTHER_CHANNEL = re.compile(r"<\|channel\|>(?:analysis|commentary)|\A\s*(?:assistant)?analysis(?=[A-Z])")
+_CHANNEL_END = re.compile(r"<\|(?:return|end)\|>")
 _THINKING = re.compile(r"[<\[◁](/?)(?:think|thinking|thoughts?|reasoning|scratchpad)[>\]▷]", re.I)
 _BOX = r"\\(?:boxed|fbox)\s?\{"
 _LATEX = [
@@ -32,6 +39,7 @@ _FOLD = re.compile(
     r"(?=(?-i:[A-H])[*.:)=\-– ]{1,6}(?:[✓✗]|(?:true|false|yes|no|(?:in)?correct)\b))",
     re.I,
 )
+_BAR_BETWEEN_LETTERS = re.compile(r"(?<=\b[A-H]) ?\| ?(?=[A-H](?: ?\| ?[A-H])*\.?$)", re.M)
 _BULLET = re.compile(r"(?:[>#|•◦▪·●→➡👉]+\s*|[-–*+]\s+|\d{1,2}[.)]\s+)*")
 _SIGNS = {
     TICK: re.compile(r"[✔✅☑🗸🟢]|\[[xX✓✔]\]"),
@@ -41,7 +49,21 @@ _SIGNS = {
 }
 _DRESS = re.compile('[*`"“”«»{}\\[\\]\ufe0f\u200b\ufeff]|\\$(?!\\d)')
 _SPELLINGS = {"’": "'", "‘": "'", "—": " – ", "|": " – ", "‑": "-", "_": " ", "：": ": ", "，": ", ", "、": ", "}
+_SPELLINGS |= {
+    "。": ". ",
+    "।": ". ",
+    "،": ", ",
+    "・": ", ",
+    "；": "; ",
+    "～": "-",
+    "〜": "-",
+    "\u200e": "",
+    "\u200f": "",
+}
+_SPELLINGS |= {wide: unicodedata.normalize("NFKC", wide) for wide in "ＡＢＣＤＥＦＧＨ（）．＆／"}
 _SPELLING = re.compile(f"[{''.join(_SPELLINGS)}]")
+_JOINING = rf"[{UNSPACED}\u0590-\u06ff]"
+_BETWEEN_SCRIPTS = re.compile(rf"(?<={_JOINING})(?=[A-Za-z])|(?<=[A-Za-z])(?={_JOINING})")
 
 
 class Line(NamedTuple):
@@ -54,6 +76,8 @@ class Line(NamedTuple):
 
 def without_thinking(reply: str) -> str:
     """An unclosed tag hides all that follows it. A lone closing tag hides all before it: the prompt opened it."""
+    *earlier, reply = _FINAL_CHANNEL.split(reply)
+    reply = (_CHANNEL_END if earlier else _OTHER_CHANNEL).split(reply)[0]
     kept: list[str] = []
     start, thinking = 0, False
     for tag in _THINKING.finditer(reply):
@@ -68,13 +92,13 @@ def without_thinking(reply: str) -> str:
 def plain(text: str) -> str:
     """One line's words without their dress. Options pass through here too, so that they compare equal."""
     text = _SPELLING.sub(lambda found: _SPELLINGS[found[0]], _DRESS.sub("", text))
-    return " ".join(text.split())
+    return " ".join((text if text.isascii() else _BETWEEN_SCRIPTS.sub(" ", text)).split())
 
 
 def plain_lines(text: str) -> list[Line]:
     for pattern, replacement in (_LATEX if "\\" in text else []) + (_TAGS if "<" in text else []):
         text = pattern.sub(replacement, text)
-    text = _JSON_KEY.sub(r"\n\1:", _LINK.sub("", text))
+    text = _BAR_BETWEEN_LETTERS.sub(", ", _JSON_KEY.sub(r"\n\1:", _LINK.sub("", text)))
     for sign, pattern in _SIGNS.items():
         text = pattern.sub(sign, text)
     lines = []

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from evaluation.reading._languages import is_english, own_words
 from evaluation.reading.declarations import Declaration, declarations, standing_alone
 from evaluation.reading.letters import LABEL, NOUN, TAG, Options, mentioned, names_something_else
 from evaluation.reading.markup import Line
@@ -109,6 +110,7 @@ _DENIAL = re.compile(r" (?:is|are|does|do) ?(?:not|n't)\b")
 def outline(lines: list[Line], options: Options) -> list[Part]:
     parts: list[Part] = []
     current = OptionList(Lead.PLAIN)
+    understood = is_english(lines, options)
     for line in lines:
         declared, open_cue = declarations(line.text, options)
         if not declared and _may_stand_alone(line, current) and (alone := standing_alone(line.text, options)):
@@ -129,10 +131,21 @@ def outline(lines: list[Line], options: Options) -> list[Part]:
             elif open_cue:
                 current = OptionList(Lead.ADDED if _lead(line, options) is Lead.ADDED else Lead.CHOSEN)
             elif _is_title(line) or current.entries or (current.lead in _SHORT_LIVED and not line.bulleted):
-                current = OptionList(_lead(line, options))
+                current = OptionList(_lead(line, options) if understood or not _is_title(line) else Lead.DOUBTED)
             if line.bulleted and not _is_title(line):
                 current.unread_bullets.add(line.indent)
+    if not understood:
+        _doubt_lists(parts, options)
     return parts
+
+
+def _doubt_lists(parts: list[Part], options: Options) -> None:
+    """Words that the rules cannot read may turn down the list beside them, or one entry of a list of picks."""
+    for part in parts:
+        if isinstance(part, OptionList):
+            for entry in part.entries:
+                if not entry.verdict and (part.lead is not Lead.CHOSEN or own_words(entry.comment, options)):
+                    entry.verdict = OptionVerdict.UNSURE
 
 
 def _may_stand_alone(line: Line, current: OptionList) -> bool:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from evaluation.reading._answer_lines import with_english_answer_lines
+from evaluation.reading._languages import is_english
 from evaluation.reading.declarations import Declaration
 from evaluation.reading.letters import Options, mentioned
 from evaluation.reading.markup import Line, plain_lines, without_thinking
@@ -34,7 +36,7 @@ def read_selection(reply: str, options: Sequence[str], stem: str = "") -> str | 
     if parts := _from_last_answer_line(text, known):
         letters = _decide(parts, known)
     else:
-        lines = plain_lines(text)
+        lines = with_english_answer_lines(plain_lines(text), known)
         parts = outline(lines, known)
         letters = _from_whole_reply(lines, parts, known) if not too_long or any(map(_is_firm, parts)) else None
     return None if letters is None else "".join(sorted(letters))
@@ -49,7 +51,7 @@ def _from_whole_reply(lines: list[Line], parts: list[Part], options: Options) ->
     if letters is None and all(isinstance(part, Remark) for part in parts) and not _accepted(verdicts):
         # The picks may be in a plain sentence, with verdicts only on other options.
         letters = read_prose(lines, options)
-        return None if letters and letters & verdicts.keys() else letters
+        return None if letters and (letters & verdicts.keys() or not is_english(lines, options)) else letters
     if letters is None or any(isinstance(part, Declaration) for part in parts):
         return letters
     return None if added_in_passing(lines, options) - letters - verdicts.keys() else letters
@@ -58,7 +60,8 @@ def _from_whole_reply(lines: list[Line], parts: list[Part], options: Options) ->
 def _from_last_answer_line(text: str, options: Options) -> list[Part]:
     """Nothing above a firm declaration can change the reading, so most of a long reply need not be parsed."""
     starts = [found.start() for found in _ANSWER_LINE.finditer("\n" + text)]
-    parts = outline(plain_lines(text[starts[-1] :]), options) if starts else []
+    lines = with_english_answer_lines(plain_lines(text[starts[-1] :]), options) if starts else []
+    parts = outline(lines, options)
     return parts if parts and _is_firm(parts[0]) else []
 
 
