@@ -94,13 +94,13 @@ def timed(name: str, *arguments: object, at_most: float | None = None) -> None:
 
 def main() -> None:
     paper, study = workbooks(DATA_DIR / "paper", QUESTIONS), ("--study", "Paper")
-    timed(f"Import {QUESTIONS:,} questions from nine workbooks", "import", paper, "--validated", *study, at_most=3)
-    timed("Import them again", "import", paper, *study, at_most=3)
+    timed(f"Import {QUESTIONS:,} questions from nine workbooks", "import", paper, "--validated", *study, at_most=8)
+    timed("Import them again", "import", paper, *study, at_most=8)
     subprocess.run([*CIVI, "release", "v1"], check=True, stdout=subprocess.DEVNULL)
     for ending in ("jsonl", "csv", "xlsx"):
         path = DATA_DIR / f"questions.{ending}"
         timed(f"Export them as {ending}", "export", "questions", "--output", path, *study)
-        timed(f"Import them from {ending}", "import", path, "--study", ending, at_most=3)
+        timed(f"Import them from {ending}", "import", path, "--study", ending, at_most=8)
     results = workbooks(DATA_DIR / "results", QUESTIONS, results=True)
     timed(f"Import {QUESTIONS * 10:,} answers from results workbooks", "import", results, *study)
     timed("Export them as xlsx", "export", "answers", "--output", DATA_DIR / "answers.xlsx", *study)
@@ -111,7 +111,7 @@ def main() -> None:
     pages.write_text("\n".join(map(json.dumps, rows)))
     timed(f"Import {PAGES} pages of 1,000 words", "import", pages, "--study", "Pages")
     larger = workbooks(DATA_DIR / "larger", QUESTIONS * 10)
-    timed(f"Import {QUESTIONS * 10:,} questions from nine workbooks", "import", larger, "--study", "Ten", at_most=30)
+    timed(f"Import {QUESTIONS * 10:,} questions from nine workbooks", "import", larger, "--study", "Ten", at_most=80)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The kinds of value that several formats have in a column."""
+"""Reading a cell as a boolean, a number, a date or a list."""
 
 import json
 import re
@@ -57,7 +57,7 @@ def read_moment(row: Row, *aliases: str) -> datetime | None:
 
 
 def read_objects(row: Row, column: str) -> list[Row]:
-    """Each as a row of its own, whose faults are placed at this one."""
+    """A cell's list of objects, each as a row. Their errors name the outer row."""
     entries = structured(row.raw(column) or [])
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise row.problem(column, "This must be a list of objects.")

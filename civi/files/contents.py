@@ -1,4 +1,4 @@
-"""What an import's files hold. They are read while the database is still free for others."""
+"""Reading an import's files into records, before the database is locked."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,12 +26,12 @@ class File:
 
 
 def is_named(file: str, name: str) -> bool:
-    """A file in a zip or folder may be named without them."""
+    """Whether `name` means this file. It may leave out the zip or folder."""
     return f"/{file}".endswith(f"/{name}")
 
 
 class Contents:
-    """`paths` are files, folders or zips. A faulty file adds to `problems`, and the rest are still read."""
+    """The records in some files, folders or zips. A faulty file adds to `problems`, and the rest are still read."""
 
     def __init__(self, paths: Sequence[Path], *, by: Member | None, leave_out: Collection[str] = ()) -> None:
         self._by, self._leave_out = by, leave_out
@@ -67,7 +67,7 @@ class Contents:
         return left_out
 
     def _read(self, source: Source) -> str:
-        """Returns what it holds."""
+        """Read one file, and return the names of the formats in it."""
         sheets = read_sheets(source.path, name=source.name, known=self._known, tables=self._tables)
         told = each(sheets, lambda sheet: (sheet, _importer_for(sheet)))
         usable = [(sheet, importer) for sheet, importer in told if importer and sheet.rows]
@@ -101,7 +101,7 @@ class Contents:
 
 
 def _importer_for(sheet: Sheet) -> Importer | None:
-    """Of the formats that recognise it, the latest stage's: a row about a question may repeat the question."""
+    """The importer for a sheet. The latest stage wins, since a verdict or an answer may repeat its question."""
     if recognising := [importer for importer in importers() if importer.recognises(sheet)]:
         return recognising[-1]
     nearest = max(IMPORTERS, key=lambda importer: len(importer.columns.intersection(sheet.columns)))

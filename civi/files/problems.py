@@ -1,4 +1,4 @@
-"""Saying where in a file something is wrong, and saying it for many rows at once."""
+"""Import errors: locating them by file, row and column, and collecting several."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""From the files, folders and zips that someone gives to the files to read."""
+"""Finding the files to read among the files, folders and zips given to an import."""
 
 import os
 import shutil
@@ -19,25 +19,26 @@ ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Run
 
 _DATA_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".db", ".sqlite", ".sqlite3"}
 _DATA_SUFFIXES |= {".yaml", ".yml"}
+_UTF8_FLAG = 0x800
 _PAGE_SUFFIXES = {".html", ".htm", ".pdf"}
 # What macOS, Windows, Git and an open Excel leave beside people's files.
 _LITTER = (".", "~$", "__MACOSX", "Thumbs.db")
 
 
 evidence_files: list[frozenset[str]] = []
-"""Names that, where a folder has them all, are of files that are never imported. They may be huge, so stay packed."""
+"""Groups of file names to skip when a folder has the whole group, such as a bundle's traces. They are not unpacked."""
 
 
 @dataclass
 class Source:
     path: Path
     name: str
-    """As messages show it."""
+    """The file's name in messages."""
     chosen: bool
     """Named by the person, not found in a folder or zip, where files of other kinds are to be expected."""
     may_hold_rows: bool
     saved_pages: set[Path] = field(default_factory=set)
-    """Those that its rows have named."""
+    """The saved pages that its rows have named."""
 
     def saved_page(self, name: str) -> Path:
         """The file that a row names. Links are followed first, so none leads out of the folder."""
@@ -126,9 +127,8 @@ def _evidence_among(names: Collection[str]) -> set[str]:
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:
-    """Windows may write backslashes, and macOS writes UTF-8 without saying so."""
-    name = member.filename.replace("\\", "/")
-    try:
-        return name.encode("cp437").decode()
-    except UnicodeError:
-        return name
+    """A member's path. Without the zip's UTF-8 flag, macOS still writes UTF-8, and Windows code page 437."""
+    from bs4 import UnicodeDammit
+
+    stored = member.orig_filename.encode("utf-8" if member.flag_bits & _UTF8_FLAG else "cp437")
+    return (UnicodeDammit(stored, ["utf-8", "cp437"]).unicode_markup or "").replace("\\", "/")

@@ -35,7 +35,7 @@ def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
 
 
 def _fit(sample: str, separator: str, known: Set[str]) -> tuple[int, int, int]:
-    """The right separator reveals the most known headers, and then gives the most rows the header's width."""
+    """A separator's score: the known headers that it gives, then the rows that have the header's width."""
     filled = (cells for cells in _reader(sample, separator, strict=False) if not is_blank(cells))
     top = list(islice(filled, HEADER_WITHIN_ROWS))
     header = max(top, key=lambda cells: header_likeness(cells, known), default=[])

@@ -22,12 +22,12 @@ def known_headers(cells: list[str], known: Set[str]) -> int:
 
 
 def header_likeness(cells: list[str], known: Set[str]) -> tuple[int, bool]:
-    """Higher for a likelier header. Where no name is known, a title gives itself away by filling one cell."""
+    """A sort key for finding the header: how many known names a row has, and whether it fills several cells."""
     return known_headers(cells, known), sum(bool(cell.strip()) for cell in cells) > 1
 
 
 def sheet_from_grid(lines: Iterable[Line], *, file: str, name: str, known: Set[str], delimited: bool) -> Sheet | None:
-    """None for an empty grid. In a `delimited` file a row of the wrong length means that its cells have shifted."""
+    """The grid as a sheet, or None if it is empty. In a `delimited` file, a row of the wrong length is refused."""
     filled = (line for line in lines if not is_blank(line[1]))
     top = list(islice(filled, HEADER_WITHIN_ROWS))
     if not top:

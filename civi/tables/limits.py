@@ -20,7 +20,7 @@ def check_size(name: str, *, rows: int, cells: int = 0) -> None:
 
 
 def unpacked_size(archive: ZipFile) -> int:
-    """zipfile never unpacks more than a member declares."""
+    """The members' declared size, which zipfile never exceeds."""
     return sum(member.file_size for member in archive.infolist())
 
 

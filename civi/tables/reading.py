@@ -57,7 +57,7 @@ def read_text(path: Path | str, *, name: str = "") -> str:
 
 
 def _without_fence(text: str) -> str:
-    """Rows copied from a chat come inside a Markdown code fence. Its lines become empty, so row numbers hold."""
+    """The text without a Markdown code fence around it. The fence's lines become empty, so row numbers hold."""
     if text.startswith("```") and text.rstrip().endswith("\n```"):
         return text[text.index("\n") : text.rindex("```")]
     return text

@@ -96,6 +96,6 @@ class Sheet:
         return place_at(self.file, self.name)
 
     def require(self, *aliases: str) -> None:
-        """Say once that a column is missing, not for every row."""
+        """Refuse the sheet unless it has one of these columns."""
         if not any(alias in self.columns for alias in aliases):
             raise self.rows[0].problem(aliases[0], f"There is no such column. It has {', '.join(self.columns[:24])}.")

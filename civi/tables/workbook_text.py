@@ -11,6 +11,8 @@ _PART_CHARACTERS = 4_500
 # The format's own escape is _xHHHH_, so an underscore that would begin one is escaped too.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
+# XlsxWriter's escapes would read back as other text here, so the text is continued from within the sequence.
+_MISESCAPED = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}|[\x00-\x08\x0b-\x1f\ufffe\uffff]))")
 _CONTINUED = re.compile(rf" \[continued in sheet “{LONG_CELLS_SHEET}”, number (\d+)\]\Z")
 
 
@@ -25,12 +27,16 @@ def unescape(text: str) -> str:
 def needs_continuing(text: str) -> bool:
     # Excel counts UTF-16 units. Text that ends like our own note is continued too, so the note is never ambiguous.
     too_long = len(text) > _PART_CHARACTERS and len(escape(text).encode("utf-16-le")) > 2 * CELL_CHARACTERS
-    return too_long or continuation(text) is not None
+    return too_long or continuation(text) is not None or ("_x" in text and bool(_MISESCAPED.search(text)))
 
 
 def split_long_text(text: str, number: int) -> tuple[str, list[str]]:
     """What stays in the cell, ending in a note of where the rest is, and the parts of the rest."""
-    first, *rest = (text[start : start + _PART_CHARACTERS] for start in range(0, len(text), _PART_CHARACTERS))
+    first, *rest = (
+        piece[start : start + _PART_CHARACTERS]
+        for piece in _MISESCAPED.split(text)
+        for start in range(0, len(piece), _PART_CHARACTERS)
+    )
     return f"{first} [continued in sheet “{LONG_CELLS_SHEET}”, number {number}]", rest or [""]
 
 

@@ -8,7 +8,7 @@ Entry = tuple[str, Iterable[bytes]]
 
 
 class _Outbox:
-    """It cannot seek, so zipfile puts each file's size after its content instead of going back for it."""
+    """A write buffer that cannot seek, so zipfile puts each file's size after its content."""
 
     def __init__(self) -> None:
         self.waiting = bytearray()
@@ -29,7 +29,7 @@ class _Outbox:
 
 
 def write_zip(entries: Iterable[Entry], *, large: bool = False) -> Iterator[bytes]:
-    """Its index comes last, so a zip that was cut short opens nowhere. Only in a `large` one may a file pass 2 GB."""
+    """A zip's bytes, streamed. A truncated one lacks its index and will not open. `large` allows files over 2 GB."""
     outbox = _Outbox()
     with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for name, pieces in entries:

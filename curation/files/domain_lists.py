@@ -85,7 +85,7 @@ def _host(text: object) -> str:
 
 
 def store_domain_list(batch: Batch, records: list[Listed]) -> None:
-    """Its places are created, but not cells: a rule for another city is what keeps that city's site from counting."""
+    """Add a list's rules and places, but no cells. Rules for other cities mark their sites as another place's."""
     places = Places(batch.study)
     without_a_state = batch.study.jurisdictions.filter(level=Level.LOCAL, parent__parent=None)
     before = set(without_a_state.values_list("pk", flat=True))
@@ -136,7 +136,7 @@ def _city_key(name: str) -> str:
 
 
 def store_registry(batch: Batch, records: list[Registered]) -> None:
-    """Thousands of cities would bury the study's own, and without a rule their sites already do not count."""
+    """Add the registry's federal and state domains, and those of the study's own cities."""
     places = Places(batch.study)
     country = places.country(_US)
     states = sorted({record.state for record in records if record.level == Level.STATE})

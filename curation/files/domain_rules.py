@@ -71,7 +71,7 @@ def _read_rule(row: Row) -> RuleRecord:
 
 
 def store_rules(batch: Batch, records: list[RuleRecord]) -> None:
-    """What someone ruled here about a host stands."""
+    """Add domain rules. A host that has a manual rule in the study keeps it."""
     held, jurisdiction = _rules_of(batch.study), cache(Places(batch.study).jurisdiction)
     ruled_here = {host for host, _, origin in held if origin == _MANUAL}
     new, overruled = [], []

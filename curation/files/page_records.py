@@ -58,7 +58,7 @@ def read_pages(sheet: Sheet, source: Source) -> list[PageRecord]:
 
 
 def read_index(sheet: Sheet, source: Source) -> list[PageRecord]:
-    """An index is a table of pages whose shared columns are written once. Its pages are numbered as rows."""
+    """A source index's pages, each with its institution's and country's fields, numbered as rows."""
     pages = [
         index.values | institution.values | page.values
         for index in sheet.rows
@@ -76,7 +76,7 @@ def _listed_in(row: Row, column: str) -> list[Row]:
 
 
 def read_corpus(sheet: Sheet, source: Source) -> list[PageRecord]:
-    """A document need not say where it belongs, if an index or a question does."""
+    """A corpus's documents as pages. One may lack a place, which an index or a question then gives."""
 
     def read(row: Row) -> PageRecord:
         extra = structured(row.raw("extra_json") or {})

@@ -19,7 +19,7 @@ class StudyPages:
         self.by_key = {page.key: page for page in batch.study.pages.select_related("cell__country")}
 
     def add(self, record: PageRecord) -> Page:
-        """A page that is new gets its id from `save`."""
+        """The record's page, made if it is new. A new page gets its id from `save`."""
         if record.key not in self.by_key:
             institution, cell = self.placer.place(record.row, record.stated, None)
             self.by_key[record.key] = Page(
@@ -40,7 +40,7 @@ class StudyPages:
 
 
 def store_pages(batch: Batch, records: list[PageRecord]) -> None:
-    """A page that the study has keeps its cell, and whatever a curator decided about it."""
+    """Store pages and their text. A known page keeps its cell and any curator's decision."""
     pages = StudyPages(batch)
     left: dict[str, list[str]] = {"are in another cell already": [], "were decided otherwise here": []}
     elsewhere, decided = left.values()

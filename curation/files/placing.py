@@ -70,7 +70,7 @@ def place_in_name(file: str, countries: tuple[str, ...] = ()) -> tuple[str, Leve
 
 
 class Placer:
-    """What a row leaves out comes from its file's name, then the import's options, then the page if it is known."""
+    """Finds a row's institution and cell. Gaps are filled from the file's name, the options, then the known page."""
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch

@@ -9,14 +9,11 @@ from civi.errors import Refused
 from civi.files.columns import read_amount, read_count, read_truth, structured
 from civi.files.problems import each, reading, required
 from civi.files.sources import Source
-from civi.packing import pack
 from civi.tables import Row, Sheet
 from evaluation.agent.settings import Settings
-from evaluation.arise import page_digests
 from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
-from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list
+from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters, read_list
 from evaluation.models import Run
-from evaluation.reading.citations import cited_urls
 from validation.files.finding import ID_HEADERS
 
 _CONDITIONS = (Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG)
@@ -65,7 +62,7 @@ def _read_setup(row: Row) -> Setup:
 
 
 def _checked_settings(settings: Any) -> dict[str, Any]:
-    """Diagnosis asks again with them, so they must be usable."""
+    """A run's settings, checked because diagnosis calls the model with them."""
     if not isinstance(settings, dict):
         raise Refused("This must be a JSON object.")
     for name, value in settings.items():
@@ -84,15 +81,11 @@ def _read_follow_up(row: Row, column: str) -> Reply | None:
 
 
 def _read_reply(row: Row) -> Reply | None:
-    """A model may finish with nothing to say, which is wrong. An empty reply that was never scored is an outage."""
+    """The row's reply, or None for an outage: an empty reply without a score. An empty, scored reply is wrong."""
     text = value if isinstance(value := row.values.get("reply"), str) else row.get("reply")
     if not text.strip() and row.raw("correct") is None:
         return None
-    retrieved, searched = read_list(row, "retrieved"), read_truth(row, "searched")
     fields: dict[str, Any] = {
-        "searched": bool(retrieved) if searched is None else searched,
-        "cited": once_each(read_list(row, "cited")) if "cited" in row.values else cited_urls(text),
-        "retrieved_pages": page_digests(retrieved),
         "cut_off": bool(read_truth(row, "cut_off")),
         "served_by": row.get("served_by"),
         **{name: read_letters(row, name) for name in READINGS if name in row.values},
@@ -101,5 +94,5 @@ def _read_reply(row: Row) -> Reply | None:
     }
     if not any(name in row.values for name in READINGS):
         fields["extractor_letters"] = read_letters(row, "letters")
-    queries = read_list(row, "queries")
-    return Reply(text, pack({"retrieved": retrieved} | ({"queries": queries} if queries else {})), fields)
+    trace = {"queries": queries} if (queries := read_list(row, "queries")) else {}
+    return Reply.read(row, text, fields, ("searched", "retrieved", "cited"), **trace)

@@ -1,18 +1,22 @@
 """An answer that was given elsewhere, between being read from a file and being stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from civi.addresses import page_key
 from civi.errors import Refused
-from civi.files.columns import structured
+from civi.files.columns import read_truth, structured
 from civi.files.problems import reading
+from civi.packing import pack
 from civi.tables import Row
+from evaluation.arise import page_digests
+from evaluation.reading.citations import cited_urls
 from validation.letters import parse_letters
 
 
 class Setup(NamedTuple):
-    """What tells a file's runs apart."""
+    """The fields that identify a run in a file."""
 
     model: str
     condition: str = "agentic"
@@ -26,7 +30,7 @@ class Setup(NamedTuple):
     prompt_version: str = ""
     extractor: str = ""
     number: str = ""
-    """Parts runs that are alike in all else."""
+    """The file's own run number, which separates runs with the same settings."""
 
 
 @dataclass(slots=True)
@@ -34,13 +38,24 @@ class Reply:
     text: str
     packed: bytes
     fields: dict[str, Any]
-    """Of its `Answer`. Without `rule_letters`, the rules have still to read it."""
+    """Fields of its `Answer`. Without `rule_letters`, the rules have still to read it."""
+
+    @classmethod
+    def read(cls, row: Row, text: str, fields: dict[str, Any], columns: Sequence[str], **trace: Any) -> "Reply":
+        """A reply with all that follows from its searched, retrieved and cited `columns`."""
+        searched, retrieved = read_truth(row, columns[0]), read_list(row, columns[1])
+        evidence = {
+            "searched": bool(retrieved) if searched is None else searched,
+            "cited": once_each(read_list(row, columns[2])) if columns[2] in row.values else cited_urls(text),
+            "retrieved_pages": page_digests(retrieved),
+        }
+        return cls(text, pack({"retrieved": retrieved} | trace), evidence | fields)
 
 
 @dataclass(slots=True)
 class AnswerRecord:
     row: Row
-    """It says which question."""
+    """The row, which names the question."""
     setup: Setup
     reply: Reply | None
     """None where the model gave none: unscored, not wrong."""
@@ -50,7 +65,7 @@ class AnswerRecord:
     injected: Reply | None = None
     retry: Reply | None = None
     evidence: dict[str, bool | None] = field(default_factory=dict)
-    """Of its `Diagnosis`."""
+    """Fields of its `Diagnosis`."""
 
 
 def read_letters(row: Row, column: str) -> str | None:

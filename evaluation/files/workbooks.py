@@ -10,16 +10,13 @@ from civi.files.columns import read_truth
 from civi.files.importers import Batch
 from civi.files.problems import each
 from civi.files.sources import Source
-from civi.packing import pack
 from civi.tables import Row, Sheet
 from curation.files.placing import place_in_name
-from evaluation.arise import page_digests
-from evaluation.files.records import AnswerRecord, Reply, Setup, once_each, read_letters, read_list
+from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters
 from evaluation.files.storing import store_answers
 from evaluation.models import Run
 from evaluation.paper import PROVIDER_IDS
 from evaluation.reading import read_selection
-from evaluation.reading.citations import cited_urls
 from validation.files.finding import ID_HEADERS
 from validation.files.wording import read_wording
 
@@ -63,18 +60,11 @@ def _reply(row: Row, key: str, stem: str, options: list[str]) -> Reply | None:
     text, letters = row.get(_RESPONSE + key), read_letters(row, f"extracted_{key}")
     if not text or (not letters and _ERROR.match(text)):
         return None
-    retrieved, searched = read_list(row, f"retrieved_urls_{key}"), read_truth(row, f"searched_{key}")
-    cited = f"cited_urls_{key}"
-    fields: dict[str, Any] = {
-        "searched": bool(retrieved) if searched is None else searched,
-        "cited": once_each(read_list(row, cited)) if cited in row.values else cited_urls(text),
-        "retrieved_pages": page_digests(retrieved),
-        # The authors leave the cell empty where their extractor found no selection.
-        "extractor_letters": (letters or "") if f"extracted_{key}" in row.values else None,
-    }
+    # The authors leave the cell empty where their extractor found no selection.
+    fields: dict[str, Any] = {"extractor_letters": (letters or "") if f"extracted_{key}" in row.values else None}
     if stem and options:
         fields["rule_letters"] = read_selection(text, options, stem)
-    return Reply(text, pack({"retrieved": retrieved}), fields)
+    return Reply.read(row, text, fields, (f"searched_{key}", f"retrieved_urls_{key}", f"cited_urls_{key}"))
 
 
 def store_results(batch: Batch, records: list[AnswerRecord]) -> None:

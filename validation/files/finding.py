@@ -22,7 +22,7 @@ QUESTION_COLUMNS = ("id", "country", "state", "city", "level")
 
 
 def first_written(path: str = "") -> Subquery:
-    """An order for questions, reached by `path`, that revising keeps. So it is the same in a study made from files."""
+    """A sort key: the id of a question's first revision. `path` leads from the queried model to the question."""
     same = {name: OuterRef(path + name) for name in ("jurisdiction", "code")}
     return Subquery(Question.objects.filter(revision=1, **same).values("pk"))
 
@@ -96,7 +96,7 @@ class QuestionFinder:
         )
 
     def _names_city(self, row: Row, jurisdiction_id: int) -> bool:
-        """In the authors' files, `city` is an institution's short name at every level."""
+        """Whether the row's `city` is this place or, as in the authors' files, the short name of a body there."""
         place, city = self._places[jurisdiction_id], row.get("city")
         is_short_name = (jurisdiction_id, name_key(city)) in self._short_names
         return is_short_name or name_key(city_name(city)) == name_key(place.city or place.state)

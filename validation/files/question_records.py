@@ -50,7 +50,7 @@ class QuestionRecord:
     validated_elsewhere: bool
     revision_kind: str
     releases: dict[StatedRelease, str]
-    """With its jurisdiction's name in each."""
+    """The releases that hold it, each with its jurisdiction's name at the time."""
     earlier: list["QuestionRecord"] = field(default_factory=list)
     """Its earlier revisions, oldest first."""
     stored: Any = None

@@ -37,7 +37,7 @@ def read_wording(row: Row) -> tuple[str, list[str]]:
 
 
 def _lettered(text: str) -> tuple[str, list[str]]:
-    """Read from the end, because a stem may have lettered lines of its own."""
+    """Split text into a stem and lettered options. It is read from the end: a stem may have lettered lines too."""
     text = f"\n{text}"
     run: list[re.Match[str]] = []
     for line in reversed(list(_OPTION_LINE.finditer(text.replace("\r", "\n")))):

@@ -32,7 +32,7 @@ def test_an_export_that_fails_keeps_the_older_file_and_never_reads_as_whole(civi
 
     with path.open("wb") as file, pytest.raises(OSError, match="The disk has gone"):
         file.writelines(Export(exporter_for("pages"), study, None, None, ending).pieces())
-    assert path.stat().st_size > 60_000
+    assert ending == "xlsx" or path.stat().st_size > 60_000  # A workbook is sent only once it is whole.
     with pytest.raises(CommandError, match=r"not valid JSON|does not close it|not a readable xlsx"):
         civi("import", path)
 

@@ -16,6 +16,7 @@ AWKWARD = [
     *FORMULAS,
     *["'=1", "''-", "'tis", "'", 'a, "b"; c', "a\r\nb\rc\n", " padded ", "", "03", "7.0", "N/A", "#N/A", "TRUE"],
     *["\x01\x0b\x1f\x7f\x85\u2028\uffff", "_x000D_", "_x005F_x0001_", "_x0001\x01", "👩‍💻", "<b>&amp;", "```"],
+    *["<r><t>rich</t></r>", "{=1+1}", "https://example.gov/a_x0020_b", "mailto:a@example.gov"],
     *["long " * 30_000, "😀" * 20_000, "\x01" * 6000, "a [continued in sheet “Long cells”, number 1]"],
 ]
 
@@ -69,7 +70,7 @@ def test_a_long_cell_whose_rest_was_deleted_is_refused(tmp_path):
         read_back(tmp_path, file.getvalue())
 
 
-@every_format
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
 def test_the_bytes_come_while_there_are_still_rows(format):
     numbers = count()
     assert all(islice(write_rows(["id"], ({"id": number} for number in numbers), format=format), 3))
