@@ -25,7 +25,7 @@ from tests.made_up_answers import PLACES, make_baseline, make_questions, make_ru
 QUESTIONS, MODELS, TIMES = 4097, 10, 10
 REPLIES = [f"{prose(seed, 150)} Permit number {seed}. The correct answers are C and H." for seed in range(1000)]
 ELSEWHERE = [f"site-{number}.example" for number in range(1500)] + [f"town-{number}.gov" for number in range(60)]
-# The latest search is remembered, so each is asked in two spellings by turns.
+# The latest search is cached, so each is asked in two spellings by turns.
 SEARCHES = {
     "words that are in no reply": "absent",
     "words that are in 1 reply in 1,000": "permit+number+417",

@@ -1,10 +1,8 @@
 """Comparing runs with each other, with people, and with outside rankings."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import combinations, permutations
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from civi.statistics.proportions import (
@@ -23,7 +21,6 @@ Person = TypeVar("Person", bound=Hashable)
 Question = TypeVar("Question", bound=Hashable)
 
 _EXACT_SPEARMAN_UP_TO = 8
-_EXACT_KENDALL_UP_TO = 33
 _ROUNDING = 1e-12
 
 
@@ -32,8 +29,8 @@ class PairedDifference(NamedTuple):
     difference: float
     interval: Interval | None
     p_value: float | None
-    only_first: int
-    only_second: int
+    only_first: float
+    only_second: float
 
 
 class Correlation(NamedTuple):
@@ -59,7 +56,8 @@ def paired_difference_of_pages(pages: "ArrayLike") -> PairedDifference | None:
     """First run's accuracy minus the second's, from each page's (only first right, only second right, questions).
 
     A t test on pages − 1 with a cluster-robust variance. That variance can be zero by luck when few answers differ,
-    so it is never taken below Agresti and Min's for independent pairs.
+    so it is never taken below Agresti and Min's for independent pairs. With partial scores, the first two are the sums
+    of each run's leads over the other.
     """
     import numpy as np
 
@@ -69,11 +67,11 @@ def paired_difference_of_pages(pages: "ArrayLike") -> PairedDifference | None:
     only_first, only_second, n = counted.sum(axis=0).tolist()
     difference = (only_first - only_second) / n
     if len(counted) == 1:
-        return PairedDifference(n, difference, None, None, only_first, only_second)
+        return PairedDifference(int(n), difference, None, None, only_first, only_second)
     independent = (only_first + only_second + 1 - (only_first - only_second) ** 2 / (n + 2)) / (n + 2) ** 2
     clustered = clustered_variance(np.column_stack([counted[:, 0] - counted[:, 1], counted[:, 2]]))
     interval, p_value = _test_difference(difference, _Spread(max(clustered, independent), len(counted) - 1))
-    return PairedDifference(n, difference, interval, p_value, only_first, only_second)
+    return PairedDifference(int(n), difference, interval, p_value, only_first, only_second)
 
 
 def _test_difference(difference: float, spread: _Spread) -> tuple[Interval, float]:
@@ -95,59 +93,31 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> Correlation | None:
-    """Spearman's ρ. The two-sided p-value is exact for up to eight pairs, where the usual t approximation is poor.
-
-    Both correlations are computed here because importing scipy.stats takes longer than a dashboard may.
-    """
+    """Spearman's ρ. The two-sided p-value is exact for up to eight pairs, where the usual t approximation is poor."""
     if not _can_correlate(xs, ys):
         return None
-    import numpy as np
-    from scipy.special import stdtr
+    from scipy import stats
 
-    n, x_ranks, y_ranks = len(xs), np.array(_centred_ranks(xs)), np.array(_centred_ranks(ys))
-    rho = float(x_ranks @ y_ranks / math.sqrt((x_ranks @ x_ranks) * (y_ranks @ y_ranks)))
-    if n <= _EXACT_SPEARMAN_UP_TO:
-        by_chance = np.array(list(permutations(y_ranks.tolist()))) @ x_ranks
-        return Correlation(n, rho, float(np.mean(abs(by_chance) >= abs(x_ranks @ y_ranks))))
-    t = abs(rho) * math.sqrt((n - 2) / (1 - rho**2)) if abs(rho) < 1 else math.inf
-    return Correlation(n, rho, 2 * float(stdtr(n - 2, -t)))
-
-
-def _centred_ranks(values: Sequence[float]) -> list[float]:
-    ordered = sorted(values)
-    return [(bisect_left(ordered, value) + bisect_right(ordered, value) - len(values)) / 2 for value in values]
+    rho, p_value = stats.spearmanr(xs, ys)
+    if len(xs) <= _EXACT_SPEARMAN_UP_TO:
+        x_ranks, y_ranks = stats.rankdata([xs, ys], axis=1) - (len(xs) + 1) / 2
+        p_value = stats.permutation_test(
+            [y_ranks],
+            lambda ranks, axis: abs(ranks @ x_ranks),
+            permutation_type="pairings",
+            n_resamples=math.inf,
+            alternative="greater",
+        ).pvalue
+    return Correlation(len(xs), float(rho), float(p_value))
 
 
 def kendall(xs: Sequence[float], ys: Sequence[float]) -> Correlation | None:
     """Kendall's τ-b. The two-sided p-value is exact for up to 33 pairs without ties, and otherwise normal."""
     if not _can_correlate(xs, ys):
         return None
-    n = len(xs)
-    orders = [
-        (int(x1 > x2) - int(x1 < x2), int(y1 > y2) - int(y1 < y2))
-        for (x1, y1), (x2, y2) in combinations(zip(xs, ys, strict=True), 2)
-    ]
-    score = sum(x * y for x, y in orders)
-    x_untied, y_untied = (sum(map(abs, signs)) for signs in zip(*orders, strict=True))
-    if n <= _EXACT_KENDALL_UP_TO and x_untied == y_untied == len(orders):
-        p_value = min(1.0, 2 * _chance_of_inversions(n, at_most=(len(orders) - abs(score)) // 2))
-    else:
-        variance = x_untied * y_untied / len(orders) + _untied_triples(xs) * _untied_triples(ys) / math.perm(n, 3)
-        p_value = math.erfc(abs(score) / math.sqrt(2 * variance))
-    return Correlation(n, score / math.sqrt(x_untied * y_untied), p_value)
+    from scipy import stats
 
-
-def _untied_triples(values: Sequence[float]) -> float:
-    """One ranking's factor in the second term of the variance of Kendall's score."""
-    n, ties = len(values), Counter(values).values()
-    return (n**3 - sum(tie**3 for tie in ties)) / 3 - (n**2 - sum(tie**2 for tie in ties))
-
-
-def _chance_of_inversions(n: int, *, at_most: int) -> float:
-    orders = [1] + [0] * at_most
-    for size in range(2, n + 1):
-        orders = [sum(orders[max(0, inversions - size + 1) : inversions + 1]) for inversions in range(at_most + 1)]
-    return sum(orders) / math.factorial(n)
+    return Correlation(len(xs), *map(float, stats.kendalltau(xs, ys)))
 
 
 def _can_correlate(xs: Sequence[float], ys: Sequence[float]) -> bool:
@@ -155,8 +125,8 @@ def _can_correlate(xs: Sequence[float], ys: Sequence[float]) -> bool:
     return finite and len(xs) > 2 and len(set(xs)) > 1 and len(set(ys)) > 1
 
 
-def human_mean(answers: Mapping[Person, Mapping[Question, bool]]) -> HumanEstimate | None:
-    """The mean of participants' accuracies, from {participant: {question: right}}.
+def human_mean(answers: Mapping[Person, Mapping[Question, float]]) -> HumanEstimate | None:
+    """The mean of participants' accuracies, from {participant: {question: score from 0 to 1}}.
 
     The interval is for other people on other questions, so it needs two of each. It is Wilson's, at the effective
     sample size of a crossed random-effects model.
@@ -177,7 +147,7 @@ def human_mean(answers: Mapping[Person, Mapping[Question, bool]]) -> HumanEstima
 
 
 def human_model_gap(
-    answers: Mapping[Person, Mapping[Question, bool]], model: Mapping[Question, bool]
+    answers: Mapping[Person, Mapping[Question, float]], model: Mapping[Question, float]
 ) -> HumanEstimate | None:
     """People minus the model on the questions that both answered, with a crossed random-effects t interval."""
     gaps = [

@@ -24,11 +24,26 @@ class MeanSd(NamedTuple):
     interval: Interval | None
 
 
-def share(k: int, n: int) -> float | None:
+class Rate(NamedTuple):
+    """A proportion: k successes in n trials."""
+
+    k: int
+    n: int
+
+    @property
+    def value(self) -> float | None:
+        return share(self.k, self.n)
+
+    @property
+    def interval(self) -> Interval | None:
+        return wilson(self.k, self.n)
+
+
+def share(k: float, n: int) -> float | None:
     return k / n if n else None
 
 
-def wilson(k: int, n: int) -> Interval | None:
+def wilson(k: float, n: int) -> Interval | None:
     """Wilson's score interval for k of n independent trials."""
     return score_interval(k / n, n, Z_95) if n else None
 
@@ -64,17 +79,18 @@ def clustered_variance(clusters: "ArrayLike") -> float:
 
 
 def without_empty(clusters: "ArrayLike", width: int) -> "ndarray":
-    """The rows of counts whose last, the cluster's size, is not zero."""
+    """The rows of sums whose last, the cluster's size, is not zero. Sums of partial scores keep their fractions."""
     import numpy as np
 
-    table = np.asarray(clusters, dtype=int).reshape(-1, width)
+    table = np.asarray(clusters).reshape(-1, width) + 0  # Booleans become counts.
     return table[table[:, -1] > 0]
 
 
 def clustered_interval(clusters: "ArrayLike") -> Interval | None:
-    """For each page's (correct, n): Wilson's interval at the effective sample size, with t on pages − 1.
+    """For each page's (sum of scores, n): Wilson's interval at the effective sample size, with t on pages − 1.
 
-    It is never narrower than Wilson's own. One page cannot show how pages differ, so it gives None.
+    Scores run from 0 to 1. It is never narrower than Wilson's own, so it is conservative for partial scores.
+    One page cannot show how pages differ, so it gives None.
     """
     pages = without_empty(clusters, 2)
     if len(pages) < 2:
@@ -83,7 +99,7 @@ def clustered_interval(clusters: "ArrayLike") -> Interval | None:
     accuracy = correct / n
     if accuracy in (0, 1):
         # Nothing shows how alike a page's questions are, so assume that they stand or fall together.
-        effective_n = n**2 / int((pages[:, 1] ** 2).sum())
+        effective_n = n**2 / float((pages[:, 1] ** 2).sum())
     else:
         spread = accuracy * (1 - accuracy)
         effective_n = spread / max(clustered_variance(pages), spread / n)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from civi.statistics.agreement import Coefficient, krippendorff_alpha
 from civi.statistics.comparisons import HumanEstimate, human_mean
-from civi.statistics.proportions import share
+from civi.statistics.proportions import Rate, share
 from civi.strata import DIVISIONS, Level
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.baseline.results import BaselineSummary, counted_responses
+from evaluation.measures import metrics
+from evaluation.measures.facts import questions_of, runs_of
 from evaluation.models import Run
-from evaluation.results import metrics
-from evaluation.results.facts import questions_of, runs_of
 from evaluation.scoring import is_correct
 from validation.models import Question
 
@@ -162,9 +162,9 @@ def _mean_on(summary: BaselineSummary, question_ids: Collection[int]) -> HumanEs
 class ModelRow(NamedTuple):
     run: Run
     unscored: int
-    matched: metrics.Rate
+    matched: Rate
     """On the baseline's questions."""
-    whole: metrics.Rate
+    whole: Rate
     gap: HumanEstimate | None
 
 

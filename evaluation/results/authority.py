@@ -8,13 +8,13 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from civi.addresses import host_of
+from civi.caching import cached
 from civi.models import Study
 from civi.statistics.proportions import Interval, bootstrap_mean
 from curation.domains.builtin import builtin_rules
 from curation.domains.matching import Rulebook, Standing, bare_host
 from curation.domains.rulebook import curated_hosts, names_of, places_of, study_rules
-from evaluation.results.facts import Array, RunFacts
-from evaluation.results.memo import remembered
+from evaluation.measures.facts import Array, RunFacts
 
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
 RESAMPLES = 1000
@@ -65,7 +65,7 @@ def citations_of(run: RunFacts) -> Citations:
         return Citations(questions.astype(np.int32), np.array(hosts, dtype=np.int32), list(numbers))
 
     version = run.run.created_at, run.scored
-    return remembered(("citations", run.run.pk), version, read, lambda read: 8 * len(read.host) + 80 * len(read.hosts))
+    return cached(("citations", run.run.pk), version, read, lambda read: 8 * len(read.host) + 80 * len(read.hosts))
 
 
 def citing(run: RunFacts, host: str | None = None) -> Array:
@@ -84,7 +84,7 @@ class Authority:
         # All that `study_rules` is made from. Reading it is quick, but making ten thousand places from it is not.
         sources = names_of(study.jurisdictions.all()).items(), study.domain_rules.values_list(), curated_hosts(study)
         self._version = hash(tuple(map(frozenset, sources)))
-        self._rules, self.places = remembered(
+        self._rules, self.places = cached(
             ("rules", study.pk),
             self._version,
             lambda: (study_rules(study), places_of(study)),
@@ -117,7 +117,7 @@ class Authority:
 
         # The citations are kept with their standings: while a run goes on, reading them again may find more.
         version = run.run.created_at, run.scored, self._version
-        cited, standings = remembered(("standings", run.run.pk), version, judge, lambda judged: 9 * len(judged[1]))
+        cited, standings = cached(("standings", run.run.pk), version, judge, lambda judged: 9 * len(judged[1]))
         return cited, standings == STANDINGS.index(standing)
 
     def mean_ahr(self, run: RunFacts, within: Array) -> HitRate:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from evaluation.results.exhibit import Exhibit
+from civi.exhibits.exhibit import Exhibit
 from evaluation.results.exhibits import (
     checks,
     citing,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Max, Min, Q
 
+from civi.exhibits.phrases import listed
 from civi.formatting import decimal, percent
 from civi.grouping import grouped
 from civi.models import Study
@@ -12,11 +13,11 @@ from civi.text import counted
 from curation.models import Snapshot
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import unused_in
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
 from evaluation.models import Answer, Run
-from evaluation.results import lineup, metrics
+from evaluation.results import run_groups
 from evaluation.results.authority import RESAMPLES
-from evaluation.results.exhibit import listed
-from evaluation.results.facts import RunFacts
 from evaluation.results.scope import AXES, Scope
 from validation.judging.agreement import agreement_table
 from validation.models import Question
@@ -48,7 +49,7 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     yield "Questions", _questions(scope)
     yield "Validation", _validation(study)
     yield "Human baseline", _people(scope)
-    for runs in grouped(scope.runs, lambda facts: lineup.setup(facts.run)[1:]).values():
+    for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[1:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
     if scope.runs:
         yield "Scoring", _scoring(scope)
@@ -117,7 +118,9 @@ def _runs(runs: list[RunFacts]) -> str:
     if not run.settings:
         return f"Answers of {listed(models)} were imported, and the settings that made them are not known."
     unused = unused_in(run.condition)
-    settings = lineup.described_settings({name: value for name, value in run.settings.items() if name not in unused})
+    settings = run_groups.described_settings(
+        {name: value for name, value in run.settings.items() if name not in unused}
+    )
     settings += [f"search back end {run.search}"] * bool(run.search) + [f"prompt version {run.prompt_version}"]
     subsets = sorted({f"{own.name} ({counted(own.size, 'question')})" for facts in runs if (own := facts.run.subset)})
     repeats, started = max(facts.run.repeat for facts in runs), min(facts.run.created_at for facts in runs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import connection
 
 from civi.text import normalise_space
-from evaluation.results.facts import Array
+from evaluation.measures.facts import Array
 
 SHORTEST_START = 3
 """So many words begin with one or two given letters that finding them all is slow."""

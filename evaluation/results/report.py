@@ -2,17 +2,19 @@
 
 from typing import Any
 
+from civi.exhibits.tables import as_text, paragraph
 from civi.models import Study
 from civi.statistics.agreement import agreement
+from civi.statistics.proportions import Rate
 from civi.strata import Level
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
 from evaluation.models import Run
-from evaluation.results import catalogue, lineup, metrics
-from evaluation.results.facts import RunFacts
+from evaluation.results import catalogue, run_groups
 from evaluation.results.methods import methods
 from evaluation.results.scope import AXES, Scope
-from evaluation.results.tables import as_text, paragraph
 from validation.judging.agreement import agreement_table
 from validation.models import Release
 
@@ -56,7 +58,7 @@ def _people(scope: Scope) -> dict[str, Any] | None:
 
 
 def _retrieval_bound(scope: Scope) -> dict[str, float | None]:
-    runs = lineup.one_diagnosed_per_model(scope.agentic)
+    runs = run_groups.one_diagnosed_per_model(scope.agentic)
     return {
         "pooled": metrics.failure_share(runs, scope.mask, "retrieval_bound").value,
         "mean": metrics.mean_failure_share(runs, scope.mask, "retrieval_bound"),
@@ -75,8 +77,8 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         f"by_{axis}": {part.filters[axis]: _counts(metrics.accuracy(facts, part.mask)) for part in scope.parts(axis)}
         for axis in AXES
     }
-    by_axis["by_level"] = {level: _counts(metrics.Rate(0, 0)) for level in Level.values} | by_axis["by_level"]
-    closed_book = lineup.counterpart(facts, Run.Condition.CLOSED_BOOK, scope.runs)
+    by_axis["by_level"] = {level: _counts(Rate(0, 0)) for level in Level.values} | by_axis["by_level"]
+    closed_book = run_groups.counterpart(facts, Run.Condition.CLOSED_BOOK, scope.runs)
     agentic_only = {
         "search_rate": metrics.search_rate(facts, whole).value,
         "search_rate_by_level": {
@@ -85,7 +87,7 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "no_search_accuracy": metrics.no_search_accuracy(facts, whole).value,
         "delta_skip": metrics.delta_skip(facts, closed_book, whole),
         "closed_book_run": closed_book
-        and {"name": closed_book.name, "asked_alike": lineup.asked_alike(run, closed_book.run)},
+        and {"name": closed_book.name, "asked_alike": run_groups.asked_alike(run, closed_book.run)},
         "arise": {mode.value: metrics.tally([facts], whole, mode) for mode in Mode},
     }
     return {
@@ -113,7 +115,7 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
     }
 
 
-def _counts(rate: metrics.Rate) -> dict[str, int]:
+def _counts(rate: Rate) -> dict[str, int]:
     return {"scored": rate.n, "correct": rate.k}
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.db.models import Sum
 
+from civi.caching import cached
 from evaluation.arise import DIGEST_BYTES, page_digests
-from evaluation.results.facts import Array, RunFacts
-from evaluation.results.memo import remembered
+from evaluation.measures.facts import Array, RunFacts
 from validation.models import Release
 
 
@@ -31,7 +31,7 @@ def gold_pages(release: Release) -> GoldPages:
         digests = {(url, final_url): page_digests([url, final_url or url]) for url, final_url in set(rows)}
         return GoldPages(version, _numbers(b"".join(digests[row] for row in rows)).reshape(-1, 2))
 
-    return remembered(("gold pages", release.pk), version, read, lambda gold: gold.digests.nbytes)
+    return cached(("gold pages", release.pk), version, read, lambda gold: gold.digests.nbytes)
 
 
 def retrieval_marks(run: RunFacts, gold: GoldPages) -> dict[str, Array]:
@@ -46,4 +46,4 @@ def retrieval_marks(run: RunFacts, gold: GoldPages) -> dict[str, Array]:
         return {"gold_found": found, "gold_missed": shown & ~found}
 
     version = run.run.created_at, run.scored, gold.version
-    return remembered(("retrieval", run.run.pk), version, judge, lambda _: 2 * len(run.questions.ids))
+    return cached(("retrieval", run.run.pk), version, judge, lambda _: 2 * len(run.questions.ids))

@@ -10,11 +10,11 @@ from civi.strata import DIVISIONS, Level
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.baseline.results import BaselineSummary, reported_baseline
+from evaluation.measures.facts import Array, RunFacts, questions_of, runs_of
+from evaluation.measures.metrics import accuracy, count, tally
 from evaluation.models import Run
-from evaluation.results import lineup
+from evaluation.results import run_groups
 from evaluation.results.authority import Authority
-from evaluation.results.facts import Array, RunFacts, questions_of, runs_of
-from evaluation.results.metrics import accuracy, count, tally
 from evaluation.results.retrieval import GoldPages, gold_pages
 from validation.models import Release
 
@@ -45,7 +45,7 @@ class Scope:
         self.release, self.study, self.query, self.in_full = release, release.study, query or {}, in_full
         self.questions = questions_of(release)
         self.all_runs = runs_of(release, self.questions)
-        names = lineup.names_of([facts.run for facts in self.all_runs])
+        names = run_groups.names_of([facts.run for facts in self.all_runs])
         for facts in self.all_runs:
             facts.name = names[facts.run.pk]
         used = set(self.questions.cell.tolist())
@@ -101,7 +101,7 @@ class Scope:
 
     def _best_first(self, condition: str) -> list[RunFacts]:
         """A run that is far from complete comes after the rest, however well it has begun."""
-        rates = {facts: accuracy(facts, self.mask) for facts in lineup.fullest(self.runs_in(condition))}
+        rates = {facts: accuracy(facts, self.mask) for facts in run_groups.fullest(self.runs_in(condition))}
         enough = NEARLY_COMPLETE * max((rate.n for rate in rates.values()), default=0)
         return sorted(rates, key=lambda facts: (rates[facts].n < enough, -(rates[facts].value or 0), facts.name))
 

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from django.http import QueryDict
 
+from civi.caching import cached
+from civi.exhibits.phrases import listed
 from civi.text import clean, normalise_space
 from curation.models import Institution, Page
+from evaluation.measures.facts import Array, RunFacts
 from evaluation.results.authority import citing
-from evaluation.results.exhibit import full_name, listed
+from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.wording import MODE_LABELS
-from evaluation.results.facts import Array, RunFacts
-from evaluation.results.memo import remembered
 from evaluation.results.reply_search import Phrase
 from evaluation.results.retrieval import retrieval_marks
 from evaluation.results.scope import Scope
@@ -147,7 +148,7 @@ class Selection:
         def named(rows: Iterable[tuple[Any, ...]]) -> list[int]:
             return [pk for pk, *texts in rows if words in _searchable(*texts)]
 
-        texts = remembered(("texts", release.pk), release.frozen_at, read, lambda texts: sum(map(len, texts)))
+        texts = cached(("texts", release.pk), release.frozen_at, read, lambda texts: sum(map(len, texts)))
         pages = Page.objects.filter(pk__in=release.questions.values("page")).values_list("pk", "url", "title")
         bodies = Institution.objects.filter(jurisdiction__study=release.study_id).values_list("pk", "name")
         return (
@@ -160,7 +161,7 @@ class Selection:
         """The latest search is kept for its next pages."""
         version = self.words, first, last, *(run.version for run in self.scope.all_runs)
         slot = "search", self.scope.release.pk
-        return remembered(slot, version, lambda: phrase.answers_between(first, last), lambda ids: ids.nbytes)
+        return cached(slot, version, lambda: phrase.answers_between(first, last), lambda ids: ids.nbytes)
 
 
 def _searchable(*texts: str) -> str:

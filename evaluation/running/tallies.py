@@ -1,27 +1,17 @@
-"""How far each run is and how it is doing, quick enough to ask for every second."""
+"""Each run's progress and score, for the list of runs, a job's live view and the terminal."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from django.core.cache import cache
-from django.db.models import Count, Q, Sum
-
 from civi.statistics.proportions import share
-from evaluation.models import Answer, Run
+from evaluation.measures.facts import RunFacts, facts_of
+from evaluation.measures.metrics import count
+from evaluation.models import Run
 from validation.models import Release
 
-_WRONG = Q(correct=False)
-_COUNTS = {
-    "scored": Count("pk"),
-    "right": Count("pk", filter=~_WRONG),
-    "truncated": Count("pk", filter=Q(cut_off=True)),
-    "no_selection": Count("pk", filter=Q(letters="")),
-    "abstained": Count("pk", filter=Q(letters=None)),
-    "diagnosed": Count("diagnosis", filter=_WRONG),
-    "priced": Count("cost"),
-    "known_cost": Sum("cost"),
-}
+_MARKS = {mark: mark for mark in ("scored", "right", "no_selection", "diagnosed")}
+_MARKS |= {"truncated": "cut_off", "abstained": "unread"}
 
 
 def release_query(release: Release) -> str:
@@ -62,18 +52,12 @@ class RunRow:
 
 
 def run_rows(runs: Iterable[Run]) -> list[RunRow]:
-    """Counting answers needs only an index. The rest is worked out again just for the runs that have moved."""
-    runs = list(runs)
-    sizes = dict(Answer.objects.filter(run__in=runs).values_list("run").annotate(Count("question")))
-    diagnosed = Answer.objects.filter(run__in=Run.objects.filter(parent__in=runs, condition=Run.Condition.INJECTION))
-    injections = dict(diagnosed.values_list("run__parent").annotate(Count("question")))
-    keys = {
-        run.pk: f"tally/{run.pk}/{run.created_at.timestamp()}/{run.scores_version}/{size}/{injections.get(run.pk)}"
-        for run in runs
-        if (size := sizes.get(run.pk))
-    }
-    known = cache.get_many(keys.values())
-    moved = Answer.objects.filter(run__in=[pk for pk, key in keys.items() if key not in known])
-    fresh = {keys[counts.pop("run")]: counts for counts in map(dict, moved.values("run").annotate(**_COUNTS))}
-    cache.set_many(fresh, timeout=None)
-    return [RunRow(run, **(known | fresh).get(keys.get(run.pk, ""), {})) for run in runs]
+    """One query, and more only for the runs that have changed since they were last counted."""
+    return [_row(facts) if facts.scored else RunRow(facts.run) for facts in facts_of(list(runs))]
+
+
+def _row(facts: RunFacts) -> RunRow:
+    costs = facts.spent("cost")
+    known = costs[costs >= 0]
+    counts = {field: count(facts[mark]) for field, mark in _MARKS.items()}
+    return RunRow(facts.run, **counts, priced=len(known), known_cost=float(known.sum()) if len(known) else None)

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from civi.access import study_view
 from civi.models import Member, Role
 from evaluation.baseline.results import answers_to
-from evaluation.dashboards.story import Story, is_web_address, mode_of
+from evaluation.dashboards.traces import AnswerTrace, is_web_address, mode_of
 from evaluation.models import Answer, Run
 from evaluation.results.authority import Authority
 from evaluation.results.exhibits.wording import MODE_LABELS
-from evaluation.results.lineup import names_of
+from evaluation.results.run_groups import names_of
 from validation.models import Question
 
 
@@ -41,7 +41,7 @@ def answer_page(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
         "question": question,
         "source_is_link": is_web_address(question.page.url),
         "name": _names(run.release.runs.filter(model=run.model))[run.pk],
-        "story": Story(answer, Authority(member.study)),
+        "trace": AnswerTrace(answer, Authority(member.study)),
         "retry": retries.select_related("trace").order_by("run").last(),
     }
     return render(request, "dashboards/answer.html", context)

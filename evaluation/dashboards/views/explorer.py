@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from civi.access import study_view
+from civi.exhibits.phrases import listed
 from civi.models import Member, Role
 from evaluation.dashboards.filters import filter_bar, scope_of
+from evaluation.measures.facts import RunFacts
 from evaluation.models import Answer, Trace
-from evaluation.results.exhibit import listed
 from evaluation.results.exhibits.wording import MODE_LABELS
-from evaluation.results.facts import RunFacts
 from evaluation.results.reply_search import Phrase
 from evaluation.results.selection import MARKS, Selection
 

@@ -1,42 +1,24 @@
 """Pages of exhibits, and what can be taken away from them."""
 
-from pathlib import Path
 from typing import Any
 
-from django.contrib.staticfiles import finders
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.template.loader import render_to_string
-from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from civi.access import study_view
 from civi.audit import record
 from civi.errors import Refused
+from civi.exhibits.downloads import TABLES, exhibit_download, report_download
 from civi.models import Member, Role
 from evaluation.dashboards.filters import filter_bar, scope_of
 from evaluation.results import catalogue
 from evaluation.results.catalogue import TOPICS, Topic
-from evaluation.results.charts import writing
-from evaluation.results.exhibit import Exhibit, full_name
+from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.misses import released_institutions
 from evaluation.results.exhibits.pairs import chosen_pair
 from evaluation.results.exhibits.questions import gold_answers
-from evaluation.results.latex import as_latex
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
-from evaluation.results.tables import as_csv
-
-TABLES = {"csv": as_csv, "tex": as_latex}
-CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "tex": "application/x-tex; charset=utf-8", **writing.CONTENT_TYPES}
-
-
-def _live(exhibit: Exhibit) -> tuple[Exhibit, str]:
-    return exhibit, writing.as_linked_svg(exhibit.chart) if exhibit.chart else ""
-
-
-def _printed(exhibit: Exhibit) -> tuple[Exhibit, str]:
-    return exhibit, writing.as_svg(exhibit.chart, exhibit.finding) if exhibit.chart else ""
 
 
 @study_view(Role.RESEARCHER)
@@ -49,7 +31,8 @@ def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpRespon
         context |= _own_controls(topic, scope)
         context |= {
             "tabs": [(tab, scope.url(f"dashboards:{tab.name}")) for tab in TOPICS if tab.section == topic.section],
-            "exhibits": [_live(catalogue.exhibit(slug, scope)) for slug in topic.exhibits],
+            "download_url": member.study.url("dashboards:download"),
+            "exhibits": [catalogue.exhibit(slug, scope) for slug in topic.exhibits],
         }
     return render(request, "dashboards/topic.html", context)
 
@@ -74,26 +57,13 @@ def _whole_scope(request: HttpRequest, member: Member, *, in_full: bool) -> Scop
     raise Refused("There are no results to download yet. Freeze a release and run a model on it.")
 
 
-def _attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:
-    disposition = content_disposition_header(as_attachment=True, filename=name)
-    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
-
-
 @study_view(Role.RESEARCHER)
 def download(request: HttpRequest, member: Member) -> HttpResponse:
     slug, format = request.GET.get("exhibit", "leaderboard"), request.GET.get("format", "csv")
-    if slug not in catalogue.EXHIBITS or format not in CONTENT_TYPES:
+    if slug not in catalogue.EXHIBITS:
         raise Http404
     exhibit = catalogue.exhibit(slug, _whole_scope(request, member, in_full=format in TABLES))
-    if not exhibit.rows:
-        raise Refused(exhibit.finding)
-    if format in TABLES:
-        content = TABLES[format](exhibit)
-    elif exhibit.chart:
-        content = writing.as_file(exhibit.chart.captioned(exhibit.basis), exhibit.finding, format)
-    else:
-        raise Refused(f"“{exhibit.title}” is a table without a figure. Download it as CSV or LaTeX.")
-    return _attachment(content, CONTENT_TYPES[format], f"{member.study.slug}-{slug}.{format}")
+    return exhibit_download(exhibit, format, prefix=member.study.slug)
 
 
 @study_view(Role.RESEARCHER)
@@ -103,16 +73,13 @@ def report(request: HttpRequest, member: Member) -> HttpResponse:
     if with_gold:
         sections["Appendix"] = [catalogue.described(gold_answers(scope), "gold-answers", scope)]
         record(member.study, member, "report.gold", f"Downloaded a report of {scope.release.name} with gold answers")
-    sheets = [Path(str(finders.find(f"css/{name}.css"))).read_text(encoding="utf-8") for name in ("civi", "dashboards")]
-    context = {
-        "study": member.study,
-        "scope": scope,
-        "filters": [scope.choices[name][value] for name, value in scope.filters.items()],
-        "sections": {name: [_printed(exhibit) for exhibit in exhibits] for name, exhibits in sections.items()},
-        "methods": methods(member.study, scope),
-        "with_gold": with_gold,
-        "styles": "".join(sheets),
-        "now": timezone.now(),
-    }
-    html = render_to_string("dashboards/report.html", context)
-    return _attachment(html, "text/html; charset=utf-8", f"{member.study.slug}-report.html")
+    return report_download(
+        sections,
+        methods(member.study, scope),
+        prefix=member.study.slug,
+        template="dashboards/report.html",
+        title=member.study.name,
+        scope=scope,
+        filters=[scope.choices[name][value] for name, value in scope.filters.items()],
+        with_gold=with_gold,
+    )

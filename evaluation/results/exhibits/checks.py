@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+from civi.exhibits.entries import Entry, of_count, of_rate, of_share
+from civi.exhibits.exhibit import Exhibit
+from civi.statistics.proportions import Rate
 from civi.text import counted
 from evaluation.arise import Mode
-from evaluation.results import lineup, metrics
-from evaluation.results.exhibit import Entry, Exhibit, of_count, of_rate, of_run, of_share
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
+from evaluation.measures.metrics import tally
+from evaluation.results import run_groups
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_DIAGNOSIS, WILSON
-from evaluation.results.facts import RunFacts
-from evaluation.results.metrics import Rate, tally
 from evaluation.results.scope import Scope
 
 
@@ -16,7 +20,7 @@ def _table(
     scope: Scope, runs: list[RunFacts], row: Callable[[list[RunFacts]], list[Entry]]
 ) -> tuple[list[list[Entry]], list[Entry]]:
     """A row for each run, and the pooled row."""
-    return [[of_run(scope, run), *row([run])] for run in runs], [Entry("Pooled"), *row(lineup.one_per_model(runs))]
+    return [[of_run(scope, run), *row([run])] for run in runs], [Entry("Pooled"), *row(run_groups.one_per_model(runs))]
 
 
 def _count(scope: Scope, runs: Sequence[RunFacts], **marks: str) -> Entry:
@@ -80,7 +84,7 @@ def cited_rule(scope: Scope) -> Exhibit:
         ]
 
     rows, pooled = _table(scope, runs, row)
-    models = lineup.one_per_model(runs)
+    models = run_groups.one_per_model(runs)
     as_defined, if_cited = (
         of_share(metrics.mean(bound([run], retrieval).number for run in models), bound(models, retrieval).url)
         for retrieval, _ in rules.values()

@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 
+from civi.exhibits.charts.rows import dots
+from civi.exhibits.entries import Action, Entry, of_count, of_share, proportion
+from civi.exhibits.exhibit import Exhibit
 from civi.formatting import percent
 from civi.text import counted
 from curation.models import Jurisdiction
-from evaluation.results import lineup, metrics
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
+from evaluation.results import run_groups
 from evaluation.results.authority import RESAMPLES, citing
-from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import Action, Entry, Exhibit, of_count, of_run, of_share, proportion
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, shortened
-from evaluation.results.facts import RunFacts
 from evaluation.results.scope import Scope
 
 HOSTS_SHOWN = 20
@@ -55,7 +58,7 @@ def hit_rates(scope: Scope) -> Exhibit:
 
 
 def domains(scope: Scope) -> Exhibit:
-    title, runs = "Most-cited domains", lineup.one_per_model(scope.headline)
+    title, runs = "Most-cited domains", run_groups.one_per_model(scope.headline)
     cited: Counter[str] = Counter()
     official: Counter[str] = Counter()
     for run in runs:

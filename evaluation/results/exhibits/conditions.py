@@ -2,14 +2,18 @@
 
 from dataclasses import replace
 
+from civi.exhibits.charts.rows import dots
+from civi.exhibits.entries import Entry, of_points, of_rate, of_share
+from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.phrases import gap, listed
 from civi.formatting import percent
 from civi.text import counted
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
 from evaluation.models import Run
-from evaluation.results import lineup, metrics
-from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import Entry, Exhibit, gap, listed, of_points, of_rate, of_run, of_share
+from evaluation.results import run_groups
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_AGENTIC, NO_ANSWERS, WILSON
-from evaluation.results.facts import RunFacts
 from evaluation.results.scope import Scope
 
 AGENTIC, CLOSED_BOOK, RAG = Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG
@@ -20,19 +24,21 @@ def conditions(scope: Scope) -> Exhibit:
     title, leads = "Search against closed book and RAG", [run for run in scope.agentic if run.scored]
     for condition in BASELINES:
         shown = {lead.run.model for lead in leads}
-        leads += [run for run in lineup.fullest(scope.runs_in(condition)) if run.scored and run.run.model not in shown]
+        leads += [
+            run for run in run_groups.fullest(scope.runs_in(condition)) if run.scored and run.run.model not in shown
+        ]
     if not metrics.tally(leads, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
     rows, trios = {}, {}
     for lead in leads:
         trio = [
-            lead if lead.run.condition == condition else lineup.counterpart(lead, condition, scope.runs)
+            lead if lead.run.condition == condition else run_groups.counterpart(lead, condition, scope.runs)
             for condition in (AGENTIC, *BASELINES)
         ]
         trios[lead] = trio
         gains = [_gain(scope, trio[0], other) for other in trio[1:]]
         rows[lead] = [of_run(scope, lead), *[_accuracy(scope, run, lead) for run in trio], *gains]
-    counted_once = [rows[lead] for lead in lineup.one_per_model(leads)]
+    counted_once = [rows[lead] for lead in run_groups.one_per_model(leads)]
     gains_of = {words: [row[at].number for row in counted_once] for at, words in enumerate(BASELINES.values(), 4)}
     clauses = [
         f"{gap(gain)} {'above' if gain >= 0 else 'below'} {words} ({counted(len(own) - own.count(None), 'model')})"
@@ -40,7 +46,7 @@ def conditions(scope: Scope) -> Exhibit:
         if (gain := metrics.mean(own)) is not None
     ]
     series = {str(condition.label): at for at, condition in enumerate((AGENTIC, *BASELINES), 1)}
-    behind = [[run for lead in lineup.one_per_model(leads) if (run := trios[lead][at])] for at in range(3)]
+    behind = [[run for lead in run_groups.one_per_model(leads) if (run := trios[lead][at])] for at in range(3)]
     behind += [behind[0] + behind[1], behind[0] + behind[2]]
     means = [_mean([row[at] for row in counted_once], scope.answers(runs)) for at, runs in enumerate(behind, 1)]
     return Exhibit(
@@ -72,7 +78,7 @@ def _accuracy(scope: Scope, run: RunFacts | None, lead: RunFacts) -> Entry:
 
 
 def _mismatch(run: RunFacts, other: RunFacts) -> str:
-    return "" if lineup.asked_alike(run.run, other.run) else "other settings"
+    return "" if run_groups.asked_alike(run.run, other.run) else "other settings"
 
 
 def _gain(scope: Scope, agentic: RunFacts | None, other: RunFacts | None) -> Entry:
@@ -122,14 +128,14 @@ def skipping(scope: Scope) -> Exhibit:
         without = of_rate(metrics.no_search_accuracy(run, scope.mask), url, with_n=True)
         if without.value is None and metrics.search_rate(run, scope.mask).n:
             without = replace(without, note="searches on ≥ 99%")
-        if closed_book := lineup.counterpart(run, CLOSED_BOOK, scope.runs):
+        if closed_book := run_groups.counterpart(run, CLOSED_BOOK, scope.runs):
             used.append(closed_book)
             rate = metrics.accuracy(closed_book, run["asked"] & scope.mask)
             behind = scope.answers([closed_book], asked=run.run.pk)
             whole_set = replace(of_rate(rate, behind, with_n=True), note=_mismatch(run, closed_book))
         delta_skip = of_points(metrics.delta_skip(run, closed_book, scope.mask), url=url)
         rows[run] = [of_run(scope, run), without, whole_set, delta_skip]
-    deltas = [delta for run in lineup.one_per_model(rows) if (delta := rows[run][3].number) is not None]
+    deltas = [delta for run in run_groups.one_per_model(rows) if (delta := rows[run][3].number) is not None]
     return Exhibit(
         title,
         f"Of {counted(len(deltas), 'model')} with a Δskip, "

@@ -1,18 +1,21 @@
 """Whether meanAHR or accuracy ranks models as some outside score does."""
 
 from civi.errors import Refused
+from civi.exhibits.charts.planes import scatter
+from civi.exhibits.entries import Entry, of_rate, p_value
+from civi.exhibits.exhibit import Exhibit
 from civi.formatting import decimal
 from civi.statistics.comparisons import Correlation, kendall, spearman
-from evaluation.results import lineup, metrics
-from evaluation.results.charts.planes import scatter
-from evaluation.results.exhibit import Entry, Exhibit, of_rate, of_run, p_value
+from evaluation.measures import metrics
+from evaluation.results import run_groups
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.citing import hit_rate
 from evaluation.results.outside_scores import read_scores
 from evaluation.results.scope import Scope
 
 
 def correlation(scope: Scope) -> Exhibit:
-    title, runs = "Agreement with an outside ranking", lineup.one_per_model(scope.headline)
+    title, runs = "Agreement with an outside ranking", run_groups.one_per_model(scope.headline)
     by_accuracy = scope.query.get("metric") == "accuracy"
     metric, heading = ("accuracy", "Accuracy") if by_accuracy else ("meanAHR", "meanAHR")
     try:

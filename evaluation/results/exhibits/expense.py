@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from civi.exhibits.charts.planes import scatter
+from civi.exhibits.entries import Entry, of_rate
+from civi.exhibits.exhibit import Exhibit
 from civi.formatting import duration, money
-from evaluation.results import metrics
-from evaluation.results.charts.planes import scatter
-from evaluation.results.exhibit import Entry, Exhibit, of_rate, of_run
+from evaluation.measures import metrics
+from evaluation.measures.facts import Array, RunFacts
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON
-from evaluation.results.facts import Array, RunFacts
 from evaluation.results.scope import Scope
 
 

@@ -4,14 +4,21 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
+from civi.exhibits.charts.flow import Box, flow
+from civi.exhibits.charts.rows import Segment, bars
+from civi.exhibits.charts.shapes import Drawing
+from civi.exhibits.entries import Entry, of_count, of_rate, of_share, whole
+from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.phrases import listed
 from civi.formatting import percent
+from civi.statistics.proportions import Rate
 from civi.text import counted
 from evaluation.arise import Mode
-from evaluation.results import lineup, metrics
-from evaluation.results.charts.flow import Box, flow
-from evaluation.results.charts.rows import Segment, bars
-from evaluation.results.charts.shapes import Drawing
-from evaluation.results.exhibit import Entry, Exhibit, listed, of_count, of_rate, of_run, of_share, whole
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
+from evaluation.measures.metrics import MODES, tally
+from evaluation.results import run_groups
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import (
     EQUAL_WEIGHT,
     MEANINGS,
@@ -21,8 +28,6 @@ from evaluation.results.exhibits.wording import (
     REMEDIES,
     WILSON,
 )
-from evaluation.results.facts import RunFacts
-from evaluation.results.metrics import MODES, Rate, tally
 from evaluation.results.scope import Part, Scope
 
 TONES = dict(zip(Mode, ["second", "first", "third", "fourth", "muted"], strict=True))
@@ -61,7 +66,7 @@ def failure_modes(scope: Scope) -> Exhibit:
     title, runs = "Failure modes", scope.agentic
     if not tally(runs, scope.mask, "scored"):
         return Exhibit(title, NO_AGENTIC)
-    models = lineup.one_diagnosed_per_model(runs)
+    models = run_groups.one_diagnosed_per_model(runs)
     rows = [[of_run(scope, run), *_split(scope, [run], scope.whole)] for run in runs]
     *means, bound = (
         of_share(metrics.mean_failure_share(models, scope.mask, mode), scope.answers(models, mode=mode))
@@ -102,7 +107,7 @@ def remedies(scope: Scope) -> Exhibit:
     title = "What would help each model"
     mains = [
         modes
-        for run in lineup.one_diagnosed_per_model(scope.agentic)
+        for run in run_groups.one_diagnosed_per_model(scope.agentic)
         if (modes := metrics.main_failures(run, scope.mask))
     ]
     if not mains:
@@ -132,7 +137,7 @@ def remedies(scope: Scope) -> Exhibit:
 
 
 def decision_flow(scope: Scope) -> Exhibit:
-    title, runs = "How failures get their label", lineup.one_diagnosed_per_model(scope.agentic)
+    title, runs = "How failures get their label", run_groups.one_diagnosed_per_model(scope.agentic)
     diagnosed = tally(runs, scope.mask, "diagnosed")
     if not diagnosed:
         return Exhibit(title, NO_DIAGNOSIS)
@@ -169,7 +174,7 @@ def decision_flow(scope: Scope) -> Exhibit:
 
 
 def _by_part(scope: Scope, axis: str) -> Exhibit:
-    title, runs = f"Failure modes by {axis}", lineup.one_diagnosed_per_model(scope.agentic)
+    title, runs = f"Failure modes by {axis}", run_groups.one_diagnosed_per_model(scope.agentic)
     if not tally(runs, scope.mask, "diagnosed"):
         return Exhibit(title, NO_DIAGNOSIS)
     rows = []

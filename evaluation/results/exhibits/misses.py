@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from civi.exhibits.entries import Entry, of_count, of_parts, of_rate
+from civi.exhibits.exhibit import Exhibit
+from civi.statistics.proportions import Rate
 from civi.text import counted
 from curation.models import Institution, Page
-from evaluation.results import lineup, metrics
+from evaluation.measures import metrics
+from evaluation.measures.facts import Array, RunFacts
+from evaluation.results import run_groups
 from evaluation.results.authority import citations_of
-from evaluation.results.exhibit import Entry, Exhibit, of_count, of_parts, of_rate
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_AGENTIC, WILSON, shortened
-from evaluation.results.facts import Array, RunFacts
-from evaluation.results.metrics import Rate
 from evaluation.results.retrieval import retrieval_marks
 from evaluation.results.scope import Scope
 
@@ -31,7 +33,7 @@ class _Misses(NamedTuple):
 
 
 def institutions(scope: Scope) -> Exhibit:
-    title, runs = "Institutions whose pages agents miss", lineup.one_per_model(scope.agentic)
+    title, runs = "Institutions whose pages agents miss", run_groups.one_per_model(scope.agentic)
     groups = _misses(scope, runs, scope.questions.institution, scope.mask)
     if not groups:
         return Exhibit(title, _no_misses(scope, runs))
@@ -53,7 +55,7 @@ def institutions(scope: Scope) -> Exhibit:
 
 
 def missed_pages(scope: Scope) -> Exhibit:
-    title, runs, within = "Official pages that agents miss", lineup.one_per_model(scope.agentic), scope.mask
+    title, runs, within = "Official pages that agents miss", run_groups.one_per_model(scope.agentic), scope.mask
     if chosen := released_institutions(scope).get(scope.query.get("institution", "")):
         title, within = f"{title}: {chosen.name}", within & (scope.questions.institution == chosen.pk)
     groups = _misses(scope, runs, scope.questions.page, within)

@@ -4,26 +4,17 @@ from dataclasses import replace
 from functools import reduce
 from operator import and_, attrgetter, or_
 
+from civi.exhibits.charts.rows import dots
+from civi.exhibits.entries import Entry, of_count, of_points, of_range, of_rate, of_share, p_value, padded
+from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.phrases import gap, margin
 from civi.grouping import grouped
 from civi.text import counted
-from evaluation.results import lineup, metrics
-from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import (
-    Entry,
-    Exhibit,
-    full_name,
-    gap,
-    margin,
-    of_count,
-    of_points,
-    of_range,
-    of_rate,
-    of_share,
-    p_value,
-    padded,
-)
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
+from evaluation.results import run_groups
+from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON, shortened
-from evaluation.results.facts import RunFacts
 from evaluation.results.scope import AXES, Part, Scope
 from validation.models import Question
 
@@ -126,15 +117,18 @@ def flipped(scope: Scope) -> Exhibit:
 def stability(scope: Scope) -> Exhibit:
     title = "Stability over repeats"
     started = [run for run in scope.runs_in(scope.condition) if run.scored]
-    groups = list(grouped(started, lambda facts: (lineup.setup(facts.run), facts.run.subset_id)).values())
-    groups = [lineup.fullest(group, attrgetter("repeat")) for group in groups]
+    groups = list(grouped(started, lambda facts: (run_groups.setup(facts.run), facts.run.subset_id)).values())
+    groups = [run_groups.fullest(group, attrgetter("repeat")) for group in groups]
     groups = [sorted(group, key=attrgetter("run.repeat")) for group in groups if len(group) > 1]
     repeats = sorted({run.run.repeat for group in groups for run in group})
     rows = {group[0]: row for group in groups if (row := _repeats_row(scope, group, repeats))}
     if not rows:
         return Exhibit(title, "No run has been repeated here. Run a model several times on one subset to see this.")
     ranges = {run: row[-2].number or 0 for run, row in rows.items()}
-    mean, widest = metrics.mean(ranges[run] for run in lineup.one_per_model(rows)), max(ranges, key=ranges.__getitem__)
+    mean, widest = (
+        metrics.mean(ranges[run] for run in run_groups.one_per_model(rows)),
+        max(ranges, key=ranges.__getitem__),
+    )
     runs = [run for group in groups for run in group]
     series = {f"Run {repeat}": at for at, repeat in enumerate(repeats, 2)}
     return Exhibit(

@@ -2,25 +2,18 @@
 
 from dataclasses import replace
 
+from civi.exhibits.charts.planes import slopes
+from civi.exhibits.charts.rows import dots, heat_map
+from civi.exhibits.entries import Entry, of_count, of_points, of_range, of_rate, of_share, padded
+from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.phrases import gap
 from civi.formatting import percent
 from civi.strata import Level
-from evaluation.results import lineup, metrics
-from evaluation.results.charts.planes import slopes
-from evaluation.results.charts.rows import dots, heat_map
-from evaluation.results.exhibit import (
-    Entry,
-    Exhibit,
-    gap,
-    of_count,
-    of_points,
-    of_range,
-    of_rate,
-    of_run,
-    of_share,
-    padded,
-)
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
+from evaluation.results import run_groups
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_ANSWERS, WILSON
-from evaluation.results.facts import RunFacts
 from evaluation.results.scope import Part, Scope
 
 MEAN_INTERVAL = "A mean’s interval is for these models on other pages: a 95% t interval, clustered by page."
@@ -49,7 +42,7 @@ def _extremes(labels: list[str], means: list[Entry]) -> str:
 
 def _by_model(scope: Scope, axis: str) -> Exhibit:
     title, runs, parts = f"Accuracy by {axis}", scope.headline, scope.parts(axis)
-    models = lineup.one_per_model(runs)
+    models = run_groups.one_per_model(runs)
     if not metrics.tally(models, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
 
@@ -98,7 +91,7 @@ def by_level(scope: Scope) -> Exhibit:
     chart = slopes(exhibit.rows, labels, means, ACCURACY_AXIS)
     if (labels[0], labels[-1]) != (Level.FEDERAL.label, Level.LOCAL.label):
         return replace(exhibit, chart=chart)
-    of_all = scope.answers(lineup.one_per_model(scope.headline))
+    of_all = scope.answers(run_groups.one_per_model(scope.headline))
     *rows, means = [
         [*row, of_points(metrics.minus(row[-1].number, row[1].number), url=row[0].url or of_all)]
         for row in [*exhibit.rows, means]
@@ -117,7 +110,7 @@ def by_function(scope: Scope) -> Exhibit:
 
 
 def by_cell(scope: Scope) -> Exhibit:
-    title, runs, functions = "Accuracy by cell", lineup.one_per_model(scope.headline), scope.parts("function")
+    title, runs, functions = "Accuracy by cell", run_groups.one_per_model(scope.headline), scope.parts("function")
     if not metrics.tally(runs, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
     levels = scope.parts("level")

@@ -1,12 +1,14 @@
 """Questions that may be at fault themselves, and the list of gold answers."""
 
+from civi.exhibits.entries import Action, Entry, of_count
+from civi.exhibits.exhibit import Exhibit
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
-from evaluation.results import lineup, metrics
-from evaluation.results.exhibit import Action, Entry, Exhibit, of_count
+from evaluation.measures import metrics
+from evaluation.measures.facts import Array, RunFacts
+from evaluation.results import run_groups
 from evaluation.results.exhibits.wording import NO_ANSWERS, NO_DIAGNOSIS, shortened
-from evaluation.results.facts import Array, RunFacts
 from evaluation.results.scope import Scope
 from validation.models import Question
 
@@ -18,7 +20,7 @@ def _per_question(scope: Scope, runs: list[RunFacts], mark: str) -> Array:
 
 
 def suspects(scope: Scope) -> Exhibit:
-    title, runs = "Suspect questions", lineup.one_diagnosed_per_model(scope.agentic)
+    title, runs = "Suspect questions", run_groups.one_diagnosed_per_model(scope.agentic)
     # The built-in agents fail sound questions too, so they have a say only where there is no model.
     runs = [run for run in runs if run.run.model not in BUILTIN_AGENTS] or runs
     if not metrics.tally(runs, scope.mask, "diagnosed"):
@@ -58,7 +60,7 @@ def suspects(scope: Scope) -> Exhibit:
 
 
 def gold_answers(scope: Scope) -> Exhibit:
-    title, runs = "Questions and gold answers", lineup.one_per_model(scope.headline)
+    title, runs = "Questions and gold answers", run_groups.one_per_model(scope.headline)
     if not scope.mask.any():
         return Exhibit(title, NO_ANSWERS)
     right, asked = (_per_question(scope, runs, mark).tolist() for mark in ("right", "scored"))

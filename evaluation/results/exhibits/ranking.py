@@ -2,28 +2,21 @@
 
 from dataclasses import replace
 
+from civi.caching import cached
+from civi.exhibits.charts.rows import dots
+from civi.exhibits.entries import Entry, of_count, of_parts, of_points, of_rate, padded
+from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.phrases import gap, margin
 from civi.formatting import percent
 from civi.grouping import grouped
 from civi.statistics.comparisons import human_mean
 from civi.statistics.proportions import mean_sd
 from civi.text import counted
-from evaluation.results import lineup, metrics
-from evaluation.results.charts.rows import dots
-from evaluation.results.exhibit import (
-    Entry,
-    Exhibit,
-    gap,
-    margin,
-    of_count,
-    of_parts,
-    of_points,
-    of_rate,
-    of_run,
-    padded,
-)
+from evaluation.measures import metrics
+from evaluation.measures.facts import RunFacts
+from evaluation.results import run_groups
+from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, MODE_LABELS, NO_ANSWERS, WILSON
-from evaluation.results.facts import RunFacts
-from evaluation.results.memo import remembered
 from evaluation.results.scope import NEARLY_COMPLETE, Scope
 
 
@@ -71,7 +64,7 @@ def leaderboard(scope: Scope) -> Exhibit:
 def _clear_wins(scope: Scope, runs: list[RunFacts]) -> set[tuple[int, int]]:
     slot = "wins", scope.release.pk, scope.condition, tuple(scope.filters.items())
     version = hash(scope.mask.tobytes()), *((run.run.pk, run.version) for run in runs)
-    return remembered(slot, version, lambda: metrics.clear_wins(runs, scope.mask), lambda wins: 100 * len(wins))
+    return cached(slot, version, lambda: metrics.clear_wins(runs, scope.mask), lambda wins: 100 * len(wins))
 
 
 def _standing(scope: Scope, ranked: list[RunFacts], place: int, wins: set[tuple[int, int]]) -> list[Entry]:
@@ -132,9 +125,9 @@ def matched(scope: Scope) -> Exhibit:
         return Exhibit(title, "No person has answered these questions yet. Set up a human baseline to compare with.")
     rows, shortfalls, shifts = [], {}, {}
     used: list[RunFacts] = []
-    setups = grouped(scope.runs, lambda facts: lineup.setup(facts.run))
+    setups = grouped(scope.runs, lambda facts: run_groups.setup(facts.run))
     for headline in scope.headline:
-        run = max([headline, *setups[lineup.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
+        run = max([headline, *setups[run_groups.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
         on_subset, in_full = metrics.accuracy(run, within), metrics.accuracy(headline, scope.mask)
         url = scope.answers([run], people="yes")
         if behind := metrics.behind_people(run, scope.human_answers, within):
@@ -153,7 +146,7 @@ def matched(scope: Scope) -> Exhibit:
         return Exhibit(title, "No model has answered the questions that people did. Start a run that includes them.")
     enough = NEARLY_COMPLETE * max(metrics.accuracy(run, within).n for run in shortfalls)
     best = min((run for run in shortfalls if metrics.accuracy(run, within).n >= enough), key=shortfalls.__getitem__)
-    shift = metrics.mean(shifts[run] for run in lineup.one_per_model(shifts))
+    shift = metrics.mean(shifts[run] for run in run_groups.one_per_model(shifts))
     return Exhibit(
         title,
         f"On the questions that people answered, the best model, {best.name}, is {margin(-shortfalls[best])} them.",

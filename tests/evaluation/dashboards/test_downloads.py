@@ -10,13 +10,13 @@ import pypdf
 import pytest
 from bs4 import BeautifulSoup
 
+from civi.exhibits.charts.shapes import WIDTH
+from civi.exhibits.charts.writing import as_file
+from civi.exhibits.latex import as_latex
+from civi.exhibits.tables import as_csv
 from evaluation.results.catalogue import EXHIBITS, exhibit
-from evaluation.results.charts.shapes import WIDTH
-from evaluation.results.charts.writing import as_file
-from evaluation.results.latex import as_latex
 from evaluation.results.report import build_report
 from evaluation.results.scope import Scope
-from evaluation.results.tables import as_csv
 from tests.evaluation.dashboards.conftest import AWKWARD
 from tests.made_up_answers import make_questions, make_run
 

@@ -45,7 +45,7 @@ def test_three_clicks_lead_from_the_home_to_a_trace(study, researcher, grounding
     assert_accessible(page)
     page.get_by_role("link", name="permit number 0").click()
 
-    expect(page.locator(".story h2")).to_have_text(
+    expect(page.locator(".trace h2")).to_have_text(
         ["The question", "It searched", "It replied", "Given the source page, it replied", "ARISE label: grounding"]
     )
     expect(page.locator(".sources .gold .badge")).to_have_text(["Gold page", "Official"])

@@ -5,9 +5,9 @@ from statistics import fmean
 import pytest
 from django.http import QueryDict
 
+from civi.exhibits.charts.shapes import SERIES_TONES
+from civi.exhibits.entries import whole
 from evaluation.results.catalogue import EXHIBITS, TOPICS, exhibit
-from evaluation.results.charts.shapes import SERIES_TONES
-from evaluation.results.exhibit import whole
 from evaluation.results.scope import Scope
 from evaluation.results.selection import Selection
 from tests.evaluation.dashboards.conftest import AWKWARD

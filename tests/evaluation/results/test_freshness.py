@@ -2,13 +2,13 @@
 
 import pytest
 
+from civi.caching import VersionedCache
 from civi.participants import withdraw
 from curation.domains.rules import remove_rule, set_rule
 from curation.jurisdictions import set_state
 from curation.models import Page
 from curation.places import PlaceNames
 from evaluation.results.catalogue import exhibit
-from evaluation.results.memo import Memo
 from evaluation.results.report import build_report
 from evaluation.results.scope import Scope
 from evaluation.running.auditing import check_reading
@@ -90,8 +90,8 @@ def test_a_warm_result_takes_the_same_few_queries_for_any_number_of_runs(release
         exhibit("leaderboard", Scope(release))
 
 
-def test_the_memo_forgets_what_was_used_longest_ago():
-    memo, made = Memo(max_bytes=2_500_000), []
+def test_the_cache_forgets_what_was_used_longest_ago():
+    memo, made = VersionedCache(max_bytes=2_500_000), []
     for slot, version in ["a1", "b1", "a1", "c1", "a1", "b1", "a2"]:
         memo.get(slot, version, lambda slot=slot: made.append(slot), lambda _: 1_000_000)
     assert "".join(made) == "abcba"

@@ -10,8 +10,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
+from civi.exhibits.phrases import margin
 from evaluation.results.catalogue import exhibit
-from evaluation.results.exhibit import margin
 from evaluation.results.scope import Scope
 from tests.made_up_answers import add_answers, make_questions, make_run
 

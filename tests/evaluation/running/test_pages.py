@@ -181,7 +181,7 @@ def test_tallies_are_worked_out_again_only_for_runs_that_moved(release, llm, dja
     choices = {"conditions": ["agentic"], "search": "local", "settings": Settings()}
     _, runs = evaluate(release, **choices)
     assert run_rows(runs)[0].diagnosed == 0
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(1):
         assert run_rows(runs)[0].wrong == 6
     assert run_rows(evaluate(release, diagnose=True, **choices)[1])[0].diagnosed == 6
     assert run_rows(evaluate(release, extractor=EXTRACTOR, **choices)[1])[0].right == 6

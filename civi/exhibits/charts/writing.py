@@ -5,7 +5,7 @@ import threading
 from html import escape
 from typing import Any
 
-from evaluation.results.charts.shapes import TONES, WIDTH, Drawing, Link, Shape, Text
+from civi.exhibits.charts.shapes import TONES, WIDTH, Drawing, Link, Shape, Text
 
 CONTENT_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 PRINTED_INCHES = 7

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 from civi.statistics.comparisons import (
     HumanEstimate,
@@ -12,26 +11,13 @@ from civi.statistics.comparisons import (
     human_model_gap,
     paired_difference_of_pages,
 )
-from civi.statistics.proportions import Interval, clustered_interval, share, t_interval, wilson
+from civi.statistics.proportions import Interval, Rate, clustered_interval, t_interval
 from evaluation.arise import Mode
-from evaluation.results.facts import Array, Questions, RunFacts
+from evaluation.measures.facts import Array, Questions, RunFacts
 
 ALWAYS_SEARCHES = 0.99
 SIGNIFICANCE = 0.05
 MODES = [mode for mode in Mode if mode != Mode.UNDIAGNOSED]
-
-
-class Rate(NamedTuple):
-    k: int
-    n: int
-
-    @property
-    def value(self) -> float | None:
-        return share(self.k, self.n)
-
-    @property
-    def interval(self) -> Interval | None:
-        return wilson(self.k, self.n)
 
 
 def count(mask: Array) -> int:

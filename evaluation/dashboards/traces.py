@@ -1,4 +1,4 @@
-"""One answer's trace, told in order: what it searched for, what it was shown, and why it has its label."""
+"""One answer's trace: what it searched for, what it was shown, and why it has its label."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,7 +46,9 @@ def mode_of(answer: Answer) -> Mode | None:
 
 
 @dataclass
-class Story:
+class AnswerTrace:
+    """An answer's searches, citations and ARISE label, ready for its page."""
+
     answer: Answer
     authority: Authority
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from evaluation.results.exhibit import Entry
+from civi.exhibits.entries import Entry
 
 WIDTH = 860
 FONT_SIZE = 13
@@ -15,7 +15,7 @@ CHARACTER_WIDTH = 0.6
 """In font sizes. Generous, because the reader's font is unknown."""
 LONGEST_LABEL = 130
 
-# The colours of print. On a page, dashboards.css gives each tone its colour for light and dark.
+# The colours of print. On a page, exhibits.css gives each tone its colour for light and dark.
 TONES = {
     "ink": "#1c2321",
     "muted": "#58615d",

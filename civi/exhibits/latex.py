@@ -4,7 +4,8 @@ import re
 import textwrap
 from collections.abc import Callable, Sequence
 
-from evaluation.results.exhibit import Entry, Exhibit
+from civi.exhibits.entries import Entry
+from civi.exhibits.exhibit import Exhibit
 
 MOST_FLOATING_ROWS = 20
 # In characters.

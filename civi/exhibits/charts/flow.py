@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaluation.results.charts.shapes import WIDTH, Drawing, Shape, wrapped
-from evaluation.results.exhibit import Entry
+from civi.exhibits.charts.shapes import WIDTH, Drawing, Shape, wrapped
+from civi.exhibits.entries import Entry
 
 BOX_WIDTH, BOX_HEIGHT, LOWER = 136, 84, 138
 

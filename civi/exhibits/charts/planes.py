@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from evaluation.results.charts.axes import NAMES_WIDTH, Scale, name_lines
-from evaluation.results.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, Point, series_tone
-from evaluation.results.exhibit import Entry, Rows
+from civi.exhibits.charts.axes import NAMES_WIDTH, Scale, name_lines
+from civi.exhibits.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, Point, series_tone
+from civi.exhibits.entries import Entry, Rows
 
 LEFT, RIGHT, TOP = 56, WIDTH - NAMES_WIDTH - 50, 40
 

@@ -1,12 +1,12 @@
-"""Telling runs apart, and choosing which of them stand for a model."""
+"""Grouping runs by set-up and by model, naming them, and choosing the one that represents each group."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from civi.grouping import grouped
 from evaluation.agent.settings import SEARCH_SETTINGS
+from evaluation.measures.facts import RunFacts
 from evaluation.models import Run
-from evaluation.results.facts import RunFacts
 
 
 def setup(run: Run) -> tuple[Hashable, ...]:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from civi.exhibits.charts.axes import NamedRows, Scale
+from civi.exhibits.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, series_tone, width_of, wrapped
+from civi.exhibits.entries import Entry, Rows
 from civi.formatting import percent
-from evaluation.results.charts.axes import NamedRows, Scale
-from evaluation.results.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, series_tone, width_of, wrapped
-from evaluation.results.exhibit import Entry, Rows
 
 RIGHT = WIDTH - 70
 NO_DATA = "no data"
@@ -86,7 +86,7 @@ def dots(table: Rows, columns: Mapping[str, int], axis: str, reference: tuple[st
 def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str) -> Drawing:
     """Each bar is split in proportion to the counts in the segments' columns."""
     drawing, totals = Drawing(), [row[length_column] for row in table]
-    counts = [[int(row[segment.column].number or 0) for segment in segments] for row in table]
+    counts = [[row[segment.column].number or 0 for segment in segments] for row in table]
     rows = NamedRows(drawing, table, 34, 34)
     scale = Scale(totals, rows.left, RIGHT, from_zero=True)
     scale.draw_across(drawing, rows.top, rows.bottom, axis)
@@ -107,7 +107,7 @@ def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str
         for segment, part in zip(segments, parts, strict=True):
             if part and value:
                 width = (scale(value) - rows.left) * part / sum(parts)
-                piece(x, y, width, segment, f"{segment.letter} {part:,}")
+                piece(x, y, width, segment, f"{segment.letter} {row[segment.column].text}")
                 drawing.link(x, y - 10, width, 20, row[segment.column], row[0].text, segment.label)
                 x += width
         if total.interval:
@@ -117,7 +117,7 @@ def bars(table: Rows, length_column: int, segments: Sequence[Segment], axis: str
     return drawing
 
 
-def heat_map(table: Rows, columns: Sequence[str]) -> Drawing:
+def heat_map(table: Rows, columns: Sequence[str], measure: str = "accuracy") -> Drawing:
     """Shares, each printed in its own box. A box without data is left empty."""
     drawing, grid = Drawing(), [row[1:] for row in table]
     top = 12 + LINE_HEIGHT * (2 if len(columns) <= 4 else 4)
@@ -141,8 +141,8 @@ def heat_map(table: Rows, columns: Sequence[str]) -> Drawing:
             drawing.box(*box, "first", 0.06 + 0.42 * depth)
             drawing.link(*box, entry, table[row][0].text, title)
             drawing.write(x, y - 6, entry.text, anchor="middle", bold=True)
-            drawing.write(x, y + 9, f"n = {entry.n:,}", anchor="middle", size=10)
-    key = f"Stronger shading is higher accuracy, from {percent(low)} to {percent(high)}"
+            drawing.write(x, y + 9, f"n = {entry.n:,}" if entry.n else "", anchor="middle", size=10)
+    key = f"Stronger shading is higher {measure}, from {percent(low)} to {percent(high)}"
     drawing.write((left + WIDTH) / 2, rows.bottom + 16, key, tone="muted", anchor="middle")
     drawing.height = rows.bottom + 30
     return drawing

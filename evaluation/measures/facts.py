@@ -1,5 +1,6 @@
 """A release's questions and each run's answers, as arrays with one place for each question."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
@@ -7,13 +8,13 @@ from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Cast, Length
 
+from civi.caching import cached
 from evaluation import arise
 from evaluation.arise import Mode
 from evaluation.models import Answer, Diagnosis, Run
-from evaluation.results.memo import remembered
 from validation.models import Release
 
 if TYPE_CHECKING:
@@ -69,12 +70,12 @@ def questions_of(release: Release) -> Questions:
         ).astype(int)
         return Questions(ids, cell, jurisdiction, institution, page, np.unique(page, return_inverse=True)[1])
 
-    return remembered(("questions", release.pk), release.frozen_at, read, lambda found: 6 * found.ids.nbytes)
+    return cached(("questions", release.pk), release.frozen_at, read, lambda found: 6 * found.ids.nbytes)
 
 
 @dataclass(eq=False)
 class RunFacts:
-    """A main run. `run["right"]` is true at each question that it got right; `_marks` has the other names."""
+    """A run's answers. `run["right"]` is true at each question that it got right; `_marks` has the other names."""
 
     run: Run
     questions: Questions
@@ -96,7 +97,7 @@ class RunFacts:
 
     @cached_property
     def answers(self) -> Answers:
-        return remembered(
+        return cached(
             ("answers", self.run.pk),
             self.version,
             self._read,
@@ -105,7 +106,7 @@ class RunFacts:
 
     def spent(self, field: str) -> Array:
         """Each answer's `cost` or `seconds`, with NaN where it is unknown."""
-        return remembered(
+        return cached(
             (field, self.run.pk),
             self.version,
             lambda: self._aligned(self.run.answers.all(), "question", [field])[field],
@@ -175,20 +176,30 @@ def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict
 
 
 def runs_of(release: Release, questions: Questions) -> list[RunFacts]:
+    """The release's main runs, oldest first."""
+    runs = _with_counts(release.runs.all())
+    return [_facts(run, questions, runs) for run in runs if run.parent_id is None]
+
+
+def facts_of(runs: Sequence[Run]) -> list[RunFacts]:
+    """For runs of any releases, in the order given."""
+    counted = _with_counts(Run.objects.filter(Q(pk__in=[run.pk for run in runs]) | Q(parent__in=runs)), "release")
+    by_id = {run.pk: _facts(run, questions_of(run.release), counted) for run in counted}
+    return [by_id[run.pk] for run in runs if run.pk in by_id]
+
+
+def _with_counts(runs: QuerySet[Run], *related: str) -> list[Any]:
+    # Counting each run's answers by itself takes half as long as grouping them all.
+    own = Answer.objects.filter(run=OuterRef("pk")).values(total=Func(template="COUNT(*)", output_field=IntegerField()))
+    return list(runs.select_related("subset", *related).annotate(scored=Subquery(own)).order_by("pk"))
+
+
+def _facts(run: Any, questions: Questions, counted: list[Any]) -> RunFacts:
     """Answers are only ever added, and a diagnosis is saved with its injected answer.
 
     So the counts and `scores_version` of a run and its children tell whether anything has changed.
     """
-    # Counting each run's answers by itself takes half as long as grouping them all.
-    own = Answer.objects.filter(run=OuterRef("pk")).values(total=Func(template="COUNT(*)", output_field=IntegerField()))
-    runs = release.runs.select_related("subset").annotate(scored=Subquery(own)).order_by("pk")
-    facts = {}
-    for run in runs:
-        version = (run.created_at, run.scores_version, run.scored)
-        if run.parent_id is None:
-            facts[run.pk] = RunFacts(run, questions, run.scored, version, [])
-        elif parent := facts.get(run.parent_id):
-            parent.version += version
-            if run.condition == Run.Condition.AGENTIC:
-                parent.retry_ids.append(run.pk)
-    return list(facts.values())
+    children = [child for child in counted if child.parent_id == run.pk]
+    version = tuple((own.created_at, own.scores_version, own.scored) for own in [run, *children])
+    retries = [child.pk for child in children if child.condition == Run.Condition.AGENTIC]
+    return RunFacts(run, questions, run.scored, version, retries)

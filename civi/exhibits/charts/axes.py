@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from itertools import accumulate
 
+from civi.exhibits.charts.shapes import LINE_HEIGHT, Drawing, label_lines, width_of
+from civi.exhibits.entries import Entry, Rows, proportion
 from civi.formatting import decimal, money, percent, points
-from evaluation.results.charts.shapes import LINE_HEIGHT, Drawing, label_lines, width_of
-from evaluation.results.exhibit import Entry, Rows, proportion
 
 NAMES_WIDTH = 300
 LEAST_SPAN = 0.1

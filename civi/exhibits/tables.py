@@ -4,8 +4,9 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
+from civi.exhibits.entries import Entry
+from civi.exhibits.exhibit import Exhibit
 from civi.tables import write_rows
-from evaluation.results.exhibit import Entry, Exhibit
 
 _CSV_FIELDS: dict[str, Callable[[Entry], Any]] = {
     "": lambda entry: entry.value,

@@ -1,0 +1,44 @@
+"""An exhibit: a finding, the table behind it and perhaps a chart. Pages, downloads and reports all draw from these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from civi.exhibits.charts.shapes import Drawing
+from civi.exhibits.charts.writing import as_linked_svg, as_svg
+from civi.exhibits.entries import Rows
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A finding with its table and chart. Without rows, `finding` says what to do to get some."""
+
+    title: str
+    finding: str
+    columns: Sequence[str] = ()
+    rows: Rows = ()
+    totals: Rows = ()
+    chart: Drawing | None = None
+    notes: Sequence[str] = ()
+    runs: list[Any] = field(default_factory=list)
+    """The benchmark's own objects for the runs that it uses. Nothing in this package reads them."""
+    basis: str = ""
+    """One line on the data behind it, printed with every format."""
+    slug: str = ""
+
+    @property
+    def formats(self) -> dict[str, str]:
+        return {"csv": "CSV", "tex": "LaTeX"} | ({"svg": "SVG", "pdf": "PDF", "png": "PNG"} if self.chart else {})
+
+    @property
+    def linked_svg(self) -> str:
+        return as_linked_svg(self.chart) if self.chart else ""
+
+    @property
+    def svg(self) -> str:
+        return as_svg(self.chart, self.finding) if self.chart else ""
+
+    @property
+    def headings(self) -> list[tuple[str, bool]]:
+        """Each column's title, and whether it holds numbers."""
+        return [(title, any(row[at].is_number for row in self.rows)) for at, title in enumerate(self.columns)]
