@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from civi.clients import web
-from civi.clients.exchange import is_public
 from civi.clients.fetch_faults import FetchFailed
+from civi.clients.private_networks import is_public
 from civi.clients.web import Fetcher
 from tests.standins.web import Reply, Site
 

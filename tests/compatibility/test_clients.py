@@ -4,12 +4,17 @@ import json
 from contextlib import closing
 from importlib import import_module
 
+import httpx
+import pytest
+
+from civi.clients.fetch_faults import FetchFailed
 from civi.clients.llm import ChatClient, Provider
 from civi.clients.search import ExaSearch
 from evaluation.agent.episode import run_episode
 from evaluation.agent.prompts import Prompted
 from evaluation.agent.settings import Settings
 from tests.standins.services import searches, tool_call
+from tests.standins.web import Site
 
 # Written by 0.1, which was stopped between the two searches of a turn.
 PROGRESS = (
@@ -53,3 +58,17 @@ def test_search_calls_are_read_and_repaired_as_they_were():
     good, bad = tool_call("a"), tool_call(arguments='{"q": "a"}')
     message, changed = old.replayable(searches(good, bad)["choices"][0]["message"], turn=0)
     assert (message["tool_calls"][0], message["tool_calls"][1]["function"]["arguments"], changed) == (good, "{}", [bad])
+
+
+def test_an_exchange_still_fetches_within_its_guards():
+    def exchange(site, **limits):
+        with httpx.HTTPTransport() as transport:
+            request = httpx.Request("GET", site.url("/page"))
+            return import_module("civi.clients.exchange").Exchange(transport, request, **limits).run(10)
+
+    with Site({"/page": "Fees"}) as site:
+        assert exchange(site, exempt=True, max_bytes=4)[1] == b"Fees"
+        with pytest.raises(FetchFailed, match="larger"):
+            exchange(site, exempt=True, max_bytes=3)
+        with pytest.raises(FetchFailed, match="private"):
+            exchange(site, exempt=False, max_bytes=4)

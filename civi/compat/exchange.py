@@ -1,8 +1,7 @@
-"""One HTTP request and its response, kept off private networks and within limits of time and size."""
+"""One guarded request over a caller's httpx transport, as the fetcher made them in 0.1."""
 
 from __future__ import annotations
 
-import ipaddress
 import socket
 import threading
 import zlib
@@ -11,21 +10,10 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 from civi.clients.fetch_faults import FetchFailed
+from civi.clients.private_networks import is_public
 
 if TYPE_CHECKING:
     import httpx
-
-_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
-
-
-def is_public(address: str) -> bool:
-    """Whether an IP address is on the open internet. An IPv6 address that wraps an IPv4 one is judged by that."""
-    ip = ipaddress.ip_address(address)
-    if isinstance(ip, ipaddress.IPv6Address):
-        if ip.is_site_local:
-            return False
-        ip = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour or ip
-    return ip.is_global and not ip.is_multicast and not ip.is_reserved
 
 
 class Exchange:
