@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypedDict
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from civi.audit import record
 from civi.errors import Refused
+from civi.inserting import insert_rows
 from civi.jobs import leases
 from civi.jobs.wakeup import wake_workers
 from civi.models import Job, Member, Study, Task
@@ -84,7 +85,9 @@ def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
             adopted.filter(lease="").exclude(state=Task.State.DONE).update(
                 state=Task.State.PENDING, attempts=0, available_at=now
             )
-            _insert_tasks(job, kind, [key for key in batch if key not in existing])
+            new = (key for key in batch if key not in existing)
+            rows = ({"job_id": job.pk, "kind": kind, "part": part, "item": item} for part, item in new)
+            insert_rows(Task, ["job_id", "kind", "part", "item"], rows)
 
 
 def drop_tasks(*, study: Study, tasks: QuerySet[Task]) -> None:
@@ -101,17 +104,6 @@ def _closing_emptied_jobs(study: Study, why: str) -> Iterator[None]:
     yield
     emptied = Job.objects.filter(~unfinished, pk__in=paused)
     emptied.update(state=Job.State.CANCELLED, message=why, finished_at=timezone.now())
-
-
-def _insert_tasks(job: Job, kind: str, work: list[tuple[int, int]]) -> None:
-    """In plain SQL: `bulk_create` would hold SQLite's write lock for ten seconds at the paper's scale."""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            "INSERT INTO civi_task (job_id, kind, part, item, available_at, state, attempts, lease, error) "
-            "VALUES (%s, %s, %s, %s, %s, 'pending', 0, '', '')",
-            [(job.pk, kind, part, item, now) for part, item in work],
-        )
 
 
 @transaction.atomic

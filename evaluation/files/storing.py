@@ -6,8 +6,8 @@ from collections import defaultdict
 from typing import Any
 
 from civi.files.importers import Batch
-from civi.files.inserting import insert_rows
 from civi.files.problems import each, reading
+from civi.inserting import insert_rows
 from civi.tables import Row
 from civi.text import counted, normalise_space
 from evaluation.files.records import AnswerRecord, Reply, Setup

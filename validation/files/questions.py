@@ -10,8 +10,8 @@ from operator import attrgetter
 from civi.addresses import host_of
 from civi.errors import Refused
 from civi.files.importers import Batch
-from civi.files.inserting import insert_rows
 from civi.files.problems import each, listed, reading
+from civi.inserting import insert_rows
 from civi.models import Study
 from civi.tables import Row
 from civi.text import counted, normalise_space

@@ -1,4 +1,4 @@
-"""Adding many rows while everyone else waits for the database."""
+"""A bulk insert that holds SQLite's write lock about a fifth as long as `bulk_create`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from django.db.models import BinaryField, DateTimeField, JSONField, Model
 
 
 def insert_rows(model: type[Model], names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """Fields other than `names` get their defaults. `bulk_create` holds SQLite's one lock about five times as long."""
+    """Insert `rows`, keyed by attribute name (`job_id`). Other fields get their defaults, and no keys come back."""
     connection = connections[DEFAULT_DB_ALIAS]
     fields = {field.attname: field for field in model._meta.concrete_fields if field is not model._meta.auto_field}
     given, others = [fields.pop(name) for name in names], list(fields.values())
