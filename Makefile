@@ -1,14 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL ?= $(BIN)/python -m pip install
+INSTALL ?= $(BIN)/uv pip install --system-certs --python .venv
 
-.PHONY: run test check install
+.PHONY: run test test-integration check install
 
 run: .venv/run-installed
 	$(BIN)/civi serve $(ARGS)
 
 test: .venv/test-installed
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -m "not integration" $(ARGS)
+
+test-integration: .venv/test-installed
+	$(BIN)/pytest -n 2 -m integration tests/integration $(ARGS)
 
 check: .venv/test-installed
 	$(BIN)/ruff check .
@@ -22,10 +25,13 @@ install: .venv/test-installed
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/run-installed: pyproject.toml requirements.txt | $(BIN)/python
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.13.15
+
+.venv/run-installed: pyproject.toml requirements.txt | $(BIN)/uv
 	$(INSTALL) --quiet --constraint requirements.txt --editable .
 	touch $@
 
-.venv/test-installed: pyproject.toml requirements.txt | $(BIN)/python
+.venv/test-installed: pyproject.toml requirements.txt | $(BIN)/uv
 	$(INSTALL) --quiet --constraint requirements.txt --editable ".[dev]"
 	touch $@ .venv/run-installed

@@ -13,6 +13,7 @@ from civi.jobs import lane
 from tests import factories
 from tests.browser import browser, open_page, site  # noqa: F401
 from tests.programs import new_postgres_database  # noqa: F401
+from tests.shared_data import WITHOUT_DATA
 from tests.standins.services import Exa, OpenRouter
 
 gc.set_threshold(50_000)  # As the program does.
@@ -30,7 +31,9 @@ TransactionTestCase._fixture_teardown = _empty_the_database
 
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail the run if a test is skipped, but for want of real data"
+    )
     parser.addoption("--database-only", action="store_true", help="leave out tests that no database could change")
 
 
@@ -51,7 +54,8 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    if session.config.getoption("--no-skips") and any(WITHOUT_DATA not in report.longreprtext for report in skipped):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 

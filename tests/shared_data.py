@@ -5,5 +5,6 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+WITHOUT_DATA = "the real pages and sample files are not beside the checkout"
 
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real pages and sample files are not beside the checkout")
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=WITHOUT_DATA)

@@ -1,18 +1,18 @@
-"""The whole pipeline from the command line, on real government pages."""
+"""The whole pipeline from the command line, on the demo’s pages and on real ones."""
 
 import json
+from contextlib import nullcontext
 
 import pytest
 from django.core.management import CommandError
 
 from curation.models import Page
-from tests import real_study
-from tests.shared_data import needs_data
+from tests.sample_studies import on_each_sample, verdict, write_lines
 from tests.standins.services import error, exa_error, page, reply, results, searches
 from validation.models import Question
 from validation.quotes import missing_quotes
 
-pytestmark = needs_data
+pytestmark = on_each_sample
 
 ALL_CONDITIONS = ["--condition", "agentic", "--condition", "closed-book", "--condition", "rag"]
 
@@ -22,24 +22,28 @@ def report(civi):
     return data, {run["condition"]: run for run in data["runs"]}
 
 
-def test_fetched_pages_go_through_verdicts_release_three_conditions_and_arise(civi, tmp_path):
-    with real_study.served_on_loopback(tmp_path) as files:
+def test_fetched_pages_go_through_verdicts_release_three_conditions_and_arise(civi, sample, tmp_path):
+    with sample.served_on_loopback(tmp_path) as files:
         civi("import", *reversed(files))
-        with pytest.raises(CommandError, match="3 of 37 pages could not be fetched"):
+        failure = f"{sample.script_only_pages} of {sample.selected_pages} pages could not be fetched"
+        with pytest.raises(CommandError, match=failure) if sample.script_only_pages else nullcontext():
             civi("snapshot")
-    assert list(Page.objects.filter(snapshot=None).values_list("problem", flat=True)) == ["needs-javascript"] * 3
+    problems = Page.objects.filter(snapshot=None).values_list("problem", flat=True)
+    assert list(problems) == ["needs-javascript"] * sample.script_only_pages
     quotes = [(quote, question.snapshot.text) for question in Question.objects.all() for quote in question.quotes]
-    assert [missing_quotes([quote], text) for quote, text in quotes] == [[]] * 109
+    assert [missing_quotes([quote], text) for quote, text in quotes] == [[]] * sum(
+        len(row["quotes"]) for row in sample.questions
+    )
 
     with pytest.raises(CommandError, match="60 questions await"):
         civi("release", "v1")
     flagged = {"First": range(4), "Second": range(2, 5)}
     verdicts = [
-        real_study.verdict(question, name, "concrete_consequence" if number in flagged[name] else "")
+        verdict(question, name, "concrete_consequence" if number in flagged[name] else "")
         for name in flagged
-        for number, question in enumerate(real_study.questions())
+        for number, question in enumerate(sample.questions)
     ]
-    civi("import", real_study.write_lines(tmp_path / "verdicts.jsonl", verdicts))
+    civi("import", write_lines(tmp_path / "verdicts.jsonl", verdicts))
     civi("release", "v1")
     civi("evaluate", "--model", "builtin/searcher", "--search", "local", *ALL_CONDITIONS)
     civi("diagnose")
@@ -57,11 +61,6 @@ def test_fetched_pages_go_through_verdicts_release_three_conditions_and_arise(ci
     assert "builtin/searcher" in civi("report")
 
 
-FEDERAL_PAGES = {
-    "Australia": "https://www.ato.gov.au/a",
-    "Canada": "https://www.canada.ca/a",
-    "United States": "https://www.irs.gov/a",
-}
 PLANTED = (
     ["right with search"] * 21
     + ["right unaided"] * 13
@@ -75,8 +74,8 @@ PLANTED = (
 class PlantedModel:
     """Gives each question its planted outcome. It is right on 24 closed-book and 30 with RAG."""
 
-    def __init__(self):
-        self.questions = real_study.questions()
+    def __init__(self, sample):
+        self.questions, self.federal_pages = sample.questions, sample.federal_pages
         self.injecting = False
         self.down_for = set()
 
@@ -106,8 +105,9 @@ class PlantedModel:
             return searches(question["question"])
         else:
             right = planted.startswith("right")
+            federal_page = self.federal_pages[question["country"]]
             cited = {
-                "right with search": f"See [this]({question['source_url']}) and {FEDERAL_PAGES[question['country']]}.",
+                "right with search": f"See [this]({question['source_url']}) and {federal_page}.",
                 "retrieval": "See https://irs.gov.example.com/a.",
                 "grounding": f"See <{question['source_url']}>, {question['source_url']}#x and https://forum.example/t.",
             }.get(planted, "")
@@ -116,10 +116,10 @@ class PlantedModel:
 
 
 @pytest.fixture
-def planted(civi, llm, exa):
-    model = PlantedModel()
+def planted(civi, llm, exa, sample, tmp_path):
+    model = PlantedModel(sample)
     llm.respond, exa.respond = model.answer, model.search
-    civi("import", *real_study.indexes(), real_study.DATA / "questions.jsonl", "--validated")
+    civi("import", *sample.page_files, write_lines(tmp_path / "questions.jsonl", sample.questions), "--validated")
     civi("release", "v1")
     return model
 

@@ -1,16 +1,15 @@
-"""The whole pipeline through the screens, on real government pages."""
+"""The whole pipeline through the screens, on the demo’s pages and on real ones."""
 
 import json
 
 import pytest
 from playwright.sync_api import expect
 
-from tests import real_study
 from tests.browser import background_work
 from tests.factories import make_member, make_study
-from tests.shared_data import needs_data
+from tests.sample_studies import on_each_sample, verdict, write_lines
 
-pytestmark = needs_data
+pytestmark = on_each_sample
 
 JOB_TIMEOUT = 60_000
 FLAG = "concrete_consequence"
@@ -69,29 +68,25 @@ def only_row(page, title):
 
 
 @pytest.mark.every_database
-def test_real_pages_go_from_an_upload_to_the_figures_that_the_report_gives(open_page, civi, tmp_path):
+def test_pages_go_from_an_upload_to_the_figures_that_the_report_gives(open_page, civi, sample, tmp_path):
     study = make_study()
     lead = open_page(make_member(study, "lead"))
     ann, bob = (open_page(make_member(study, "validator", name=name)) for name in ("Ann", "Bob"))
     lead.goto(study.url("home"))
-    with real_study.served_on_loopback(tmp_path) as files:
+    with sample.served_on_loopback(tmp_path) as files:
         upload(lead, files)
-        follow_next_action(lead, study, "Fetch 37 pages")
-        work_off(lead, "Fetch 37 missing")
+        follow_next_action(lead, study, f"Fetch {sample.selected_pages} pages")
+        work_off(lead, f"Fetch {sample.selected_pages} missing")
     assert study.questions.filter(quotes_found=True).count() == 60
 
     by_keys = judge_a_cell(ann, study, flag_first=True)
     assert judge_a_cell(bob, study, flag_first=False) == by_keys
-    rest = [
-        question for question in real_study.questions() if not any(question["question"] in stem for stem in by_keys)
-    ]
+    rest = [question for question in sample.questions if not any(question["question"] in stem for stem in by_keys)]
     assert 0 < len(rest) == 60 - len(by_keys)
     verdicts = [
-        real_study.verdict(question, name, FLAG if question in rest[:2] else "")
-        for name in ("Ann", "Bob")
-        for question in rest
+        verdict(question, name, FLAG if question in rest[:2] else "") for name in ("Ann", "Bob") for question in rest
     ]
-    upload(lead, real_study.write_lines(tmp_path / "verdicts.jsonl", verdicts))
+    upload(lead, write_lines(tmp_path / "verdicts.jsonl", verdicts))
 
     # Both flagged two questions and Ann a third, so they agree on 59 of 60 and both accept 57.
     go_to(ann, "Agreement")

@@ -7,7 +7,7 @@ import pytest
 from civi.addresses import page_key
 from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
-from tests.shared_data import DATA
+from tests.shared_data import DATA, needs_data
 
 OPTIONS = ["Ausweis", "Lichtbild", "Urkunde", "Lohnzettel", "Bescheid", "Ärztliches Attest", "Pass", "Rechnung"]
 REJECTED = "Diese kommen nicht in Frage:\nB. Lichtbild\nD. Lohnzettel"
@@ -140,7 +140,7 @@ def test_text_without_spaces_does_not_join_an_address(reply, paths):
     assert cited_urls(reply) == [f"https://example.org/{path}" for path in paths]
 
 
-@pytest.mark.skipif(not FAULTS.is_file(), reason="the reported faults are not beside the checkout")
+@needs_data
 def test_the_reported_replies():
     cases = json.loads(FAULTS.read_text("utf-8"))
     for case in (case for case in cases if case["kind"] == "reply"):

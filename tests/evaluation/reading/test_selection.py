@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from evaluation.reading import read_selection
 from tests.evaluation.reading.corpus import HERE, QUESTIONS, cases
-from tests.shared_data import DATA
+from tests.shared_data import DATA, needs_data
 
 OPTIONS = QUESTIONS["licence"]
 CORPUS = [case for path in sorted((HERE / "replies").glob("*.txt")) for case in cases(path)]
@@ -20,7 +20,7 @@ def test_the_corpus_is_read_as_labelled(case):
     assert read_selection(case.reply, case.options) in (case.label, *([None] if case.known_gap else []))
 
 
-@pytest.mark.skipif(not PAPER.is_file(), reason="the paper is not beside the checkout")
+@needs_data
 def test_the_reply_in_the_papers_appendix_b_selects_c_and_h():
     appendix = PAPER.read_text("utf-8").split("Appendix B Comprehension Error Example")[1]
     options = re.split(r"(?:^|\s+)[A-H]\.\s", re.search(r"^A\.\s.*", appendix, re.M)[0])[1:]
