@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from civi.errors import Refused, ServiceFault
+from civi.frozen import ensure_triggers
 from civi.text import normalise_space
 
 
@@ -59,6 +60,7 @@ def upgrade_database() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
+        ensure_triggers()
 
 
 def add_study_option(parser: CommandParser) -> None:

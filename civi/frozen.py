@@ -1,74 +1,86 @@
 """Rows that never change, held by database triggers so that no code path can get round them.
 
-A model declares `frozen = Frozen(...)`. The triggers are dropped before migrations and made again after them, because
-SQLite loses a table's triggers whenever a migration rebuilds it.
+A model declares `frozen = Frozen(...)`. These triggers, and those of `civi.cross_table`, are dropped before migrations
+and made again after them, because SQLite loses a table's triggers whenever a migration rebuilds it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from django.apps import apps
-from django.db import connections
+from django.conf import settings
+from django.db import connections, transaction
 from django.db.models import Model
+from django.utils.module_loading import module_has_submodule
+
+from civi.cross_table import CrossTableConstraint
+from civi.triggers import Trigger, are_installed, replace_all
+
+_ALWAYS = "1 = 1"
+_Columns = Mapping[type[Model], set[str | None]]
 
 
 @dataclass(frozen=True)
 class Frozen:
     except_for: tuple[str, ...] = ()
     """Fields that may still change."""
-    when: str = "1 = 1"
+    when: str = _ALWAYS
     """An SQL condition on `OLD` that both databases understand."""
     deletable: bool = False
 
+    def always_holds(self, field: str) -> bool:
+        return self.when == _ALWAYS and field not in self.except_for
 
-def _frozen_models() -> Iterator[tuple[type[Model], Frozen]]:
-    for model in apps.get_models():
-        if isinstance(rule := getattr(model, "frozen", None), Frozen):
-            yield model, rule
+
+def cross_table_constraints() -> Iterator[CrossTableConstraint]:
+    for name in ("civi", *settings.STAGE_APPS):
+        if module_has_submodule(import_module(name), "constraints"):
+            yield from import_module(f"{name}.constraints").CONSTRAINTS
 
 
 def drop_triggers(using: str = "default", **_: Any) -> None:
-    connection = connections[using]
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute("DROP FUNCTION IF EXISTS refuse_frozen_change CASCADE")
-            return
-        cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger' AND name LIKE 'frozen%'")
-        for (name,) in cursor.fetchall():
-            cursor.execute(f'DROP TRIGGER "{name}"')
+    with transaction.atomic(using):
+        replace_all(connections[using], [])
 
 
 def create_triggers(using: str = "default", **_: Any) -> None:
-    drop_triggers(using)
-    connection = connections[using]
-    tables = connection.introspection.table_names()
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute(
-                "CREATE FUNCTION refuse_frozen_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
-                "RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is frozen'; END $$"
-            )
-        for model, rule in _frozen_models():
+    """Replaces all of them, or none if it is interrupted."""
+    with transaction.atomic(using):
+        replace_all(connections[using], list(_triggers(_present_columns(using))))
+
+
+def ensure_triggers(using: str = "default") -> None:
+    """Makes the triggers again if one is missing or out of date. Otherwise it costs one query and writes nothing."""
+    if not are_installed(connections[using], list(_triggers(_declared_columns()))):
+        create_triggers(using)
+
+
+def _declared_columns() -> _Columns:
+    models = apps.get_models(include_auto_created=True)
+    return {model: {field.column for field in model._meta.fields} for model in models}
+
+
+def _present_columns(using: str) -> _Columns:
+    """A database that is migrated only part of the way lacks the later tables and columns."""
+    tables, present = connections[using].introspection.table_names(), {}
+    with connections[using].cursor() as cursor:
+        for model, columns in _declared_columns().items():
+            if model._meta.db_table in tables:
+                cursor.execute(f'SELECT * FROM "{model._meta.db_table}" LIMIT 0')
+                present[model] = columns & {column[0] for column in cursor.description}
+    return present
+
+
+def _triggers(present: _Columns) -> Iterator[Trigger]:
+    for model, columns in present.items():
+        if isinstance(rule := getattr(model, "frozen", None), Frozen):
             table = model._meta.db_table
-            if table not in tables:
-                continue
-            # A database migrated only part of the way lacks the later columns.
-            cursor.execute(f'SELECT * FROM "{table}" LIMIT 0')
-            present = {column[0] for column in cursor.description}
-            columns = [
-                f'"{field.column}"'
-                for field in model._meta.fields
-                if field.name not in rule.except_for and field.column in present
-            ]
-            events = {"update": f"UPDATE OF {', '.join(columns)}"} | ({} if rule.deletable else {"delete": "DELETE"})
-            action = (
-                "EXECUTE FUNCTION refuse_frozen_change()"
-                if connection.vendor == "postgresql"
-                else f"BEGIN SELECT RAISE(ABORT, '{table} is frozen'); END"
-            )
-            for name, event in events.items():
-                cursor.execute(
-                    f'CREATE TRIGGER "frozen_{table}_{name}" BEFORE {event} ON "{table}" '
-                    f"FOR EACH ROW WHEN ({rule.when}) {action}"
-                )
+            fields = [f for f in model._meta.fields if f.name not in rule.except_for and f.column in columns]
+            events = {"update": "UPDATE OF " + ", ".join(f'"{field.column}"' for field in fields)}
+            for name, event in (events if rule.deletable else events | {"delete": "DELETE"}).items():
+                yield Trigger(f"{table}_{name}", f"BEFORE {event}", table, rule.when, f"{table} is frozen")
+    if present == _declared_columns():
+        for constraint in cross_table_constraints():
+            yield from constraint.triggers()

@@ -25,7 +25,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('number', models.PositiveIntegerField()),
                 ('content', models.BinaryField()),
-                ('blob', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='chunks', to='civi.blob')),
+                ('blob', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='chunks', to='civi.blob')),
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('blob', 'number'), name='chunk_once_per_blob')],

@@ -21,7 +21,7 @@ class Blob(models.Model):
 class BlobChunk(models.Model):
     """A part of a blob, small enough to hold in memory. It can be deleted only after its blob."""
 
-    blob = models.ForeignKey(Blob, models.DO_NOTHING, related_name="chunks", db_index=False)
+    blob = models.ForeignKey(Blob, models.DO_NOTHING, related_name="chunks")
     number = models.PositiveIntegerField()
     content = models.BinaryField()
 

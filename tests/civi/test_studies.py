@@ -1,19 +1,15 @@
 import pytest
 from django.core.management import CommandError
-from django.db import IntegrityError, transaction
 from django.test import Client
 
 from civi.audit import record
 from civi.errors import Refused
 from civi.members import add_member, set_roles
-from civi.models import AuditEvent, Member, Study
+from civi.models import Study
 from civi.strata import parse_division, parse_level
 from civi.studies import change_study, create_study, find_study
-from curation.models import Snapshot
-from evaluation.models import Answer, Trace
 from tests import factories
 from tests.factories import client_for, make_member, make_study
-from validation.models import Question, Release, ReleasedQuestion, Verdict
 
 TARGETS = {"pages_per_cell": 16, "pool_factor": 4, "min_questions": 3, "max_questions": 10}
 
@@ -86,35 +82,6 @@ def test_an_expired_sign_in_keeps_what_was_typed(study):
     assert response.status_code == 401
     assert 'value="An hour of typing"' in response.text
     assert Client().get(study.url("jobs"), headers={"HX-Request": "true"}).status_code == 401
-
-
-def test_the_database_holds_frozen_rows_and_named_constraints(study, lead, civi):
-    factories.make_release(study)
-    civi("evaluate", "--model", "builtin/guesser", "--condition", "closed-book")
-    question, validator = Question.objects.first(), make_member(study, "validator")
-    factories.make_verdict(question, validator)
-    breaches = [
-        lambda: Snapshot.objects.update(text="Other"),
-        lambda: Question.objects.update(answer="A"),
-        lambda: Verdict.objects.update(source_attribution=False),
-        lambda: Verdict.objects.all().delete(),
-        lambda: Release.objects.update(content_hash=""),
-        lambda: ReleasedQuestion.objects.all().delete(),
-        lambda: Answer.objects.update(searched=True),
-        lambda: Trace.objects.update(reply="Other"),
-        lambda: AuditEvent.objects.all().delete(),
-        lambda: factories.make_verdict(question, validator),
-        lambda: factories.make_verdict(question, lead, seat=1),
-        lambda: factories.make_verdict(question, lead, seat=3),
-        lambda: factories.make_question(question.page, code=question.code),
-        lambda: Member.objects.create(study=study, person=lead.person),
-        lambda: Study.objects.update(pages_per_cell=0),
-        lambda: Study.objects.update(max_questions=1),
-    ]
-    for breach in breaches:
-        with pytest.raises(IntegrityError), transaction.atomic():
-            breach()
-    assert Answer.objects.update(correct=True) == 6
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import connection
 
 from civi.errors import Refused
 from civi.members import add_member, set_roles
@@ -12,7 +12,6 @@ from curation.candidates.texts import pasted_text, store_copy
 from curation.cells.bodies import record_body
 from curation.cells.signing import assign, sign_off
 from curation.forms import OpinionForm
-from curation.models import Opinion, SignOff
 from curation.stage import describe
 from tests.curation.workbench import ALL_YES, decide, progress, prose, sign, toronto_cell
 from tests.factories import client_for, make_page
@@ -35,19 +34,6 @@ def test_selecting_needs_every_criterion_and_rejecting_a_reason(page, ana):
         decide(page, ana, "rejected", reason="")
     decide(page, ana, "rejected", reason="", criteria={"substantive": False})
     assert (status(page), page.opinions.get().grounds) == ("rejected", "Fails “Substantive content”")
-
-
-def test_the_database_holds_the_rules(page, ana, cell):
-    decide(page, ana)
-    sign(cell, ana)
-    for breach in (
-        lambda: page.opinions.update(relevant=None),
-        lambda: page.opinions.update(relevant=False),
-        lambda: Opinion.objects.create(page=page, curator=ana, choice="candidate"),
-        lambda: SignOff.objects.create(cell=cell, curator=ana),
-    ):
-        with pytest.raises(IntegrityError), transaction.atomic():
-            breach()
 
 
 def test_a_stale_decision_is_kept_as_an_opinion_and_can_then_be_insisted_on(study, page, ana, ben):

@@ -64,3 +64,13 @@ def test_a_bad_backup_is_refused_and_changes_nothing(original, tmp_path):
         assert cause in refused.stderr
     assert "already exists" in original.attempt("backup", original.backup).stderr
     assert original.python(DIGEST) == original.digest
+
+
+def test_triggers_that_an_interrupted_upgrade_lost_are_back_after_any_start(original, tmp_path):
+    (tmp_path / "civi.sqlite3").write_bytes(original.backup.read_bytes())
+    civi = Installation(tmp_path)
+    for start in lambda: civi.run("report"), lambda: civi.python("import civi.wsgi"):
+        civi.query("DROP TRIGGER frozen_evaluation_trace_delete")
+        start()
+        with pytest.raises(sqlite3.IntegrityError, match="evaluation_trace is frozen"):
+            civi.query("DELETE FROM evaluation_trace")

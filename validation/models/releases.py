@@ -29,7 +29,7 @@ class Release(models.Model):
 
 
 class ReleasedQuestion(models.Model):
-    release = models.ForeignKey(Release, models.PROTECT, related_name="items", db_index=False)
+    release = models.ForeignKey(Release, models.PROTECT, related_name="items")
     question = models.ForeignKey(Question, models.PROTECT, related_name="+")
     jurisdiction_name = models.TextField(help_text="As models and participants are told it, whatever is renamed later.")
 

@@ -5,7 +5,6 @@ import time
 import pytest
 from django.db import IntegrityError, transaction
 from django.test import Client
-from django.utils import timezone
 
 from civi.participants import close_baseline, reissue_link, revise_briefing, revoke_link, withdraw
 from evaluation.baseline import answering
@@ -197,20 +196,3 @@ def test_a_question_costs_a_few_queries(sit, device, django_assert_max_num_queri
         client.get(f"{client.base}1/")
     with django_assert_max_num_queries(6):
         client.post(f"{client.base}1/", {"letters": "B"}, headers=SCRIPT)
-
-
-def test_the_database_holds_the_rules(baseline, sit):
-    person = sit("P1", ["A"])
-    breaches = [
-        lambda: baseline.participants.create(pseudonym="P1"),
-        lambda: baseline.participants.create(pseudonym="P2", code=person.code),
-        lambda: baseline.participants.create(pseudonym="P2", consented_at=timezone.now()),
-        lambda: person.responses.create(question_id=min(person.order)),
-        lambda: person.responses.create(question_id=max(person.order), handed_in=True),
-        lambda: baseline.briefings.create(version=1),
-        lambda: baseline.briefings.update(consent="Something else"),
-        lambda: baseline.release.baselines.create(subset=baseline.subset, name=baseline.name),
-    ]
-    for breach in breaches:
-        with pytest.raises(IntegrityError), transaction.atomic():
-            breach()

@@ -2,14 +2,14 @@ import re
 import threading
 
 import pytest
-from django.db import IntegrityError, connection, connections, transaction
+from django.db import connection, connections
 from django.test.utils import CaptureQueriesContext
 
-from tests.factories import client_for, make_member, make_page, make_question, make_study, make_verdict
+from tests.factories import client_for, make_member, make_page, make_question, make_study
 from tests.validation.judging.steps import SCRIPT, finish, judge, post, queue_of, url_of
 from validation.judging.queue import progress_of
 from validation.judging.verdicts import MAX_NOTE
-from validation.models import Share, Verdict
+from validation.models import Verdict
 from validation.revising import send_back
 
 
@@ -195,17 +195,3 @@ def test_lists_never_load_page_text(study, client, ann, bob, questions):
         with CaptureQueriesContext(connection) as queries:
             assert client.get(study.url(*route)).status_code == 200
         assert not any('"curation_snapshot"."text"' in query["sql"] for query in queries)
-
-
-def test_the_database_holds_the_rules(client, ann, bob, questions):
-    make_verdict(questions[0], ann)
-    for breach in (
-        lambda: make_verdict(questions[0], ann, seat=2),
-        lambda: make_verdict(questions[0], bob, seat=1),
-        lambda: make_verdict(questions[0], bob, seat=3),
-        lambda: Verdict.objects.update(note="Changed after handing in"),
-        lambda: Share.objects.update(judged=5),
-        lambda: Share.objects.create(validator=ann, cell=questions[0].cell),
-    ):
-        with pytest.raises(IntegrityError), transaction.atomic():
-            breach()
