@@ -9,7 +9,7 @@ from django.test import TransactionTestCase
 
 from civi import frozen
 from civi.commands import CiviCommand
-from civi.jobs import lane
+from civi.jobs import runner
 from tests import factories
 from tests.browser import browser, open_page, site  # noqa: F401
 from tests.programs import new_postgres_database  # noqa: F401
@@ -61,7 +61,7 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(autouse=True)
 def quick_backoff(monkeypatch):
-    monkeypatch.setattr(lane, "FIRST_BACKOFF", 0.002)
+    monkeypatch.setattr(runner, "FIRST_BACKOFF", 0.002)
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""One mechanism for fetching, generating, answering and diagnosing. docs/architecture.md describes it."""
+"""The job engine, which does all background work. docs/architecture.md describes it."""

@@ -1,10 +1,14 @@
-"""What a task's work can see and do from a pool thread."""
+"""The interface between a task's work, on a pool thread, and the drain."""
 
+import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from django.db import transaction
 
 T = TypeVar("T")
 
@@ -12,11 +16,11 @@ _current = threading.local()
 
 
 class Stopped(Exception):
-    """The job was paused, or reached its cap. The task goes back unharmed."""
+    """The work must stop, through no fault of its own. The task goes back to the queue with its progress."""
 
 
 class NotYet(Stopped):
-    """The task's turn has not come. It gives up its thread, and goes back unharmed for this many seconds."""
+    """A request to run the task again in this many seconds, without holding a thread meanwhile."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
@@ -49,7 +53,7 @@ class Meter:
 
 
 @dataclass
-class Errand:
+class DatabaseCall:
     """Database work that a pool thread asks of the database thread."""
 
     action: Callable[[], Any]
@@ -58,21 +62,38 @@ class Errand:
 
 @dataclass
 class Attempt:
+    """One execution of a task. It may last hours: the drain renews its lease, and nothing limits its time.
+
+    It is stopped when its job is paused or cancelled, its worker shuts down, or its lease passes to another worker.
+    Long work calls `before_call` before each step, runs child processes inside `on_stop`, and stores with `commit`.
+    """
+
     meter: Meter
-    send: Callable[[Errand], None]
+    send: Callable[[DatabaseCall], None]
     progress: dict[str, Any] = field(default_factory=dict)
     """JSON that survives a fault, a pause and a restart."""
     checkpoint: dict[str, Any] | None = None
     """`progress` as it stood before the call in flight, for the database thread to store in case of a crash."""
     calls: int = 0
     give_way: Callable[[], None] = lambda: None
+    save_progress: Callable[[dict[str, Any]], bool] = lambda progress: True
+    """Stores the progress and locks the task's row, or returns False if the lease is lost."""
+    stopped: threading.Event = field(default_factory=threading.Event)
+    _stop_callbacks: list[Callable[[], object]] = field(default_factory=list)
+    _stop_lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def check(self) -> None:
+        """Raise `Stopped` if the attempt is stopped or the job is at its spending cap."""
+        if self.stopped.is_set():
+            raise Stopped
+        self.meter.check()
 
     def before_call(self) -> None:
         """Call before anything that costs money or time."""
         self.give_way()
         if self.progress:
             self.checkpoint = _copy(self.progress)
-        self.meter.check()
+        self.check()
         self.calls += 1
 
     def spend(self, cost: float | None) -> None:
@@ -82,6 +103,51 @@ class Attempt:
             else:
                 self.meter.unstored += cost
         self.give_way()
+
+    def commit(self, action: Callable[[], T]) -> T:
+        """Store a step: run `action` on the database thread, in one transaction with `progress`.
+
+        If the lease is lost, it stores nothing and raises `Stopped`. A step that ends as its job is paused is stored.
+        """
+        progress = _copy(self.progress)
+
+        @transaction.atomic
+        def while_leased() -> T:
+            if not self.save_progress(progress):
+                raise Stopped
+            result = action()
+            self.checkpoint = None  # It is older than what has just been stored.
+            return result
+
+        return on_database_thread(while_leased)
+
+    @contextmanager
+    def on_stop(self, callback: Callable[[], object]) -> Iterator[None]:
+        """Call `callback` if the attempt is stopped before the block ends: `with attempt.on_stop(process.kill)`.
+
+        The block then raises `Stopped`, so a killed command never passes for a result. The callback runs on the
+        database thread and must not block. Nothing calls it after `kill -9`: a child must also die with its parent.
+        """
+        with self._stop_lock:
+            self._stop_callbacks.append(callback)
+        try:
+            if self.stopped.is_set():
+                self.stop()
+            yield
+        finally:
+            with self._stop_lock:
+                if callback not in self._stop_callbacks:
+                    raise Stopped
+                self._stop_callbacks.remove(callback)
+
+    def stop(self) -> None:
+        with self._stop_lock:
+            self.stopped.set()
+            while self._stop_callbacks:
+                try:
+                    self._stop_callbacks.pop()()
+                except Exception:
+                    logging.getLogger(__name__).exception("A stop callback failed")
 
     def run(self, work: Callable[["Attempt"], T]) -> T:
         _current.attempt = self
@@ -100,14 +166,17 @@ def _copy(value: Any) -> Any:
 
 def stop_if_asked() -> None:
     if attempt := getattr(_current, "attempt", None):
-        attempt.meter.check()
+        attempt.check()
 
 
 def on_database_thread(action: Callable[[], T]) -> T:
-    """Run `action` where the database may be used. A connection for each pool thread would exhaust PostgreSQL."""
+    """Run `action` where the database may be used. A connection for each pool thread would exhaust PostgreSQL.
+
+    It must be quick, as every job waits for it. It is run again after an outage, so several writes need a transaction.
+    """
     attempt: Attempt | None = getattr(_current, "attempt", None)
     if attempt is None:
         return action()
-    errand = Errand(action)
-    attempt.send(errand)
-    return errand.reply.result()
+    call = DatabaseCall(action)
+    attempt.send(call)
+    return call.reply.result()

@@ -60,20 +60,20 @@ def start_job(
     record(study, by, "job.started", f"{'Resumed' if job.pk else 'Started'}: {label}")
     job.label, job.concurrency, job.spent_before = label, concurrency, 0
     job.max_cost = job.spent + max_cost if cap_from_now and max_cost is not None else max_cost
-    job.state, job.message, job.finished_at = Job.State.RUNNING, "", None
+    job.state, job.message, job.subject, job.finished_at = Job.State.RUNNING, "", "", None
     job.held_until = timezone.now() + leases.LEASE if foreground else None
-    job.save(update_fields=_STEERED if job.pk else None)
+    job.save(update_fields=[*_LIMITS, "label", "state", "message", "subject", "finished_at"] if job.pk else None)
     add_tasks(job=job, kind=kind, work=work)
     if not foreground:
         transaction.on_commit(wake_workers)
     return job
 
 
-_STEERED = ["label", "concurrency", "max_cost", "spent_before", "state", "message", "finished_at", "held_until"]
+_LIMITS = ["concurrency", "max_cost", "spent_before", "held_until"]
 
 
 def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
-    """Work that another job has left unfinished moves here with its progress, so it is never paid for twice."""
+    """Queue `work`. A task that another job left unfinished moves here with its progress, and is paid for once."""
     now, remaining = timezone.now(), iter(work)
     # Read before `work` is, so that a task that finishes meanwhile is not queued again.
     unfinished = Task.objects.filter(job__study=job.study_id, kind=kind).exclude(state=Task.State.DONE)
@@ -91,7 +91,7 @@ def add_tasks(*, job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
 
 
 def drop_tasks(*, study: Study, tasks: QuerySet[Task]) -> None:
-    """For work that is no longer wanted."""
+    """Delete those of `tasks` that are unfinished."""
     with _closing_emptied_jobs(study, "What was left of its work is no longer needed."):
         tasks.exclude(state=Task.State.DONE).delete()
 
@@ -103,13 +103,14 @@ def _closing_emptied_jobs(study: Study, why: str) -> Iterator[None]:
     paused = list(study.jobs.filter(unfinished, state=Job.State.PAUSED).values_list("pk", flat=True))
     yield
     emptied = Job.objects.filter(~unfinished, pk__in=paused)
-    emptied.update(state=Job.State.CANCELLED, message=why, finished_at=timezone.now())
+    emptied.update(state=Job.State.CANCELLED, message=why, subject="", finished_at=timezone.now())
 
 
 @transaction.atomic
-def pause(*, job: Job, by: Member | None, why: str = "") -> bool:
-    """Whether it was running."""
-    paused = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING).update(state=Job.State.PAUSED, message=why)
+def pause(*, job: Job, by: Member | None, why: str = "", subject: str = "") -> bool:
+    """Pause the job, and return whether it was running."""
+    running = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING)
+    paused = running.update(state=Job.State.PAUSED, message=why, subject=subject)
     if paused:
         record(job.study, by, "job.paused", f"Paused: {job.label}. {why}".strip())
     return bool(paused)
@@ -117,9 +118,9 @@ def pause(*, job: Job, by: Member | None, why: str = "") -> bool:
 
 @transaction.atomic
 def cancel(*, job: Job, by: Member | None) -> None:
-    """Finished work stays."""
+    """Cancel the job. Finished work is kept."""
     open_job = Job.objects.filter(pk=job.pk).under_way()
-    if open_job.update(state=Job.State.CANCELLED, message="", finished_at=timezone.now()):
+    if open_job.update(state=Job.State.CANCELLED, message="", subject="", finished_at=timezone.now()):
         record(job.study, by, "job.cancelled", f"Cancelled: {job.label}")
 
 
@@ -131,6 +132,8 @@ def retry_failed(job: Job) -> None:
 def resume(*, job: Job, by: Member | None, max_cost: float | None) -> None:
     """Go on with a job, and try its failed tasks again."""
     retry_failed(job)
-    Job.objects.filter(pk=job.pk).update(state=Job.State.RUNNING, message="", finished_at=None, max_cost=max_cost)
+    Job.objects.filter(pk=job.pk).update(
+        state=Job.State.RUNNING, message="", subject="", finished_at=None, max_cost=max_cost
+    )
     record(job.study, by, "job.resumed", f"Resumed: {job.label}", max_cost=max_cost)
     transaction.on_commit(wake_workers)

@@ -1,4 +1,4 @@
-"""The drain: one thread does all database work in batches, while a pool of threads does nothing but HTTP."""
+"""The drain: the loop that runs jobs. Its thread does their database work in batches, and pools do the slow work."""
 
 import logging
 import queue
@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from civi.grouping import grouped
 from civi.jobs import control, leases
-from civi.jobs.attempt import Errand
-from civi.jobs.courtesy import give_way
-from civi.jobs.lane import DATABASE_OUTAGE, Flight, Lane
+from civi.jobs.attempt import DatabaseCall, Stopped
+from civi.jobs.priority import wait_for_requests
+from civi.jobs.runner import DATABASE_OUTAGE, ClaimedTask, JobRunner
 from civi.models import Job
 
 log = logging.getLogger(__name__)
@@ -30,18 +30,22 @@ GRACE = 2.0
 
 
 class Drain:
-    """Works on one held job, or on every background job, until none is left, `stop` is set or its time is up."""
+    """A loop over one foreground job, or over every background job, until none is left or `stop` is set.
+
+    After `seconds` it claims nothing more, and ends once the tasks that it has claimed have ended.
+    """
 
     def __init__(self, *, job: Job | None = None, stop: threading.Event | None = None, seconds: float | None = None):
         self.held = job
         # Someone is waiting for a held job, perhaps in the very request that it would give way to.
-        self.give_way: Callable[[], None] = (lambda: None) if job else give_way
+        self.give_way: Callable[[], None] = (lambda: None) if job else wait_for_requests
         self.stop = stop or threading.Event()
         self.ends_at = time.monotonic() + seconds if seconds else float("inf")
         self.token = secrets.token_hex(16)
-        self.lanes: dict[int, Lane] = {}
-        self.inbox: queue.SimpleQueue[Flight | Errand] = queue.SimpleQueue()
-        self.arrived: list[Flight] = []
+        self.runners: dict[int, JobRunner] = {}
+        self.inbox: queue.SimpleQueue[ClaimedTask | DatabaseCall] = queue.SimpleQueue()
+        self.arrived: list[ClaimedTask] = []
+        self._ended = False
         self._refreshed_at = self._renewed_at = 0.0
 
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
@@ -57,46 +61,51 @@ class Drain:
                     connection.close()
                     self.stop.wait(1)
         finally:
-            self._wind_down()
+            self._shut_down()
 
     def _turn(self) -> bool:
         self.give_way()
         now = time.monotonic()
-        self._land()
+        if now - self._refreshed_at > REFRESH_EVERY or not self._in_flight():
+            self._refresh()
         if now - self._renewed_at > RENEW_EVERY:
             self._renew()
-        if now - self._refreshed_at > REFRESH_EVERY or not self._in_flight():
-            self._refresh(winding_down=now > self.ends_at)
-        for lane in self.lanes.values():
+        self._store_results()
+        if now > self.ends_at and not self._in_flight():
+            return False
+        for runner in self.runners.values() if now <= self.ends_at else ():
             self.give_way()
-            lane.take_off()
-            if not lane.flights and not lane.meter.stopped:
-                lane.settle()
+            runner.dispatch()
+            if not runner.claimed and not runner.meter.stopped:
+                runner.finish_if_done()
         if self._in_flight():
             self._collect()
-        elif not all(lane.over for lane in self.lanes.values()):
+        elif not all(runner.can_close for runner in self.runners.values()):
             self.stop.wait(IDLE_WAIT)
-        return bool(self.lanes)
+        return bool(self.runners)
 
     def _in_flight(self) -> int:
-        return sum(len(lane.flights) for lane in self.lanes.values())
+        return sum(len(runner.claimed) for runner in self.runners.values())
 
-    def _refresh(self, *, winding_down: bool) -> None:
+    def _refresh(self) -> None:
         jobs = Job.objects.filter(pk=self.held.pk, state=Job.State.RUNNING) if self.held else leases.background_jobs()
-        running = {} if winding_down else {job.pk: job for job in jobs}
-        for pk, lane in list(self.lanes.items()):
-            lane.refresh(running.get(pk))
-            if lane.over:
-                self.lanes.pop(pk).close()
+        running = {job.pk: job for job in jobs}
+        for pk, runner in list(self.runners.items()):
+            runner.refresh(running.get(pk))
+            if runner.can_close:
+                self.runners.pop(pk).close()
         for pk, job in running.items():
-            if pk not in self.lanes:
+            if pk not in self.runners:
                 log.info("Working on job %d: %s", pk, job.label)
-                self.lanes[pk] = Lane(job, self.token, self.inbox.put, self.give_way)
+                self.runners[pk] = JobRunner(job, self.token, self._send, self.give_way)
         self._refreshed_at = time.monotonic()
 
     def _renew(self) -> None:
-        for lane in self.lanes.values():
-            lane.keep_alive()
+        # Every lease first: a job's own row may be locked by a frozen worker.
+        for runner in self.runners.values():
+            runner.renew()
+        for runner in self.runners.values():
+            runner.store_spending()
         if self.held:
             Job.objects.filter(pk=self.held.pk).update(held_until=timezone.now() + leases.LEASE)
         self._renewed_at = time.monotonic()
@@ -110,29 +119,48 @@ class Drain:
         for _ in range(self.inbox.qsize()):
             self._receive(self.inbox.get_nowait())
 
-    def _receive(self, message: Flight | Errand) -> None:
-        if isinstance(message, Flight):
+    def _send(self, message: ClaimedTask | DatabaseCall) -> None:
+        self.inbox.put(message)
+        if self._ended:
+            self._refuse_calls()
+
+    def _refuse_calls(self) -> None:
+        """Work that outlasts the drain must not wait for ever for its thread."""
+        with suppress(queue.Empty):
+            while message := self.inbox.get_nowait():
+                if isinstance(message, DatabaseCall):
+                    message.reply.set_exception(Stopped())
+
+    def _receive(self, message: ClaimedTask | DatabaseCall) -> None:
+        if isinstance(message, ClaimedTask):
             self.arrived.append(message)
             return
         try:
             message.reply.set_result(message.action())
+        except DATABASE_OUTAGE:
+            self.inbox.put(message)
+            raise
         except Exception as error:
             message.reply.set_exception(error)
 
-    def _land(self) -> None:
-        for lane, flights in grouped(self.arrived, lambda flight: flight.lane).items():
-            lane.land(flights)
+    def _store_results(self) -> None:
+        for runner, returned in grouped(self.arrived, lambda claimed: claimed.runner).items():
+            runner.store_results(returned)
         self.arrived.clear()
 
-    def _wind_down(self) -> None:
-        for lane in self.lanes.values():
-            lane.refresh(None)
+    def _shut_down(self) -> None:
+        for runner in self.runners.values():
+            runner.refresh(None)
         give_up_at = time.monotonic() + GRACE
-        while self._in_flight() and time.monotonic() < give_up_at:
-            self._collect()
-            self._land()
-        for lane in self.lanes.values():
-            lane.close()
+        try:
+            while self._in_flight() and time.monotonic() < give_up_at:
+                self._collect()
+                self._store_results()
+        finally:
+            self._ended = True
+            self._refuse_calls()
+        for runner in self.runners.values():
+            runner.close()
         if self.held:
             with transaction.atomic():
                 # Paused first, or a worker would take over a job that was just told to stop.

@@ -1,4 +1,4 @@
-"""What a kind of task must say for the drain to run it."""
+"""The base class and the registry of task handlers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,7 +12,10 @@ Result = TypeVar("Result")
 
 
 class Handler(ABC, Generic[Result]):
-    """Made once per job and drain, so it can keep clients and caches. Its methods run on the database thread."""
+    """The code for one kind of task. Its methods run on the database thread, and must be quick.
+
+    It is made once per job and drain, so it can keep clients and caches. `Attempt` says how to write long work.
+    """
 
     kind: ClassVar[str]
     role: ClassVar[Role] = Role.RESEARCHER
@@ -32,6 +35,13 @@ class Handler(ABC, Generic[Result]):
     def save(self, finished: list[tuple[Task, Result]]) -> None:
         """Store results, in the transaction that marks their tasks done."""
 
+    def machine_limit(self) -> int | None:
+        """The most tasks of this kind that may run at once on one machine, over all its jobs and processes.
+
+        Such a task is claimed only when it can start at once, so other machines get the rest.
+        """
+        return None
+
     def give_up(self, task: Task, fault: ServiceFault) -> None:
         """Record that a task has failed for good."""
 
@@ -39,7 +49,7 @@ class Handler(ABC, Generic[Result]):
         """Called with each renewal of the tasks’ leases, to renew whatever else their work holds."""
 
     def close(self) -> None:
-        """Let go of clients."""
+        """Close its clients."""
 
     @classmethod
     def follow_up(cls, job: Job) -> None:

@@ -1,4 +1,4 @@
-"""The threads that do one job's HTTP, and how many of them may work at once."""
+"""The thread pool of one job."""
 
 import math
 import queue
@@ -10,7 +10,7 @@ LONGEST_HOLD = 60.0
 
 
 class Pool:
-    """Halves its pace under a rate limit, and wins it back as calls succeed."""
+    """A thread pool whose concurrency halves under a rate limit, and recovers as calls succeed."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -18,8 +18,8 @@ class Pool:
         self._waiting: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._gate = threading.Condition()
         self._threads = self._busy = 0
-        self._held_until = self._eased_at = 0.0
-        self._rushing = False
+        self._held_until = self._throttled_at = 0.0
+        self._bypassing = False
 
     def submit(self, work: Callable[[], None]) -> None:
         self._waiting.put(work)
@@ -28,35 +28,35 @@ class Pool:
             threading.Thread(target=self._work, name="civi-pool", daemon=True).start()
             self._threads += 1
 
-    def ease(self, retry_after: float | None) -> None:
+    def throttle(self, retry_after: float | None) -> None:
         now = time.monotonic()
         with self._gate:
             self._held_until = max(self._held_until, now + min(retry_after or 0, LONGEST_HOLD))
             # Every call in flight meets the same rate limit, so halve once a second, not once a call.
-            if now - self._eased_at > 1:
-                self.limit, self._eased_at = max(1, self.limit / 2), now
+            if now - self._throttled_at > 1:
+                self.limit, self._throttled_at = max(1, self.limit / 2), now
 
     def recover(self) -> None:
         with self._gate:
             self.limit = min(self.size, self.limit + 1 / math.sqrt(self.limit) / 2)
             self._gate.notify()
 
-    def rush(self, rushing: bool) -> None:
-        """Let waiting work through without a turn. For a stopped job, whose work only has to come back."""
-        if rushing != self._rushing:
+    def bypass_limit(self, bypassing: bool) -> None:
+        """Start queued work at once. For a stopped job, whose work does nothing but return."""
+        if bypassing != self._bypassing:
             with self._gate:
-                self._rushing = rushing
+                self._bypassing = bypassing
                 self._gate.notify_all()
 
     def close(self) -> None:
-        self.rush(True)
+        self.bypass_limit(True)
         for _ in range(self._threads):
             self._waiting.put(None)
 
     def _work(self) -> None:
         while work := self._waiting.get():
             with self._gate:
-                while not self._rushing and (self._busy >= int(min(self.limit, self.size)) or self._hold() > 0):
+                while not self._bypassing and (self._busy >= int(min(self.limit, self.size)) or self._hold() > 0):
                     self._gate.wait(self._hold() or None)
                 self._busy += 1
             try:

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DRAIN_TASK = "civi.drain"
-REDELIVER_AFTER = 1800
-"""RabbitMQ's default, and set for Redis."""
 
 
 @cache
@@ -22,17 +20,14 @@ def celery_app() -> "Celery":
 
     app = Celery("civi", broker=settings.BROKER_URL or "memory://localhost/", fixups=[], set_as_current=False)
     app.conf.update(
-        task_acks_late=True,
         task_ignore_result=True,
         task_publish_retry=False,
         worker_prefetch_multiplier=1,
         worker_hijack_root_logger=False,
-        # A busy worker is not polling Redis, and only this subscription tells it that Redis has restarted.
-        worker_enable_remote_control=bool(settings.BROKER_URL),
-        broker_heartbeat=0,  # A drain keeps the consumer's thread for minutes.
+        worker_enable_remote_control=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options={"polling_interval": 0.05, "visibility_timeout": REDELIVER_AFTER},
+        broker_transport_options={"polling_interval": 0.05},
     )
     return app
 
@@ -45,4 +40,4 @@ def wake_workers() -> None:
         with app.connection_for_write(transport_options={"max_retries": 0}) as broker:
             app.send_task(DRAIN_TASK, connection=broker, expires=60)
     except (KombuError, OSError) as error:
-        log.warning("The broker cannot be reached (%s). The work waits in the database.", error)
+        log.warning("The broker cannot be reached (%s). The work goes on without it.", error)

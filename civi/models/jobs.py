@@ -25,6 +25,7 @@ class Job(models.Model):
     options = models.JSONField(default=dict, help_text="With the kind, what makes two requests the same job.")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     message = models.TextField(blank=True, help_text="Why it is paused, and what to do.")
+    subject = models.TextField(blank=True, help_text="What the fault that paused it concerns, such as a model.")
     concurrency = models.PositiveIntegerField(default=8, help_text="Tasks in flight on each worker.")
     max_cost = models.FloatField(null=True)
     spent = models.FloatField(default=0)

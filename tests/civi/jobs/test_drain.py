@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from datetime import timedelta
 from functools import partial
 
@@ -15,53 +14,12 @@ from civi.errors import HaltingFault, ItemFault, Refused, TransientFault
 from civi.jobs import control, drain, leases
 from civi.jobs.attempt import on_database_thread
 from civi.jobs.drain import Drain
-from civi.jobs.handlers import HANDLERS, Handler
 from civi.jobs.pace import wait_turn
-from civi.jobs.progress import with_progress
 from civi.jobs.terminal import require_complete
 from civi.models import Job, Study, Task
 from civi.packing import unpack
+from tests.civi.jobs.scripted import finish, start
 from tests.factories import client_for
-
-
-@pytest.fixture
-def scripted(monkeypatch):
-    class Scripted(Handler):
-        kind = "scripted"
-        saved = []
-        given_up = []
-        calls = Counter()
-        work = staticmethod(lambda item, attempt: item)
-
-        def prepare(self, tasks):
-            return [partial(self._run, task.item) for task in tasks]
-
-        def _run(self, item, attempt):
-            attempt.before_call()
-            self.calls[item] += 1
-            return type(self).work(item, attempt)
-
-        def save(self, finished):
-            if any(result == "unstorable" for _, result in finished):
-                raise ValueError("secret detail")
-            self.saved.extend(result for _, result in finished)
-
-        def give_up(self, task, fault):
-            self.given_up.append(task.item)
-
-    monkeypatch.setitem(HANDLERS, "scripted", Scripted)
-    return Scripted
-
-
-def start(study, count, **options):
-    work = [(0, item) for item in range(count)]
-    return control.start_job(study=study, kind="scripted", label="Test", work=work, by=None, **options)
-
-
-def finish(job, /, **options):
-    Drain(**options).run()
-    job.refresh_from_db()
-    return with_progress([job])[0]
 
 
 def test_every_task_runs_once_and_never_more_at_a_time_than_asked(study, scripted):
@@ -136,18 +94,21 @@ def test_work_that_advances_between_faults_does_not_run_out_of_attempts(study, s
 
 def test_a_halting_fault_pauses_at_once_and_resuming_loses_nothing(study, scripted):
     def work(item, attempt):
-        raise HaltingFault("The key is wrong. Set another.")
+        fault = HaltingFault("The key is wrong. Set another.")
+        fault.subject = "vendor/model"
+        raise fault
 
     scripted.work = work
     job = start(study, 100, concurrency=4)
     progress = finish(job)
     assert (job.state, job.message, progress.pending) == ("paused", "The key is wrong. Set another.", 100)
     assert scripted.calls.total() <= 4
+    assert job.subject == "vendor/model"
 
     scripted.work = lambda item, attempt: item
     control.resume(job=job, by=None, max_cost=None)
     assert finish(job).complete
-    assert sorted(scripted.saved) == list(range(100))
+    assert (sorted(scripted.saved), job.subject) == (list(range(100)), "")
 
 
 def test_the_cap_is_overshot_by_no_more_than_the_calls_in_flight_and_holds_over_restarts(study, scripted):

@@ -1,4 +1,4 @@
-"""People first. In `civi serve`, pages and background work share one interpreter and SQLite's one write lock."""
+"""Priority for requests over jobs, which in `civi serve` share one interpreter and SQLite's one write lock."""
 
 import threading
 from collections.abc import Callable
@@ -13,6 +13,8 @@ _requests = 0
 
 
 def count_requests(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware that counts the requests under way."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         _count(1)
         try:
@@ -31,7 +33,7 @@ def _count(change: int) -> None:
             _quiet.notify_all()
 
 
-def give_way() -> None:
+def wait_for_requests() -> None:
     """Wait for this process's requests to be answered. Never call it inside a transaction."""
     if _requests:
         with _quiet:

@@ -1,0 +1,1 @@
+from tests.civi.jobs.scripted import scripted  # noqa: F401
