@@ -19,7 +19,7 @@ from civi.models import Job, Member
 from evaluation.models import Trace
 from evaluation.running.planning import CONDITIONS, Plan, start_evaluation
 from tests import factories
-from validation.judging.assigning import catch_up
+from validation.judging.assigning import sync_assignments
 from validation.models import Assignment
 from validation.releases.freezing import freeze_release
 
@@ -55,7 +55,7 @@ def main() -> None:
     add_questions(study, QUESTIONS, validated=True)
     add_questions(judged, 4_354, validated=False)
     validator, _ = (factories.make_member(judged, "validator") for _ in range(2))
-    catch_up(judged)
+    sync_assignments(judged)
     release = freeze_release(study=study, name="v1", by=None)
     plan = Plan(release, models=[f"vendor/model-{number}" for number in range(MODELS)], conditions=list(CONDITIONS))
 

@@ -30,14 +30,15 @@ FIRST_PASS = ~Q(pk__in=Question.objects.filter(Exists(_EARLIER.exclude(AWAITING)
 WORDED = Q(revision_kind=Question.Revised.REPAIRED) | Q(origin=Question.Origin.WRITTEN, revision=1)
 """Revisions whose author chose their words. Sending a question back chooses none."""
 
-_BY_A_VALIDATOR = Question.objects.filter(
-    WORDED,
-    jurisdiction=OuterRef("jurisdiction"),
-    code=OuterRef("code"),
-    revision__lte=OuterRef("revision"),
-    author__verdicts__question=OuterRef("pk"),
-)
-JUDGED_BY_AUTHOR = (Q(revision__gt=1) | Q(origin=Question.Origin.WRITTEN)) & JUDGED & Q(Exists(_BY_A_VALIDATOR))
+
+def written_by(author: Q) -> Q:
+    """Matches questions whose words, in this revision or an earlier one, were chosen by a matching `author`."""
+    same = Question.objects.filter(jurisdiction=OuterRef("jurisdiction"), code=OuterRef("code"))
+    worded = same.filter(WORDED, author, revision__lte=OuterRef("revision"))
+    return (Q(revision__gt=1) | Q(origin=Question.Origin.WRITTEN)) & Q(Exists(worded))
+
+
+JUDGED_BY_AUTHOR = written_by(Q(author__verdicts__question=OuterRef("pk"))) & JUDGED
 
 STALE = Q(pk__in=Drift.objects.filter(snapshot=F("snapshot__page__snapshot"), confirmed_at=None).values("question"))
 

@@ -11,7 +11,7 @@ from civi.models import Member
 from civi.text import clean, normalise_space
 from validation.drift import check_questions
 from validation.models import Question
-from validation.outcomes import AWAITING, FIRST_PASS, FLAGGED, WORDED, current_questions
+from validation.outcomes import AWAITING, FIRST_PASS, FLAGGED, current_questions, written_by
 from validation.writing import Wording, check_wording, lock_page, refuse_duplicate
 
 MAX_NOTE = 2000
@@ -79,8 +79,7 @@ def revisions_of(question: Question) -> list[Question]:
 
 
 def is_author(member: Member, question: Question) -> bool:
-    revisions = Question.objects.filter(jurisdiction=question.jurisdiction_id, code=question.code)
-    return revisions.filter(WORDED, author=member, revision__lte=question.revision).exists()
+    return _is(question, written_by(Q(author=member)))
 
 
 def _is(question: Question, state: Q) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from civi.models import Study
 from civi.strata import Level
-from validation.judging.assigning import active_validators, catch_up
+from validation.judging.assigning import active_validators, sync_assignments
 from validation.judging.queue import in_order, shares_of
 from validation.judging.verdicts import give_verdict, hand_in
 
@@ -18,7 +18,7 @@ def prepare(study: Study) -> None:
     """The second validator flags every planted flaw and the first every other one, so there is some disagreement."""
     flaws = [json.loads(line) for line in FLAWS.read_text(encoding="utf-8").splitlines()]
     first, second = active_validators(study).order_by("pk")
-    catch_up(study)
+    sync_assignments(study)
     for validator, noticed in ((first, flaws[::2]), (second, flaws)):
         objections = {flaw["id"]: ([flaw["criterion"]], flaw["note"]) for flaw in noticed}
         for share in shares_of(validator):

@@ -15,12 +15,12 @@ from civi.files.problems import each, reading, required
 from civi.files.sources import Source
 from civi.members import add_member
 from civi.models import Member, Study
+from civi.reviewing import SEATS
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
 from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns, QuestionFinder, first_written
-from validation.judging.assigning import active_validators, catch_up
+from validation.judging.assigning import active_validators, sync_assignments
 from validation.judging.blinding import open_verdicts, verdicts_visible_to
-from validation.judging.dealing import SEATS
 from validation.judging.verdicts import checked_note
 from validation.models import CRITERIA, Question, Verdict
 
@@ -115,7 +115,7 @@ def store_verdicts(batch: Batch, records: list[VerdictRecord]) -> None:
         batch.count("verdicts", "skipped", store.doubled)
         batch.notes.append(f"Skipped {counted(store.doubled, 'anonymous verdict')} on questions judged here already.")
     if store.new:
-        catch_up(batch.study, regardless=True)
+        sync_assignments(batch.study, regardless=True)
 
 
 class _Store:

@@ -1,4 +1,4 @@
-"""Keeping validators' queues in step with the study. Whatever adds questions or members need not tell it."""
+"""Assigning questions to validators. Changes are detected here, so code that adds either need not call it."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 from django.db import connection, transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
+from civi.inserting import insert_rows
 from civi.models import Member, Study
-from validation.judging.dealing import SEATS, Seats, fill_seats
-from validation.judging.prepared import Prepared
+from civi.reviewing import SEATS, Seats, fill_seats
 from validation.models import Assignment, Question, Roster, Share, Verdict
-from validation.outcomes import WORDED, current_questions
+from validation.outcomes import current_questions, written_by
 
 BATCH = 5_000
 
@@ -29,50 +29,47 @@ def questions_to_judge(study: Study) -> QuerySet[Question]:
 
 
 def active_validators(study: Study) -> QuerySet[Member]:
-    """Nobody can sign in as a member without an account, except in the demo."""
+    """The validators who can sign in: those with an account, or all of the demo's."""
     validators = study.members.filter(is_validator=True)
     return validators if study.is_demo else validators.exclude(person=None)
 
 
-_lock = Prepared(lambda study: Study.objects.select_for_update(no_key=True).filter(pk=study).values_list("pk"))
-
-
 def lock_judging(study_id: int) -> None:
-    """Saving, handing in, dealing and importing take turns within a study."""
-    if connection.features.has_select_for_update:  # SQLite's transactions take turns already.
-        _lock.rows(study_id)
+    """Locks the study's row, which serialises saving, handing in, assigning and importing."""
+    if connection.features.has_select_for_update:  # SQLite's transactions are serial already.
+        Study.objects.select_for_update(no_key=True).values_list("pk").get(pk=study_id)
 
 
-def catch_up(study: Study, *, regardless: bool = False) -> Roster:
-    """Deal again if questions or validators have changed, or verdicts came from elsewhere. Else this only reads."""
+def sync_assignments(study: Study, *, regardless: bool = False) -> Roster:
+    """Reassigns questions if they or the validators have changed, or verdicts were imported. Else it only reads."""
     roster = Roster.objects.filter(study=study).first()
-    if roster and not regardless and (roster.validators, roster.census) == _survey(study):
+    if roster and not regardless and (roster.validators, roster.row_counts) == _current_state(study):
         return roster
     with transaction.atomic():
         lock_judging(study.pk)
         roster, _ = Roster.objects.get_or_create(study=study)
-        validators, census = _survey(study)
-        if regardless or (roster.validators, roster.census) != (validators, census):
+        validators, row_counts = _current_state(study)
+        if regardless or (roster.validators, roster.row_counts) != (validators, row_counts):
             someone_joined = len(validators) > SEATS and not set(validators) <= set(roster.validators)
-            _deal(roster, study, validators, afresh=someone_joined)
-            roster.validators, roster.census = validators, census
+            _assign(roster, study, validators, afresh=someone_joined)
+            roster.validators, roster.row_counts = validators, row_counts
             roster.save()
     return roster
 
 
-def catch_up_everywhere() -> None:
+def sync_all_assignments() -> None:
     for study in Study.objects.all():
-        catch_up(study)
+        sync_assignments(study)
 
 
-def _survey(study: Study) -> tuple[list[int], list[int]]:
-    """Questions and untimed verdicts are only ever added, so equal counts mean that nothing has changed."""
+def _current_state(study: Study) -> tuple[list[int], list[int]]:
+    """The validators' ids, and counts of rows that are only ever added, so that equal counts mean no change."""
     questions = [study.questions.count(), study.questions.filter(validated_elsewhere=True).count()]
     untimed = Verdict.objects.filter(validator__study=study, seconds=None).count()
     return sorted(active_validators(study).values_list("pk", flat=True)), [*questions, untimed]
 
 
-def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) -> None:
+def _assign(roster: Roster, study: Study, validators: list[int], *, afresh: bool) -> None:
     questions = questions_to_judge(study).order_by("cell", "page", "pk").values_list("pk", "cell", "page")
     places = {question: _Place(cell, page) for question, cell, page in questions}
     # The drafts of someone who left hold no seat. They stay until it is taken, in case that person comes back.
@@ -90,7 +87,7 @@ def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) 
         (question, validator): pk
         for question, validator, pk in assignments.values_list("question", "share__validator", "pk")
     }
-    authors = _authors(study)
+    authors = _authors(study, validators)
     waiting = [
         (question, validator)
         for question, validator in sorted(stored.keys() - given.keys())
@@ -112,7 +109,11 @@ def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) 
     _store_assignments(
         gone=[pk for seat, pk in stored.items() if seat not in queued],
         new=[
-            (shares[validator, places[question].cell], question, places[question].page)
+            {
+                "share_id": shares[validator, places[question].cell],
+                "question_id": question,
+                "page_id": places[question].page,
+            }
             for question, validator in sorted(queued - stored.keys())
         ],
     )
@@ -121,19 +122,17 @@ def _deal(roster: Roster, study: Study, validators: list[int], *, afresh: bool) 
     roster.decided = sum(count == SEATS for count in finals.values())
 
 
-def _authors(study: Study) -> dict[int, set[int]]:
-    """By question: who wrote or repaired it, in this revision or an earlier one."""
-    authors: dict[int, set[int]] = defaultdict(set)
-    revisions = study.questions.filter(WORDED | Q(revision__gt=1)).order_by("revision")
-    for pk, earlier, author, worded in revisions.values_list(
-        "pk", "revises", "author", ExpressionWrapper(WORDED, BooleanField())
-    ):
-        authors[pk] = authors[earlier] | ({author} if worded else set())
+def _authors(study: Study, validators: list[int]) -> dict[int, set[int]]:
+    """The validators who wrote or repaired each question."""
+    authors = defaultdict(set)
+    for validator in validators:
+        for question in study.questions.filter(written_by(Q(author=validator))).values_list("pk", flat=True):
+            authors[question].add(validator)
     return authors
 
 
 def _under_way(waiting: list[_Seat], given: dict[_Seat, bool], places: dict[int, _Place]) -> list[_Seat]:
-    """What a newcomer must not be given: pages that are begun, and the next one, which may be on someone's screen."""
+    """The seats that a newcomer must not take: on pages that are begun, and the next, which may be on screen."""
     pages = {(validator, places[question]) for question, validator in given}
     cells = {(validator, places[question].cell) for (question, validator), final in given.items() if not final}
     for place, validator in sorted((places[question], validator) for question, validator in waiting):
@@ -172,13 +171,7 @@ def _store_shares(
     return {(share.validator_id, share.cell_id): share.pk for share in shares}
 
 
-def _store_assignments(*, gone: list[int], new: list[tuple[int, int, int]]) -> None:
+def _store_assignments(*, gone: list[int], new: list[dict[str, int]]) -> None:
     for start in range(0, len(gone), BATCH):
         Assignment.objects.filter(pk__in=gone[start : start + BATCH]).delete()
-    # Validators wait for this lock, and `bulk_create` would hold it several times as long.
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {Assignment._meta.db_table} (share_id, question_id, page_id, skipped, version) "
-            "VALUES (%s, %s, %s, FALSE, 0)",
-            new,
-        )
+    insert_rows(Assignment, ["share_id", "question_id", "page_id"], new)

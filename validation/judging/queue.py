@@ -1,4 +1,4 @@
-"""A validator's way through their questions: cell by cell and page by page. No step reads more than one cell."""
+"""A validator's queue, ordered by cell and page. No function reads more than one cell's questions."""
 
 from statistics import median
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from civi.models import Member
-from validation.judging.prepared import Prepared
 from validation.models import Assignment, Share, Verdict
 
 PACE_WINDOW = 50
@@ -18,7 +17,7 @@ class Progress(NamedTuple):
     judged: int
     handed_in: int
     pace: float | None
-    """Median seconds on a question, of late."""
+    """Median seconds on the latest questions."""
 
     @property
     def left(self) -> int:
@@ -29,19 +28,10 @@ class Progress(NamedTuple):
         return self.pace * self.left if self.pace and self.left else None
 
 
-@Prepared
-def _counts(validator: int) -> QuerySet[Share, tuple[int, int, int]]:
-    return Share.objects.filter(validator=validator).values_list("assigned", "judged", "handed_in")
-
-
-@Prepared
-def _latest_times(validator: int) -> QuerySet[Verdict, tuple[float | None]]:
-    return Verdict.objects.filter(validator=validator).order_by("-pk").values_list("seconds")[:PACE_WINDOW]
-
-
 def progress_of(validator: Member) -> Progress:
-    assigned, judged, handed_in = map(sum, zip((0, 0, 0), *_counts.rows(validator.pk), strict=True))
-    times = [seconds for (seconds,) in _latest_times.rows(validator.pk) if seconds]
+    counts = validator.shares.values_list("assigned", "judged", "handed_in")
+    assigned, judged, handed_in = map(sum, zip((0, 0, 0), *counts, strict=True))
+    times = list(filter(None, validator.verdicts.order_by("-pk").values_list("seconds", flat=True)[:PACE_WINDOW]))
     return Progress(assigned, judged, handed_in, median(times) if len(times) >= PACE_MINIMUM else None)
 
 
@@ -79,19 +69,11 @@ def first_unjudged(share: Share) -> Assignment | None:
     return waiting.filter(skipped=False).first() or waiting.first()
 
 
-@Prepared
-def _onward(validator: int, share: int, page: int, question: int) -> QuerySet[Assignment]:
-    return unjudged(validator, share).filter(_after(page, question), skipped=False)[:1]
-
-
 def next_unjudged(validator: Member, done: Assignment) -> Assignment | None:
-    """Skipped questions wait for the end of the cell. From one of them, the way leads on through the others."""
-    place = done.page_id, done.question_id
-    if done.skipped:
-        onward = unjudged(validator.pk, done.share_id).filter(_after(*place)).first()
-    else:
-        onward = _onward.first(validator.pk, done.share_id, *place)
-    return onward or _onward.first(validator.pk, done.share_id, 0, 0)
+    """The question to show after `done`. Skipped ones are offered only after another skipped one."""
+    waiting = unjudged(validator.pk, done.share_id)
+    fresh = waiting.filter(skipped=False)
+    return (waiting if done.skipped else fresh).filter(_after(done.page_id, done.question_id)).first() or fresh.first()
 
 
 def neighbour(assignment: Assignment, *, forward: bool) -> Assignment | None:

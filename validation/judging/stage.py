@@ -5,7 +5,7 @@ from civi.formatting import duration
 from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
-from validation.judging.assigning import catch_up, catch_up_everywhere
+from validation.judging.assigning import sync_all_assignments, sync_assignments
 from validation.judging.queue import progress_of, shares_of
 
 
@@ -13,12 +13,12 @@ def register() -> None:
     registry.sections.append(Section(210, "Questions", "Judging", "judging:queue"))
     registry.sections.append(Section(220, "Questions", "Agreement", "judging:agreement"))
     registry.stages.append(Stage(30, describe))
-    registry.on_tick.append(catch_up_everywhere)
+    registry.on_tick.append(sync_all_assignments)
 
 
 def describe(member: Member) -> tuple[Card, list[NextAction]]:
     study = member.study
-    roster = catch_up(study)
+    roster = sync_assignments(study)
     route = "judging:queue" if member.may(Role.VALIDATOR, Role.LEAD) else "judging:agreement"
     if not roster.questions:
         if study.questions.exists():

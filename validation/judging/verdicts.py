@@ -9,11 +9,10 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member
+from civi.reviewing import claim_seat
 from civi.text import clean, counted
 from curation.models import Cell
-from validation.judging.assigning import catch_up, lock_judging
-from validation.judging.dealing import SEATS
-from validation.judging.prepared import Prepared
+from validation.judging.assigning import lock_judging, sync_assignments
 from validation.judging.queue import queued
 from validation.models import CRITERIA, Assignment, Question, Roster, Share, Verdict
 from validation.outcomes import JUDGED
@@ -87,7 +86,7 @@ def skip_question(*, validator: Member, question_id: int) -> Assignment:
 def hand_in(*, validator: Member, cell: Cell) -> int:
     """Makes the validator's verdicts in the cell final, and returns how many were not yet."""
     lock_judging(validator.study_id)
-    catch_up(validator.study)
+    sync_assignments(validator.study)
     share = validator.shares.filter(cell=cell).first()
     if share is None:
         raise Refused("You have no questions in this cell.")
@@ -106,17 +105,13 @@ def hand_in(*, validator: Member, cell: Cell) -> int:
     return number
 
 
-_assignment = Prepared(queued)
-_verdicts_on = Prepared(lambda question: Verdict.objects.filter(question=question))
-
-
 def _seat(validator: Member, question_id: int) -> tuple[Assignment, Verdict | None, list[Verdict]]:
     """The assignment, the validator's verdict and anyone else's, none of which can change before the commit."""
     lock_judging(validator.study_id)
-    assignment = _assignment.first(validator.pk, question_id)
+    assignment = queued(validator.pk, question_id).first()
     if assignment is None:
         raise Refused(NOT_QUEUED)
-    verdicts = {verdict.validator_id: verdict for verdict in _verdicts_on.objects(question_id)}
+    verdicts = {verdict.validator_id: verdict for verdict in Verdict.objects.filter(question=question_id)}
     return assignment, verdicts.pop(validator.pk, None), list(verdicts.values())
 
 
@@ -128,13 +123,10 @@ def _check_changeable(assignment: Assignment, own: Verdict | None, version: int)
 
 
 def _free_seat(others: list[Verdict]) -> int:
-    if len(others) < SEATS:
-        return 3 - others[0].seat if others else 1
-    for other in others:
-        if not other.handed_in_at and not queued(other.validator_id, other.question_id).exists():
-            other.delete()  # Its validator left without handing it in.
-            return other.seat
-    raise Refused("This question already has its two verdicts.")
+    seat = claim_seat(others, has_left=lambda other: not queued(other.validator_id, other.question_id).exists())
+    if seat is None:
+        raise Refused("This question already has its two verdicts.")
+    return seat
 
 
 def _count_change(assignment: Assignment, *, judged: int) -> Assignment:

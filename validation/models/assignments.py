@@ -9,18 +9,18 @@ from validation.models.questions import Question
 
 
 class Roster(models.Model):
-    """What a study held when its questions were last dealt out."""
+    """A study's validators and totals, as of the last time that its questions were assigned."""
 
     study = models.OneToOneField(Study, models.PROTECT, primary_key=True, related_name="+")
     validators = models.JSONField(default=list)
-    census = models.JSONField(default=list, help_text="Counts that change whenever dealing again would matter.")
+    row_counts = models.JSONField(default=list, help_text="Of questions and imported verdicts, to detect changes.")
     questions = models.PositiveIntegerField(default=0, help_text="Those that need verdicts.")
     decided = models.PositiveIntegerField(default=0, help_text="Those of them with both verdicts handed in.")
     vacancies = models.PositiveIntegerField(default=0, help_text="Verdicts that there is nobody to give.")
 
 
 class Share(models.Model):
-    """One validator's part of one cell: what is handed in. Its counts keep progress as quick in any size of study."""
+    """One validator's questions in one cell, which are handed in together. The counts are denormalised for speed."""
 
     validator = models.ForeignKey(Member, models.PROTECT, related_name="shares", db_index=False)
     cell = models.ForeignKey(Cell, models.CASCADE, related_name="+")
@@ -52,7 +52,7 @@ class Assignment(models.Model):
     question = models.ForeignKey(Question, models.PROTECT, related_name="assignments", db_index=False)
     page = models.ForeignKey(Page, models.PROTECT, related_name="+", db_index=False, help_text="Orders the queue.")
     skipped = models.BooleanField(default=False)
-    version = models.PositiveIntegerField(default=0, help_text="Counts changes of verdict, so that a late one is told.")
+    version = models.PositiveIntegerField(default=0, help_text="An optimistic lock on the validator's verdict.")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="question_once_per_share", fields=["question", "share"])]

@@ -1,6 +1,6 @@
 """What validators do, through the product's own actions and routes."""
 
-from validation.judging.assigning import catch_up
+from validation.judging.assigning import sync_assignments
 from validation.judging.verdicts import give_verdict, hand_in
 from validation.models import Assignment, Question
 
@@ -8,12 +8,12 @@ SCRIPT = {"Accept": "application/json"}
 
 
 def queue_of(validator):
-    catch_up(validator.study)
+    sync_assignments(validator.study)
     return list(Question.objects.filter(assignments__share__validator=validator).order_by("page", "pk"))
 
 
 def judge(validator, question, *flags, note="", seconds=0):
-    catch_up(validator.study)
+    sync_assignments(validator.study)
     version = Assignment.objects.get(question=question, share__validator=validator).version
     give_verdict(validator=validator, question_id=question.pk, version=version, flags=flags, note=note, seconds=seconds)
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from civi.errors import Refused
 from civi.members import add_member, set_roles
+from civi.reviewing import Seats, fill_seats
 from tests.factories import OPTIONS, QUOTE, client_for, make_member, make_page, make_question, make_verdict
 from tests.validation.judging.steps import finish, judge, queue_of, url_of
-from validation.judging.assigning import catch_up
-from validation.judging.dealing import Seats, fill_seats
+from validation.judging.assigning import sync_assignments
 from validation.judging.queue import progress_of
 from validation.judging.verdicts import hand_in
 from validation.models import Verdict
@@ -50,7 +50,7 @@ def test_only_current_questions_that_need_verdicts_are_queued(study, ann, lead):
 
 def test_one_validator_can_start_and_the_second_gets_everything_on_joining(study, ann, lead, questions):
     finish(ann)
-    assert catch_up(study).vacancies == 4
+    assert sync_assignments(study).vacancies == 4
     assert "Invite a second validator" in client_for(lead).get(study.url("home")).text
     second = make_member(study, "validator")
     assert queue_of(second) == questions
@@ -168,7 +168,7 @@ def test_verdicts_given_elsewhere_take_their_seats(study, ann, bob, questions):
 
 
 def test_catching_up_with_nothing_new_writes_nothing(study, ann, questions, django_assert_max_num_queries):
-    catch_up(study)
+    sync_assignments(study)
     with django_assert_max_num_queries(5) as queries:
-        catch_up(study)
+        sync_assignments(study)
     assert all(query["sql"].startswith("SELECT") for query in queries)

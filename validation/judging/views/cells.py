@@ -12,7 +12,7 @@ from civi.models import Member, Role
 from civi.parameters import page_of
 from civi.text import counted
 from validation.judging import queue
-from validation.judging.assigning import catch_up
+from validation.judging.assigning import sync_assignments
 from validation.judging.blinding import open_verdicts
 from validation.judging.verdicts import hand_in
 from validation.models.verdicts import PASSED
@@ -22,7 +22,7 @@ PER_PAGE = 50
 
 @study_view(Role.VALIDATOR, Role.LEAD)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
-    roster = catch_up(member.study)
+    roster = sync_assignments(member.study)
     shares = queue.shares_of(member) if member.is_validator else []
     team = member.study.members.filter(Q(pk__in=roster.validators) | Q(shares__assigned__gt=0)).distinct()
     context = {
@@ -37,7 +37,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.VALIDATOR)
 def resume(request: HttpRequest, member: Member) -> HttpResponse:
     """To the next question in the cell asked for, or else where the validator left off."""
-    catch_up(member.study)
+    sync_assignments(member.study)
     shares = queue.shares_of(member)
     asked = next((share for share in shares if str(share.cell_id) == request.GET.get("cell")), None)
     share = asked or queue.share_to_resume(member, shares) or next((share for share in shares if share.is_ready), None)
@@ -50,7 +50,7 @@ def resume(request: HttpRequest, member: Member) -> HttpResponse:
 
 @study_view(Role.VALIDATOR)
 def cell(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
-    catch_up(member.study)
+    sync_assignments(member.study)
     share = get_object_or_404(member.shares.select_related("cell__country"), cell=cell_id)
     if request.method == "POST":
         if number := hand_in(validator=member, cell=share.cell):

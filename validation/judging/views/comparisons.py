@@ -14,7 +14,7 @@ from curation.grid import cells_in_order
 from validation.downloads import csv_download
 from validation.judging import agreement
 from validation.judging.agreement import SIDES, Figures, Pairs
-from validation.judging.assigning import catch_up
+from validation.judging.assigning import sync_assignments
 from validation.judging.blinding import open_verdicts
 from validation.judging.criteria import DEFINITIONS
 from validation.models import CRITERIA
@@ -45,7 +45,7 @@ def _breakdowns(study: Study, pairs: list[Pairs]) -> dict[str, list[Figures]]:
 @study_view(*READERS)
 def agreement_page(request: HttpRequest, member: Member) -> HttpResponse:
     pairs = agreement.first_pass(member.study)
-    roster = catch_up(member.study)
+    roster = sync_assignments(member.study)
     people = agreement.habits(member.study, pairs)
     context = {
         "overall": Figures("All", agreement.table_of(pairs), {}),

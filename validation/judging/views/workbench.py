@@ -10,7 +10,7 @@ from civi.access import from_script, study_view
 from civi.errors import Refused
 from civi.models import Member, Role
 from validation.judging import queue
-from validation.judging.assigning import catch_up
+from validation.judging.assigning import sync_assignments
 from validation.judging.screen import describe
 from validation.judging.verdicts import NOT_QUEUED, Outdated, give_verdict, skip_question, take_back_verdict
 from validation.models import Assignment, Question, Share
@@ -33,7 +33,7 @@ def workbench(request: HttpRequest, member: Member, question_id: int) -> HttpRes
     if request.method == "POST":
         return _decide(request, member, question_id)
     if not from_script(request):
-        catch_up(member.study)
+        sync_assignments(member.study)
     assignment = queue.queued(member.pk, question_id).first()
     if assignment is None:
         get_object_or_404(Question.objects.only("pk"), study=member.study, pk=question_id)

@@ -1,4 +1,4 @@
-"""Queries that run at every keypress. Django takes ten times longer to write their SQL than the database to run it."""
+"""A cache of a queryset's SQL. CIVI itself uses the plain ORM."""
 
 from collections.abc import Callable
 from functools import cached_property
