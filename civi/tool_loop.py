@@ -10,8 +10,11 @@ from typing import Any, Literal
 from civi.clients.llm import Chat, Completion
 from civi.clients.spending import Account, CallbackAccount, paid_call
 from civi.clients.wire import as_dict, as_list, as_text, read_object
+from civi.errors import Cause, ItemFault, TransientFault
 
 Message = dict[str, Any]
+
+_GO_ON = {"role": "user", "content": "Please continue."}
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,11 @@ class ToolLoop:
             if call := self._next_call():
                 if self._answer(call).final:
                     return "final-tool"
-            else:
+                continue
+            try:
                 self._ask_model()
+            except TransientFault as fault:
+                self._prompt_again(fault)
         return "finished"
 
     def finished(self) -> bool:
@@ -99,12 +105,20 @@ class ToolLoop:
 
     def _ask_model(self) -> None:
         with paid_call(self.account, self.faults) as charge:
-            completion = self.chat.complete(self.request())
+            completion = self.chat.complete(self.request()).unfiltered()
             charge.cost = completion.cost
             turn = sum(message["role"] == "assistant" for message in self.messages)
             message, malformed = replayable(completion.message, turn=turn, accepts=self.accepts)
             self.messages.append(message)
             self.after_model_call(completion, malformed)
+
+    def _prompt_again(self, fault: TransientFault) -> None:
+        """A model that is silent after tool results takes its turn to be over, and stays so until a user speaks."""
+        if fault.cause == Cause.EMPTY_REPLY and self.messages[-1] == _GO_ON:
+            raise ItemFault("The model’s reply was empty, even when asked to continue.", cause=fault.cause) from None
+        if fault.cause != Cause.EMPTY_REPLY or self.messages[-1]["role"] != "tool":
+            raise fault
+        self.messages.append(dict(_GO_ON))
 
     def _next_call(self) -> ToolCall | None:
         answered = next(back for back, message in enumerate(reversed(self.messages)) if message["role"] != "tool")

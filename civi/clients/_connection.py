@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+import urllib.request
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -14,10 +15,13 @@ from typing import Any, TypeVar
 import httpcore2
 import httpx2
 
+from civi.addresses import is_local
+
 T = TypeVar("T")
 
 CONNECT_SECONDS = 15.0
 _BROKEN = (httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.ProxyError, OSError, UnicodeError, ImportError)
+_GZIP_FIRST_BYTE = 0x1F
 _tls = cache(httpx2.create_ssl_context)
 
 
@@ -33,13 +37,13 @@ class Connection(httpcore2.NetworkBackend):
     """One request at a time to one server. It raises httpx2's exceptions.
 
     A socket's time-out limits only silence, so each operation is given the time that its request has left.
-    `check` is given the addresses of the server, or of the proxy, before one of those very addresses is used.
+    `check` is given the server's addresses, and one of those very addresses is used. A proxy makes its own look-up:
+    `check` is then given what the name means here, which may be nothing.
     """
 
-    def __init__(
-        self, *, max_bytes: int, proxy: str | None = None, check: Callable[[list[str]], None] | None = None
-    ) -> None:
-        self._max_bytes, self._proxy, self._check = max_bytes, proxy, check
+    def __init__(self, url: httpx2.URL, *, max_bytes: int, check: Callable[[list[str]], None] | None = None) -> None:
+        self._host, self._proxy = url.raw_host.decode("ascii"), _proxy_for(url)
+        self._max_bytes, self._check = max_bytes, check
         self._pool: httpcore2.ConnectionPool | None = None
         self._aborted: Future[None] = Future()
         self._socket: socket.socket | None = None
@@ -91,7 +95,16 @@ class Connection(httpcore2.NetworkBackend):
         return httpcore2.ConnectionPool(_tls(), proxy=proxy, keepalive_expiry=5, network_backend=self)
 
     def _connect(self, host: str, port: int) -> httpcore2.NetworkStream:
-        *others, last = addresses = addresses_of(host, port)
+        try:
+            *others, last = addresses = _look_up(host, port)
+        except socket.gaierror:
+            if self._proxy:
+                raise httpcore2.ProxyError(f"No proxy named {host} could be found.") from None
+            raise
+        if self._check and self._proxy:
+            addresses = []
+            with suppress(socket.gaierror):
+                addresses = _look_up(self._host, port)
         if self._check:
             self._check(addresses)
         for address in others:
@@ -162,17 +175,28 @@ class _TimedStream(httpcore2.NetworkStream):
         self.stream.close()
 
 
-def addresses_of(host: str, port: int | None = None) -> list[str]:
+def _proxy_for(url: httpx2.URL) -> str | None:
+    if is_local(str(url)) or urllib.request.proxy_bypass(url.host):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _look_up(host: str, port: int) -> list[str]:
     return [str(address[0]) for *_, address in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
 
 
 def _inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """In pieces, since a few kilobytes can inflate to gigabytes."""
+    """In pieces, since a few kilobytes can inflate to gigabytes. A gzip body may have several members."""
     inflater = None
     for data in chunks:
-        while data and not (inflater and inflater.eof):
-            inflater = inflater or zlib.decompressobj(zlib.MAX_WBITS | 32)
+        while data:
+            if inflater and inflater.eof and data[0] != _GZIP_FIRST_BYTE:
+                break  # Padding, which browsers ignore too.
+            if not inflater or inflater.eof:
+                inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
             yield inflater.decompress(data, 2**20)
-            data = inflater.unconsumed_tail
+            data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
     if inflater and not inflater.eof:
         raise zlib.error("The compressed reply was cut short.")

@@ -6,8 +6,9 @@ import httpx2
 from exa_py import Exa
 
 from civi.clients import wire
+from civi.clients._connection import TooLarge
 from civi.clients.transport import DeadlineClient
-from civi.errors import HaltingFault, ItemFault, ServiceFault, TransientFault
+from civi.errors import Cause, HaltingFault, ItemFault, ServiceFault, TransientFault
 
 
 class PooledExa(Exa):
@@ -31,6 +32,9 @@ class PooledExa(Exa):
             response = self.http.send(request)
         except httpx2.TimeoutException:
             raise TransientFault(f"Exa did not answer in time (the limit is {self.timeout:g} seconds).") from None
+        except TooLarge as error:
+            message = f"Exa’s reply is {error}. Ask for fewer results, or fewer characters of each."
+            raise ItemFault(message, cause=Cause.REPLY_TOO_LARGE) from None
         except httpx2.HTTPError as error:
             cause = wire.quoted(str(error), key=self._key)
             raise TransientFault(f"The connection to Exa failed. Check the network.{cause}") from None
@@ -38,6 +42,8 @@ class PooledExa(Exa):
         if response.is_success and reply is not None and not reply.get("error"):
             return reply
         said = wire.quoted(str(reply.get("error") or "") if reply else response.text, key=self._key)
+        if reply and reply.get("tag") in ("PROHIBITED_CONTENT", "CONTENT_FILTER_ERROR"):
+            raise ItemFault(f"Exa’s content policy refuses this query.{said}", cause=Cause.CONTENT_FILTER)
         raise _fault_for(response.status_code, said, wire.retry_after(response.headers))
 
 

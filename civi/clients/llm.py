@@ -1,16 +1,22 @@
 """Chat completions from OpenRouter or any OpenAI-compatible server. A call gives an answer or raises a fault."""
 
 import json
+import logging
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from civi.clients import wire
-from civi.clients.llm_faults import fault_for
+from civi.clients.llm_faults import SettingRejected, fault_for
 from civi.clients.wire import as_amount, as_dict, as_list, as_text
-from civi.errors import HaltingFault, Refused, ServiceFault, TransientFault
+from civi.errors import Cause, HaltingFault, ItemFault, Refused, ServiceFault, TransientFault
+
+_log = logging.getLogger(__name__)
 
 DEADLINE = 300.0
+_MAX_REPLY_BYTES = 8_000_000
+# What stands in for a parameter that a server rejects, as reasoning models do the first two. None leaves it out.
+_SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None, "reasoning_effort": None}
 _OPENROUTER_HEADERS = {"X-OpenRouter-Metadata": "enabled", "X-OpenRouter-Cache": "false", "X-Title": "CIVI"}
 
 
@@ -36,6 +42,20 @@ class Completion:
     served_by: str = ""
     seconds: float = 0.0
     cited: list[str] = field(default_factory=list)
+    reported_model: str = ""
+    """The model that the reply names, which may be a dated version or a fallback."""
+    adapted: dict[str, str | None] = field(default_factory=dict)
+    """Each parameter that the model does not take, with the name sent in its place, or None if it was left out."""
+    prompt_truncated: bool = False
+    """The server counted far fewer prompt tokens than were sent."""
+
+    def unfiltered(self) -> "Completion":
+        """Itself, unless the provider's filter stopped it: that says nothing about the model, and is a fault."""
+        if self.finish_reason != "content_filter":
+            return self
+        fault = ItemFault("The provider’s content filter stopped the reply.", cause=Cause.CONTENT_FILTER)
+        fault.cost = self.cost
+        raise fault
 
 
 @dataclass(frozen=True)
@@ -61,7 +81,7 @@ def check_model(model: str) -> None:
 
 
 class ChatClient:
-    """One for each provider, shared by all threads. It never retries: that is the job queue's business.
+    """One for each provider, shared by all threads. A failed call is the job queue's to retry.
 
     Raises HaltingFault at once if the provider's address or key is malformed.
     """
@@ -73,6 +93,8 @@ class ChatClient:
 
         self.provider = provider
         self._deadline = deadline
+        self._adapted: dict[str, dict[str, str | None]] = {}
+        self._warned: set[str] = set()
         self._key = provider.api_key.strip()
         base_url = provider.base_url.strip()
         wire.check_access(provider.name, base_url=base_url, key=self._key)
@@ -85,13 +107,14 @@ class ChatClient:
             max_retries=0,
             timeout=deadline,
             default_headers=headers | (_OPENROUTER_HEADERS if provider.openrouter else {}),
-            http_client=DeadlineClient(base_url, deadline=deadline),
+            http_client=DeadlineClient(base_url, deadline=deadline, max_bytes=_MAX_REPLY_BYTES),
         )
 
     def complete(self, request: dict[str, Any]) -> Completion:
         """`request` holds `model`, `messages` and any other chat parameters; those set to None are left out.
 
-        `pin` names the only OpenRouter provider that may serve the call.
+        `pin` names the only OpenRouter provider that may serve the call. If the model rejects a parameter that has
+        a substitute, the request is sent again with that, and so are later ones.
         """
         model = request["model"]
         try:
@@ -104,12 +127,35 @@ class ChatClient:
             if request.get("pin"):
                 body["provider"] = {"order": [request["pin"]], "allow_fallbacks": False}
         started = time.monotonic()
-        reply = self._exchange("/chat/completions", json.dumps(body).encode(), model)
+        reply, adapted = self._send_adapted(body)
         try:
-            return self._completion(reply, model, time.monotonic() - started)
+            completion = self._completion(reply, model, time.monotonic() - started)
         except ServiceFault as fault:
             fault.cost = _cost(reply)
             raise
+        truncated = _is_truncated(body.get("messages", []), completion.prompt_tokens)
+        if truncated and model not in self._warned:
+            self._warned.add(model)
+            _log.warning(
+                "%s counted only %d tokens of a longer prompt, so %s may see truncated text. Raise the server’s "
+                "context length (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+                *(self.provider.name, completion.prompt_tokens, model),
+            )
+        return replace(completion, adapted=adapted, prompt_truncated=truncated)
+
+    def _send_adapted(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str | None]]:
+        known = self._adapted.setdefault(body["model"], {})
+        while True:
+            adapted = {name: known[name] for name in _SUBSTITUTES if name in known and name in body}
+            sent = {new: value for name, value in body.items() if (new := adapted.get(name, name))}
+            try:
+                content = json.dumps(sent).encode()
+                return self._exchange("/chat/completions", content, body["model"], body.get("max_tokens", 0)), adapted
+            except SettingRejected as fault:
+                rejected = next((name for name in fault.named if name in _SUBSTITUTES and name in sent), None)
+                if rejected is None:
+                    raise
+                known[rejected] = _SUBSTITUTES[rejected]
 
     def models(self) -> list[ModelInfo]:
         listed = self._exchange("/models", None, "its list of models").get("data")
@@ -120,10 +166,12 @@ class ChatClient:
     def close(self) -> None:
         self._sdk.close()
 
-    def _exchange(self, path: str, content: bytes | None, model: str) -> dict[str, Any]:
+    def _exchange(self, path: str, content: bytes | None, model: str, max_tokens: int = 0) -> dict[str, Any]:
         """The SDK's untyped calls: its typed ones cost more CPU, and do not check a reply anyway."""
         import httpx2
         import openai
+
+        from civi.clients._connection import TooLarge
 
         name, url = self.provider.name, self._base_url + path
         try:
@@ -136,7 +184,10 @@ class ChatClient:
         except openai.APITimeoutError:
             raise TransientFault(f"{name} did not answer in time (the limit is {self._deadline:g} seconds).") from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            cause = wire.quoted(str(error.__cause__ or error), key=self._key)
+            if isinstance(reason := error.__cause__ or error, TooLarge):
+                message = f"The reply from {name} is {reason}, and was cut off."
+                raise ItemFault(message, cause=Cause.REPLY_TOO_LARGE) from None
+            cause = wire.quoted(str(reason), key=self._key)
             raise TransientFault(
                 f"The connection to {name} failed. Check its base URL and the network.{cause}"
             ) from None
@@ -151,6 +202,7 @@ class ChatClient:
                 key=self._key,
                 key_setting=self.provider.key_setting,
                 retry_after=wire.retry_after(response.headers),
+                max_tokens=max_tokens,
             )
             fault.cost = _cost(reply or {})
             raise fault
@@ -167,10 +219,17 @@ class ChatClient:
             raise fault_for(error, status=200, provider=name, model=model, key=self._key, key_setting=key_setting)
         message = as_dict(choice.get("message")) | {"role": "assistant"}
         text = _text(message)
-        # Running out of tokens while thinking, or being filtered, is the model's own outcome. Other silence is not.
+        # Gateways report a model's own refusal under the same word as their filters.
+        if finish_reason == "content_filter" and (
+            as_text(message.get("refusal")) or choice.get("native_finish_reason") == "refusal"
+        ):
+            finish_reason = "refusal"
         silent = not text.strip() and not as_list(message.get("tool_calls"))
-        if silent and finish_reason not in ("length", "content_filter"):
-            raise TransientFault(f"{self.provider.name} sent an empty reply from {model}. Try again later.")
+        if silent and finish_reason not in ("length", "content_filter", "refusal"):
+            raise TransientFault(
+                f"{self.provider.name} sent an empty reply from {model}. Try again later.",
+                cause=Cause.EMPTY_REPLY if choice else None,
+            )
         usage = as_dict(reply.get("usage"))
         return Completion(
             message=message,
@@ -182,6 +241,7 @@ class ChatClient:
             served_by=_served_by(reply) or ("" if self.provider.openrouter else self.provider.name),
             seconds=seconds,
             cited=_cited(message),
+            reported_model=as_text(reply.get("model"))[:200],
         )
 
 
@@ -199,7 +259,20 @@ def _tokens(value: Any) -> int | None:
 
 
 def _cost(reply: dict[str, Any]) -> float | None:
-    return as_amount(as_dict(reply.get("usage")).get("cost"))
+    """With the user's own provider key, `cost` is only OpenRouter's fee, and the provider bills the rest."""
+    usage = as_dict(reply.get("usage"))
+    cost = as_amount(usage.get("cost"))
+    if usage.get("is_byok") is not True:
+        return cost
+    upstream = as_amount(as_dict(usage.get("cost_details")).get("upstream_inference_cost"))
+    return None if upstream is None else upstream + (cost or 0)
+
+
+def _is_truncated(messages: list[dict[str, Any]], prompt_tokens: int | None) -> bool:
+    """Tokenizers give about a token or more for each word, and for each six bytes of a script without spaces."""
+    words = " ".join(map(_text, messages)).split()
+    least = max(len(words), len("".join(words).encode(errors="replace")) / 6)
+    return least > 500 and 0 < (prompt_tokens or 0) < 0.75 * least
 
 
 def _served_by(reply: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ import ipaddress
 from civi.clients.fetch_faults import FetchFailed
 
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
+_PRIVATE_SUFFIXES = {"arpa", "corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localhost", "svc"}
 
 
 def is_public(address: str) -> bool:
@@ -18,6 +19,12 @@ def is_public(address: str) -> bool:
 
 
 def check_public(host: str, addresses: list[str]) -> None:
-    if not all(map(is_public, addresses)):
+    """A name without addresses is one that only a proxy can look up. It is judged by its form."""
+    if not (all(map(is_public, addresses)) if addresses else _is_public_name(host)):
         message = f"{host} is on a private network. To fetch from it, list it in CIVI_FETCH_ALLOW_HOSTS."
         raise FetchFailed("private-address", message)
+
+
+def _is_public_name(host: str) -> bool:
+    name, _, suffix = host.lower().rstrip(".").rpartition(".")
+    return bool(name) and suffix[:1].isalpha() and ":" not in host and suffix not in _PRIVATE_SUFFIXES

@@ -1,13 +1,11 @@
 """The HTTP client under both SDKs. It imports the HTTP library, so import it only when a client is made."""
 
-import urllib.request
 from collections import deque
 from contextlib import suppress
 from typing import Any
 
 import httpx2
 
-from civi.addresses import is_local
 from civi.clients._connection import Connection
 
 
@@ -21,7 +19,7 @@ class DeadlineClient(httpx2.Client):
     def __init__(self, base_url: str, *, deadline: float, max_bytes: int = 20_000_000) -> None:
         super().__init__(transport=httpx2.BaseTransport(), trust_env=False)
         self._deadline, self._max_bytes = deadline, max_bytes
-        self._proxy = _proxy_for(httpx2.URL(base_url))
+        self._url = httpx2.URL(base_url)
         self._idle: deque[Connection] = deque()
 
     def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
@@ -34,7 +32,7 @@ class DeadlineClient(httpx2.Client):
         try:
             connection = self._idle.pop()
         except IndexError:
-            connection = Connection(max_bytes=self._max_bytes, proxy=self._proxy)
+            connection = Connection(self._url, max_bytes=self._max_bytes)
         try:
             return connection.send(request, self._deadline)
         finally:
@@ -44,11 +42,3 @@ class DeadlineClient(httpx2.Client):
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
-
-
-def _proxy_for(url: httpx2.URL) -> str | None:
-    if is_local(str(url)) or urllib.request.proxy_bypass(url.host):
-        return None
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

@@ -136,7 +136,7 @@ class Fetcher:
 
         host = request.url.raw_host.decode("ascii")
         exempt = host_of(str(request.url)) in self._allowed
-        connection = Connection(max_bytes=max_bytes, check=None if exempt else partial(check_public, host))
+        connection = Connection(request.url, max_bytes=max_bytes, check=None if exempt else partial(check_public, host))
         with self._lock:
             if self._closed.is_set():
                 raise _stopped()

@@ -9,10 +9,10 @@ from typing import Any
 
 from civi.addresses import page_key
 from civi.clients.llm import Chat, Completion
-from civi.clients.search import Hit, Search
+from civi.clients.search import Hit, Results, Search
 from civi.clients.spending import CallbackAccount, paid_call
 from civi.clients.wire import as_text
-from civi.errors import ItemFault
+from civi.errors import Cause, ItemFault
 from civi.tool_loop import ToolCall, ToolLoop, ToolResult
 from evaluation.agent import prompts
 from evaluation.agent.prompts import PROMPT_VERSION, Prompted
@@ -20,7 +20,18 @@ from evaluation.agent.record import Episode, total
 from evaluation.agent.settings import Settings
 
 CONDITIONS = ("agentic", "closed-book", "rag", "injection")
-_RECORDED = ("prompt_tokens", "completion_tokens", "cost", "seconds", "served_by", "finish_reason", "cited")
+_RECORDED = (
+    "prompt_tokens",
+    "completion_tokens",
+    "cost",
+    "seconds",
+    "served_by",
+    "finish_reason",
+    "cited",
+    "reported_model",
+    "adapted",
+    "prompt_truncated",
+)
 
 
 def run_episode(
@@ -127,13 +138,15 @@ class _SearchLoop(ToolLoop):
         calls, searches = self.progress["calls"], self.progress["searches"]
         # The search is already there if the work was stopped just as it was paid for.
         if not searches or (searches[-1]["round"], searches[-1]["tool_call_id"]) != (len(calls), call.id):
-            if calls[-1]["tool_choice"] != "auto" or not self._urls_left():
+            if calls[-1]["tool_choice"] != "auto" or not self._may_search():
                 return prompts.NOT_SENT
             if call.name != prompts.TOOL_NAME:
                 return prompts.UNKNOWN_TOOL
             if not _query(call):
                 return prompts.BAD_ARGUMENTS
             self._search(_query(call), call.id, count=self.settings.results_per_query, room=self._urls_left())
+        if searches[-1].get("refused"):
+            return prompts.QUERY_REFUSED
         return prompts.show_pages(_shown(searches[-1])) or prompts.NO_RESULTS
 
     def _tool_choice(self) -> str | None:
@@ -142,7 +155,12 @@ class _SearchLoop(ToolLoop):
         if not self.agentic or (calls and calls[-1]["tool_choice"] == "none"):
             return None
         # Each call so far was a round: one without tool calls would have ended the episode.
-        return "auto" if len(calls) < self.settings.max_rounds and self._urls_left() else "none"
+        return "auto" if len(calls) < self.settings.max_rounds and self._may_search() else "none"
+
+    def _may_search(self) -> bool:
+        """Searches that find no new page use none of the URL budget, so they are counted too."""
+        most = max(self.settings.max_urls, self.settings.max_rounds)
+        return self._urls_left() > 0 and len(self.progress["searches"]) < most
 
     def _urls_left(self) -> int:
         return max(self.settings.max_urls - len(self.progress["retrieved"]), 0)
@@ -152,9 +170,15 @@ class _SearchLoop(ToolLoop):
         assert self.search is not None
         with paid_call(self.account, self.faults) as charge:
             started = time.monotonic()
-            results = self.search.search(query, count=count, characters=self.settings.excerpt_characters)
+            found: dict[str, Any] = {"round": len(self.progress["calls"]), "tool_call_id": call_id, "query": query}
+            try:
+                results = self.search.search(query, count=count, characters=self.settings.excerpt_characters)
+            except ItemFault as fault:
+                # A model can try other words. RAG has only the one query.
+                if fault.cause != Cause.CONTENT_FILTER or not self.agentic:
+                    raise
+                results, found["refused"] = Results([], fault.cost or 0.0), True
             charge.cost = results.cost
-            found = {"round": len(self.progress["calls"]), "tool_call_id": call_id, "query": query}
             found |= self._admit(results.hits[:count], room)
             self.progress["searches"].append(found | {"cost": results.cost, "seconds": time.monotonic() - started})
 

@@ -41,8 +41,9 @@ def extract_selection(*, reply: str, options: Sequence[str], model: str, chat: C
     prompt = _PROMPT.format(options=lettered(options), reply=reply.replace("</reply>", "</ reply>"))
     messages = [{"role": "user", "content": prompt}]
     completion = chat.complete({"model": model, "messages": messages, "temperature": 0, "max_tokens": _MAX_TOKENS})
+    completion = completion.unfiltered()
     letters = _letters(completion.text, allowed=ascii_uppercase[: len(options)])
-    if letters is None or completion.finish_reason in ("length", "content_filter"):
+    if letters is None or completion.finish_reason == "length":
         fault = TransientFault(f"The extractor {model} did not give option letters. If this goes on, choose another.")
         fault.cost = completion.cost
         raise fault

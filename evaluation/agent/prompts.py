@@ -32,6 +32,7 @@ SEARCH_TOOL = {
 NO_RESULTS = "The search found no pages."
 BUDGET_SPENT = "No more searches are available. Give your answer now."
 NOT_SENT = "This search was not run."
+QUERY_REFUSED = "Error: the search engine refused this query."
 BAD_ARGUMENTS = 'Error: the arguments must be a JSON object with a non-empty string "query".'
 UNKNOWN_TOOL = f"Error: there is no such tool. The only tool is {TOOL_NAME}."
 

@@ -35,11 +35,13 @@ class Episode:
         searched     the model chose to search and a search was sent; never true outside the agentic condition
         searches     [{round, tool_call_id, query, results: [{url, title, excerpt}], withheld: [url], cost, seconds}]
                      `results` were shown; `withheld` came back but lay beyond the URL budget. RAG is round 0.
+                     `refused` is there, and true, if the engine's content policy refused the query.
         retrieved    the URL of each distinct page shown, in order
         annotations  URLs that the provider attached to the final reply as citations
         calls        [{prompt_tokens, completion_tokens, cost, seconds, served_by, finish_reason, tool_choice, cited,
                      malformed}], one for each assistant message. `tool_choice` is "auto", "none", or None where no
                      tool was offered; `malformed` holds tool calls as they came, where `messages` has them repaired.
+                     `reported_model`, `adapted` and `prompt_truncated` are as in `Completion`; 0.1 did not record them.
         faults       [{message, cost}] for failed calls that were charged all the same
         prompt_tokens, completion_tokens   totals over `calls`
         cost         dollars over `calls`, `searches` and `faults`

@@ -1,6 +1,7 @@
 """Evaluation's tables."""
 
 from evaluation.models.answers import Answer, Diagnosis, Trace
+from evaluation.models.calls import RefusedQuery
 from evaluation.models.readings import Extraction, ReadingAudit, ReadingCheck
 from evaluation.models.runs import Run, SearchCorpus, SharedSearch, Subset
 
@@ -10,6 +11,7 @@ __all__ = [
     "Extraction",
     "ReadingAudit",
     "ReadingCheck",
+    "RefusedQuery",
     "Run",
     "SearchCorpus",
     "SharedSearch",

@@ -4,13 +4,14 @@ from django.db import models
 from django.utils import timezone
 
 from civi.frozen import Frozen
+from evaluation.models.calls import ModelCalls
 from evaluation.models.runs import Run
 from validation.models import Question
 
 SCORE_FIELDS = ("rule_letters", "extractor_letters", "corrected_letters", "letters", "correct")
 
 
-class Answer(models.Model):
+class Answer(ModelCalls):
     """A row exists only for a finished reply, so an outage leaves its question unscored, never wrong."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="answers", db_index=False)

@@ -6,10 +6,11 @@ from django.utils import timezone
 from civi.frozen import Frozen
 from civi.models import Member
 from evaluation.models.answers import Answer
+from evaluation.models.calls import ModelCalls
 from validation.models import Release
 
 
-class Extraction(models.Model):
+class Extraction(ModelCalls):
     """Kept for every extractor that has read the reply, so that going back to one costs nothing."""
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="extractions", db_index=False)

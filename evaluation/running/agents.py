@@ -1,6 +1,6 @@
 """The client for a model's name: a provider's model, or a built-in agent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,12 +24,14 @@ class Agent:
         return self.name in BUILTIN_AGENTS or catalogue.takes(self.name, "temperature")
 
     def complete(self, request: dict[str, Any]) -> Completion:
+        left_out = {} if self.takes_temperature or request.get("temperature") is None else {"temperature": None}
         try:
-            return self.chat.complete(request if self.takes_temperature else request | {"temperature": None})
+            completion = self.chat.complete(request | left_out)
         except HaltingFault as fault:
             if fault.cause in (Cause.MODEL_UNAVAILABLE, Cause.UNSUPPORTED_SETTING):
                 fault.subject = self.name
             raise
+        return replace(completion, adapted=completion.adapted | left_out) if left_out else completion
 
     def close(self) -> None:
         if isinstance(self.chat, ChatClient):

@@ -11,7 +11,7 @@ from evaluation.agent.prompts import Prompted
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Extraction, Run, Trace
 from evaluation.running.model_calls import Answered, Asker
-from evaluation.running.searching import SharedBetweenModels, search_for
+from evaluation.running.searching import SearchWithoutRefused, SharedBetweenModels, search_for
 from evaluation.running.steps import RunHandler
 from evaluation.scoring import deciding_letters, is_correct
 from validation.models import ReleasedQuestion
@@ -25,6 +25,7 @@ class AnswerQuestions(RunHandler[Answered]):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._searches: dict[tuple[int, str], Search] = {}
+        self._guarded: dict[tuple[int, str], SearchWithoutRefused] = {}
         self._shared: dict[tuple[int, int], SharedBetweenModels] = {}
         self._askers: dict[int, Asker] = {}
         self._questions: dict[int, dict[int, Prompted]] = {}
@@ -62,9 +63,12 @@ class AnswerQuestions(RunHandler[Answered]):
         self._gold |= {pk: gold for pk, *_, gold in rows}
 
     def _search(self, run: Run) -> Search:
-        if (run.release_id, run.search) not in self._searches:
-            self._searches[run.release_id, run.search] = search_for(run)
-        search = self._searches[run.release_id, run.search]
+        key = (run.release_id, run.search)
+        if key not in self._searches:
+            self._searches[key] = search_for(run)
+            if run.search == Run.Search.EXA:
+                self._guarded[key] = SearchWithoutRefused(self._searches[key])
+        search = self._guarded.get(key) or self._searches[key]
         if (run.condition, run.search) != (Run.Condition.RAG, Run.Search.EXA):
             return search
         return self._shared.setdefault((run.release_id, run.repeat), SharedBetweenModels(search, run))
@@ -95,6 +99,8 @@ class AnswerQuestions(RunHandler[Answered]):
     def keep_alive(self) -> None:
         for shared in self._shared.values():
             shared.renew_claims()
+        for guarded in self._guarded.values():
+            guarded.refresh()
 
     def close(self) -> None:
         super().close()

@@ -6,8 +6,10 @@ from typing import Any
 
 from django import forms
 
+from civi.formatting import money
 from civi.forms import CapForm
 from civi.jobs.control import MAX_CONCURRENCY, Limits
+from civi.models import Job
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
 from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
@@ -32,6 +34,14 @@ class JobForm(CapForm):
     def limits(self) -> Limits:
         given = self.cleaned_data
         return Limits(concurrency=given["concurrency"], max_cost=given["max_cost"], cap_from_now=True)
+
+    def keep_limits(self, job: Job, *, unfinished: bool) -> None:
+        """Offer an earlier job's limits. A form's cap counts from now, so unfinished work gets what is left of it."""
+        self.initial |= {"concurrency": job.concurrency, "max_cost": job.max_cost}  # type: ignore[operator]
+        if unfinished and job.budget is not None:
+            self.initial["max_cost"] = left = round(max(job.budget - job.spent, 0), 4)
+            what = "What is left" if left else "Raise it to go on: nothing is left"
+            self.fields["max_cost"].help_text = f"{what} of the run’s cap of {money(job.max_cost)}."
 
 
 def _retry_control() -> forms.BooleanField:

@@ -49,7 +49,9 @@ class Asker:
             spend=attempt.spend,
         )
         trace, extraction = episode.trace(), None
-        trace["setup"]["temperature_sent"] = self.settings.temperature if self.agent.takes_temperature else None
+        adapted = {name: sent for call in episode.calls for name, sent in call.get("adapted", {}).items()}
+        models = dict.fromkeys(call.get("reported_model") for call in episode.calls)
+        trace["setup"]["temperature_sent"] = None if "temperature" in adapted else self.settings.temperature
         if self.extractor:
             trace["extraction"] = extract(self.extractor, episode.reply, question.options, attempt)
             extraction = Extraction(**trace["extraction"])
@@ -64,6 +66,9 @@ class Asker:
             cost=trace["cost"],
             seconds=episode.seconds,
             served_by=episode.served_by,
+            reported_model=", ".join(filter(None, models)),
+            adapted=adapted,
+            prompt_truncated=any(call.get("prompt_truncated") for call in episode.calls),
             cited=cited_urls(episode.reply, episode.annotations),
             retrieved_pages=page_digests(episode.retrieved),
             rule_letters=read_selection(episode.reply, question.options, question.stem),
@@ -91,5 +96,8 @@ def extract(extractor: Agent, reply: str, options: tuple[str, ...], attempt: Att
             completion_tokens=completion.completion_tokens,
             cost=total([call["cost"], *(fault["cost"] for fault in faults), completion.cost]),
             served_by=completion.served_by,
+            reported_model=completion.reported_model,
+            adapted=completion.adapted,
+            prompt_truncated=completion.prompt_truncated,
         )
     return call

@@ -52,6 +52,12 @@ def count_earlier_spending(job: Job, runs: Sequence[Run]) -> None:
     job.save(update_fields=["spent_before"])
 
 
+def last_job_of(run: Run) -> Job | None:
+    """The latest job that was to answer the run's questions."""
+    jobs = run.release.study.jobs.filter(kind="answer").order_by("-pk")
+    return next((job for job in jobs if run.pk in job.options.get("runs", [])), None)
+
+
 def diagnosable_failures(run: Run) -> QuerySet[Answer]:
     """A model is not blamed for a page that is missing, or that no longer holds the answer."""
     failures = run.answers.filter(correct=False, diagnosis=None, question__snapshot__isnull=False)
@@ -135,6 +141,7 @@ def go_on_without(*, job: Job, model: str, by: Member | None) -> None:
         state=Job.State.CANCELLED,
         concurrency=job.concurrency,
         max_cost=job.max_cost,
+        spent_before=job.spent_before + job.spent,
         created_by=by,
         finished_at=timezone.now(),
     )

@@ -14,12 +14,13 @@ from django.utils import timezone
 from civi.clients.configured import exa_search
 from civi.clients.local_search import LocalSearch
 from civi.clients.search import Hit, Results, Search
-from civi.errors import HaltingFault, Refused, ServiceFault
+from civi.errors import Cause, HaltingFault, ItemFault, Refused, ServiceFault
 from civi.jobs.attempt import Stopped, on_database_thread, stop_if_asked
 from civi.jobs.leases import LEASE
 from civi.packing import pack, unpack
+from civi.text import normalise_space
 from curation.models import Snapshot
-from evaluation.models import Run, SearchCorpus, SharedSearch
+from evaluation.models import RefusedQuery, Run, SearchCorpus, SharedSearch
 from validation.models import Release
 
 POLL_EVERY = 0.2
@@ -50,6 +51,32 @@ def search_for(run: Run) -> Search:
         return exa_search()
     snapshots = Snapshot.objects.filter(pk__in=freeze_corpus(run.release).snapshot_ids)
     return LocalSearch([Hit(*row) for row in snapshots.values_list("page__url", "title", "text")])
+
+
+class SearchWithoutRefused:
+    """Never sends a query that the engine's content policy has refused: repeats can get the account suspended."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._refused: set[str] = set()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other workers have been refused."""
+        self._refused.update(RefusedQuery.objects.values_list("digest", flat=True))
+
+    def search(self, query: str, *, count: int, characters: int) -> Results:
+        digest = hashlib.sha256(normalise_space(query).casefold().encode()).hexdigest()
+        if digest in self._refused:
+            message = "Exa’s content policy has refused this query, so it is not sent again."
+            raise ItemFault(message, cause=Cause.CONTENT_FILTER)
+        try:
+            return self._search.search(query, count=count, characters=characters)
+        except ItemFault as fault:
+            if fault.cause == Cause.CONTENT_FILTER:
+                self._refused.add(digest)
+                on_database_thread(lambda: RefusedQuery.objects.get_or_create(digest=digest))
+            raise
 
 
 def rag_key(query: str, *, repeat: int, count: int, characters: int) -> str:

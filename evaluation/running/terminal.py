@@ -15,8 +15,9 @@ from civi.jobs.terminal import run_in_terminal
 from civi.models import Job
 from civi.text import counted
 from evaluation.models import Run
-from evaluation.running.queueing import CONCURRENCY, diagnosable_failures
+from evaluation.running.queueing import CONCURRENCY, diagnosable_failures, runs_of
 from evaluation.running.tallies import RunRow, run_rows
+from evaluation.running.truncation import truncation_warning
 
 
 def add_job_options(parser: CommandParser) -> None:
@@ -50,6 +51,8 @@ def run_job(job: Job) -> Progress:
         if job.max_cost is not None:
             unseen += " The spending cap cannot see those calls."
         print(f"{unseen} Other calls cost {money(job.spent)}." if job.spent else unseen, file=sys.stderr)
+    for warning in filter(None, map(truncation_warning, runs_of(job))):
+        print(warning, file=sys.stderr)
     return progress
 
 

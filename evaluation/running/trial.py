@@ -17,6 +17,7 @@ from evaluation.models import Run
 from evaluation.reading import read_selection
 from evaluation.running.agents import agent_for
 from evaluation.running.planning import Plan
+from evaluation.running.searching import SearchWithoutRefused
 
 DEADLINE = 60.0
 AT_ONCE = 16
@@ -47,7 +48,8 @@ def try_plan(plan: Plan) -> list[Outcome]:
     if plan.searches and plan.search == Run.Search.EXA:
         try:
             with closing(exa_search()) as exa:
-                found = exa.search(question.stem, count=1, characters=plan.settings.excerpt_characters)
+                characters = plan.settings.excerpt_characters
+                found = SearchWithoutRefused(exa).search(question.stem, count=1, characters=characters)
             hits = found.hits
             outcomes.append(Outcome("Exa", True, f"Found {counted(len(hits), 'page')}. Cost: {money(found.cost)}."))
         except ServiceFault as fault:

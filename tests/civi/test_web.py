@@ -1,5 +1,6 @@
 import gzip
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -65,6 +66,21 @@ def test_a_failure_says_why_and_whether_to_try_again(site, reply, reason, passin
     site["/page"] = reply
     fault = failure(fetcher(max_bytes=2000), site.url("/page"))
     assert (fault.reason, fault.passing) == (reason, passing)
+
+
+@pytest.mark.parametrize("padding", [b"", b"\n\0"])
+def test_every_member_of_a_gzip_body_is_read_within_the_limit(site, padding):
+    members = [b"Fees ", b"", b"x" * 3_000_000, b" are due"]
+    site["/page"] = Reply(b"".join(map(gzip.compress, members)) + padding, headers={"Content-Encoding": "gzip"})
+    assert fetcher().get(site.url("/page")).content == b"".join(members)
+    assert failure(fetcher(max_bytes=3_000_010), site.url("/page")).reason == "too-large"
+
+
+def test_a_name_look_up_that_hangs_ends_at_the_deadline(site, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: released.wait(20) and [])
+    assert failure(fetcher(deadline=0.1), site.url("/page")).reason == "timed-out"
+    released.set()
 
 
 def test_retry_after_is_passed_on_and_nothing_is_retried(site):

@@ -12,6 +12,7 @@ import json
 import socket
 import threading
 import traceback
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -47,6 +48,7 @@ class Response:
     drip_seconds: float = 0.02
     stall: float = 0.0  # Seconds of silence between the drips and the body.
     cut_after: int | None = None  # Hang up after this many bytes of the response.
+    endless: bool = False  # The body is followed by text without end, compressed if the headers say so.
 
 
 def script(*responses):
@@ -125,6 +127,77 @@ def dripped(body, seconds):
     return Response(body, drips=round(seconds / 0.02))
 
 
+def endless(*, compressed=False):
+    return Response(b'{"text": "', headers={"Content-Encoding": "gzip"} if compressed else {}, endless=True)
+
+
+def with_usage(body, **usage):
+    return body | {"usage": body["usage"] | usage}
+
+
+def own_key(body, *, fee, upstream, is_byok=True):
+    """OpenRouter's usage when the user has brought a provider's key."""
+    return with_usage(body, cost=fee, is_byok=is_byok, cost_details={"upstream_inference_cost": upstream})
+
+
+def in_flight_budget(retry_after=0):
+    metadata = {"limit_source": "openrouter_in_flight_budget"}
+    return error(402, "Too much is in flight for your credits", retry_after=retry_after, metadata=metadata)
+
+
+def filtered(partial=None):
+    return reply(partial, finish_reason="content_filter")
+
+
+def refusal(text="I cannot help with that.", *, finish_reason="stop"):
+    return reply(None, refusal=text, finish_reason=finish_reason)
+
+
+def no_longer_served(model):
+    return error(404, f"No endpoints found for {model}.")
+
+
+def reasoning_model(respond):
+    """A `respond` that first rejects what OpenAI's and Azure's reasoning models do, one parameter at a time."""
+
+    def rejection(param, code, message):
+        return Response(
+            {"error": {"message": message, "type": "invalid_request_error", "param": param, "code": code}}, 400
+        )
+
+    def strictly(request):
+        if "max_tokens" in request.body:
+            message = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+            return rejection("max_tokens", "unsupported_parameter", message)
+        if request.body.get("temperature", 1) != 1:
+            return rejection("temperature", "unsupported_value", "Unsupported value: 'temperature' must be 1.")
+        return respond(request)
+
+    return strictly
+
+
+def vllm_overflow(context, *, prompt=300, output=8192):
+    message = (
+        f"This model's maximum context length is {context} tokens. However, you requested {prompt + output} tokens "
+        f"({prompt} in the messages, {output} in the completion)."
+    )
+    return Response({"object": "error", "message": message, "type": "BadRequestError", "code": 400}, 400)
+
+
+def ollama(respond, *, context):
+    """A `respond` that counts tokens, and silently keeps half its context of a prompt that does not fit."""
+
+    def counting(request):
+        tokens = sum(len(message["content"] or "") for message in request.body["messages"]) // 4
+        return with_usage(respond(request), prompt_tokens=tokens if tokens <= context else context // 2 + 2)
+
+    return counting
+
+
+def silent_after_tools(respond):
+    return lambda request: reply("") if request.body["messages"][-1]["role"] == "tool" else respond(request)
+
+
 def page(url, text="Some text.", title="A page"):
     return {"id": url, "url": url, "title": title, "text": text}
 
@@ -139,9 +212,13 @@ def crawl_failure(url, tag="CRAWL_NOT_FOUND"):
     return results(cost=None) | {"statuses": [{"id": url, "status": "error", "error": {"tag": tag}}]}
 
 
-def exa_error(status, message="Something went wrong", *, retry_after=None):
-    body = {"requestId": "stand-in", "error": message, "tag": "STAND_IN"}
+def exa_error(status, message="Something went wrong", *, retry_after=None, tag="STAND_IN"):
+    body = {"requestId": "stand-in", "error": message, "tag": tag}
     return Response(body, status, {} if retry_after is None else {"Retry-After": retry_after})
+
+
+def prohibited_query():
+    return exa_error(403, "The request was refused", tag="PROHIBITED_CONTENT")
 
 
 class StandIn:
@@ -220,10 +297,17 @@ class StandIn:
         """Returns whether the connection stays open."""
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         headers = {"Content-Type": "application/json", "Content-Length": len(body) + response.drips} | response.headers
+        if response.endless:
+            del headers["Content-Length"]
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         head = f"HTTP/1.1 {response.status} Stand-in\r\n{lines}\r\n".encode()
         if response.delay and self._stopped.wait(response.delay):
             return False
+        if response.endless:
+            connection.sendall(head)
+            encode = zlib.compressobj(1, wbits=31).compress if "Content-Encoding" in headers else bytes
+            for chunk in itertools.chain([body], itertools.repeat(b"word " * 20_000)):
+                connection.sendall(encode(chunk))  # Until the client hangs up.
         if response.drips or response.stall:
             connection.sendall(head)
             head = b""

@@ -112,5 +112,21 @@ class _Handler(BaseHTTPRequestHandler):
         site.send(self.wfile, body, reply.drip)
         self.close_connection = headers.get("Connection") == "close"
 
+    def do_CONNECT(self):
+        """The far end of the tunnel is this same server, behind TLS."""
+        self.server.site.answer(self.path, {})
+        self.wfile.write(b"HTTP/1.1 200 Connected\r\n\r\n")
+        with suppress(OSError), self.server.site.tls.wrap_socket(self.connection, server_side=True) as secured:
+            _Handler(secured, self.client_address, self.server)
+        self.close_connection = True
+
     def log_message(self, *message):
         pass
+
+
+class Proxy(Site):
+    """A forward proxy that forwards nothing: it serves `pages` by whole URL, or by path inside a tunnel."""
+
+    def __init__(self, pages=None, *, tls=None):
+        super().__init__(pages)
+        self.tls = tls

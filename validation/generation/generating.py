@@ -26,6 +26,7 @@ from validation.writing import add_to_index, free_codes, lock_page, place_of
 
 MAX_ATTEMPTS = 3
 
+_RECORDED = ("text", "cost", "finish_reason", "reported_model", "adapted", "prompt_truncated")
 _ABOUT_THE_SCHEMA = re.compile(r"schema|response.format|structured.output|grammar", re.I)
 
 
@@ -103,9 +104,7 @@ class GenerateQuestions(Handler[Output | None]):
                 attempt.progress.clear()
                 raise NothingUsable(output)
             completion = self._ask(messages, attempt)
-            replies.append(
-                {"text": completion.text, "cost": completion.cost, "finish_reason": completion.finish_reason}
-            )
+            replies.append({name: getattr(completion, name) for name in _RECORDED})
             output.attempts.append(read_drafts(completion.text, snapshot.text))
         return output
 
@@ -124,7 +123,7 @@ class GenerateQuestions(Handler[Output | None]):
 
     def _call(self, request: dict[str, Any], attempt: Attempt) -> Completion:
         with paid_call(attempt) as charge:
-            completion = self.chat.complete(request)
+            completion = self.chat.complete(request).unfiltered()
             charge.cost = completion.cost
         return completion
 

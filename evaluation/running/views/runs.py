@@ -1,5 +1,7 @@
 """The list of runs, and one run with its settings and its reader."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,11 +11,13 @@ from civi.forms import refusals
 from civi.jobs.progress import with_progress
 from civi.models import Member
 from evaluation.agent.settings import NUMBERS, unused_in
+from evaluation.models import Run
 from evaluation.running.forms import ReaderForm
 from evaluation.running.planning import start_reading
 from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
 from evaluation.running.rescoring import rescore, unread_replies
 from evaluation.running.tallies import release_query, run_rows
+from evaluation.running.truncation import truncation_warning
 from evaluation.running.views.releases import own_run, release_context, researchers
 
 
@@ -46,10 +50,17 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         "row": run_rows([run])[0],
         "form": form,
         "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in used],
-        "served_by": run.answers.exclude(served_by="").values_list("served_by", flat=True).distinct()[:20],
+        "served_by": _distinct(run, "served_by"),
+        "reported_models": _distinct(run, "reported_model"),
+        "adapted": {name: sent for adapted in _distinct(run, "adapted") for name, sent in adapted.items()},
+        "truncation_warning": truncation_warning(run),
         "unread": unread_replies(run).count() if run.next_extractor else 0,
     }
     return render(request, "running/run.html", context)
+
+
+def _distinct(run: Run, field: str) -> list[Any]:
+    return list(filter(None, run.answers.values_list(field, flat=True).distinct()[:20]))
 
 
 @researchers

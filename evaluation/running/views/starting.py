@@ -16,7 +16,7 @@ from evaluation.running.diagnosing import agentic_runs, start_diagnosis
 from evaluation.running.estimate import estimate
 from evaluation.running.forms import PAPER_CHOICES, DiagnosisForm, PlanForm, choices_of
 from evaluation.running.planning import start_evaluation
-from evaluation.running.queueing import diagnosable_failures
+from evaluation.running.queueing import diagnosable_failures, last_job_of
 from evaluation.running.tallies import run_rows
 from evaluation.running.trial import try_plan
 from evaluation.running.views.releases import release_context, researchers
@@ -31,19 +31,21 @@ def new_run(request: HttpRequest, member: Member) -> HttpResponse:
     context = release_context(request, member)
     if not (release := context["release"]):
         return render(request, "running/runs.html", context)
-    form = PlanForm(request.POST or None, release=release, initial=_initial(request, release))
+    like = next((run for run in release.runs.filter(parent=None) if str(run.pk) == request.GET.get("like")), None)
+    form = PlanForm(request.POST or None, release=release, initial=_initial(request, release, like))
+    if like and (job := last_job_of(like)):
+        form.keep_limits(job, unfinished=like.answers.count() < like.size)
     if form.is_valid():
         with refusals(form):
             return redirect(start_evaluation(plan=form.plan(), by=member, **form.limits())[0])
     return render(request, "running/new.html", context | {"form": form, "agents": BUILTIN_AGENTS})
 
 
-def _initial(request: HttpRequest, release: Release) -> dict[str, Any]:
+def _initial(request: HttpRequest, release: Release, like: Run | None) -> dict[str, Any]:
     if request.GET.get("preset") == "paper":
         return PAPER_CHOICES
     # The demo's places are made up, so the live web knows nothing of them.
     initial = {"search": Run.Search.EXA if settings.EXA_API_KEY and not release.study.is_demo else Run.Search.LOCAL}
-    like = next((run for run in release.runs.filter(parent=None) if str(run.pk) == request.GET.get("like")), None)
     return initial | choices_of(like) if like else initial
 
 

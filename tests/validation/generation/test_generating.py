@@ -11,7 +11,7 @@ from curation.extraction import from_text
 from curation.snapshots import store_snapshot
 from tests.factories import OPTIONS, QUOTE, TEXT, client_for, make_page, make_question
 from tests.made_up_files import rows_in
-from tests.standins.services import error, error_in_200, error_in_choice, hang_up, reply, script
+from tests.standins.services import error, error_in_200, error_in_choice, hang_up, reasoning_model, reply, script
 from tests.validation.generation.outputs import TOPICS, item, output, questions
 from validation.generation.funnel import standing_counts
 from validation.generation.generating import GenerateQuestions
@@ -297,3 +297,11 @@ def test_a_page_that_gave_nothing_is_not_offered_as_new_work_and_each_reply_says
     assert (action.title, action.can_wait) == ("Look at 1 page that gave no question", True)
     shown = client_for(lead).get(study.url("generation:replies", Generation.objects.get().pk)).text
     assert all(why in shown for why in ["Not a list of questions", "An empty list", "This quote is not on the page"])
+
+
+def test_a_reasoning_model_writes_questions_with_its_schema_and_the_adaptation_is_stored(page, llm, generate):
+    llm.respond = reasoning_model(lambda request: questions())
+    generate()
+    (stored,) = unpack(Generation.objects.get().replies)
+    assert stored["adapted"] == {"max_tokens": "max_completion_tokens", "temperature": None}
+    assert stored["reported_model"] == "stand-in" and "response_format" in calls(llm)[-1].body
