@@ -49,5 +49,4 @@ class RunHandler(Handler[Result]):
     def panel_context(cls, job: Job) -> dict[str, Any]:
         rows = run_rows(runs_of(job))
         models = dict.fromkeys(row.run.model for row in rows)
-        blamed = [model for model in models if model.partition("@")[0] in job.message.replace(". ", " ").split()]
-        return {"rows": rows, "models": list(models), "blamed": blamed[0] if blamed else ""}
+        return {"rows": rows, "models": list(models), "blamed": job.subject if job.subject in models else ""}
