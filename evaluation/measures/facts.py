@@ -8,10 +8,10 @@ from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Cast, Length
+from django.db.models import Case, Count, Func, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum, When
 
-from civi.caching import cached
+from civi.caching import cached, cached_many
+from civi.grouping import grouped
 from evaluation import arise
 from evaluation.arise import Mode
 from evaluation.models import Answer, Diagnosis, Run
@@ -23,10 +23,16 @@ else:
     Array = Any
 
 
-# Fetching a column costs more than adding three up, and reading answers is much of a first page's time.
-_BITS = {"correct": 1, "searched": 2, "cut_off": 4}
-_FLAGS = reduce(add, (Cast(name, IntegerField()) * bit for name, bit in _BITS.items()))
-_SELECTED = Length("letters")
+# What each mark on an answer means, for the arrays and for the totals alike.
+_MARKS = {
+    "right": Q(correct=True),
+    "searched": Q(searched=True),
+    "cut_off": Q(cut_off=True),
+    "no_selection": Q(letters=""),
+    "unread": Q(letters=None),
+}
+# Fetching a column costs more than adding several up, and reading answers is much of a first page's time.
+_FLAGS = reduce(add, (Case(When(rule, then=2**bit), default=0) for bit, rule in enumerate(_MARKS.values())))
 
 
 class Questions(NamedTuple):
@@ -114,8 +120,8 @@ class RunFacts:
         )
 
     def _read(self) -> Answers:
-        found = self._aligned(self.run.answers.all(), "question", ["pk", _FLAGS, _SELECTED])
-        found |= {name: found[_FLAGS] // bit % 2 for name, bit in _BITS.items()}
+        found = self._aligned(self.run.answers.all(), "question", ["pk", _FLAGS])
+        found |= {mark: found[_FLAGS] // 2**bit % 2 for bit, mark in enumerate(_MARKS)}
         fields = ["injected__correct", "gold_retrieved", "gold_cited", "evidence_shown"]
         found |= self._aligned(Diagnosis.objects.filter(answer__run=self.run), "answer__question", fields)
         retries = Answer.objects.filter(run=max(self.retry_ids, default=0))
@@ -135,9 +141,9 @@ class RunFacts:
         return aligned
 
     def _marks(self, found: dict[Any, Array], asked: Array) -> dict[str, Array]:
-        scored, wrong, searched = found["pk"] > 0, found["correct"] == 0, found["searched"] == 1
+        scored, wrong, searched = found["pk"] > 0, found["right"] == 0, found["searched"] == 1
         failed = wrong & self.is_agentic
-        injected, selected = found["injected__correct"], found[_SELECTED]
+        injected = found["injected__correct"]
         diagnosed = failed & (injected >= 0)
         modes = _modes(failed, injected, searched, found["gold_retrieved"] == 1)
         by_cited_rule = _modes(failed, injected, searched, found["gold_cited"] == 1)
@@ -145,12 +151,8 @@ class RunFacts:
             "asked": asked,
             "scored": scored,
             "unscored": asked & ~scored,
-            "right": scored & ~wrong,
+            **{mark: found[mark] == 1 for mark in _MARKS},
             "wrong": wrong,
-            "no_selection": selected == 0,
-            "unread": scored & ~(selected >= 0),
-            "cut_off": found["cut_off"] == 1,
-            "searched": searched,
             "not_searched": scored & ~searched,
             **{mode.value: mask for mode, mask in modes.items()},
             "diagnosed": diagnosed,
@@ -178,28 +180,40 @@ def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict
 def runs_of(release: Release, questions: Questions) -> list[RunFacts]:
     """The release's main runs, oldest first."""
     runs = _with_counts(release.runs.all())
-    return [_facts(run, questions, runs) for run in runs if run.parent_id is None]
+    retries = grouped((run for run in runs if run.condition == Run.Condition.AGENTIC), lambda run: run.parent_id)
+    return [
+        RunFacts(run, questions, run.scored, _version(run, runs), [retry.pk for retry in retries.get(run.pk, [])])
+        for run in runs
+        if run.parent_id is None
+    ]
 
 
-def facts_of(runs: Sequence[Run]) -> list[RunFacts]:
-    """For runs of any releases, in the order given."""
-    counted = _with_counts(Run.objects.filter(Q(pk__in=[run.pk for run in runs]) | Q(parent__in=runs)), "release")
-    by_id = {run.pk: _facts(run, questions_of(run.release), counted) for run in counted}
-    return [by_id[run.pk] for run in runs if run.pk in by_id]
+def totals_of(runs: Sequence[Run]) -> dict[int, dict[str, Any]]:
+    """By run id: its count of each mark and its known cost, summed by the database. Runs without answers are absent."""
+    counted = _with_counts(Run.objects.filter(Q(pk__in=[run.pk for run in runs]) | Q(parent__in=runs)))
+    versions = {("totals", run.pk): _version(run, counted) for run in counted if run.scored and run in runs}
+
+    def read(slots: list[tuple[str, int]]) -> dict[Any, dict[str, Any]]:
+        sums = {f"total_{mark}": Count("pk", filter=rule) for mark, rule in _MARKS.items()}
+        rows = Answer.objects.filter(run__in=[pk for _, pk in slots]).values("run")
+        diagnosed = Count("diagnosis", filter=~_MARKS["right"])
+        rows = rows.annotate(scored=Count("pk"), diagnosed=diagnosed, priced=Count("cost"), spent=Sum("cost"), **sums)
+        return {("totals", row["run"]): {name.removeprefix("total_"): row[name] for name in row} for row in rows}
+
+    return {pk: totals for (_, pk), totals in cached_many(versions, read, lambda _: 0).items()}
 
 
-def _with_counts(runs: QuerySet[Run], *related: str) -> list[Any]:
+def _with_counts(runs: QuerySet[Run]) -> list[Any]:
     # Counting each run's answers by itself takes half as long as grouping them all.
     own = Answer.objects.filter(run=OuterRef("pk")).values(total=Func(template="COUNT(*)", output_field=IntegerField()))
-    return list(runs.select_related("subset", *related).annotate(scored=Subquery(own)).order_by("pk"))
+    return list(runs.select_related("subset").annotate(scored=Subquery(own)).order_by("pk"))
 
 
-def _facts(run: Any, questions: Questions, counted: list[Any]) -> RunFacts:
-    """Answers are only ever added, and a diagnosis is saved with its injected answer.
+def _version(run: Any, counted: list[Any]) -> tuple[Any, ...]:
+    """What changes whenever a run's figures do: the counts and `scores_version` of the run and its children.
 
-    So the counts and `scores_version` of a run and its children tell whether anything has changed.
+    That is enough because answers are only ever added, and a diagnosis is saved with its injected answer.
     """
-    children = [child for child in counted if child.parent_id == run.pk]
-    version = tuple((own.created_at, own.scores_version, own.scored) for own in [run, *children])
-    retries = [child.pk for child in children if child.condition == Run.Condition.AGENTIC]
-    return RunFacts(run, questions, run.scored, version, retries)
+    return tuple(
+        (own.created_at, own.scores_version, own.scored) for own in counted if run.pk in (own.pk, own.parent_id)
+    )

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from civi.statistics.proportions import share
-from evaluation.measures.facts import RunFacts, facts_of
-from evaluation.measures.metrics import count
+from evaluation.measures.facts import totals_of
 from evaluation.models import Run
 from validation.models import Release
 
-_MARKS = {mark: mark for mark in ("scored", "right", "no_selection", "diagnosed")}
-_MARKS |= {"truncated": "cut_off", "abstained": "unread"}
+_FIELDS = {name: name for name in ("scored", "right", "no_selection", "diagnosed", "priced")}
+_FIELDS |= {"cut_off": "truncated", "unread": "abstained", "spent": "known_cost"}
 
 
 def release_query(release: Release) -> str:
@@ -52,12 +51,9 @@ class RunRow:
 
 
 def run_rows(runs: Iterable[Run]) -> list[RunRow]:
-    """One query, and more only for the runs that have changed since they were last counted."""
-    return [_row(facts) if facts.scored else RunRow(facts.run) for facts in facts_of(list(runs))]
-
-
-def _row(facts: RunFacts) -> RunRow:
-    costs = facts.spent("cost")
-    known = costs[costs >= 0]
-    counts = {field: count(facts[mark]) for field, mark in _MARKS.items()}
-    return RunRow(facts.run, **counts, priced=len(known), known_cost=float(known.sum()) if len(known) else None)
+    """One query, and one more for the runs that have changed since they were last counted."""
+    runs = list(runs)
+    totals = totals_of(runs)
+    return [
+        RunRow(run, **{_FIELDS[name]: totals[run.pk][name] for name in _FIELDS if run.pk in totals}) for run in runs
+    ]
