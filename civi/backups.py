@@ -18,6 +18,7 @@ from django.db.models.functions import Length
 from django.db.utils import ConnectionHandler
 
 from civi import frozen
+from civi.database import long_transaction, read_snapshot
 from civi.errors import Refused
 from civi.models import Job, Person, Study, Task
 
@@ -38,8 +39,7 @@ def back_up(path: Path) -> None:
         if connection.vendor == "sqlite":
             connection.cursor().execute("VACUUM INTO %s", [str(partial)])
         else:
-            with _opened(partial), transaction.atomic(), transaction.atomic(BACKUP):
-                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            with _opened(partial), read_snapshot(), transaction.atomic(BACKUP):
                 _copy_rows("default", BACKUP)
         with closing(sqlite3.connect(partial)) as copy, copy:
             copy.execute("PRAGMA secure_delete = ON")
@@ -55,7 +55,7 @@ def restore(path: Path, *, replace: bool) -> None:
         raise Refused("This installation already holds studies or accounts. Add --replace to overwrite them.")
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
         upgraded = Path(shutil.copyfile(path, Path(folder) / "backup.sqlite3"))
-        with _opened(upgraded), transaction.atomic():
+        with _opened(upgraded), long_transaction():
             frozen.drop_triggers()
             tables = [SESSIONS_TABLE, *(model._meta.db_table for model in own_models())]
             connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))

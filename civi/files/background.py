@@ -1,8 +1,6 @@
-"""Working on a large upload without holding up its own request, or other people's saves."""
+"""Time limits that keep a large upload from holding up its own request, or other people's saves."""
 
-import logging
 import math
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -19,12 +17,12 @@ LOCK_SECONDS = 15
 
 
 class _OutOfTime(Exception):
-    """Not a refusal, which would be noted as one row's and let the import go on."""
+    """Raised in place of a refusal, which would be noted as one row's and let the import go on."""
 
 
 @contextmanager
 def sparing_others() -> Iterator[None]:
-    """SQLite has one write lock. An upload gives it up before the saves that wait for it would fail."""
+    """Refuse an upload that holds SQLite's one write lock for too long, if anyone else could want it."""
     deadline = None
 
     def in_time(execute: Callable[..., Any], *statement: Any) -> Any:
@@ -45,20 +43,3 @@ def sparing_others() -> Iterator[None]:
             f"Storing this much would keep everyone else from saving for more than {LOCK_SECONDS} seconds. "
             "Send it in parts, or use `civi import` on the server while nobody is working."
         ) from None
-
-
-def in_the_background(work: Callable[[], None]) -> None:
-    if connection.in_atomic_block:  # Another thread would not see this transaction's rows.
-        return work()
-
-    def work_and_tidy_up() -> None:
-        try:
-            work()
-        except Exception:
-            logging.getLogger(__name__).exception("An upload could not be read or imported")
-        finally:
-            connection.close()
-
-    thread = threading.Thread(target=work_and_tidy_up, daemon=True)
-    thread.start()
-    return thread.join(PATIENCE_SECONDS)

@@ -1,12 +1,10 @@
 """Exporting anything that a stage has registered, a piece at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import connection, transaction
-
+from civi.database import read_snapshot
 from civi.errors import Refused
 from civi.models import Member, Role, Study
 from civi.tables import ROW_FORMATS, write_rows
@@ -78,7 +76,7 @@ class Export:
 
     def pieces(self) -> Iterator[bytes]:
         try:
-            with _one_moment():
+            with read_snapshot():
                 yield from _gathered(self._content())
         except Exception:
             yield CUT_SHORT
@@ -95,24 +93,6 @@ class Export:
         for row in self.exporter.rows(self.study, self.release, self.by):
             self.count += 1
             yield row
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """A file must agree with itself even while a run goes on, and nobody may be kept from writing meanwhile."""
-    if connection.in_atomic_block:
-        yield
-        return
-    connection.ensure_connection()
-    usual = getattr(connection, "transaction_mode", None)
-    connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
-    try:
-        with transaction.atomic():
-            if connection.vendor == "postgresql":
-                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            yield
-    finally:
-        connection.transaction_mode = usual  # type: ignore[attr-defined]
 
 
 def _gathered(small: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,27 +1,30 @@
 """Uploaded files, held for their member alone between the preview and the import."""
 
-import json
 import secrets
-import shutil
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
-from filelock import FileLock, Timeout
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
+from civi.blobs import store_blobs
 from civi.errors import Refused
-from civi.files.background import in_the_background, sparing_others
-from civi.files.contents import Contents
-from civi.files.importing import import_contents
+from civi.files import background
+from civi.files._upload_job import ProcessUpload, discard_files, outcome_of, process
 from civi.files.outcomes import Outcome
 from civi.files.problems import listed
-from civi.models import Member
+from civi.jobs import control
+from civi.jobs.priority import sleep_uncounted
+from civi.jobs.wakeup import wake_workers
+from civi.jobs.worker import drain_if_no_worker
+from civi.models import Job, Member, Task
+from civi.models.uploads import StagedFile, StagedUpload
+from civi.packing import pack
 from civi.tables import limits
 
 MAX_UPLOAD_BYTES = limits.MAX_FILE_BYTES
@@ -32,22 +35,17 @@ STOPPED = (
     "Preview again to see what is left to import."
 )
 
-# Each may hold a gigabyte of rows in memory.
-_turns = threading.Semaphore(2)
-
-
-def _root() -> Path:
-    return settings.DATA_DIR / "uploads"
-
 
 @dataclass(frozen=True)
 class Upload:
+    """A handle on one member's upload. A job previews it, and another imports it."""
+
     member: Member
     token: str
 
     @property
-    def _folder(self) -> Path:
-        return _root() / f"{self.member.pk}-{self.token}"
+    def _rows(self) -> QuerySet[StagedUpload]:
+        return _uploads_of(self.member).filter(token=self.token)
 
     @classmethod
     def stage(cls, *, member: Member, files: Sequence[UploadedFile]) -> "Upload":
@@ -57,98 +55,76 @@ class Upload:
         names = [file.name or "file" for file in files]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise Refused(f"Two files are named {twice}. Rename one, or zip their folders.")
-        discard_old_uploads()
-        for folder in _folders_of(member)[KEPT_PER_MEMBER - 1 :]:
-            shutil.rmtree(folder, ignore_errors=True)
-        upload = cls(member, secrets.token_hex(16))
-        try:
-            (upload._folder / "files").mkdir(parents=True)
-            for name, file in zip(names, files, strict=True):
-                with (upload._folder / "files" / name).open("xb") as stored:
-                    stored.writelines(file.chunks())
-        except OSError as error:
-            upload.discard()
-            raise Refused(f"The files could not be stored: {error.strerror}.") from error
-        return upload
+        with transaction.atomic():
+            _discard(_uploads_of(member)[KEPT_PER_MEMBER - 1 :])
+            row = StagedUpload.objects.create(member=member, token=secrets.token_hex(16))
+            blobs = zip(names, store_blobs(files), strict=True)
+            StagedFile.objects.bulk_create(StagedFile(upload=row, name=name, blob_id=blob) for name, blob in blobs)
+        return cls(member, row.token)
 
     @classmethod
     def unfinished(cls, member: Member) -> list[tuple["Upload", Outcome]]:
-        """The latest first, for someone who left the page."""
-        uploads = [cls(member, folder.name.partition("-")[2]) for folder in _folders_of(member)]
+        """The uploads that are not imported yet, the latest first."""
+        uploads = [cls(member, row.token) for row in _uploads_of(member)]
         return [(upload, outcome) for upload in uploads if (outcome := upload.outcome()) and not outcome.imported]
 
     @property
     def names(self) -> str:
-        return listed(sorted(path.name for path in self._folder.glob("files/*")), 2)
+        return listed(sorted(StagedFile.objects.filter(upload__in=self._rows).values_list("name", flat=True)), 2)
 
     def outcome(self) -> Outcome | None:
-        """None once it has been discarded, and for anyone else's token."""
-        if (outcome := self._stored()) and outcome.working:
-            with suppress(Timeout), FileLock(self._folder / "lock", timeout=0):
-                # Nobody is at work. Either it has just ended, or it never will.
-                if (outcome := self._stored()) and outcome.working:
-                    return replace(outcome, working="", refusals=[STOPPED])
+        """Its latest outcome, or None once it has been discarded, and for anyone else's token."""
+        row = self._rows.select_related("job").first()
+        if not row or not row.job:
+            return None
+        if (outcome := outcome_of(row)).working:
+            if row.job.state != Job.State.RUNNING:
+                return replace(outcome, working="", refusals=[STOPPED])
+            drain_if_no_worker(row.job)
         return outcome
 
     def start(self, *, options: dict[str, Any], dry_run: bool) -> None:
-        """The work goes on whatever becomes of the request. A second click on Import finds it going, or done."""
-        lock = FileLock(self._folder / "lock", thread_local=False)
-        try:
-            lock.acquire(timeout=1)
-        except Timeout:
-            return None
-        if (before := self._stored()) and before.imported:
-            return lock.release()
-        self._store(Outcome(options, "preview" if dry_run else "import", files=before.files if before else []))
-
-        def work() -> None:
-            try:
-                with _turns:
-                    self._work(options, dry_run)
-            finally:
-                lock.release()
-
-        return in_the_background(work)
-
-    def _work(self, options: dict[str, Any], dry_run: bool) -> None:
-        choices, by = dict(options), self.member
-        paths = sorted((self._folder / "files").glob("*"))
-        contents = Contents(paths, by=by, leave_out=choices.pop("leave_out", ()))
-        try:
-            with sparing_others():
-                batch = import_contents(contents=contents, study=by.study, by=by, dry_run=dry_run, **choices)
-        except Refused as refusal:
-            self._store(Outcome.of_refusal(refusal, contents, options))
+        """Queue a preview or the import, and wait a few seconds for it. A second click finds it going, or done."""
+        with transaction.atomic():
+            row = self._rows.select_for_update().first()
+            before = self.outcome() or Outcome({})
+            if not row or before.working or before.imported:
+                return
+            if row.job and row.job.state == Job.State.PAUSED:
+                control.cancel(job=row.job, by=self.member)
+            working, label = ("preview", "Preview an upload") if dry_run else ("import", "Import an upload")
+            job = Job.objects.create(
+                study=self.member.study, kind=ProcessUpload.kind, label=label, created_by=self.member
+            )
+            control.add_tasks(job=job, kind=job.kind, work=[(0, job.pk)])
+            asked = Outcome(options, working, files=before.files)
+            self._rows.update(job=job, outcome=pack(asdict(asked)), used_at=timezone.now())
+        if connection.in_atomic_block:  # No worker would see this transaction's rows.
+            process(job)
+            job.tasks.update(state=Task.State.DONE)
+            Job.objects.filter(pk=job.pk).update(state=Job.State.FINISHED, finished_at=timezone.now())
             return
-        self._store(Outcome.of_batch(batch, contents, options, imported=not dry_run))
-        if not dry_run:
-            shutil.rmtree(self._folder / "files", ignore_errors=True)
-
-    def _stored(self) -> Outcome | None:
-        try:
-            return Outcome(**json.loads((self._folder / "outcome.json").read_bytes()))
-        except OSError:
-            return None
-
-    def _store(self, outcome: Outcome) -> None:
-        (written := self._folder / "outcome.new").write_text(json.dumps(asdict(outcome)))
-        written.replace(self._folder / "outcome.json")
+        wake_workers()
+        ends_at = time.monotonic() + background.PATIENCE_SECONDS
+        while (outcome := self.outcome()) and outcome.working and time.monotonic() < ends_at:
+            sleep_uncounted(0.1)
 
     def discard(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        _discard(self._rows)
 
 
-def _folders_of(member: Member) -> list[Path]:
-    return sorted(_root().glob(f"{member.pk}-*"), key=_age)
+def _uploads_of(member: Member) -> QuerySet[StagedUpload]:
+    return StagedUpload.objects.filter(member=member).order_by("-used_at")
 
 
-def _age(folder: Path) -> float:
-    with suppress(OSError):  # Another thread may have just removed it.
-        return time.time() - folder.stat().st_mtime
-    return 0
+def _discard(uploads: QuerySet[StagedUpload]) -> None:
+    for upload in uploads:
+        with transaction.atomic():
+            discard_files(StagedUpload.objects.filter(pk=upload.pk))
+            upload.delete()
+            if upload.job and upload.job.state == Job.State.PAUSED:
+                control.cancel(job=upload.job, by=None)
 
 
 def discard_old_uploads() -> None:
-    for folder in _root().glob("*"):
-        if _age(folder) > KEPT_FOR_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+    _discard(StagedUpload.objects.filter(used_at__lt=timezone.now() - timedelta(seconds=KEPT_FOR_SECONDS)))

@@ -21,6 +21,8 @@ class Handler(ABC, Generic[Result]):
     role: ClassVar[Role] = Role.RESEARCHER
     """Who may pause, resume and cancel a job of this kind."""
     max_attempts: ClassVar[int] = 5
+    listed: ClassVar[bool] = True
+    """Whether the study's list of jobs shows this kind."""
     panel: ClassVar[str] = ""
     """A template that the job's page shows to those who may steer it, filled from `panel_context`."""
 

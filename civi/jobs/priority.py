@@ -1,6 +1,7 @@
 """Priority for requests over jobs, which in `civi serve` share one interpreter and SQLite's one write lock."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -29,12 +30,21 @@ def _count(change: int) -> None:
     global _requests
     with _quiet:
         _requests += change
-        if not _requests:
+        if _requests <= 0:
             _quiet.notify_all()
+
+
+def sleep_uncounted(seconds: float) -> None:
+    """Sleep in a request that waits for a job, so that the job does not wait for the request in turn."""
+    _count(-1)
+    try:
+        time.sleep(seconds)
+    finally:
+        _count(1)
 
 
 def wait_for_requests() -> None:
     """Wait for this process's requests to be answered. Never call it inside a transaction."""
-    if _requests:
+    if _requests > 0:
         with _quiet:
-            _quiet.wait_for(lambda: not _requests, LONGEST_WAIT)
+            _quiet.wait_for(lambda: _requests <= 0, LONGEST_WAIT)

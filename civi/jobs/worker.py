@@ -11,12 +11,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import connections
 
 from civi import registry
 from civi.jobs import leases
 from civi.jobs.drain import GRACE, Drain
 from civi.jobs.wakeup import DRAIN_TASK, celery_app, wake_workers
+from civi.models import Job
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ TICK_EVERY = 60.0
 
 _stopping = threading.Event()
 _woken = threading.Event()
+_running = threading.Event()
 
 
 def _logging_errors(action: Callable[[], None]) -> None:
@@ -75,15 +78,23 @@ def _consume() -> None:
 def running_worker() -> Iterator[threading.Thread]:
     """Work in the background until the block ends, then release every lease within seconds."""
     _stopping.clear()
+    _running.set()
     consumer, drain, timer = (threading.Thread(target=loop, daemon=True) for loop in (_consume, _drain, _tick))
     for thread in consumer, drain, timer:
         thread.start()
     try:
         yield consumer
     finally:
+        _running.clear()
         _stopping.set()
         _woken.set()
         drain.join(GRACE + 3)
+
+
+def drain_if_no_worker(job: Job) -> None:
+    """Run `job` in a thread where no worker can exist: with no broker, under another server than `civi serve`."""
+    if not settings.BROKER_URL and not _running.is_set() and leases.background_jobs().filter(pk=job.pk).exists():
+        threading.Thread(target=_logging_errors, args=[Drain(job=job).run], daemon=True).start()
 
 
 def behave_as_a_service() -> None:

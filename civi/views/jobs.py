@@ -22,7 +22,8 @@ watchers = study_view(Role.CURATOR, Role.RESEARCHER)
 
 @watchers
 def job_list(request: HttpRequest, member: Member) -> HttpResponse:
-    page = page_of(request, member.study.jobs.order_by("-pk"), 20)
+    unlisted = [kind for kind, handler in HANDLERS.items() if not handler.listed]
+    page = page_of(request, member.study.jobs.exclude(kind__in=unlisted).order_by("-pk"), 20)
     return render(request, "civi/jobs.html", {"page": page, "jobs": with_progress(page)})
 
 
