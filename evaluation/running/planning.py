@@ -9,7 +9,7 @@ from django.db import transaction
 
 from civi.clients.configured import at_openrouter
 from civi.errors import Refused
-from civi.jobs.control import Limits
+from civi.jobs.control import Limits, resume
 from civi.models import Job, Member
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
@@ -17,7 +17,7 @@ from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
 from evaluation.running.agents import check_agent, check_extractor
 from evaluation.running.identity import find_or_create_run
-from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread
+from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread, runs_of
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
 from evaluation.subsets import draw_subset
@@ -80,8 +80,7 @@ class Plan:
             raise Refused("Choose at least one model and one condition.")
         if not 1 <= len(self.models) * len(self.conditions) * self.repeats <= MAX_RUNS:
             raise Refused(f"One job can hold from 1 to {MAX_RUNS} runs: models × conditions × repeats.")
-        if any(len(name) > MAX_NAME or not name.isprintable() for name in [*self.models, self.extractor]):
-            raise Refused(f"A model’s name is one line of at most {MAX_NAME} characters.")
+        _check_names([*self.models, self.extractor])
         if (self.diagnose or self.retry_control) and Run.Condition.AGENTIC not in self.conditions:
             raise Refused(
                 "ARISE diagnoses the failures of agentic runs. Add that condition, or leave the diagnosis out."
@@ -99,6 +98,11 @@ class Plan:
             raise Refused("Only a model at OpenRouter can be pinned to a provider.")
         if self.searches:
             check_search(self.search, self.release)
+
+
+def _check_names(models: list[str]) -> None:
+    if any(len(name) > MAX_NAME or not name.isprintable() for name in models):
+        raise Refused(f"A model’s name is one line of at most {MAX_NAME} characters.")
 
 
 def _can_pin(model: str) -> bool:
@@ -155,3 +159,17 @@ def start_reading(*, runs: Sequence[Run], extractor: str, by: Member | None, **l
     )
     queue_unread(job, runs)
     return job
+
+
+def replace_extractor(*, job: Job, extractor: str, by: Member | None) -> None:
+    """Resume a job that its extractor stopped, with another or, given "" or `RULES`, with the rules."""
+    if extractor := "" if extractor == RULES else extractor:
+        _check_names([extractor])
+        check_extractor(extractor)
+    with transaction.atomic():
+        job = Job.objects.select_for_update().get(pk=job.pk)
+        if not (runs := [run for run in runs_of(job) if job.subject and run.wanted_extractor == job.subject]):
+            raise Refused("This job is not waiting for another extractor.")
+        for run in runs:
+            choose_reader(run, extractor, by)
+        resume(job=job, by=by, max_cost=job.max_cost)

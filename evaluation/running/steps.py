@@ -49,4 +49,9 @@ class RunHandler(Handler[Result]):
     def panel_context(cls, job: Job) -> dict[str, Any]:
         rows = run_rows(runs_of(job))
         models = dict.fromkeys(row.run.model for row in rows)
-        return {"rows": rows, "models": list(models), "blamed": job.subject if job.subject in models else ""}
+        return {
+            "rows": rows,
+            "models": list(models),
+            "blamed": job.subject if job.subject in models else "",
+            "extractor_failed": bool(job.subject) and any(row.run.wanted_extractor == job.subject for row in rows),
+        }

@@ -1,7 +1,7 @@
 """What the `evaluate`, `diagnose` and `rescore` commands share."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.core.management import CommandParser
@@ -15,7 +15,7 @@ from civi.jobs.terminal import run_in_terminal
 from civi.models import Job
 from civi.text import counted
 from evaluation.models import Run
-from evaluation.running.queueing import CONCURRENCY, diagnosable_failures, runs_of
+from evaluation.running.queueing import CONCURRENCY, diagnosable_failures, go_on_without, runs_of
 from evaluation.running.tallies import RunRow, run_rows
 from evaluation.running.truncation import truncation_warning
 
@@ -44,8 +44,19 @@ def runs_named(runs: Iterable[Run], models: list[str] | None, *, kind: str) -> l
     return [run for run in runs if not models or run.model in models]
 
 
-def run_job(job: Job) -> Progress:
+def run_job(job: Job, *, leave_out: Collection[str] = ()) -> Progress:
+    """If one of the models in `leave_out` stops the job, it goes on without that model while it has others."""
     progress = run_in_terminal(job)
+    while job.subject in leave_out and {run.model for run in runs_of(job)} > {job.subject}:
+        print(f"Going on without {job.subject}. {job.message}", file=sys.stderr)
+        go_on_without(job=job, model=job.subject, by=None)
+        job.refresh_from_db()
+        progress = run_in_terminal(job)
+    if job.subject and any(run.wanted_extractor == job.subject for run in runs_of(job)):
+        job.message += (
+            f" {job.subject} is the extractor: replace it with `--extractor MODEL`, or `--extractor rules`, "
+            "given to `civi evaluate` or `civi rescore`."
+        )
     if job.unpriced_calls:
         unseen = f"The cost of {counted(job.unpriced_calls, 'call')} is unknown: the provider did not report it."
         if job.max_cost is not None:

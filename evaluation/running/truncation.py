@@ -11,5 +11,5 @@ def truncation_warning(run: Run) -> str:
     return (
         f"For {counted(count, 'answer')}, the server counted far fewer prompt tokens than were sent, so {run.model} "
         "may have seen truncated text. Raise the server’s context length (for Ollama, OLLAMA_CONTEXT_LENGTH), "
-        "and make a new run."
+        "then ask again in another run, such as a second repeat."
     )

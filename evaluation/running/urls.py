@@ -9,6 +9,7 @@ urlpatterns = [
     path("runs/<int:run_id>/rescore/", runs.rescore_run, name="rescore"),
     path("runs/<int:run_id>/remove/", runs.remove_run, name="remove"),
     path("runs/jobs/<int:job_id>/leave-out/", runs.leave_model_out, name="leave-out"),
+    path("runs/jobs/<int:job_id>/extractor/", runs.change_extractor, name="change-extractor"),
     path("runs/new/", starting.new_run, name="new"),
     path("runs/new/models/", starting.model_list, name="models"),
     path("runs/new/estimate/", starting.estimate_run, name="estimate"),

@@ -38,7 +38,7 @@ RULES = [
     (RESEARCHERS, "releases:", "recheck schedule"),
     (RESEARCHERS | VALIDATORS, "releases:", "confirm"),
     (RESEARCHERS, "running:", "runs run rescore remove leave-out new models estimate test-keys diagnose audit"),
-    (RESEARCHERS, "running:", "audit-reply"),
+    (RESEARCHERS, "running:", "audit-reply change-extractor"),
     (RESEARCHERS, "dashboards:", "leaderboard conditions places citations compare correlation cost stability arise"),
     (RESEARCHERS, "dashboards:", "breakdown checks suspects institutions download report add-rule explorer answer"),
     (RESEARCHERS, "dashboards:", "question send-back"),

@@ -14,6 +14,7 @@ from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.estimate import estimate
 from evaluation.running.planning import CONDITIONS, RULES, Plan, start_evaluation
+from evaluation.running.queueing import runs_of
 from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, score_lines
 from evaluation.running.trial import try_plan
 from evaluation.subsets import find_subset
@@ -36,6 +37,7 @@ class Command(CiviCommand):
         parser.add_argument("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
         parser.add_argument("--extractor", metavar="M", help=f"a model that reads the letters, or `{RULES}`")
         parser.add_argument("--preset", choices=["paper"], help="the paper’s settings, models and conditions")
+        parser.add_argument("--without", action="extend", nargs="+", metavar="M", help="leave out a preset’s model")
         parser.add_argument("--diagnose", action="store_true", help="go on to ARISE, under the same cap")
         parser.add_argument("--retry-control", action="store_true", help="diagnose, and rerun failures unchanged")
         parser.add_argument("--estimate", action="store_true", help="print the likely cost and time, and stop")
@@ -60,8 +62,10 @@ class Command(CiviCommand):
             self._test_keys(plan)
         if options["estimate"] or options["test_keys"]:
             return
-        job, runs = start_evaluation(plan=plan, by=None, **limits_in(options))
-        progress = run_job(job)
+        job, _ = start_evaluation(plan=plan, by=None, **limits_in(options))
+        progress = run_job(job, leave_out=[] if options["model"] else plan.models)
+        runs = runs_of(job)
+        left_out = [model for model in plan.models if all(run.model != model for run in runs)]
         diagnosed = job.options.get("diagnose")
         self.stdout.write("\n".join(score_lines(runs) + (diagnosis_lines(runs) if diagnosed else [])))
         only_answers = progress.complete or not job.tasks.exclude(kind="answer").exists()
@@ -70,6 +74,11 @@ class Command(CiviCommand):
         )
         if unscored := sum(run.size - run.answers.count() for run in runs):
             raise Refused(f"{counted(unscored, 'answer')} went to another job, and may still be unscored.")
+        if left_out:
+            raise Refused(
+                f"The other models are finished, but {', '.join(left_out)} could not be served. "
+                f"To run the preset as it now stands, add: --without {' '.join(left_out)}"
+            )
 
     def _estimate(self, plan: Plan, concurrency: int) -> None:
         likely = estimate(plan, concurrency=concurrency)
@@ -95,10 +104,13 @@ def _plan(options: dict[str, Any]) -> Plan:
     if not options["model"] and not paper:
         raise Refused("Name a model with --model, or use --preset paper.")
     release = find_release(find_study(options["study"]), options["release"])
+    models, without = options["model"] or PAPER_MODELS, options["without"] or []
+    if unknown := [model for model in without if model not in models]:
+        raise Refused(f"There is no {', '.join(unknown)} to leave out. The models are {', '.join(models)}.")
     given = {field.name: options[field.name] for field in fields(Settings) if field.name in options}
     return Plan(
         release=release,
-        models=options["model"] or PAPER_MODELS,
+        models=[model for model in models if model not in without],
         conditions=options["condition"] or list(CONDITIONS if paper else CONDITIONS[:1]),
         search=options["search"],
         subset=find_subset(release, options["subset"]) if options["subset"] else None,

@@ -13,7 +13,7 @@ from civi.models import Member
 from evaluation.agent.settings import NUMBERS, unused_in
 from evaluation.models import Run
 from evaluation.running.forms import ReaderForm
-from evaluation.running.planning import start_reading
+from evaluation.running.planning import replace_extractor, start_reading
 from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
 from evaluation.running.rescoring import rescore, unread_replies
 from evaluation.running.tallies import release_query, run_rows
@@ -83,4 +83,12 @@ def remove_run(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
 def leave_model_out(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     job = get_object_or_404(member.study.jobs, pk=job_id, kind__in=KINDS)
     go_on_without(job=job, model=request.POST.get("model", ""), by=member)
+    return redirect(job)
+
+
+@researchers
+@require_POST
+def change_extractor(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    job = get_object_or_404(member.study.jobs, pk=job_id, kind__in=KINDS)
+    replace_extractor(job=job, extractor=request.POST.get("extractor", "").strip(), by=member)
     return redirect(job)

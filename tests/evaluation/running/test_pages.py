@@ -158,6 +158,7 @@ def test_another_studys_runs_and_replies_are_out_of_reach(release, llm):
         "rescore": run.pk,
         "remove": run.pk,
         "leave-out": job.pk,
+        "change-extractor": job.pk,
         "audit-reply": run.answers.first().pk,
     }
     client = factories.client_for(outsider)

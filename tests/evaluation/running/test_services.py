@@ -1,13 +1,16 @@
 """Runs against what real services do."""
 
 import pytest
+from playwright.sync_api import expect
 
 from civi.models import Job
 from civi.packing import unpack
 from evaluation.models import Answer, Extraction, Run
+from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from tests import factories
+from tests.browser import assert_accessible
 from tests.evaluation.running.scenes import EXTRACTOR, MODEL, RIGHT, WRONG, calls, model
-from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, evaluate, failure, scores
+from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, evaluate, failure, finish, scores
 from tests.standins import services as fake
 from tests.standins.services import reply, script
 
@@ -95,3 +98,50 @@ def test_a_filtered_extractor_leaves_the_answer_unscored_at_once(release, llm):
     llm.respond = model(extractor=fake.filtered("C"))
     _, (run,) = evaluate(release, extractor=EXTRACTOR)
     assert (scores(run), len(calls(llm, EXTRACTOR))) == ([], 6)
+
+
+PAPER = ["evaluate", "--preset", "paper", "--subset", 1, "--condition", "closed-book"]
+
+
+def serving_all_but(*gone):
+    return lambda request: fake.no_longer_served(name) if (name := request.body["model"]) in gone else reply("C, H")
+
+
+def test_the_preset_names_the_models_that_are_gone_and_goes_on_without_them(civi, release, llm, capsys):
+    gone = [PAPER_MODELS[0], PAPER_MODELS[7]]
+    llm.respond = serving_all_but(*gone)
+    for _ in range(2):
+        assert f"--without {' '.join(gone)}" in failure(civi, *PAPER)
+    assert f"Going on without {gone[1]}" in capsys.readouterr().err
+    assert civi(*PAPER, "--without", *gone).count("1 of 1 right") == 8
+    assert [len(calls(llm, name)) for name in PAPER_MODELS if name not in gone] == [1] * 8
+    assert "no vendor/typo to leave out" in failure(civi, *PAPER, "--without", "vendor/typo")
+
+
+def test_a_preset_with_no_model_served_stops(civi, release, llm):
+    llm.respond = serving_all_but(*PAPER_MODELS)
+    assert "cannot serve" in failure(civi, *PAPER)
+
+
+@pytest.mark.parametrize("other", [EXTRACTOR, "rules"])
+def test_the_presets_extractor_can_be_replaced_without_asking_again(civi, release, llm, other):
+    llm.respond = serving_all_but(PAPER_EXTRACTOR)
+    assert f"{PAPER_EXTRACTOR} is the extractor: replace it" in failure(civi, *PAPER)
+    assert civi(*PAPER, "--extractor", other).count("1 of 1 right") == 10
+    assert [len(calls(llm, name)) for name in PAPER_MODELS] == [1] * 10
+
+
+def test_the_job_page_replaces_an_extractor_that_is_gone(open_page, release, llm, lead):
+    llm.respond = serving_all_but("vendor/old")
+    job, (run,) = evaluate(release, extractor="vendor/old")
+    page, stale = open_page(lead), open_page(lead)
+    for tab in (page, stale):
+        tab.goto(job.get_absolute_url())
+    assert_accessible(page)
+    page.get_by_label("Another extractor").fill(EXTRACTOR)
+    page.get_by_role("button", name="Replace it and resume").click()
+    expect(page.get_by_label("Another extractor")).to_have_count(0)
+    stale.get_by_role("button", name="Replace it and resume").click()
+    expect(stale.get_by_text("not waiting for another extractor")).to_be_visible()
+    assert (finish(job).state, scores(run)) == (Job.State.FINISHED, [True] * 6)
+    assert (len(calls(llm)), len(calls(llm, EXTRACTOR))) == (6, 6)
