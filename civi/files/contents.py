@@ -11,7 +11,7 @@ from civi.files.importers import IMPORTERS, Importer, importers
 from civi.files.problems import each, listed, messages_of
 from civi.files.sources import Opener, Source
 from civi.models import Member, Role
-from civi.tables import Sheet, read_sheets
+from civi.tables import Sheet, header_key, memory, read_sheets
 from civi.text import clean, counted
 
 # With this many of a format's columns, a sheet is a faulty one of that format rather than something else.
@@ -41,7 +41,8 @@ class Contents:
         self.records: dict[Importer, list[Any]] = {}
         self.problems: list[str] = []
         self.notes: list[str] = []
-        with TemporaryDirectory(prefix="civi-import-") as scratch:
+        self._columns: list[tuple[str, dict[str, str], set[str]]] = []
+        with TemporaryDirectory(prefix="civi-import-") as scratch, memory.budget():
             sources = list(self._sources(paths, Opener(Path(scratch))))
             for source in sources:
                 if source.may_hold_rows and not self._is_left_out(source.name):
@@ -50,7 +51,21 @@ class Contents:
                         file.holds = self._read(source)
                     except Refused as refusal:
                         self.problems += messages_of(refusal)
+                    except MemoryError:
+                        self.problems.append(str(memory.too_much(source.name)))
             self._note_what_was_not_read(sources)
+
+    def ignored_columns(self) -> list[str]:
+        """Notes on the filled columns that no importer asked for. Call it once the records are stored."""
+        files: dict[str, list[str]] = {}
+        for file, headers, asked in self._columns:
+            read = set(map(header_key, asked))
+            if ignored := [f"“{typed[:40]}”" for key, typed in headers.items() if key not in read]:
+                files.setdefault(listed(ignored, 30), []).append(file)
+        return [
+            f"Ignored columns in {listed(list(dict.fromkeys(names)), 3)}: {ignored}."
+            for ignored, names in files.items()
+        ]
 
     def _sources(self, paths: Sequence[Path], opener: Opener) -> Iterator[Source]:
         for path in paths:
@@ -91,6 +106,16 @@ class Contents:
             roles = " or ".join(dict.fromkeys([*importer.roles, Role.LEAD]))
             raise Refused(f"{source.name} holds {importer.name}, which only a {roles} may import.")
         self.records.setdefault(importer, []).extend(importer.read(sheet, source))
+        if importer.columns:  # A domain list's keys are countries.
+            others = set(sheet.columns) - importer.columns
+            filled = {
+                key
+                for row in sheet.rows
+                for key in others.intersection(row.values)
+                if row.values[key] not in (None, "")
+            }
+            headers = {key: sheet.headers.get(key, key) for key in sheet.columns if key in filled}
+            self._columns.append((source.name, headers, sheet.rows[0].asked))
 
     def _note_what_was_not_read(self, sources: list[Source]) -> None:
         saved = {path for source in sources for path in source.saved_pages}

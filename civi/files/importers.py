@@ -1,7 +1,8 @@
-"""What a stage registers for each of its formats, and the import that it stores rows for."""
+"""The registry of import formats, and the state of one import."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,13 +16,13 @@ LEFT_ALONE = ("unchanged", "skipped")
 
 @dataclass
 class Batch:
-    """One import: what it goes into, and what became of it."""
+    """One import: its study and options, and the counts and notes that it reports."""
 
     study: Study
     by: Member | None
     validated: bool
     country: str
-    """With `level`, for rows whose file does not say."""
+    """The default country, as `level` is the default level, for rows that give none."""
     level: Level | None
     models: Mapping[str, str]
     """Providers' ids, by the names that files give to models."""
@@ -55,7 +56,7 @@ Store = Callable[[Batch, list[Any]], None]
 @dataclass(frozen=True)
 class Importer:
     order: int
-    """Pages come before their questions, and questions before their verdicts, whatever the files' order."""
+    """Lower is stored first: pages before their questions, and questions before their verdicts."""
     name: str
     columns: frozenset[str]
     recognises: Callable[[Sheet], bool]
@@ -70,6 +71,8 @@ class Importer:
 
 
 IMPORTERS: list[Importer] = []
+around_storing: list[Callable[[Batch], AbstractContextManager[None]]] = []
+"""Entered while the files are stored, to compare the study before and after."""
 on_stored: list[Callable[[Batch], None]] = []
 """Called once all the files are stored, to note what the import as a whole leaves to be done."""
 

@@ -1,6 +1,7 @@
 """Importing files of any registered format: all or nothing, in any order, and repeatable."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.db import transaction
 from civi.audit import record
 from civi.errors import Refused
 from civi.files.contents import Contents, is_named
-from civi.files.importers import Batch, on_stored
+from civi.files.importers import Batch, around_storing, on_stored
 from civi.files.problems import Problems, listed
 from civi.models import Member, Study
 from civi.strata import parse_level
@@ -22,7 +23,7 @@ DEFAULT_STUDY = "My study"
 def import_files(
     *, paths: Sequence[Path], by: Member | None = None, leave_out: Collection[str] = (), **options: Any
 ) -> Batch:
-    """As the command does. `options` are those of `import_contents`."""
+    """Read and import files, as `civi import` does. `options` are those of `import_contents`."""
     contents = Contents(paths, by=by, leave_out=leave_out)
     if unknown := [name for name in leave_out if not any(is_named(file.name, name) for file in contents.files)]:
         raise Refused(f"There is no file named {listed(unknown)} to leave out.")
@@ -43,7 +44,7 @@ def import_contents(
     models: Mapping[str, str] | None = None,
     release: str = "",
 ) -> Batch:
-    """`study` may be a name, created if it is new, or None for the only study."""
+    """Store what was read, in one transaction. `study` may be a new name, or None for the only study."""
     default_place = clean(country).strip(), parse_level(level) if level else None
     if contents.problems:
         raise Problems(contents.problems)
@@ -55,12 +56,19 @@ def import_contents(
         for order, store in [(importer.order, importer.store), *importer.later]
     ]
     with transaction.atomic():
+        studies = set(Study.objects.values_list("pk", flat=True))
         pk = (study if isinstance(study, Study) else _study_for(study)).pk
         # A copy of its own, so that a grid widened and then rolled back is not left on the caller's.
         locked = Study.lock(pk)
         batch = Batch(locked, by, validated, *default_place, models or {}, release, notes=list(contents.notes))
-        for _, store, records in sorted(steps, key=lambda step: step[0]):
-            store(batch, records)
+        with ExitStack() as comparisons:
+            for comparison in around_storing:
+                comparisons.enter_context(comparison(batch))
+            for _, store, records in sorted(steps, key=lambda step: step[0]):
+                store(batch, records)
+        batch.notes += contents.ignored_columns()
+        if locked.pk not in studies:
+            batch.notes.insert(0, f"New study: {locked.name}.")
         for hook in on_stored:
             hook(batch)
         if batch.changes_anything:

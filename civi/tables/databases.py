@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from civi.errors import Refused
-from civi.tables import limits
+from civi.tables import limits, memory
 from civi.tables.rows import Row, Sheet, header_key
 from civi.text import clean
 
@@ -17,6 +17,7 @@ def read_database(path: Path, *, name: str, tables: Collection[str]) -> list[She
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as database:
             database.text_factory = _text
+            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 4 * limits.MAX_ROW_CHARACTERS)
             database.execute("PRAGMA trusted_schema = OFF")
             present = {table for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
             if present.isdisjoint(tables):
@@ -33,11 +34,11 @@ def _text(data: bytes) -> str:
 def _sheet(database: sqlite3.Connection, table: str, name: str) -> Sheet:
     cursor = database.execute(f'SELECT * FROM "{table}"')
     columns = [header_key(column[0]) for column in cursor.description]
-    rows, size = [], 0
+    rows, asked = [], set[str]()
     for number, values in enumerate(cursor, start=1):
         cells = [_text(value) if isinstance(value, bytes) else value for value in values]
-        size += sum(len(cell) for cell in cells if isinstance(cell, str))
+        limits.check_row_length(name, number, sum(len(cell) for cell in cells if isinstance(cell, str)))
         limits.check_size(name, rows=number, cells=number * len(columns))
-        limits.check_unpacked(name, size)
-        rows.append(Row(name, table, number, dict(zip(columns, cells, strict=True))))
+        memory.add(name, records=1, values=cells)
+        rows.append(Row(name, table, number, dict(zip(columns, cells, strict=True)), asked))
     return Sheet(name, table, columns, rows)

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, islice
 from typing import Any
 
-from civi.tables import limits
+from civi.tables import limits, memory
 from civi.tables.grids import HEADER_WITHIN_ROWS, Line, header_likeness, is_blank, sheet_from_grid
 from civi.tables.rows import Sheet, as_text, problem_at
 from civi.text import clean
 
 _SEPARATORS = ",;\t|"
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 _SAMPLE_CHARACTERS = 65_536
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 # A spreadsheet would run these, so they are written behind an apostrophe. Text that already has apostrophes there
@@ -23,33 +24,45 @@ _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@])")
 def read_delimited(text: str, *, name: str, known: Set[str]) -> list[Sheet]:
     csv.field_size_limit(limits.MAX_FILE_BYTES)  # A cell may hold a whole page.
     if declared := _DECLARED_SEPARATOR.match(text):
-        separator, text = declared[1], text[declared.end() :]
+        separator = declared[1]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE_CHARACTERS], candidate, known))
-    sheet = sheet_from_grid(_lines(text, separator, name), file=name, name="", known=known, delimited=True)
+    lines = _lines(text, declared.end() if declared else 0, separator, name)
+    sheet = sheet_from_grid(lines, file=name, name="", known=known, delimited=True)
     return [sheet] if sheet else []
 
 
-def _reader(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _fit(sample: str, separator: str, known: Set[str]) -> tuple[int, int, int]:
     """A separator's score: the known headers that it gives, then the rows that have the header's width."""
-    filled = (cells for cells in _reader(sample, separator, strict=False) if not is_blank(cells))
+    filled = (cells for cells in _reader(_LINE.findall(sample), separator, strict=False) if not is_blank(cells))
     top = list(islice(filled, HEADER_WITHIN_ROWS))
     header = max(top, key=lambda cells: header_likeness(cells, known), default=[])
     recognised, has_columns = header_likeness(header, known)
     return recognised, sum(len(cells) == len(header) for cells in top) if has_columns else 0, len(header)
 
 
-def _lines(text: str, separator: str, name: str) -> Iterator[Line]:
-    number = rows = cell_count = 0
+def _lines(text: str, start: int, separator: str, name: str) -> Iterator[Line]:
+    number = rows = cell_count = length = 0
+
+    def text_lines() -> Iterator[str]:  # StringIO would copy the text at four bytes a character.
+        nonlocal length
+        for line in _LINE.finditer(text, start):
+            length += line.end() - line.start()
+            limits.check_row_length(name, number + 1, length)
+            yield line[0]
+
     try:
-        for number, cells in enumerate(_reader(text, separator, strict=True), start=1):
+        for number, cells in enumerate(_reader(text_lines(), separator, strict=True), start=1):
+            length = 0
             cell_count += len(cells) or 1
             rows += any(cells)
             limits.check_size(name, rows=rows - 1, cells=cell_count)
+            if any(cells):
+                memory.add(name, records=1, values=cells)
             yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
     except csv.Error as error:
         message = 'a double quote opens a cell but does not close it. Inside a quoted cell, write a quote as "".'

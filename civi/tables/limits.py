@@ -8,8 +8,9 @@ MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_YAML_BYTES = 2 * MEGABYTE
-MAX_ROWS = 500_000
-MAX_CELLS = 20_000_000
+MAX_ROWS = 200_000
+MAX_CELLS = 10_000_000
+MAX_ROW_CHARACTERS = 10_000_000
 
 
 def check_size(name: str, *, rows: int, cells: int = 0) -> None:
@@ -17,6 +18,14 @@ def check_size(name: str, *, rows: int, cells: int = 0) -> None:
         raise Refused(f"{name} has more than {MAX_ROWS:,} rows. Split it into smaller files.")
     if cells > MAX_CELLS:
         raise Refused(f"{name} has more than {MAX_CELLS:,} cells. Delete unused columns, or split it.")
+
+
+def check_row_length(name: str, number: int, characters: int) -> None:
+    if characters > MAX_ROW_CHARACTERS:
+        raise Refused(
+            f"{name}, row {number}: this has more than {MAX_ROW_CHARACTERS:,} characters. "
+            "Shorten or split it, or close a double quote that is left open."
+        )
 
 
 def unpacked_size(archive: ZipFile) -> int:

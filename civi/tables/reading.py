@@ -2,17 +2,19 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from sys import getsizeof
 
 from civi.errors import Refused
-from civi.tables import limits
+from civi.tables import limits, memory
 from civi.tables.databases import read_database
 from civi.tables.delimited import read_delimited
 from civi.tables.json_rows import looks_like_json, read_json_rows
 from civi.tables.rows import Sheet, header_key
 from civi.tables.workbooks import read_workbook
 from civi.tables.yaml_rows import looks_like_yaml, read_yaml
-from civi.text import clean
 
+# For each byte of a file: itself, a first try at one byte a character, and the text at four.
+_DECODING_BYTES = 6
 _ZIP = b"PK\x03\x04"
 _SQLITE = b"SQLite format 3"
 _NOT_TABLES = {
@@ -24,6 +26,7 @@ _NOT_TABLES = {
 }
 
 
+@memory.budget()
 def read_sheets(path: Path | str, *, name: str, known: Collection[str], tables: Collection[str] = ()) -> list[Sheet]:
     """Every sheet that is not empty. `name` is the file's name in errors; `known` headers mark the header row.
 
@@ -40,6 +43,7 @@ def read_sheets(path: Path | str, *, name: str, known: Collection[str], tables: 
         if start.startswith(signature):
             raise Refused(f"{name} is {kind}. Save its rows as xlsx, CSV or JSON Lines.")
     text = _without_fence(read_text(path, name=name))
+    memory.hold_file(name, getsizeof(text))
     if looks_like_yaml(text):
         return read_yaml(text, name=name)
     return read_json_rows(text, name=name) if looks_like_json(text) else read_delimited(text, name=name, known=keys)
@@ -53,12 +57,13 @@ def read_text(path: Path | str, *, name: str = "") -> str:
     data = _read_bytes(path, name or path.name)
     if not data:
         return ""
-    return clean(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "")
+    memory.hold_file(name, _DECODING_BYTES * len(data))
+    return (UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "").replace("\x00", "")
 
 
 def _without_fence(text: str) -> str:
     """The text without a Markdown code fence around it. The fence's lines become empty, so row numbers hold."""
-    if text.startswith("```") and text.rstrip().endswith("\n```"):
+    if text.startswith("```") and len(text) < limits.MAX_ROW_CHARACTERS and text.rstrip().endswith("\n```"):
         return text[text.index("\n") : text.rindex("```")]
     return text
 

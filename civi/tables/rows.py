@@ -24,6 +24,28 @@ class Words(list[str]):
     """A list in JSON, and "C, H" in a cell."""
 
 
+class Formatted(str):
+    """The text that a workbook's cell shows, with the number or ISO date that it stores."""
+
+    stored: str
+
+    def __new__(cls, text: str, stored: str = "") -> "Formatted":
+        cell = super().__new__(cls, text)
+        cell.stored = stored
+        return cell
+
+
+class Linked(str):
+    """The text of a workbook's cell that links to an address."""
+
+    target: str
+
+    def __new__(cls, text: str, target: str = "") -> "Linked":
+        cell = super().__new__(cls, text)
+        cell.target = target
+        return cell
+
+
 def as_text(value: Any) -> str:
     """A value as it reads in a cell. Lists and objects read as JSON."""
     if isinstance(value, str):
@@ -55,9 +77,12 @@ class Row:
     # The row as a spreadsheet numbers it, the line of a JSON Lines file, or the position in a JSON array.
     number: int
     values: dict[str, Any]
+    # The columns that importers have asked for. A sheet's rows share it, and a preview names the other columns.
+    asked: set[str] = field(default_factory=set, compare=False, repr=False)
 
     def raw(self, *aliases: str) -> Any:
         """The value, as it came, of the first of these columns that is filled in; else None."""
+        self.asked.update(aliases)
         for alias in aliases:
             value = self.values.get(header_key(alias))
             if value is not None and (not isinstance(value, str) or value.strip()):
@@ -66,11 +91,16 @@ class Row:
 
     def get(self, *aliases: str) -> str:
         """The trimmed text of the first of these columns that is filled in; else ""."""
+        self.asked.update(aliases)
         for alias in aliases:
             value = self.values.get(header_key(alias))
             if value is not None and (text := (value if type(value) is str else as_text(value)).strip()):
                 return text
         return ""
+
+    def stored(self, *aliases: str) -> str:
+        """Like `get`, but a workbook's number or date comes in full, without its format."""
+        return cell.stored if isinstance(cell := self.raw(*aliases), Formatted) else self.get(*aliases)
 
     @property
     def where(self) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from civi.errors import Refused
-from civi.tables import limits
+from civi.tables import limits, memory
 from civi.tables.rows import Row, Sheet, header_key
 from civi.text import clean
 
@@ -12,6 +12,8 @@ from civi.text import clean
 _COMMENTS = r"(?:\s++|#[^\r\n]*+)*+"
 _KEY = r"""["']?[\w -]{1,80}+["']?:"""
 _START = re.compile(rf"{_COMMENTS}(?:---\s{_COMMENTS})?{_KEY}(?: *+\{{|{_COMMENTS}(?<=[ \t]){_KEY}\s)")
+# PyYAML's nodes, at their densest.
+_BYTES_PER_CHARACTER = 400
 
 
 def looks_like_yaml(text: str) -> bool:
@@ -23,6 +25,7 @@ def read_yaml(text: str, *, name: str) -> list[Sheet]:
 
     if len(text) > limits.MAX_YAML_BYTES:
         raise Refused(f"{name} is YAML of more than {limits.MAX_YAML_BYTES // limits.MEGABYTE} MB. Split it.")
+    memory.hold_file(name, _BYTES_PER_CHARACTER * len(text))
     try:
         mapping = _value(yaml.compose(text, yaml.BaseLoader), name, seen=set())
     except yaml.YAMLError as error:
@@ -33,6 +36,7 @@ def read_yaml(text: str, *, name: str) -> list[Sheet]:
     except RecursionError as error:
         raise Refused(f"{name} is nested too deeply.") from error
     values = {header_key(key): value for key, value in mapping.items()}
+    memory.add(name, records=1 + text.count(":"), values=values.values())
     return [Sheet(name, "", list(values), [Row(name, "", 1, values)], {header_key(key): key for key in mapping})]
 
 

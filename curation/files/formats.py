@@ -1,10 +1,11 @@
 """Curation's file formats."""
 
 from civi.files.exporting import EXPORTERS, Exporter
-from civi.files.importers import IMPORTERS, Importer, on_stored
+from civi.files.importers import IMPORTERS, Importer, around_storing, on_stored
 from civi.models import Role
 from civi.tables import Sheet
 from curation.files import domain_lists, domain_rules, page_exports, page_records, pages
+from curation.files._changes import noting_new_places
 from curation.files.placing import PLACE_COLUMNS, note_unknown_states
 
 _CURATORS = (Role.CURATOR,)
@@ -108,4 +109,5 @@ _EXPORTERS = [
 def register() -> None:
     IMPORTERS.extend(_IMPORTERS)
     EXPORTERS.extend(_EXPORTERS)
+    around_storing.append(noting_new_places)
     on_stored.extend([pages.note_missing_text, note_unknown_states])

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
+from sys import getsizeof
 
 from civi.addresses import checked_url
 from civi.errors import Refused
-from civi.files.columns import keyed, read_moment, read_objects, structured
-from civi.files.problems import each, reading, required
+from civi.files.columns import keyed, read_link, read_moment, read_objects, settle_dates, structured
+from civi.files.problems import each, reading
 from civi.files.sources import Source
-from civi.tables import Row, Sheet
+from civi.tables import Row, Sheet, memory
 from civi.tables.rows import as_text
 from curation.extraction import Extracted, NotContent, extract, from_text
 from curation.files.placing import PLACE_COLUMNS, Stated, read_place
@@ -20,6 +21,7 @@ from curation.models.pages import address_key
 
 MAX_SAVED_FILE = 25 * 1024 * 1024
 URL_HEADERS = ("url", "source_url", "source_uri")
+_DATE_HEADERS = ("taken_at", "fetch_timestamp")
 _FROM_EXTRA_JSON = PLACE_COLUMNS | {"institution_short_name", "province", "label"}
 
 
@@ -54,18 +56,19 @@ def read_address(text: str) -> tuple[str, str]:
 
 
 def read_pages(sheet: Sheet, source: Source) -> list[PageRecord]:
+    settle_dates(sheet.rows, *_DATE_HEADERS)
     return each(sheet.rows, lambda row: _read_page(row, source))
 
 
 def read_index(sheet: Sheet, source: Source) -> list[PageRecord]:
     """A source index's pages, each with its institution's and country's fields, numbered as rows."""
-    pages = [
-        index.values | institution.values | page.values
-        for index in sheet.rows
-        for institution in _listed_in(index, "institutions")
-        for page in _listed_in(institution, "pages")
-    ]
-    rows = [Row(sheet.file, sheet.name, number, values) for number, values in enumerate(pages, start=1)]
+    rows: list[Row] = []
+    for index in sheet.rows:
+        for institution in _listed_in(index, "institutions"):
+            for page in _listed_in(institution, "pages"):
+                values = index.values | institution.values | page.values
+                memory.add(sheet.file, size=getsizeof(values))
+                rows.append(replace(page, number=len(rows) + 1, values=values))
     return read_pages(replace(sheet, rows=rows), source)
 
 
@@ -85,12 +88,13 @@ def read_corpus(sheet: Sheet, source: Source) -> list[PageRecord]:
         place = {key: value for key, value in keyed(extra).items() if key in _FROM_EXTRA_JSON}
         return _read_page(replace(row, values=place | row.values), source, needs_division=False)
 
+    settle_dates(sheet.rows, *_DATE_HEADERS)
     return each(sheet.rows, read)
 
 
 def _read_page(row: Row, source: Source, *, needs_division: bool = True) -> PageRecord:
     with reading(row, *URL_HEADERS):
-        url, key = read_address(required(row, *URL_HEADERS))
+        url, key = read_address(read_link(row, *URL_HEADERS))
     stated = read_place(row, needs_division=needs_division)
     page = PageRecord(row, url, key, row.get("title", "label", "page_title"), stated)
     page.status = row.get("status").lower() or page.status
@@ -104,11 +108,11 @@ def _read_page(row: Row, source: Source, *, needs_division: bool = True) -> Page
 
 def _read_version(row: Row, page: PageRecord, source: Source) -> Version | None:
     name, text = row.get("file"), as_text(row.raw("full_text", "text"))
-    taken_at = read_moment(row, "taken_at", "fetch_timestamp")
+    taken_at = read_moment(row, *_DATE_HEADERS)
     if not (name or text):
         return None
     with reading(row, "final_url"):
-        final_url = row.get("final_url") and checked_url(row.get("final_url"))
+        final_url = row.get("final_url") and checked_url(read_link(row, "final_url"))
     with reading(row, "file"):
         content = _saved_file(source, name) if name else b""
     try:
@@ -126,4 +130,5 @@ def _saved_file(source: Source, name: str) -> bytes:
     path = source.saved_page(name)
     if path.stat().st_size > MAX_SAVED_FILE:
         raise Refused(f"“{name}” is larger than {MAX_SAVED_FILE // 1024**2} MB.")
+    memory.add(name, size=4 * path.stat().st_size)
     return path.read_bytes()

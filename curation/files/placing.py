@@ -44,7 +44,7 @@ def read_place(row: Row, *, needs_division: bool = True) -> Stated:
     with reading(row, "level", "layer"):
         level = _level(typed) if (typed := row.get("level", "layer")) else None
     with reading(row, *DIVISION_HEADERS):
-        typed = row.get(*DIVISION_HEADERS) or (row.sheet if re.match(r"\d\d?\W+[^\W\d]", row.sheet) else "")
+        typed = row.stored(*DIVISION_HEADERS) or (row.sheet if re.match(r"\d\d?\W+[^\W\d]", row.sheet) else "")
         division = _division(typed or required(row, "cofog")) if typed or needs_division else ""
     city, short_name = row.get("city"), row.get("short_name", "institution_short_name")
     if not short_name and (city.islower() or "_" in city or (level is None and "state" not in row.values)):

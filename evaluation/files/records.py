@@ -10,6 +10,7 @@ from civi.files.columns import read_truth, structured
 from civi.files.problems import reading
 from civi.packing import pack
 from civi.tables import Row
+from civi.tables.rows import Linked
 from evaluation.arise import page_digests
 from evaluation.reading.citations import cited_urls
 from validation.letters import parse_letters
@@ -76,6 +77,8 @@ def read_letters(row: Row, column: str) -> str | None:
 def read_list(row: Row, column: str) -> list[str]:
     """A list, or its items joined by " | "."""
     value = structured(row.raw(column) or [])
+    if isinstance(value, Linked) and "://" not in value:
+        value = value.target
     with reading(row, column):
         items = value.replace("\n", " | ").replace("|http", " | http").split(" | ") if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):

@@ -85,7 +85,7 @@ class _Store:
             self._save_follow_ups(run, answered)
 
     def _run_for(self, setup: Setup, answered: Answered) -> tuple[Run, dict[int, str]]:
-        """With the replies that it holds. A run made here is never added to: it matches only if it has them all."""
+        """The matching or a new run, and its replies. A run that was not imported matches only if it has them all."""
         fields = self._fields(setup, answered)
         alike = [run for run in self._runs if all(getattr(run, name) == value for name, value in fields.items())]
         for run in (run for run in alike if run not in self._taken):
@@ -118,7 +118,7 @@ class _Store:
         }
 
     def _subset(self, setup: Setup, answered: Answered) -> Subset:
-        """A seeded subset is drawn again, so that questions without an answer still count as unscored."""
+        """The run's subset. A seeded one is drawn again, so that questions without an answer count as unscored."""
         if setup.subset_size and setup.subset_seed is not None:
             size, seed = setup.subset_size, setup.subset_seed
             with reading(next(iter(answered.values())).row, "subset"):
@@ -168,7 +168,7 @@ class _Store:
 
 
 def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:
-    """The new answers' fields."""
+    """Score and insert answers with their traces, and return each answer's fields."""
     answers: dict[Question, dict[str, Any]] = {}
     for question, reply in replies.items():
         answers[question] = _UNKNOWN | reply.fields | {"run_id": run.pk, "question_id": question.pk}

@@ -10,7 +10,7 @@ from civi.files.columns import read_truth
 from civi.files.importers import Batch
 from civi.files.problems import each
 from civi.files.sources import Source
-from civi.tables import Row, Sheet
+from civi.tables import Row, Sheet, memory
 from curation.files.placing import place_in_name
 from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters
 from evaluation.files.storing import store_answers
@@ -40,6 +40,7 @@ def read_results(sheet: Sheet, source: Source) -> list[AnswerRecord]:
         # Without it, a failure could not be told from a search bypass.
         sheet.require(f"searched_{key}", f"retrieved_urls_{key}")
         setups[key] = Setup(sheet.headers.get(_RESPONSE + key, _RESPONSE + key).strip()[len(_RESPONSE) :].strip())
+    memory.add(sheet.file, records=len(sheet.rows) * len(setups))
     country, level = place_in_name(sheet.file)
     named_place = {"country": country, "level": level} if level else {}
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from civi.errors import Refused
-from civi.files.columns import read_moment, read_objects, read_truth
+from civi.files.columns import read_link, read_moment, read_objects, read_truth
 from civi.files.problems import each, reading, required
 from civi.files.sources import Source
 from civi.tables import Row, Sheet
@@ -83,7 +83,7 @@ def _read_revision(row: Row) -> QuestionRecord:
         if not (answer := parse_letters(row.raw(*ANSWER_HEADERS) or "")):
             raise Refused("No option is marked correct.")
     with reading(row, *URL_HEADERS):
-        url, key = read_address(required(row, *URL_HEADERS))
+        url, key = read_address(read_link(row, *URL_HEADERS))
     with reading(row, *STEM_HEADERS):
         required(row, *STEM_HEADERS)
     with reading(row, "options", *_at_fault_for_options(row)):

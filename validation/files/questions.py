@@ -55,7 +55,7 @@ _FIELDS = [field.name for field in fields(Revision)]
 
 
 def store_questions(batch: Batch, records: list[QuestionRecord]) -> None:
-    """A known id with other wording becomes a new revision, because questions never change."""
+    """Store questions and their pages. A known id with other wording becomes a new revision."""
     pages = StudyPages(batch)
     each((revision.source for record in records for revision in (*record.earlier, record)), pages.add)
     pages.save()
@@ -101,7 +101,7 @@ class _Store:
         return self._batch.count("questions", outcome)
 
     def _add_earlier(self, record: QuestionRecord, held: list[Revision]) -> None:
-        """Verdicts name a revision by its number, which must mean the same wording here as in the file."""
+        """Add a question's earlier revisions. Verdicts name them by number, so those held must match the file's."""
         for position, earlier in enumerate(record.earlier):
             revision = self._question(earlier)
             earlier.stored = held[position] if position < len(held) else self._append(revision, held)
@@ -119,7 +119,7 @@ class _Store:
         return question
 
     def _known(self, question: Revision) -> None:
-        """What was sent back or repaired here needs fresh verdicts, whatever file is imported again."""
+        """Count a question that the study has. One sent back or repaired here is never marked as validated."""
         if self._batch.validated and not (question.validated_elsewhere or question.revision_kind):
             self._now_validated.append(question)
         else:
@@ -148,7 +148,7 @@ class _Store:
         )
 
     def _repeated(self, row: Row, question: Revision, first_row: Row, first: Revision) -> None:
-        """A workbook may hold a question twice: on its division's sheet, and on a sheet of them all."""
+        """Skip a question that the files hold twice, as on two sheets. Refuse it if the two differ."""
         if not first.quotes:
             first.quotes = question.quotes
         if not _says_the_same(question, first):
@@ -157,7 +157,7 @@ class _Store:
         self._twice.append(question.code)
 
     def _attach(self, question: Revision) -> None:
-        """To the latest version of its page that holds its quotes, or else to the latest."""
+        """Attach a question to the latest snapshot of its page that holds its quotes, or else to the latest."""
         versions = self._snapshots.get(question.page_id, [])
         question.snapshot_id = versions[0] if versions else None
         if versions and question.quotes:
@@ -166,7 +166,7 @@ class _Store:
             question.snapshot_id, question.quotes_found = holding or versions[0], holding is not None
 
     def _check_drift(self) -> None:
-        """A question that took an earlier version of its page has a quote that the latest has lost."""
+        """Mark as stale the questions whose quotes are only in an earlier snapshot."""
         for page in {
             question.page_id
             for question in self._new
@@ -175,7 +175,7 @@ class _Store:
             check_page(Snapshot.objects.get(pk=self._snapshots[page][0]))
 
     def _insert(self) -> None:
-        """First revisions first, and so on, because each names the one before it by its id."""
+        """Insert the new questions in order of revision, because each refers to the one before it."""
         for number, group in groupby(sorted(self._new, key=attrgetter("revision")), attrgetter("revision")):
             questions = {(question.jurisdiction_id, question.code): question for question in group}
             for identity, question in questions.items():
@@ -215,12 +215,12 @@ def _comparable_text(snapshot_id: int) -> str:
 
 
 def _as_read(text: str) -> str:
-    """Spreadsheets change white space, and some programs save an accent apart from its letter."""
+    """Text normalised for comparison: spreadsheets change white space, and some programs decompose accents."""
     return unicodedata.normalize("NFC", normalise_space(text))
 
 
 def _says_the_same(question: Revision, other: Revision) -> bool:
-    """A file without quotes says nothing against the ones held."""
+    """Whether two revisions have the same content. Quotes are compared only if the file gives some."""
 
     def same(first: list[str], second: list[str]) -> bool:
         return first == second or list(map(_as_read, first)) == list(map(_as_read, second))

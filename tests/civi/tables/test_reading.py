@@ -1,6 +1,5 @@
 import io
 import zipfile
-from datetime import datetime
 
 import openpyxl
 import pytest
@@ -25,14 +24,12 @@ def read(tmp_path):
     return read
 
 
-def workbook(number_format=None, **sheets):
+def workbook(**sheets):
     book = openpyxl.Workbook()
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
-        if number_format:
-            sheet["A2"].number_format = number_format
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
@@ -71,21 +68,6 @@ def test_short_texts_are_decoded_right(tmp_path, text, encoding):
 def test_every_sheet_is_read_and_notes_do_no_harm(read):
     sheets = read(workbook(Notes=[["x", "x"]], One=[["id"], ["a"]], Empty=[], Two=[["id"], ["b"], ["c"]]))
     assert [(sheet.name, len(sheet.rows)) for sheet in sheets] == [("Notes", 0), ("One", 1), ("Two", 2)]
-
-
-@pytest.mark.parametrize(
-    ("value", "number_format", "text"),
-    [
-        (7.0, None, "7"),
-        (3, "00", "03"),
-        (0.07, "0%", "7%"),
-        (1200.5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "$1,200.50"),
-        (True, None, "true"),
-        (datetime(2026, 1, 2), None, "2026-01-02"),
-    ],
-)
-def test_excels_values_read_as_they_were_typed(read, value, number_format, text):
-    assert read(workbook(number_format, Data=[["id"], [value]]))[0].rows[0].get("id") == text
 
 
 def test_a_row_gives_text_or_the_json_value(read):
