@@ -7,6 +7,7 @@ from civi.files.importers import Batch
 from civi.files.problems import listed
 from civi.models import Study
 from civi.strata import DIVISIONS
+from curation.files.domain_rules import rule_rows
 from curation.models import DomainRule, Institution
 
 _MOST_NAMED = 30
@@ -31,14 +32,16 @@ def noting_new_places(batch: Batch) -> Iterator[None]:
 
 def _named_things(study: Study) -> dict[str, dict[object, str]]:
     nodes = list(study.jurisdictions.select_related("parent"))
-    sites = study.domain_rules.filter(origin=DomainRule.Origin.CURATED)
+    sites = [rule for rule in rule_rows(study) if rule["origin"] == DomainRule.Origin.CURATED]
     return {
         "countries in the grid": {country: country for country in study.countries},
         "functions in the grid": {code: f"{code} {DIVISIONS[code]}" for code in study.divisions},
         "places": {node.pk: f"{node.name} ({node.parent.name})" if node.parent else node.name for node in nodes},
         "institutions": dict(Institution.objects.filter(jurisdiction__study=study).values_list("pk", "name")),
-        "official sites": {
-            pk: f"{host} ({place})" for pk, host, place in sites.values_list("pk", "host", "jurisdiction__name")
-        },
+        "official sites": {site: site for site in map(_site, sites)},
         "members": dict(study.members.values_list("pk", "name")),
     }
+
+
+def _site(rule: dict[str, str]) -> str:
+    return f"{rule['host']} ({rule['city'] or rule['state'] or rule['country']})"

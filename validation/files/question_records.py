@@ -28,7 +28,8 @@ from validation.releases.freezing import MAX_NAME
 MAX_ID = 200
 URL_HEADERS = ("source_url", "url")
 COLUMNS = PLACE_COLUMNS.union(
-    ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, QUOTE_HEADERS, ["options", "source_url", "page_title"]
+    *(ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, QUOTE_HEADERS),
+    ["options", "source_url", "page_title", "revision"],
 )
 SAME_IN_EVERY_REVISION = ("id", "country", "state", "city", "city_title", "level")
 

@@ -4,14 +4,15 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from django.utils import timezone
 
 from civi.errors import Refused
-from civi.files.columns import TRUTHS, read_amount, read_count, read_moment, read_truth
+from civi.files.columns import TRUTHS, read_amount, read_count, read_moment, read_truth, settle_dates
 from civi.files.importers import Batch
-from civi.files.problems import each, reading, required
+from civi.files.problems import each, listed, reading, required
 from civi.files.sources import Source
 from civi.members import add_member
 from civi.models import Member, Study
@@ -37,7 +38,7 @@ class VerdictRecord:
     revision: int | None
     fields: dict[str, Any]
     anonymous: bool
-    """Its validator's name stands for nobody in particular, so it may be a verdict that the study has."""
+    """Whether the validator's name is a placeholder, as in a bundle. The study may then have this verdict already."""
 
 
 def holds_verdicts(sheet: Sheet) -> bool:
@@ -47,6 +48,7 @@ def holds_verdicts(sheet: Sheet) -> bool:
 def read_verdicts(sheet: Sheet, source: Source) -> list[VerdictRecord]:
     for aliases in (ID_HEADERS, ["validator"], *([criterion] for criterion in CRITERIA)):
         sheet.require(*aliases)
+    settle_dates(sheet.rows, "given_at")
     return each(sheet.rows, _read_verdict)
 
 
@@ -66,7 +68,7 @@ def _read_verdict(row: Row) -> VerdictRecord:
 
 
 def _passes(row: Row, criterion: str) -> bool:
-    if (passes := _PASSES.get((typed := row.get(criterion)).lower())) is None:
+    if (passes := _PASSES.get((typed := row.stored(criterion)).lower())) is None:
         fault = f"“{typed[:60]}” is not a verdict" if typed else "This is missing"
         raise row.problem(criterion, f"{fault}. Write pass or fail, yes or no, true or false, 1 or 0.")
     return passes
@@ -105,6 +107,7 @@ class _Validators:
 
 def store_verdicts(batch: Batch, records: list[VerdictRecord]) -> None:
     store = _Store(batch)
+    records = _without_unreleased(batch, store, records)
     # In the order of names, so that a pair of validators has the same seats however the rows are sorted.
     each(sorted(records, key=lambda record: _key(record.validator)), store.add)
     Verdict.objects.bulk_create(store.new, batch_size=2_000)
@@ -116,6 +119,24 @@ def store_verdicts(batch: Batch, records: list[VerdictRecord]) -> None:
         batch.notes.append(f"Skipped {counted(store.doubled, 'anonymous verdict')} on questions judged here already.")
     if store.new:
         sync_assignments(batch.study, regardless=True)
+
+
+def _without_unreleased(batch: Batch, store: "_Store", records: list[VerdictRecord]) -> list[VerdictRecord]:
+    """Skip exported verdicts on questions that the study lacks, since a release's questions are only the accepted ones.
+
+    In any other file, or if no question is found at all, an unknown id is a mistake and is refused later.
+    """
+    lacking = each(records, lambda record: record.row.values.keys() >= set(COLUMNS) and store.lacks_question(record))
+    if all(lacking) or not any(lacking):
+        return records
+    codes = [record.row.get(*ID_HEADERS) for record in compress(records, lacking)]
+    batch.count("verdicts", "skipped", len(codes))
+    batch.notes.append(
+        f"Skipped {counted(len(codes), 'verdict')} on questions or revisions that are not in the study: "
+        f"{listed(list(dict.fromkeys(codes)))}. Agreement and acceptance rates here leave them out. To bring them in, "
+        "export the questions from the whole study (--all), not from a release, and import both files again."
+    )
+    return [record for record, lacks in zip(records, lacking, strict=True) if not lacks]
 
 
 class _Store:
@@ -138,6 +159,11 @@ class _Store:
         self._readable = set(readable.values_list("pk", flat=True))
         self.new: list[Verdict] = []
         self.blind = self.doubled = 0
+
+    def lacks_question(self, record: VerdictRecord) -> bool:
+        with reading(record.row, *ID_HEADERS):
+            latest = self._finder.look_up(record.row)
+        return latest is None or (record.revision or 0) > latest.revision
 
     def add(self, record: VerdictRecord) -> None:
         latest = self._finder.find(record.row)
@@ -183,7 +209,7 @@ class _Store:
         self._batch.count("verdicts", "unchanged")
 
     def _seat(self, verdict: Verdict, *, code: str) -> None:
-        """Drafts that someone left behind make way where they must."""
+        """Give the verdict a free seat, deleting an inactive validator's draft if there is none."""
         others, validator = self._given[verdict.question_id], verdict.validator_id
         abandoned = [pk for pk, other in others.items() if not other.handed_in_at and pk not in self._active]
         if validator in abandoned or (abandoned and len(others) == SEATS):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.core.management import CommandError
 
 from civi.participants import add_participants, give_consent
 from curation.domains.rules import set_rule
@@ -92,7 +93,7 @@ def test_a_study_made_from_the_exports_gives_the_same_exports_and_figures(civi, 
     assert original["runs"][0]["arise"]["search_bypass"] == 1
     for ending in ("jsonl", "csv", "xlsx"):
         folder, files = export(lived_in.name, ending)
-        civi("import", folder, "--study", ending)
+        assert "Ignored" not in civi("import", folder, "--study", ending)
         assert export(ending, ending)[1] == files
         assert figures(civi, ending) == original
         for study in lived_in.name, ending:
@@ -116,3 +117,14 @@ def test_a_study_made_from_the_exports_gives_the_same_exports_and_figures(civi, 
     assert not Question.objects.filter(study__name="Bundle").exclude(revision_note="").exists()
     for study in lived_in.name, "Bundle":
         assert " added" not in civi("import", bundle, "--study", study)
+
+
+def test_default_exports_of_questions_and_verdicts_import_together(civi, lived_in, tmp_path):
+    for kind in ("questions", "verdicts"):
+        civi("export", kind, "--output", tmp_path / "out" / f"{kind}.csv", "--study", lived_in.name)
+    output = civi("import", tmp_path / "out", "--study", "Copy")
+    assert "on questions or revisions that are not in the study" in output and "Ignored" not in output
+    # The two are on a revision that was made after the release.
+    assert "Verdicts: 2 skipped, 18 added" in output and "in the study: q2." in output
+    with pytest.raises(CommandError, match="is not in the study"):
+        civi("import", tmp_path / "out" / "verdicts.csv", "--study", "Empty")
