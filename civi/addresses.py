@@ -16,6 +16,15 @@ _TRACKING_NAMES = re.compile(
     r"gclid|gclsrc|gbraid|wbraid|dclid|gad_source|gad_campaignid|srsltid|_ga|_gl|fbclid|igshid|msclkid|twclid|ttclid"
     r"|yclid|li_fat_id|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|s_cid|cdc_aa_refval"
 )
+_SESSION_PARAMETER = re.compile(
+    r"(?:jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid)=.*"
+    # Legislatures number their sittings under the same names, as in SessionId=93 and session=2023R1.
+    r"|sess(?:ion)?[_-]?id=(?!\d{1,6}$|\d{2,4}[a-z_-]{1,4}\d{0,2}$).*"
+    r"|(?:sid|session)=(?=.*\d)(?=.*[a-z])[a-z\d]{16,}"
+)
+_SESSION_IN_PATH = re.compile(
+    r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((?:[a-z]\([\w-]+\))+\)(?=/|$)", re.IGNORECASE
+)
 # "example.gov:8080/fees" starts like a scheme, but digits after the colon make it a host and port.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
@@ -31,10 +40,22 @@ def page_key(url: str) -> str:
     site = f"[{host}]" if ":" in host else host.removeprefix("www.")
     if parts.port not in (None, 80, 443):
         site += f":{parts.port}"
-    path = "/".join(_respelt(segment) for segment in parts.path.rstrip("/").split("/"))
-    pairs = [field.replace("+", " ").partition("=") for field in parts.query.split("&") if field]
-    query = sorted(f"{_respelt(name)}={_respelt(value)}" for name, _, value in pairs if not _is_tracking(name))
-    return site + path + ("?" + "&".join(query) if query else "")
+    route = hash_route(url)
+    return site + _resource(parts.path, parts.query) + (route and "#" + route)
+
+
+def hash_route(url: str) -> str:
+    """The page that a fragment such as `#/parking` or `#!parking` names in a single-page app; "" for an anchor."""
+    fragment = clean(url).strip().partition("#")[2]
+    if not fragment.startswith(("/", "!")):
+        return ""
+    path, _, query = re.split("#|:~:", fragment)[0].lstrip("!/").partition("?")
+    return _resource("/" + path, query)
+
+
+def with_hash_route(final_url: str, url: str) -> str:
+    """Where redirects led from `url`, with its hash route, which no server sees and a browser keeps."""
+    return f"{final_url}#{url.partition('#')[2]}" if hash_route(url) and "#" not in final_url else final_url
 
 
 def host_of(url: str) -> str:
@@ -103,6 +124,15 @@ def _respelt(part: str) -> str:
     return quote(unquote_to_bytes(part), safe="")
 
 
-def _is_tracking(name: str) -> bool:
+def _resource(path: str, query: str) -> str:
+    path = "/".join(map(_respelt, _SESSION_IN_PATH.sub("", path).rstrip("/").split("/")))
+    pairs = [field.replace("+", " ").partition("=") for field in _SESSION_IN_PATH.sub("", query).split("&") if field]
+    kept = sorted(f"{_respelt(name)}={_respelt(value)}" for name, _, value in pairs if not _is_tracking(name, value))
+    return path + ("?" + "&".join(kept) if kept else "")
+
+
+def _is_tracking(name: str, value: str) -> bool:
+    """Whether a parameter identifies the visit and not the page."""
     name = unquote(name).lower()
-    return name.startswith(_TRACKING_PREFIXES) or bool(_TRACKING_NAMES.fullmatch(name))
+    is_session = _SESSION_PARAMETER.fullmatch(f"{name}={value.lower()}")
+    return name.startswith(_TRACKING_PREFIXES) or bool(_TRACKING_NAMES.fullmatch(name) or is_session)

@@ -183,7 +183,6 @@ LOGGING = {
     "loggers": {
         "django": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
-        "pypdf": {"level": "CRITICAL"},
         "axes": {"level": "WARNING"},
     },
 }

@@ -9,9 +9,12 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from civi.addresses import page_key
 from civi.models import Member, Study
+from civi.words import count_words
 from curation.candidates.duplicates import find_duplicates
-from curation.extraction import Extracted
+from curation.extraction import Extracted, NotContent, extract
+from curation.extraction.result import EXTRACTOR_VERSION
 from curation.extraction.signals import RESTRICTIONS
 from curation.models import Page, Snapshot, SnapshotBody
 from curation.models.pages import address_key
@@ -43,16 +46,17 @@ def store_snapshot(
     latest = page.snapshots.defer("text", "structure").order_by("version").last()
     digest = text_digest(extracted.text)
     page.snapshot = latest
-    if latest is None or latest.sha256 != digest or final_url not in ("", latest.final_url):
+    page.checked_at, page.problem, page.problem_detail = timezone.now(), "", ""
+    if latest is None or latest.sha256 != digest or (final_url and page_key(final_url) != page_key(latest.final_url)):
         page.snapshot = Snapshot.objects.create(
             page=page,
             version=latest.version + 1 if latest else 1,
             method=method,
             final_url=final_url or page.url,
             sha256=digest,
-            words=len(extracted.text.split()),
+            words=count_words(extracted.text),
             taken_by=by,
-            taken_at=taken_at or timezone.now(),
+            taken_at=taken_at or page.checked_at,
             title=extracted.title,
             signals=extracted.signals,
             structure=extracted.structure,
@@ -61,7 +65,6 @@ def store_snapshot(
         SnapshotBody.objects.create(snapshot=page.snapshot, links=extracted.links, compressed=zlib.compress(content))
     assert page.snapshot is not None
     page.title = page.title or extracted.title
-    page.checked_at, page.problem, page.problem_detail = timezone.now(), "", ""
     # Only a fetch sees the site's headers, so only a fetch can show that a restriction has gone.
     seen = {name: value for name, value in extracted.signals.items() if name in RESTRICTIONS}
     page.restrictions |= {name: value for name, value in seen.items() if value or method == Snapshot.Method.FETCH}
@@ -75,6 +78,18 @@ def store_snapshot(
         for hook in on_stored:
             hook(page.snapshot)
     return page.snapshot
+
+
+def extracted_again(snapshot: Snapshot) -> str | None:
+    """Today's text for the bytes of a snapshot that an earlier extractor read. None for any other snapshot."""
+    is_old = snapshot.signals.get("extractor", 1) < EXTRACTOR_VERSION
+    if not is_old or snapshot.method in (Snapshot.Method.TEXT, Snapshot.Method.EXA):
+        return None
+    charset = "utf-8" if snapshot.method == Snapshot.Method.BROWSER else ""
+    try:
+        return extract(zlib.decompress(snapshot.body.compressed), url=snapshot.final_url, charset=charset).text
+    except NotContent:
+        return None
 
 
 def record_problem(*, page_id: int, reason: str, detail: str, restrictions: dict[str, Any] | None = None) -> None:

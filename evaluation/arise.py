@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from civi.addresses import page_key
-from civi.text import normalise_space
+from civi.words import SearchableText
 
 DIGEST_BYTES = 8
 
@@ -47,5 +47,4 @@ def page_digests(urls: Iterable[str]) -> bytes:
 def evidence_shown(quotes: Sequence[str], excerpts: Iterable[str]) -> bool | None:
     if not quotes:
         return None
-    wanted = [normalise_space(quote) for quote in quotes]
-    return any(quote in excerpt for excerpt in map(normalise_space, excerpts) for quote in wanted)
+    return any(quote in excerpt for excerpt in map(SearchableText, excerpts) for quote in quotes)

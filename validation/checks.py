@@ -32,6 +32,8 @@ def quote_fault(*, quotes: Sequence[str], text: str) -> str:
     if not any(quote.strip() for quote in quotes):
         return "There is no supporting quote."
     if missing := missing_quotes(quotes, text):
+        if missing[0].strip() and normalise_space(missing[0]) in normalise_space(text):
+            return f"This quote starts or ends inside a word or figure of the page: “{missing[0]}”"
         return f"This quote is not on the page: “{missing[0]}”"
     return ""
 

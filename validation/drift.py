@@ -1,6 +1,9 @@
 """Noticing that a quote has left its page, and confirming that its question still holds."""
 
-from collections.abc import Iterable
+import unicodedata
+import zlib
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -9,10 +12,14 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
+from civi.text import normalise_space
 from curation.models import Snapshot
+from curation.snapshots import extracted_again
 from validation.models import Drift, Question
 from validation.outcomes import FLAGGED, STALE, current_questions
 from validation.quotes import missing_quotes
+
+_NO_BYTES = zlib.compress(b"")
 
 
 def check_page(snapshot: Snapshot) -> None:
@@ -20,9 +27,9 @@ def check_page(snapshot: Snapshot) -> None:
 
 
 def check_questions(questions: Iterable[Question], latest: Snapshot) -> None:
-    drifts = []
+    drifts, again = [], cache(extracted_again)
     for question in questions:
-        if question.snapshot_id in (None, latest.pk) or not (lost := _lost_quotes(question, latest)):
+        if question.snapshot_id in (None, latest.pk) or not (lost := _lost_quotes(question, latest, again)):
             continue
         drift = Drift(question=question, snapshot=latest, lost_quotes=lost)
         # A new redirect makes a new version of the very text that was confirmed.
@@ -32,13 +39,43 @@ def check_questions(questions: Iterable[Question], latest: Snapshot) -> None:
     Drift.objects.bulk_create(drifts, ignore_conflicts=True)
 
 
-def _lost_quotes(question: Question, latest: Snapshot) -> list[str]:
-    """A quote that was never on the question's own snapshot has not left the page."""
+def _lost_quotes(question: Question, latest: Snapshot, again: Callable[[Snapshot], str | None]) -> list[str]:
+    """The quotes that the page has lost. One that only our own rules no longer find is not among them."""
     missing = missing_quotes(question.quotes, latest.text)
-    if not missing or question.quotes_found or question.snapshot is None:
+    if not missing or (own := question.snapshot) is None:
         return missing
-    never_there = missing_quotes(missing, question.snapshot.text)
-    return [quote for quote in missing if quote not in never_there]
+    wanted = {quote: quote for quote in missing}
+    for quote in missing_quotes(missing, own.text):
+        # It was never on the page, or was accepted before quotes had to be whole words.
+        if question.quotes_found:
+            wanted[quote] = _with_whole_words(quote, own.text)
+        else:
+            del wanted[quote]
+    gone = missing_quotes(wanted.values(), latest.text)
+    if gone and bytes(own.body.compressed) == bytes(latest.body.compressed) != _NO_BYTES:
+        return []
+    if gone and (reread := again(own)) is not None:
+        gone = [
+            quote for quote in gone if not missing_quotes([quote], reread) or _has_changed(quote, reread, latest.text)
+        ]
+    return [quote for quote, whole in wanted.items() if whole in gone]
+
+
+def _with_whole_words(quote: str, text: str) -> str:
+    before, found, after = normalise_space(text).partition(normalise_space(quote) or quote + " ")
+    return before.rpartition(" ")[2] + found + after.partition(" ")[0] if found else quote
+
+
+def _has_changed(quote: str, before: str, after: str) -> bool:
+    """Whether any line of `before` that resembles the quote is gone from `after`; if none does, whether any is."""
+    lines, wanted = set(before.split("\n")), _shingles(quote)
+    alike = {line for line in lines if 0 < min(len(own := _shingles(line)), len(wanted)) <= 2 * len(own & wanted)}
+    return not (alike or lines) <= set(after.split("\n"))
+
+
+def _shingles(text: str) -> set[str]:
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text)))
+    return {letters[start : start + 3] for start in range(max(len(letters) - 2, 1))}
 
 
 def stale_questions(study: Study) -> QuerySet[Question]:

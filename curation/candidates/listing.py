@@ -4,6 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from civi.models import Member
 from curation.cells.progress import has_problem
+from curation.changes import TEXT_CHANGED
 from curation.models import Cell, Opinion, Page
 
 FILTERS = {
@@ -13,6 +14,7 @@ FILTERS = {
     "rejected": "Rejected",
     "unjudged": "Not judged by you",
     "disputed": "Disputed",
+    "changed": "Text changed",
     "problems": "Problems",
 }
 
@@ -23,6 +25,7 @@ def pages_shown(cell: Cell, show: str, member: Member) -> QuerySet[Page]:
         **{status: Q(status=status) for status in Page.Status.values},
         "unjudged": ~Q(Exists(opinions.filter(curator=member))),
         "disputed": Q(Exists(opinions.filter(choice="selected")), Exists(opinions.filter(choice="rejected"))),
+        "changed": TEXT_CHANGED,
         "problems": has_problem(member.study),
     }
     return cell.pages.filter(conditions.get(show, Q())).order_by("pk")

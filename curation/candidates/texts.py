@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from civi.addresses import checked_url
+from civi.addresses import checked_url, with_hash_route
 from civi.audit import record
 from civi.clients.web import MAX_BYTES
 from civi.errors import Refused
@@ -90,7 +90,8 @@ def store_copy(*, page: Page, copy: Copy, by: Member | None) -> bool:
     """Returns whether its text is new."""
     # A fetch that is waiting, or one retried later, would only bring back the problem that this copy solves.
     stop_fetching(page)
-    before, redirect = page.snapshot_id, page.snapshot.final_url if page.snapshot else ""
+    before = page.snapshot_id
+    redirect = with_hash_route(page.snapshot.final_url, page.url) if page.snapshot else ""
     snapshot = store_snapshot(
         page=page, extracted=copy.extracted, method=copy.method, content=copy.content, final_url=redirect, by=by
     )

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from civi.text import clean
+from civi.words import count_words
 from curation.extraction.error_pages import refuse_error_page
 from curation.extraction.pdf import read_pdf
-from curation.extraction.result import MAX_TITLE_LENGTH, Extracted, NotContent, tidy
+from curation.extraction.result import EXTRACTOR_VERSION, MAX_TITLE_LENGTH, Extracted, NotContent, tidy
 from curation.extraction.signals import restrictions
 from curation.extraction.web_page import from_html
 
@@ -76,5 +77,5 @@ def _text_lines(text: str) -> tuple[list[str], list[Any]]:
 def _document(kind: str, title: str, lines: list[str], structure: list[Any], headers: Mapping[str, str]) -> Extracted:
     text = "\n".join(lines)
     refuse_error_page([title, *lines[:1]], text)
-    signals = {"format": kind, "words": len(text.split()), **restrictions(headers)}
+    signals = {"format": kind, "extractor": EXTRACTOR_VERSION, "words": count_words(text), **restrictions(headers)}
     return Extracted((tidy(title) or tidy(lines[0]))[:MAX_TITLE_LENGTH], text, structure, [], signals)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from civi.words import count_words
+from curation.extraction._superscripts import subscript, superscript
 from curation.extraction.result import tidy
 from curation.extraction.tree import Node
 
@@ -13,8 +15,10 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {"address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "div"}
 _BLOCKS |= {"dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "li"}
 _BLOCKS |= {"main", "menu", "nav", "ol", "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul", *_HEADINGS}
-_SEPARATE = {"button", "label", "input", "select", "del", "ins", "s", "strike"}
+_SEPARATE = {"button", "label", "input", "select"}
 _LONGEST_DATA_CELL = 1500
+_LONGEST_SUPERSCRIPT = 20
+_RAISED_BY_CSS = re.compile(r"vertical-align: *super")
 
 
 @dataclass
@@ -60,6 +64,8 @@ class Reader:
                 self._write(child, node)
             elif address := _protected_address(child):
                 self._write(address, child)
+            elif shifted := self._shifted_figure(child):
+                self._write(shifted, child)
             elif not child.unseen and not child.dropped:
                 self._open(child)
                 stack.append((child, iter(child.children)))
@@ -70,7 +76,7 @@ class Reader:
     def _write(self, text: str, node: Node) -> None:
         self._after_link = ""
         if node.in_link:
-            self.link_words += len(text.split())
+            self.link_words += count_words(text)
         first, *rest = text.split("\n") if self._preformatted else [text]
         self._parts.append(first)
         for line in rest:
@@ -131,8 +137,18 @@ class Reader:
         elif node is self._table:
             self._table = None
 
+    def _shifted_figure(self, node: Node) -> str:
+        """A superscript or subscript in characters that say so, or "" if it is neither or there are none."""
+        is_raised = node.tag == "sup" or bool(_RAISED_BY_CSS.search(node.get("style")))
+        if not (is_raised or node.tag == "sub") or node.unseen or node.dropped or node.size > _LONGEST_SUPERSCRIPT:
+            return ""
+        text = node.text()
+        shifted = superscript(text) if is_raised else subscript(text, "".join(self._parts[-1:]))
+        ends_in_space = node.children and isinstance(last := node.children[-1], str) and last[-1:].isspace()
+        return shifted + " " * bool(ends_in_space) if shifted != text else ""
+
     def _would_run_on(self, node: Node) -> bool:
-        """`$50<sup>1</sup>` is not $501, and two links side by side are two phrases."""
+        """`$50<sup>1a</sup>` is not $501a, and two links side by side are two phrases."""
         if node.tag in _SEPARATE:
             return not self._parts_end_with("(", "“", '"', "$")
         if node.tag == "a":

@@ -1,10 +1,11 @@
-"""Detecting error pages sent with a good status: bot challenges, soft 404s and empty JavaScript shells.
+"""Detecting error pages sent with a good status: bot challenges, soft 404s, outage notices and JavaScript shells.
 
 Only short texts are suspected, and only by whole phrases: a real page may well explain why access was denied.
 """
 
 import re
 
+from civi.words import count_words
 from curation.extraction.furniture import FIGURE
 from curation.extraction.result import NotContent
 
@@ -41,6 +42,29 @@ _MISSING = re.compile(
     r"|requested (?:page|url) (?:\S+ )?(?:could not be|was not) found"
 )
 _OUTAGE_TITLE = re.compile(r"(?:50\d\W*)?(?:service (?:temporarily )?unavailable|bad gateway|internal server error)")
+_MAINTENANCE_TITLE = re.compile(
+    r"(?:(?:web ?)?site |system |service |page )?(?:is )?(?:(?:currently|temporarily) )?"
+    r"(?:(?:(?:down|closed|offline) for|under|undergoing|en|in) )?(?:(?:scheduled|planned|routine) )?"
+    r"(?:maintenance(?: mode| notice| page| in progress| en cours)?|unavailable|offline|outage|under construction)"
+    r"|we(?:'ll| will) be (?:right )?back(?: soon| shortly)?|(?:sitio )?(?:en )?mantenimiento"
+    r"|wartung(?:sarbeiten|smodus)?"
+    r"|(?:site |sito )?(?:em manutenção|in manutenzione)|(?:系统|网站)(?:升级)?维护中?|(?:システム)?メンテナンス中?"
+)
+_SITE_IS_DOWN = re.compile(
+    r"(?:(?:(?:web ?)?site|page|portal|system|server|online services?|this service|the service|\.(?:gov|ca|au))"
+    r" (?:is|are)|we(?: are|'re)) (?:\w+ ){0,2}(?:(?:down|offline|unavailable|not available)\b(?! (?:to|in|on)\b)"
+    r"|(?:under|undergoing|performing|doing|carrying out|closed for) (?:\w+ ){0,2}maintenance"
+    r"|experiencing technical)|unavailable (?:for|due to) (?:\w+ )?maintenance"
+    r"|\b(?:site|sitio|sito|portail|portal|página|(?:web)?seite|website)\b.{0,40}"
+    r"(?:en maintenance|indisponible|en mantenimiento|em manutenção|in manutenzione|gewartet|wartungsarbeiten)"
+    r"|wartungsarbeiten.{0,40}(?:seite|website|portal)|(?:系统|网站)正在.{0,6}维护|メンテナンス中"
+)
+_COME_BACK = re.compile(
+    r"try again|(?:check|come|be) back|back (?:online|soon|shortly)|apolog|sorry|patience|inconvenience"
+    r"|réessay|plus tard|später|más tarde|mais tarde|più tardi|稍后|しばらく"
+)
+_AMOUNT = re.compile(r"[$€£] ?\d|\d ?[$€£%]")
+_MOVED = re.compile(r"(?:this|the) (?:web ?)?(?:page|document) has (?:been )?moved|if you are not \w* ?redirected")
 _NEEDS_SCRIPTS = re.compile(
     r"(?:enable|turn on|activate|requires?|needs?|without|activer|activez) (?:le )?javascript"
     r"|javascript (?:is |must be |doit être |est )?(?:required|disabled|enabled|not enabled|turned off|activé|requis)"
@@ -51,7 +75,7 @@ _TITLE_PARTS = re.compile(r" [|:–—/·-] |: ")
 
 def refuse_error_page(titles: list[str], text: str, *, markup: str = "", filled_by_scripts: bool = False) -> None:
     """Raise `NotContent` unless `text` is a page's own. `titles` are its title and first heading."""
-    words = len(text.split(maxsplit=_SHORT * 2))
+    words = count_words(text[:20_000])
     if words > _SHORT * 2:
         return
     body = _plain(text)
@@ -63,10 +87,26 @@ def refuse_error_page(titles: list[str], text: str, *, markup: str = "", filled_
         raise NotContent("not-found", "The site says that this page does not exist.")
     if words <= _SHORT and any(map(_OUTAGE_TITLE.fullmatch, names)):
         raise NotContent("not-a-page", "The site sent an error message instead of the page.")
+    if words <= _SHORT and _is_maintenance_notice(names, text):
+        raise NotContent("maintenance", "The site sent a notice that it is down, instead of the page. Try again later.")
+    if words <= _VERY_SHORT and _MOVED.search(body) and not FIGURE.search(body):
+        raise NotContent("not-found", "The site says that this page has moved. Add its new address.")
     if words <= _SHORT and _is_shell(text, filled_by_scripts):
         raise NotContent("needs-javascript", "The page is empty until a browser runs its JavaScript.")
     if not any(character.isalnum() for character in body):
         raise NotContent("empty", "The page has no text.")
+
+
+def _is_maintenance_notice(names: list[str], text: str) -> bool:
+    """A page with facts of its own may carry such a notice as a banner, and a pool too closes for maintenance."""
+    if _AMOUNT.search(text):
+        return False
+    sentences = [_plain(sentence) for sentence in re.split(r"\n|(?<=[.!]) |。", text)]
+    titled = any(map(_MAINTENANCE_TITLE.fullmatch, names))
+    if titled and (count_words(text) < 15 or any(map(_COME_BACK.search, sentences))):
+        return True
+    rest = [sentence for sentence in sentences if not (_SITE_IS_DOWN.search(sentence) or _COME_BACK.search(sentence))]
+    return any(map(_SITE_IS_DOWN.search, sentences)) and (titled or count_words(" ".join(rest)) < 30)
 
 
 def _is_shell(text: str, filled_by_scripts: bool) -> bool:
@@ -74,12 +114,12 @@ def _is_shell(text: str, filled_by_scripts: bool) -> bool:
     asks = any(map(_NEEDS_SCRIPTS.search, lines))
     rest = [line for line in lines if not _NEEDS_SCRIPTS.search(line) and not (asks and "browser" in line)]
     own = " ".join(line for line in rest if not (len(line) < 80 and _PLACEHOLDER.match(line)))
-    words = len(own.split())
+    words = count_words(own)
     if words >= 4 and FIGURE.search(own):
         return False
     if asks:
         return words < 25
-    return filled_by_scripts and words < 12 and not re.search(r"\w \w+\.(?: |$)", own)
+    return filled_by_scripts and words < 12 and not re.search(r"\w \w+\.(?: |$)|\w{3}[。！।။។]", own)
 
 
 def _plain(text: str) -> str:

@@ -47,6 +47,9 @@ _STOCK_LABEL = re.compile(
     r"|(?:expand|collapse|open|close|show|hide) all",
     re.IGNORECASE,
 )
+_PAGE_ACTION = re.compile(
+    r"^#(?:page[-_]?)?top$|(?:window\.|javascript: ?)print\(|history\.(?:back|go)\(", re.IGNORECASE
+)
 _SMALL_PRINT = _words(
     r"privacy|accessibility|disclaimer|copyright|site ?map|terms of (?:use|service)|confidentialité|plan du site"
 )
@@ -74,6 +77,12 @@ def is_furniture(node: Node) -> bool:
     if node.in_sentence:
         return False
     if node.tag in ("a", "button") and node.size < _TINY and _STOCK_LABEL.fullmatch(node.text(_TINY)):
+        return True
+    if (
+        node.tag in ("a", "button")
+        and node.size < _TINY
+        and _PAGE_ACTION.search(node.get("href") + node.get("onclick"))
+    ):
         return True
     if node.tag in _BOXES and node.size < _SMALL * 2 and _is_small_print(node):
         return True

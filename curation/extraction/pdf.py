@@ -1,65 +1,141 @@
-"""Text from a PDF, with the printed lines joined into paragraphs again."""
+"""Text from a PDF, with the printed lines joined into paragraphs again.
 
-import io
+A small file can keep one library call busy for minutes or fill the memory, so a child process with limits reads it.
+"""
+
+import json
+import os
 import re
+import signal
+import subprocess
+import sys
 import unicodedata
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
+from civi.words import count_words, is_unspaced
 from curation.extraction.result import NotContent, tidy
 
 MAX_PAGES = 500
+_MAX_SECONDS = 30
+_MAX_WAIT = 80  # Seconds on the clock, for a busy machine.
+_MAX_MEGABYTES = 600
 
 _BULLET = re.compile("\\s*[•◦▪■●‣\uf0a7\uf0b7\uf0d8]\\s*")
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
-_ENUMERATED = re.compile(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,3})[.)] ")
+_PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
+_UNMAPPED_GLYPH = re.compile(r"\(cid:\d+\)")
+_ENUMERATED = re.compile(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,3})[.)] |[（(]?[\d一二三四五六七八九十]{1,3}[）、]")
 _FULL_LINE = 60  # characters
+_FULL_UNSPACED_LINE = 8  # words
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_COMPOUNDING = {"self", "non", "part", "full", "well", "half", "low", "high", "long", "short", "first", "third", "one"}
+_COMPOUNDING |= {"two", "three", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
 
 
 def read_pdf(content: bytes) -> tuple[str, list[str], list[Any]]:
     """Its title, lines and structure."""
-    from pypdf import PdfReader
-    from pypdf.errors import FileNotDecryptedError
-
-    try:
-        reader = PdfReader(io.BytesIO(content))
-        if len(reader.pages) > MAX_PAGES:
-            raise NotContent("too-large", f"The PDF has {len(reader.pages):,} pages; the limit is {MAX_PAGES}.")
-        printed = [line for page in reader.pages for line in page.extract_text().splitlines()]
-        title = str(reader.metadata.title or "") if reader.metadata else ""
-    except NotContent:
-        raise
-    except FileNotDecryptedError as error:
-        raise NotContent("not-a-page", "The PDF needs a password.") from error
-    except Exception as error:  # pypdf meets damage with errors of every kind.
-        raise NotContent("not-a-page", "The PDF is damaged and cannot be read.") from error
-    lines, structure = _paragraphs(printed)
-    if not lines:
+    read = _read_within_limits(content)
+    advice = "Upload only the pages that matter, or paste their text."
+    faults = {
+        "pages": ("too-large", f"The PDF has {read.get('pages', 0):,} pages; the limit is {MAX_PAGES}."),
+        "time": ("too-large", f"The PDF takes longer to read than the limit of {_MAX_SECONDS} seconds. {advice}"),
+        "memory": ("too-large", f"The PDF needs more memory to read than the limit of {_MAX_MEGABYTES} MB. {advice}"),
+        "password": ("not-a-page", "The PDF needs a password."),
+        "damaged": ("not-a-page", "The PDF is damaged and cannot be read."),
+    }
+    if "fault" in read:
+        raise NotContent(*faults[read["fault"]])
+    lines, structure = _paragraphs([_legible(line) for line in read["lines"]])
+    text = "".join(lines)
+    if text.count("\ufffd") >= len(text) / 2:
         raise NotContent("empty", "The PDF has no text. It may be a scan: paste its text instead.")
     if lines[0].startswith("Please wait...") and "PDF viewer" in " ".join(lines[:5]):
         raise NotContent("needs-javascript", "The PDF is a form that shows its text only in Adobe Reader.")
-    return title, lines, structure
+    return read["title"], lines, structure
+
+
+def _read_within_limits(content: bytes) -> dict[str, Any]:
+    limits = map(str, (MAX_PAGES, _MAX_SECONDS, _MAX_MEGABYTES * 2**20))
+    command = [sys.executable, "-P", "-m", "curation.extraction._pdf_process", *limits]
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+    try:
+        child = subprocess.run(
+            command, input=content, capture_output=True, timeout=_MAX_WAIT, env=os.environ | {"PYTHONPATH": path}
+        )
+    except subprocess.TimeoutExpired:
+        return {"fault": "time"}
+    if child.returncode == 0:
+        return json.loads(child.stdout)
+    if -child.returncode == getattr(signal, "SIGXCPU", None):
+        return {"fault": "time"}
+    if b"MemoryError" in child.stderr or child.returncode < 0:
+        return {"fault": "memory"}
+    raise RuntimeError(f"The PDF reader failed: {child.stderr.decode(errors='replace')[-2000:]}")
+
+
+def _legible(line: str) -> str:
+    # A glyph that names no character is most often a bullet when it starts a line.
+    line = re.sub("^\ufffd(?=\\s)", "•", _UNMAPPED_GLYPH.sub("\ufffd", line))
+    return _PRESENTATION_FORM.sub(lambda found: unicodedata.normalize("NFKC", found[0]), re.sub("\xad$", "-", line))
 
 
 def _paragraphs(printed: list[str]) -> tuple[list[str], list[Any]]:
-    blocks: list[list[str]] = []
+    vocabulary = set(_WORD.findall(re.sub(r"\w*-\n\w*", " ", "\n".join(printed)).lower()))
+    blocks: list[list[list[str]]] = []  # The cells of each, and the printed lines of each cell.
     structure: list[Any] = []
     previous, bulleted = "", False
-    for raw in printed:
+    for above, raw in pairwise(["", *printed]):
         bullet = _BULLET.match(raw)
         bulleted = bulleted or bool(bullet)
-        line = tidy(raw[bullet.end() :] if bullet else raw)
-        line = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), line)
-        if line and previous and not bulleted and _continues(previous, line):
-            blocks[-1].append(line if re.search(r"\w-$", previous[-2:]) else " " + line)
+        cells = [
+            list(filter(None, map(tidy, cell.split("\n")))) for cell in raw[bullet.end() if bullet else 0 :].split("\t")
+        ]
+        if sum(map(bool, cells)) > 1:
+            starts_table = not blocks or len(blocks[-1]) != len(cells)
+            blocks.append(cells)
+            structure.append(["tr", int(starts_table), ["td"] * len(cells)])
+            previous, bulleted = "", False
+            continue
+        line = " ".join(part for cell in cells for part in cell)
+        if line and previous and not bulleted and _continues(previous, line, after_gap=not above):
+            blocks[-1][0].append(line)
         elif line:
-            blocks.append([line])
+            blocks.append([[line]])
             structure.append(["ul", 1] if bulleted else "p")
             bulleted = False
-        previous = line
-    return ["".join(block) for block in blocks], structure
+        previous = line or previous
+    return ["\t".join(_unwrapped(cell, vocabulary) for cell in block) for block in blocks], structure
 
 
-def _continues(previous: str, line: str) -> bool:
-    if previous.endswith((".", ":", "?", "!")) or _ENUMERATED.match(line):
+def _continues(previous: str, line: str, *, after_gap: bool) -> bool:
+    if previous.endswith(tuple(".:?!。：？！")) or _ENUMERATED.match(line):
         return False
-    return line[0].islower() or (len(previous) >= _FULL_LINE and not previous[-1].isdigit())
+    if is_unspaced(previous[-1]) or is_unspaced(line[0]):
+        return count_words(previous) >= _FULL_UNSPACED_LINE
+    if line[0].islower() or previous[-1] == "-":
+        return True
+    return len(previous) >= _FULL_LINE and not previous[-1].isdigit() and not after_gap
+
+
+def _unwrapped(lines: list[str], vocabulary: set[str]) -> str:
+    parts = lines[:1]
+    for line in lines[1:]:
+        if re.fullmatch(r"\w-", parts[-1][-2:]):
+            if _is_broken_word(parts[-1][:-1].rpartition(" ")[2].lstrip('(“"'), line, vocabulary):
+                parts[-1] = parts[-1][:-1]
+        elif not (is_unspaced(parts[-1][-1]) or is_unspaced(line[0])):
+            parts.append(" ")
+        parts.append(line)
+    return "".join(parts)
+
+
+def _is_broken_word(start: str, line: str, vocabulary: set[str]) -> bool:
+    """Whether the hyphen that ends a line is only the typesetter's. The document's other words are the dictionary."""
+    rest = re.match(r"[^\W\d]+(?![\w-])", line)
+    if not rest or not line[0].islower() or not re.fullmatch(r"(?:\w['’])?[^\W\d]{2,}", start):
+        return False
+    start, end = start.lower(), rest[0]
+    if f"{start}-{end}" in vocabulary or start + end in vocabulary:
+        return start + end in vocabulary
+    return start not in _COMPOUNDING and not (len(start) > 2 and {start, end} <= vocabulary)

@@ -12,6 +12,7 @@ _CONTENT_NAME = re.compile(
     r"|main(?: (?:area|body|column|container|wrapper))?|(?:\w+ )?place holder main|contenu(?: principal)?|wb main"
 )
 _BESIDE = re.compile(r"contact|side ?bar|aside|right|rail|secondary|callout|hours")
+_MOST_TOOLS = 4
 _BOXES = {"div", "section", "article", "td", "form", "span", "main"}
 
 
@@ -22,10 +23,12 @@ def content_regions(tree: Tree) -> list[Node]:
     if not regions:
         _drop_furniture(tree, tree.root, tree.root.prose, bare=True)
         _drop_leading_links(tree, tree.root)
+        _drop_trailing_tools(tree, tree.root)
         return [tree.root]
     total = sum(region.prose for region in regions)
     for region in regions:
         _drop_furniture(tree, region, total, bare=False)
+        _drop_trailing_tools(tree, region)
     # A landmark is the author's word on where content ends; a name is only our guess.
     outliers = _outliers(tree, regions, least_prose=600 if landmarks else 150)
     return sorted([*regions, *outliers], key=lambda node: node.index)
@@ -99,6 +102,18 @@ def _drop_leading_links(tree: Tree, region: Node) -> None:
     for node in tree.walk(region):
         if node.end <= start.index and node.tag in (*_BOXES, "ul", "table") and node.link_share > 0.7:
             node.dropped = node.prose < 100 and not furniture.states_a_figure(node)
+
+
+def _drop_trailing_tools(tree: Tree, region: Node) -> None:
+    """In any language, a link that leads nowhere and has no text after it to unfold is a tool, such as "print"."""
+    links = []
+    for node in reversed(list(tree.walk(region))):
+        if node.line_prose or (node.tag == "a" and node.get("href") != "#"):
+            break
+        links += [node] * (node.tag == "a" and not node.in_sentence)
+    # Many of them are a list that a script opens.
+    for link in links if len(links) <= _MOST_TOOLS else []:
+        link.dropped = link.size < 60 and not furniture.states_a_figure(link)
 
 
 def _has_own_sentence(node: Node) -> bool:

@@ -8,6 +8,8 @@ from civi.errors import Refused
 from civi.text import clean, normalise_space
 
 MAX_TITLE_LENGTH = 300
+EXTRACTOR_VERSION = 2
+"""Raise it with any change that gives other text for the same bytes: re-checks then allow for the difference."""
 
 # Characters that a reader cannot see would make an honest quote fail its check. Private-use ones are font icons.
 _UNSEEN = re.compile(
@@ -16,11 +18,19 @@ _UNSEEN = re.compile(
 
 
 class NotContent(Refused):
-    """`reason` is one of: needs-javascript, blocked, not-found, not-a-page, empty, too-large."""
+    """`reason` is one of: needs-javascript, blocked, maintenance, not-found, not-a-page, empty, too-large."""
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class MetaRefresh(NotContent):
+    """A page that only sends the browser on to `target`."""
+
+    def __init__(self, target: str) -> None:
+        super().__init__("not-a-page", f"This page only forwards to {target or 'another page'}.")
+        self.target = target
 
 
 @dataclass(frozen=True)

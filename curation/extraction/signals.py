@@ -3,6 +3,7 @@
 | Key | Value |
 |---|---|
 | `format` | html, pdf or text |
+| `extractor` | the version of the rules that read it; absent before 2 |
 | `words` | how many the text has |
 | `no_ai` | the noai and noimageai directives found, each as a line of evidence |
 | `tdm_reservation` | reservations of text and data mining rights, each as a line of evidence |
@@ -15,6 +16,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from civi.words import count_words
 from curation.extraction.result import tidy
 
 # The last two are the whole site's, and only a fetch adds them: see `curation.site_policies`.
@@ -57,7 +59,7 @@ def terms_link(links: list[list[str]]) -> str:
 
 def hub_evidence(lines: list[str], structure: list[Any], link_words: int, links: int) -> dict[str, Any]:
     """Link density alone misleads: hubs describe each link, and service pages list their forms."""
-    counts = [len(line.split()) for line in lines]
+    counts = [count_words(line) for line in lines]
     prose = sum(count for count, entry in zip(counts, structure, strict=True) if count >= 12 or entry[0] == "tr")
     share = min(link_words / sum(counts), 1.0)
     return {

@@ -18,8 +18,9 @@ MAX_STRAY_END_TAGS_BY_DEPTH = 50_000_000
 _PIECE = 16_384
 
 _NEVER_SHOWN = {"script", "style", "title", "svg", "iframe", "textarea", "select", "datalist", "canvas", "video"}
-_NEVER_SHOWN |= {"audio", "noframes", "noembed", "noscript", "template", "xml"}
+_NEVER_SHOWN |= {"audio", "noframes", "noembed", "noscript", "template", "xml", "rt", "rp", "rtc"}
 _INLINE = {"a", "abbr", "b", "button", "em", "font", "i", "label", "small", "span", "strong", "sub", "sup", "u"}
+_STRUCK_OUT = {"del", "s", "strike"}
 _CONTROLS = {"input", "select", "textarea"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -44,6 +45,7 @@ class Node:
     has_table: bool = False
     dropped: bool = False
     _names: list[str] | None = None
+    _struck_out: bool = False
 
     def get(self, name: str) -> str:
         return self.attributes.get(name) or ""
@@ -134,12 +136,15 @@ class Tree:
         node.block = (parent.block or parent) if tag in _INLINE else None
         node.in_article = parent.in_article or tag == "article"
         node.unseen = parent.unseen or (tag in _NEVER_SHOWN and "shadowrootmode" not in attributes)
+        node._struck_out = parent._struck_out or tag in _STRUCK_OUT or "line-through" in node.get("style")
         node.controls = int(tag in _CONTROLS and node.get("type").lower() != "hidden")
         parent.children.append(node)
         self.nodes.append(node)
 
     def data(self, text: str) -> None:
         node = self._open
+        if node._struck_out:
+            text = " " * (text != text.strip())
         node.children.append(text)
         if not node.unseen:
             size = len(text.strip())

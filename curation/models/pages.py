@@ -14,6 +14,8 @@ from curation.models.places import Cell, Institution
 _PROBLEM_LABELS = {
     "needs-javascript": "Needs JavaScript",
     "robots": "Barred by robots.txt",
+    "maintenance": "Site is down",
+    "redirected": "Redirected away",
     "certificate": "Bad certificate",
 }
 

@@ -18,6 +18,7 @@ from curation.candidates.listing import FILTERS, awaiting, pages_shown
 from curation.candidates.pool import move_pages
 from curation.cells.bodies import bodies_of, record_body, remove_body, set_domains
 from curation.cells.signing import sign_off, withdraw_sign_off
+from curation.changes import TEXT_CHANGED
 from curation.fetching import pages_being_fetched, start_fetching, unfetched
 from curation.forms import BodyForm, DestinationForm, DomainsForm, SignOffForm
 from curation.models import Cell, Duplicate, Institution, Opinion, Page
@@ -55,6 +56,7 @@ def _rows(member: Member, ids: list[int], fetching: set[int], query: str) -> lis
     hints = hints_for(member.study, pages)
     duplicates = Duplicate.objects.filter(page__in=ids).exclude(other__status=Page.Status.REJECTED)
     duplicated = set(duplicates.values_list("page", flat=True))
+    changed = set(Page.objects.filter(TEXT_CHANGED, pk__in=ids).values_list("pk", flat=True))
     opinions = defaultdict(list)
     for pk, name, choice in Opinion.objects.filter(page__in=ids).values_list("page", "curator__name", "choice"):
         opinions[pk].append(f"{name}: {FILTERS[choice].lower()}")
@@ -68,6 +70,7 @@ def _rows(member: Member, ids: list[int], fetching: set[int], query: str) -> lis
             "words": f"{page.snapshot.words:,}" if page.snapshot else "–",
             "warnings": [hint.label for hint in hints[page.pk] if hint.tone == "warn"],
             "duplicated": page.pk in duplicated,
+            "changed": page.pk in changed,
             "fetching": page.pk in fetching,
             "opinions": sorted(opinions[page.pk]),
         }

@@ -28,7 +28,7 @@ def test_text_is_one_block_a_line_with_no_markup_added():
         "<td><img alt=Yes></td></tr></table><pre>one\ntwo</pre><script>code()</script><!-- note -->"
     )
     assert page.title == "Dog fees"
-    assert page.text == "Licences today\na card\nsigned\na photo\nDog small\t$50 1\tYes\none\ntwo"
+    assert page.text == "Licences today\na card\nsigned\na photo\nDog small\t$50¹\tYes\none\ntwo"
     assert page.structure == [["h", 2], ["ul", 1], ["in", 1], ["ul", 1], ["tr", 1, ["td"] * 3], "p", "p"]
 
 

@@ -156,6 +156,7 @@ def test_snapshot_command_reports_failures_and_forgets_those_dealt_with(study, a
     decide(gone, ana, "rejected")
     assert civi("snapshot") == "Every page has a snapshot.\n"
     web["/fees"] = html("Fees", prose(2))
+    assert civi("snapshot", "--refresh") == f"Fetched 1 of 1 page.\n  {fees.url}: The text has changed.\n"
     assert civi("snapshot", "--refresh") == "Fetched 1 of 1 page.\n"
     assert list(fees.snapshots.order_by("pk").values_list("version", flat=True)) == [1, 2]
 

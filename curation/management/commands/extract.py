@@ -8,7 +8,7 @@ from civi.addresses import checked_url
 from civi.clients.configured import page_fetcher
 from civi.commands import CiviCommand
 from curation.extraction import extract
-from curation.fetching import extract_fetched
+from curation.fetching import fetch_page
 
 
 class Command(CiviCommand):
@@ -21,7 +21,7 @@ class Command(CiviCommand):
     def handle(self, *, source: str, **options: Any) -> None:
         if "://" in source:
             with closing(page_fetcher()) as fetcher:
-                extracted = extract_fetched(fetcher.get(checked_url(source)))
+                _, extracted = fetch_page(fetcher, checked_url(source))
         else:
             extracted = extract(Path(source).read_bytes())
         self.stdout.write(extracted.text)
