@@ -7,5 +7,5 @@ class EvaluationConfig(AppConfig):
     name = "evaluation"
 
     def ready(self) -> None:
-        for part in ("running.stage", "dashboards.stage", "files.formats"):
+        for part in ("running.stage", "dashboards.stage", "files.formats", "files.bundle.verifying"):
             import_module(f"{self.name}.{part}").register()

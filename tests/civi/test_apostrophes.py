@@ -9,7 +9,9 @@ STRAIGHT = re.compile(r"(?<=\w)'(?=[st]\b)|(?<=[a-z]s)'(?=[ .])|^'s\b")
 TAG = re.compile(r"{%.*?%}|{{.*?}}|{#.*?#}")
 PATTERN = re.compile(r"\\|\w\|\w")
 # Patterns for outside text, place names as data, and the words of prompts, which must not change under a run.
-NOT_THE_INTERFACE = re.compile(r"migrations|evaluation/(reading/|agent/extractor|agent/prompts)|/error_pages|/cities")
+NOT_THE_INTERFACE = re.compile(
+    r"migrations|_rules_0_1|evaluation/(reading/|agent/extractor|agent/prompts)|/error_pages|/cities"
+)
 
 
 def messages_in(path):

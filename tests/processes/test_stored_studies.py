@@ -1,7 +1,8 @@
 """What earlier versions stored must open in this one. Never change or remove a file in tests/stored.
 
-Each backup is of the demo study, and has beside it the rows that it held and the report that its version gave. The
-participants in 0.1 are made up too. 0.1.dev has only each app's first migration.
+Each backup has beside it the rows that it held and the report that its version gave. 0.1 and 0.1.dev are of the demo
+study, with made-up participants; 0.1.dev has only each app's first migration. 0.1.corrected is a small made-up study,
+run against scripted stand-ins, whose replies, addresses and runs are of the kinds that later rules treat otherwise.
 """
 
 import json
@@ -9,9 +10,11 @@ import lzma
 
 import pytest
 
+from evaluation.files.bundle.corrections import CORRECTIONS
 from tests.programs import ROOT, Installation
 
 BACKUPS = sorted((ROOT / "tests" / "stored").glob("*.backup.xz"))
+CORRECTED = {name for correction in CORRECTIONS if correction.rule == "pooling" for name in correction.fields}
 
 OPEN_EVERYTHING = """
 from django.apps import apps
@@ -34,10 +37,10 @@ assert "The most misses" in client.get(study.url("dashboards:institutions")).tex
 
 
 def assert_holds(now, then):
-    """Later versions may add fields."""
+    """Later versions may add fields, and correct which runs a figure pools."""
     if isinstance(then, dict):
-        for key, value in then.items():
-            assert_holds(now[key], value)
+        for key in then.keys() - CORRECTED:
+            assert_holds(now[key], then[key])
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_holds(*pair)
@@ -53,3 +56,19 @@ def test_a_stored_study_opens_whole(backup, tmp_path):
     civi = Installation(tmp_path)
     assert_holds(civi.report(), expected["report"])
     assert_holds(json.loads(civi.python(OPEN_EVERYTHING)), expected["rows"])
+
+
+def test_a_stored_study_is_resumed_without_asking_anything_and_its_new_bundle_verifies(llm, exa, tmp_path):
+    stored = ROOT / "tests" / "stored"
+    expected = json.loads((stored / "0.1.corrected.json").read_text())
+    (tmp_path / "old.backup").write_bytes(lzma.decompress((stored / "0.1.corrected.backup.xz").read_bytes()))
+    keys = {"CIVI_LLM_API_KEY": "llm-test-key", "EXA_API_KEY": "exa-test-key"}
+    civi = Installation(tmp_path, CIVI_LLM_BASE_URL=llm.url, EXA_BASE_URL=exa.url, **keys)
+    civi.run("restore", "old.backup")
+    commands = [command.split() for command in expected["commands"]] + [["export", "bundle", "--output", "b.zip"]]
+    civi.python(f"from django.core.management import call_command\nfor words in {commands}: call_command(*words)")
+
+    assert [request.path for request in llm.requests + exa.requests if request.method == "POST"] == []
+    assert_holds(civi.report(), expected["report"])
+    assert civi.query("SELECT COUNT(*) FROM evaluation_run") == [(expected["rows"]["evaluation.Run"],)]
+    assert "(reading, version 2)" in civi.run("verify", "b.zip")

@@ -1,8 +1,10 @@
 """What a bundle holds."""
 
+from civi.bundles.archive import MANIFEST
+
+KIND = "questions"
 FORMAT = 1
 
-MANIFEST = "manifest.json"
 CARD = "README.md"
 PROTOCOL = "protocol.json"
 REPORT = "report.json"

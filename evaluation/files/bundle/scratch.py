@@ -183,3 +183,11 @@ class ScratchStudy:
         Answer.objects.bulk_create(self._answers)
         Diagnosis.objects.bulk_create(self._diagnoses)
         self._answers, self._diagnoses = [], []
+
+    def remove_answers(self, run: int, number: int) -> None:
+        """A question's saved answer in a run, with its follow-ups."""
+        answers = Answer.objects.filter(run__in=self._runs[run].values(), question=number)
+        Diagnosis.objects.filter(answer__in=answers).delete()
+        answers.delete()
+        # Results are cached for as long as a run has the same creation time and number of answers.
+        self.release.runs.update(created_at=timezone.now())

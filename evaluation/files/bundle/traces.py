@@ -1,8 +1,8 @@
 """Traces without their publishers' text, and what a trace says that its answer must be."""
 
 import hashlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from evaluation import arise
 from evaluation.agent import prompts
@@ -11,6 +11,18 @@ from evaluation.reading.citations import cited_urls
 from evaluation.scoring import deciding_letters, is_correct
 
 Json = dict[str, Any]
+
+
+class Rules(NamedTuple):
+    """The functions that make an answer's stored fields from its trace. The defaults are today's."""
+
+    read_selection: Callable[[str, Sequence[str], str], str | None] = read_selection
+    cited_urls: Callable[[str, Iterable[str]], list[str]] = cited_urls
+    includes_page: Callable[[Iterable[str], Iterable[str]], bool] = arise.includes_page
+    evidence_shown: Callable[[Sequence[str], Iterable[str]], bool | None] = arise.evidence_shown
+
+
+_TODAY = Rules()
 
 
 def without_page_text(trace: Json) -> Json:
@@ -28,24 +40,24 @@ def _stand_in(text: str) -> str:
     return f"[left out: {len(text)} characters, sha256 {hashlib.sha256(text.encode()).hexdigest()}]"
 
 
-def reread(answer: Json, trace: Json, question: Json, run: Json) -> Json:
+def reread(answer: Json, trace: Json, question: Json, run: Json, rules: Rules = _TODAY) -> Json:
     """An answer's fields, worked out again. A reading that was made after its trace can only be taken as given."""
     reply, found = trace["reply"], {"reply": trace["reply"], "retrieved": trace["retrieved"]}
     if "messages" in trace:
         found["searched"] = trace["setup"]["condition"] == "agentic" and bool(trace["searches"])
-        found["cited"] = cited_urls(reply, trace["annotations"])
+        found["cited"] = rules.cited_urls(reply, trace["annotations"])
         found["cut_off"] = trace["calls"][-1]["finish_reason"] == "length"
     else:  # An imported answer has only what its file said.
         found |= {"searched": trace["searched"], "cited": trace["cited"], "cut_off": trace["cut_off"]}
-    rules = read_selection(reply, question["options"], question["question"])
+    read = rules.read_selection(reply, question["options"], question["question"])
     extractor, corrected = (_joined(answer[name]) for name in ("extractor_letters", "corrected_letters"))
     if "messages" in trace and not (run["extractor"] or run["imported"]):
         extractor = None
     elif (extraction := trace.get("extraction")) and extraction["model"] == run["extractor"]:
         extractor = extraction["letters"]
-    letters = deciding_letters(rules=rules, extractor=extractor, corrected=corrected)
+    letters = deciding_letters(rules=read, extractor=extractor, corrected=corrected)
     return found | {
-        "rule_letters": None if rules is None else list(rules),
+        "rule_letters": None if read is None else list(read),
         "extractor_letters": None if extractor is None else list(extractor),
         "letters": None if letters is None else list(letters),
         "correct": is_correct(letters, "".join(question["answer"])),
@@ -56,19 +68,19 @@ def _joined(letters: list[str] | None) -> str | None:
     return None if letters is None else "".join(letters)
 
 
-def rediagnose(failure: Json, trace: Json, question: Json, *, has_page_text: bool) -> Json:
+def rediagnose(failure: Json, trace: Json, question: Json, *, has_page_text: bool, rules: Rules = _TODAY) -> Json:
     gold = list(filter(None, [question["source_url"], question["snapshot"]["final_url"]]))
     found: Json = {
-        "gold_retrieved": arise.includes_page(failure["retrieved"], gold),
-        "gold_cited": arise.includes_page(failure["cited"], gold),
+        "gold_retrieved": rules.includes_page(failure["retrieved"], gold),
+        "gold_cited": rules.includes_page(failure["cited"], gold),
     }
     if has_page_text and "searches" in trace:
         excerpts = [result["excerpt"] for search in trace["searches"] for result in search["results"]]
-        found["evidence_shown"] = arise.evidence_shown(question["quotes"], excerpts)
+        found["evidence_shown"] = rules.evidence_shown(question["quotes"], excerpts)
     return found
 
 
-def contradictions(trace: Json, question: Json, run: Json) -> Iterator[str]:
+def contradictions(trace: Json, question: Json, run: Json, rules: Rules = _TODAY) -> Iterator[str]:
     """Where a trace disagrees with itself, its question or its run."""
     if "messages" not in trace:
         if not run["imported"]:
@@ -82,7 +94,7 @@ def contradictions(trace: Json, question: Json, run: Json) -> Iterator[str]:
         yield "its reply is not the last message of its trace"
     shown = {result["url"] for search in trace["searches"] for result in search["results"]}
     if not shown.issuperset(trace["retrieved"]) or not all(
-        arise.includes_page([url], trace["retrieved"]) for url in shown.difference(trace["retrieved"])
+        rules.includes_page([url], trace["retrieved"]) for url in shown.difference(trace["retrieved"])
     ):
         yield "its retrieved pages are not those that its searches returned"
     if run["model"].partition("@")[0] != trace["setup"]["model"].partition("@")[0]:

@@ -1,82 +1,58 @@
-"""Checking a bundle: its hashes, then each answer against its trace, then each figure against the answers."""
+"""Checking a bundle of questions: each answer against its trace, then each figure against the answers."""
 
-import json
-import math
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
-from django.db import DatabaseError
-
-from civi import __version__
-from civi.errors import Refused
+from civi.bundles import verifying
+from civi.bundles.archive import Archive, Unreadable, reading
+from civi.text import counted
 from curation.snapshots import text_digest
-from evaluation import arise
-from evaluation.files.answer_exports import EVIDENCE
-from evaluation.files.bundle import layout, traces
-from evaluation.files.bundle.archive import Archive, Unreadable, opened_bundle
+from evaluation.files.bundle import layout
+from evaluation.files.bundle._answers import AnswerCheck, Outcome
+from evaluation.files.bundle._differences import ABSENT, Figure, figures, shown
 from evaluation.files.bundle.card import data_card
+from evaluation.files.bundle.corrections import RULE_VERSIONS, former_rules
 from evaluation.files.bundle.scratch import ScratchStudy, empty_database
 from evaluation.files.bundle.traces import Json
 from evaluation.results.report import build_report
 from validation.models import CRITERIA
 from validation.releases.freezing import hash_of_contents
 
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, DatabaseError)
+_MAIN_FIGURES = {"accuracy", "retrieval_bound"}
+_TAKEN_TOGETHER = "With those answers corrected, the main figures would change:"
 
 
 @dataclass
-class Verification:
-    findings: list[str] = field(default_factory=list)
-    fingerprint: str = ""
-    """The hash of the manifest, and so of everything."""
-    made_with: str = ""
-    files: int = 0
+class Verification(verifying.Verification):
     answers: int = 0
     figures: int = 0
     overruled: int = 0
     """Replies scored on another reading than the rules' own."""
 
+    def checked(self) -> list[str]:
+        return [f"{counted(self.answers, 'answer')} their traces", f"{counted(self.figures, 'figure')} the answers"]
 
-def verify_bundle(path: Path) -> Verification:
-    result = Verification()
-    with opened_bundle(path) as archive, empty_database():
-        try:
-            _check_hashes(archive, result)
-            _Recomputation(archive, result).run()
-        except Unreadable as fault:
-            result.findings.append(str(fault))
-    result.findings = list(dict.fromkeys(result.findings))
-    return result
+    def notes(self) -> list[str]:
+        replies = counted(self.overruled, "reply is", "replies are")
+        note = f"{replies} scored as an extractor or a researcher read them, not as the rules do."
+        return [note] if self.overruled else []
 
 
-@contextmanager
-def _reading(where: str) -> Iterator[None]:
-    try:
-        yield
-    except _MALFORMED as error:
-        raise Unreadable(f"{where} is not as CIVI writes it ({type(error).__name__}: {error}).") from error
+def register() -> None:
+    verifying.BUNDLE_KINDS[layout.KIND] = verifying.BundleKind(
+        format=layout.FORMAT,
+        rules=RULE_VERSIONS,
+        may_hold={layout.CARD, *layout.DESCRIPTIONS}.__contains__,
+        verify=_verify,
+        result=Verification,
+    )
 
 
-def _check_hashes(archive: Archive, result: Verification) -> None:
-    with _reading(layout.MANIFEST):
-        manifest = archive.value(layout.MANIFEST)
-        if manifest["format"] != layout.FORMAT:
-            raise Refused(f"This bundle was made by CIVI {manifest['civi']}, in a format that this one cannot check.")
-        result.fingerprint, result.made_with = archive.digest(layout.MANIFEST), manifest["civi"]
-        hashes = dict(manifest["sha256"])
-    for name in sorted({*hashes, *archive.names} - {layout.MANIFEST}):
-        if name not in archive.names:
-            result.findings.append(f"{name} is missing.")
-        elif name not in hashes or name not in (layout.CARD, *layout.DESCRIPTIONS):
-            result.findings.append(f"{name} was added.")
-        elif archive.digest(name) != hashes[name]:
-            result.findings.append(f"{name} was altered: its hash is not the one in {layout.MANIFEST}.")
-        result.files += 1
+def _verify(archive: Archive, result: Any) -> None:
+    with empty_database():
+        _Recomputation(archive, result).run()
 
 
 class _Recomputation:
@@ -84,31 +60,33 @@ class _Recomputation:
         self._archive, self._result, self._found = archive, result, result.findings.append
         self._protocol = archive.value(layout.PROTOCOL)
         self._questions = dict(enumerate(archive.lines(layout.QUESTIONS), start=1))
+        self._scores: dict[int, dict[int, bool]] = defaultdict(dict)
+        self._corrected: dict[tuple[int, int], Outcome] = {}
 
     def run(self) -> None:
         archive, questions = self._archive, list(self._questions.values())
-        with _reading(f"{layout.QUESTIONS} or {layout.PROTOCOL}"):
+        with reading(f"{layout.QUESTIONS} or {layout.PROTOCOL}"):
             self._check_release(questions)
             self._runs = {run["run"]: run for run in self._protocol["runs"]}
             self._scratch = ScratchStudy(self._protocol, questions)
-        with _reading(layout.RULES):
+        with reading(layout.RULES):
             self._scratch.add_rules(list(archive.lines(layout.RULES)))
-        with _reading(layout.VERDICTS):
+        with reading(layout.VERDICTS):
             self._check_verdicts(list(archive.lines(layout.VERDICTS)))
-        with _reading(layout.PEOPLE):
+        with reading(layout.PEOPLE):
             self._scratch.add_people(list(archive.lines(layout.PEOPLE)))
-        with _reading(layout.PAGES):
+        with reading(layout.PAGES):
             self._check_pages(questions)
         self._check_answers()
-        with _reading("The evidence"):
+        with reading("The evidence"):
             recomputed = build_report(self._scratch.study, self._scratch.release)
-        with _reading(layout.REPORT):
-            self._compare(reported := archive.value(layout.REPORT), recomputed, "")
-            # Another version may word the card otherwise.
-            if self._result.made_with == __version__:
-                cards = (data_card(self._protocol, report, questions).encode() for report in (reported, recomputed))
-                if archive.content(layout.CARD) not in cards:
-                    self._found(f"{layout.CARD} does not say what the other files do.")
+        with reading(layout.REPORT):
+            self._check_report(reported := archive.value(layout.REPORT), recomputed)
+            cards = (data_card(self._protocol, report, questions).encode() for report in (reported, recomputed))
+            if archive.content(layout.CARD) not in cards:
+                self._found(f"{layout.CARD} does not say what the other files do.")
+        if self._corrected and not self._result.findings:
+            self._note_corrected_figures(recomputed)
 
     def _check_release(self, questions: list[Json]) -> None:
         contents = (
@@ -152,7 +130,7 @@ class _Recomputation:
     def _check_answers(self) -> None:
         both = zip_longest(self._archive.lines(layout.ANSWERS), self._archive.lines(layout.TRACES))
         for line, (row, traced) in enumerate(both, start=1):
-            with _reading(f"Line {line} of {layout.ANSWERS} or {layout.TRACES}"):
+            with reading(f"Line {line} of {layout.ANSWERS} or {layout.TRACES}"):
                 question = traced and self._questions[traced["number"]]
                 if not (row and question) or any(
                     row[key] != question[key] for key in ("id", "country", "state", "city")
@@ -165,61 +143,52 @@ class _Recomputation:
                     f"{layout.ANSWERS}, line {line} ({row['id']}, {row['model']})", row, traced, question
                 )
             self._result.answers += 1
-        with _reading(layout.ANSWERS):
+        with reading(layout.ANSWERS):
             self._scratch.save_answers()
 
     def _check_answer(self, where: str, row: Json, traced: Json, question: Json) -> None:
-        run, replies = self._runs[row["run"]], {}
-        for role, key in (("answer", "trace"), ("injected", "injected"), ("retry", "retry")):
-            stated = row if role == "answer" else row[role]
-            if stated or key in traced:
-                label = where if role == "answer" else f"{where}, {role}"
-                replies[role] = traces.reread(stated, traced[key], question, run)
-                self._result.overruled += replies[role]["letters"] != replies[role]["rule_letters"]
-                self._check_fields(label, stated, replies[role], "its trace")
-                for contradiction in traces.contradictions(traced[key], question, run):
-                    self._found(f"{label}: {contradiction}.")
-        evidence = {name: row[name] for name in EVIDENCE}
-        # A diagnosis that was imported was made against a snapshot that the study may never have had.
-        if "messages" in traced.get("injected", {}):
-            has_text = self._protocol["page_text"]
-            evidence |= traces.rediagnose(replies["answer"], traced["trace"], question, has_page_text=has_text)
-        mode = None
-        if run["condition"] == "agentic" and not replies["answer"]["correct"]:
-            mode = arise.classify(
-                injected_correct=replies["injected"]["correct"] if "injected" in replies else None,
-                searched=replies["answer"]["searched"],
-                gold_retrieved=evidence["gold_retrieved"],
-            ).value
-        self._check_fields(where, row, evidence | {"mode": mode}, "its trace")
-        self._check_fields(where, row, {"gold": question["answer"]}, layout.QUESTIONS)
-        self._check_fields(where, row, {name: run[name] for name in run.keys() & row.keys()}, layout.PROTOCOL)
-        self._scratch.add_answer(row["run"], traced["number"], replies, evidence)
+        run, number = row["run"], traced["number"]
+        check = AnswerCheck(where, row, traced, question, self._runs[run], self._result)
+        then, now = check.outcomes(has_page_text=self._protocol["page_text"])
+        self._result.overruled += sum(reply["letters"] != reply["rule_letters"] for reply in then.replies.values())
+        self._scratch.add_answer(run, number, *then)
+        self._scores[run][number] = then.replies["answer"]["correct"]
+        if now != then:
+            self._corrected[run, number] = now
 
-    def _check_fields(self, where: str, stated: Json, expected: Json, source: str) -> None:
-        for name, value in expected.items():
-            if stated[name] != value:
-                self._found(f"{where}: “{name}” is {_shown(stated[name])}, but {source} gives {_shown(value)}.")
+    def _check_report(self, reported: Json, recomputed: Json) -> None:
+        """A report is made as its bundle is written, so only an older bundle may have a former rule's figures."""
+        earlier = [former for former in former_rules() if any(former.later_than(self._result.rules))]
+        former = earlier[-1] if earlier else None
+        expected = former.report(recomputed, self._protocol, self._scores) if former else recomputed
+        for figure in figures(reported, expected):
+            if former and figure.first is ABSENT and _is_new(figure, former.report_keys):
+                continue
+            self._result.figures += type(figure.second) not in (str, bool, type(None))
+            if figure.differs:
+                stated, due = shown(figure.first), shown(figure.second)
+                self._found(f"{figure.place}: it says {stated}, but the evidence gives {due}.")
+        if former:
+            for figure in figures(expected, recomputed):
+                for correction in former.corrections:
+                    if figure.differs and set(correction.fields) & set(figure.path):
+                        self._note(str(correction), figure)
 
-    def _compare(self, reported: Any, recomputed: Any, path: str) -> None:
-        if isinstance(reported, dict) and isinstance(recomputed, dict):
-            named = f" ({recomputed['model']}, {recomputed['condition']})" if "condition" in recomputed else ""
-            # A later version may report more.
-            keys = reported | recomputed if self._result.made_with == __version__ else reported
-            for key in keys:
-                self._compare(reported.get(key), recomputed.get(key), f"{path}{named} {key}")
-        elif isinstance(reported, list) and isinstance(recomputed, list | tuple) and len(reported) == len(recomputed):
-            for number, pair in enumerate(zip(reported, recomputed, strict=True), start=1):
-                self._compare(*pair, f"{path} {number}")
-        else:
-            self._result.figures += type(recomputed) not in (str, bool, type(None))
-            both_numbers = isinstance(reported, float | int) and isinstance(recomputed, float)
-            if not (math.isclose(reported, recomputed, abs_tol=1e-9) if both_numbers else reported == recomputed):
-                self._found(
-                    f"{layout.REPORT},{path}: it says {_shown(reported)}, but the evidence gives {_shown(recomputed)}."
-                )
+    def _note_corrected_figures(self, before: Json) -> None:
+        for (run, number), outcome in self._corrected.items():
+            self._scratch.remove_answers(run, number)
+            self._scratch.add_answer(run, number, *outcome)
+        self._scratch.save_answers()
+        for figure in figures(before, build_report(self._scratch.study, self._scratch.release)):
+            if figure.differs and _MAIN_FIGURES & set(figure.path):
+                self._note(_TAKEN_TOGETHER, figure)
+
+    def _note(self, heading: str, figure: Figure) -> None:
+        was, now = (shown(round(one, 4) if isinstance(one, float) else one) for one in (figure.first, figure.second))
+        self._result.corrections.setdefault(heading, []).append(f"{figure.place}: {was} would now be {now}.")
 
 
-def _shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 70 else f"{text[:70]}…"
+def _is_new(figure: Figure, former_keys: frozenset[str]) -> bool:
+    """Whether a report lacks it only because its release did not give it yet."""
+    *parents, key = figure.path
+    return key not in former_keys and not (parents and str(parents[-1]).startswith("by_"))

@@ -1,7 +1,5 @@
 """Writing a bundle."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from operator import itemgetter
@@ -10,12 +8,12 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef
 from django.utils.crypto import salted_hmac
 
-from civi import __version__
+from civi.bundles.writing import json_file, write_archive
 from civi.models import Study
 from civi.models.participants import COUNTED
 from civi.packing import unpack
 from civi.tables.json_rows import json_line
-from civi.tables.zips import Entry, write_zip
+from civi.tables.zips import Entry
 from curation.files.domain_rules import rule_rows
 from curation.files.page_exports import rows_with_text
 from curation.models import Snapshot
@@ -24,6 +22,7 @@ from evaluation.baseline.results import baseline_to_report
 from evaluation.files.answer_exports import answer_rows, main_runs, run_columns, with_follow_ups
 from evaluation.files.bundle import layout
 from evaluation.files.bundle.card import data_card
+from evaluation.files.bundle.corrections import RULE_VERSIONS
 from evaluation.files.bundle.traces import Json, without_page_text
 from evaluation.models import Answer, Run
 from evaluation.results.report import build_report
@@ -41,27 +40,8 @@ _SIDES = ("One of the two validators", "The other validator")
 
 
 def write_bundle(study: Study, release: Release, page_text: bool) -> Iterator[bytes]:
-    return write_zip(_with_manifest(_Writer(study, release, page_text).files()), large=True)
-
-
-def _with_manifest(files: Iterable[Entry]) -> Iterator[Entry]:
-    """Each hash is of the very bytes that were sent, so the manifest comes last."""
-    hashes: dict[str, str] = {}
-
-    def hashed(name: str, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        digest = hashlib.sha256()
-        for piece in pieces:
-            digest.update(piece)
-            yield piece
-        hashes[name] = digest.hexdigest()
-
-    for name, pieces in files:
-        yield name, hashed(name, pieces)
-    yield layout.MANIFEST, _json({"format": layout.FORMAT, "civi": __version__, "sha256": hashes})
-
-
-def _json(value: Json) -> list[bytes]:
-    return [json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"]
+    files = _Writer(study, release, page_text).files()
+    return write_archive(files, kind=layout.KIND, format=layout.FORMAT, rules=RULE_VERSIONS)
 
 
 def _only(row: Mapping[str, Any], names: Iterable[str]) -> Json:
@@ -82,9 +62,9 @@ class _Writer:
         self._runs = main_runs(release)
 
     def files(self) -> Iterator[Entry]:
-        yield layout.PROTOCOL, _json(protocol := self._protocol())
+        yield layout.PROTOCOL, json_file(protocol := self._protocol())
         yield layout.QUESTIONS, map(json_line, questions := list(self._questions()))
-        yield layout.REPORT, _json(report := build_report(self._study, self._release))
+        yield layout.REPORT, json_file(report := build_report(self._study, self._release))
         yield layout.CARD, [data_card(protocol, report, questions).encode()]
         yield layout.OTHER_QUESTIONS, map(json_line, self._other_questions())
         yield layout.VERDICTS, map(json_line, self._verdicts())

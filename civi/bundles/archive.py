@@ -2,20 +2,29 @@
 
 import hashlib
 import json
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from django.db import DatabaseError
+
 from civi.errors import Refused
 from civi.files.sources import ZIP_FAULTS
 from civi.tables.limits import MEGABYTE, unpacked_size
 from civi.text import clean_json
-from evaluation.files.bundle import layout
 
+MANIFEST = "manifest.json"
+BLOBS = "blobs/"
+"""The folder in which each file is named by its own SHA-256."""
 MAX_UNPACKED_BYTES = 50 * 1024 * MEGABYTE
 MAX_LINE_BYTES = 100 * MEGABYTE
+
+# What file managers and version control leave in a folder.
+_CLUTTER = re.compile(r"^(\.|__MACOSX)|/(\.DS_Store|\._[^/]*)$")
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, DatabaseError)
 
 
 class Unreadable(Exception):
@@ -23,13 +32,18 @@ class Unreadable(Exception):
 
 
 class Archive:
+    """A bundle's files, by their paths within it: `answers.jsonl`, `cases/a/brief.eml`."""
+
     def __init__(self, root: Path | zipfile.Path) -> None:
-        self._root = root
-        self.names = sorted(path.name for path in root.iterdir() if not path.name.startswith((".", "__MACOSX")))
+        self._root, self._files = root, set(_files_in(root))
+        self.names = sorted(name for name in self._files if not _CLUTTER.search(name))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
 
     @contextmanager
-    def _open(self, name: str) -> Iterator[IO[bytes]]:
-        if name not in self.names:
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        if name not in self:
             raise Unreadable(f"{name} is missing.")
         try:
             with (self._root / name).open("rb") as file:
@@ -38,20 +52,36 @@ class Archive:
             raise Unreadable(f"{name} is damaged: {error}") from error
 
     def digest(self, name: str) -> str:
-        with self._open(name) as file:
+        with self.open(name) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def content(self, name: str) -> bytes:
-        with self._open(name) as file:
+        with self.open(name) as file:
             return file.read(MAX_LINE_BYTES)
 
     def value(self, name: str) -> Any:
         return _parsed(self.content(name), name)
 
     def lines(self, name: str) -> Iterator[Any]:
-        with self._open(name) as file:
+        with self.open(name) as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), start=1):
                 yield _parsed(line, f"{name}, line {number},")
+
+
+@contextmanager
+def reading(where: str) -> Iterator[None]:
+    """Turns the errors that a wrong key or type in a bundle's JSON causes into `Unreadable`."""
+    try:
+        yield
+    except _MALFORMED as error:
+        raise Unreadable(f"{where} is not as CIVI writes it ({type(error).__name__}: {error}).") from error
+
+
+def _files_in(root: Path | zipfile.Path) -> list[str]:
+    if isinstance(root, Path):
+        return [path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()]
+    inside = (name for name in root.root.namelist() if name.startswith(root.at) and not name.endswith("/"))
+    return [name.removeprefix(root.at) for name in inside]
 
 
 def _parsed(content: bytes, where: str) -> Any:
@@ -82,9 +112,9 @@ def opened_bundle(path: Path) -> Iterator[Archive]:
 
 def _with_manifest(root: Path | zipfile.Path, path: Path) -> Archive:
     """A bundle that was unpacked and zipped again has its files in one folder."""
-    archive = Archive(root)
-    if len(archive.names) == 1 and (root / archive.names[0]).is_dir():
-        archive = Archive(root / archive.names[0])
-    if layout.MANIFEST not in archive.names:
-        raise Refused(f"{path.name} is not a bundle: {layout.MANIFEST} is missing.")
-    return archive
+    entries = [entry for entry in root.iterdir() if not _CLUTTER.search(entry.name)]
+    if len(entries) == 1 and entries[0].is_dir():
+        root = entries[0]
+    if not (root / MANIFEST).is_file():
+        raise Refused(f"{path.name} is not a bundle: {MANIFEST} is missing.")
+    return Archive(root)
