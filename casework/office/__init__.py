@@ -1,0 +1,1 @@
+"""Office cases: a government assignment, worked in a sandbox."""

@@ -1,0 +1,1 @@
+from tests.casework.sandboxes import bubblewrap, podman  # noqa: F401
