@@ -51,6 +51,8 @@ EXA_BASE_URL = _text("EXA_BASE_URL")
 if not re.fullmatch(r"\d+(\.\d+)?", _text("CIVI_SEARCH_RATE", "10")):
     raise ImproperlyConfigured("CIVI_SEARCH_RATE must be a number of searches a second, or 0 for no limit.")
 SEARCH_RATE = float(_text("CIVI_SEARCH_RATE", "10"))
+SANDBOX = _text("CIVI_SANDBOX").lower()
+SANDBOX_IMAGE = _text("CIVI_SANDBOX_IMAGE", "civi-office")
 FETCH_ALLOW_HOSTS = _text("CIVI_FETCH_ALLOW_HOSTS").replace(",", " ").split()
 
 # One machine or many
@@ -87,7 +89,7 @@ if PUBLIC_URL:
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 
-STAGE_APPS = ["curation", "validation", "evaluation", "evaluation.baseline"]
+STAGE_APPS = ["curation", "validation", "evaluation", "evaluation.baseline", "casework"]
 INSTALLED_APPS = [
     "civi",
     *STAGE_APPS,

@@ -10,26 +10,12 @@ from django.utils import timezone
 
 from civi import frozen, triggers
 from civi.backups import own_models
+from tests.casework import breaches as casework
 from tests.programs import ROOT
 from tests.whole_app import one_of_each
+from tests.whole_app.writes import change, copy
 
 CONSTRAINTS = {rule.name: (model, rule) for model in own_models() for rule in model._meta.constraints}
-
-
-def stored(row):
-    return type(row).objects.filter(pk=row.pk)
-
-
-def change(row, **fields):
-    stored(row).update(**fields)
-
-
-def copy(row, **fields):
-    again = stored(row).get()
-    again.pk = None
-    for name, value in fields.items():
-        setattr(again, name, value)
-    again.save(force_insert=True)
 
 
 def subset_rows(r):
@@ -141,12 +127,14 @@ BREACHES = {
         lambda r: change(r.baseline, subset=r.subset),
         lambda r: change(r.participant, baseline=r.other.baseline),
     ],
+    **casework.BREACHES,
 }
 
 # The rows of `one_of_each` that are frozen.
 FROZEN = "blob chunk event snapshot body prompt generation question verdict release item subset corpus search run"
 FROZEN += " answer trace extraction audit check briefing response"
-DELETABLE = {"blob", "chunk", "run", "response"}
+FROZEN += f" {casework.FROZEN}"
+DELETABLE = {"blob", "chunk", "run", "response", *casework.DELETABLE}
 
 
 def message_of(name):
@@ -166,7 +154,8 @@ def refused(message):
 
 @pytest.fixture
 def rows(db):
-    return one_of_each.build()
+    casework.add_rows(built := one_of_each.build())
+    return built
 
 
 def test_every_constraint_has_a_breach():

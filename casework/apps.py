@@ -1,0 +1,14 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+PARTS: tuple[str, ...] = ()
+"""The subpackages that have a `stage` and a `urls` module."""
+
+
+class CaseworkConfig(AppConfig):
+    name = "casework"
+
+    def ready(self) -> None:
+        for part in PARTS:
+            import_module(f"{self.name}.{part}.stage").register()

@@ -1,0 +1,70 @@
+"""Casework's part of tests/whole_app/test_constraints.py: a row in each table, and the writes that must be refused."""
+
+from django.utils import timezone
+
+from casework.models import Key, Submission
+from tests.whole_app.writes import copy
+
+FROZEN = "case case_file key key_file case_release released_case case_run attempt step file_version"
+FROZEN += " submission submission_file grade"
+DELETABLE = {"case_run"}
+
+
+def _case(study, code, blob):
+    case = study.cases.create(code=code, kind="office", schema_json="{}", fingerprint=code, file_count=1)
+    case.files.create(path="assignment.eml", blob=blob)
+    Key.objects.create(case=case, file_count=1).files.create(path="checks.json", blob=blob)
+    return case
+
+
+def add_rows(rows):
+    study, blob = rows.study, rows.blob
+    rows.case, rows.unreleased_case = (_case(study, code, blob) for code in ("one", "two"))
+    rows.other.case = _case(rows.other.study, "three", blob)
+    rows.key, rows.case_file, rows.key_file = rows.case.key, rows.case.files.get(), rows.case.key.files.get()
+    rows.disclosure, rows.scope = study.disclosures.create(code="one"), study.case_scopes.create(name="Pay")
+    rows.case_release = study.case_releases.create(name="v1", size=1)
+    rows.released_case = rows.case_release.items.create(case=rows.case)
+    rows.case_run = rows.case_release.runs.create(model="m", kind="office", fingerprint="one")
+    rows.attempt = rows.case_run.attempts.create(case=rows.case, finished_at=timezone.now())
+    rows.step = rows.attempt.steps.create(number=0, packed=b"")
+    rows.file_version = rows.attempt.file_versions.create(blob=blob)
+    rows.submission = Submission.objects.create(case=rows.case, attempt=rows.attempt, answer_json="{}", file_count=1)
+    rows.submission_file = rows.submission.files.create(path="letter.txt", blob=blob)
+    rows.grade = rows.submission.grades.create(key=rows.key, status="passed")
+
+
+BREACHES = {
+    "case_revision_once": [lambda r: copy(r.case)],
+    "case_file_once": [lambda r: copy(r.case_file)],
+    "case_keeps_its_files": [lambda r: copy(r.case_file, path="more.txt")],
+    "key_file_once": [lambda r: copy(r.key_file)],
+    "key_keeps_its_files": [lambda r: copy(r.key_file, path="more.py")],
+    "case_disclosed_once": [lambda r: copy(r.disclosure)],
+    "scope_name_once_per_study": [lambda r: copy(r.scope)],
+    "case_release_name_once_per_study": [lambda r: copy(r.case_release)],
+    "case_once_per_release": [lambda r: copy(r.released_case)],
+    "case_release_keeps_its_cases": [lambda r: copy(r.released_case, case=r.unreleased_case)],
+    "case_release_holds_its_studys_cases": [
+        lambda r: r.study.case_releases.create(name="v2", size=1).cases.add(r.other.case)
+    ],
+    "case_run_once_per_release": [lambda r: copy(r.case_run)],
+    "case_attempted_once_per_run": [lambda r: copy(r.attempt)],
+    "attempt_within_its_runs_release": [lambda r: copy(r.attempt, case=r.unreleased_case)],
+    "step_number_once_per_attempt": [lambda r: copy(r.step)],
+    "file_version_once_per_attempt": [lambda r: copy(r.file_version)],
+    "submission_for_its_attempts_case": [
+        lambda r: copy(
+            r.submission,
+            case=r.unreleased_case,
+            attempt=r.case_release.runs.create(fingerprint="two").attempts.create(case=r.case),
+        )
+    ],
+    "submission_has_an_answer_if_handed_in": [
+        lambda r: copy(r.submission, attempt=None, answer_json=""),
+        lambda r: copy(r.submission, attempt=None, ending="time"),
+    ],
+    "submission_file_once": [lambda r: copy(r.submission_file)],
+    "submission_keeps_its_files": [lambda r: copy(r.submission_file, path="more.txt")],
+    "grade_by_a_key_for_the_same_office": [lambda r: copy(r.grade, key=r.unreleased_case.key)],
+}
