@@ -35,10 +35,12 @@ DEBUG = False
 # Outside services
 
 OPENROUTER_URL = "https://openrouter.ai/api/v1"
+_llm_url = _text("CIVI_LLM_BASE_URL", OPENROUTER_URL)
+_at_openrouter = re.match(r"https://openrouter\.ai(:443)?(/|$)", _llm_url, re.I)
 LLM_PROVIDERS = {
     "default": {
-        "base_url": _text("CIVI_LLM_BASE_URL", OPENROUTER_URL),
-        "api_key": _text("CIVI_LLM_API_KEY") or _text("OPENROUTER_API_KEY"),
+        "base_url": _llm_url,
+        "api_key": _text("CIVI_LLM_API_KEY") or (_text("OPENROUTER_API_KEY") if _at_openrouter else ""),
     },
     **{
         named[1].lower(): {"base_url": _text(named[0]), "api_key": _text(f"CIVI_LLM_{named[1]}_API_KEY")}
