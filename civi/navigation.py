@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.urls import resolve, reverse
@@ -31,20 +32,32 @@ def url_if_allowed(member: Member, route: str) -> str:
     return path.format(member.study.slug) if member.may(*roles) else ""
 
 
+def keep_release(request: HttpRequest, name: str) -> None:
+    """Makes the navigation's links stay on this release, on a page whose own address does not name it."""
+    vars(request)["release_name"] = name
+
+
 def study_context(request: HttpRequest) -> dict[str, Any]:
     member: Member | None = getattr(request, "member", None)
     if member is None:
         return {}
 
     def navigation() -> list[dict[str, Any]]:
-        entries = [
-            {"group": section.group, "label": section.label, "url": url}
-            for section in sorted([*OWN_SECTIONS, *registry.sections], key=lambda section: section.order)
-            if (url := url_if_allowed(member, section.route))
+        sections = sorted([*OWN_SECTIONS, *registry.sections], key=lambda section: section.order)
+        paths = {section: path for section in sections if (path := url_if_allowed(member, section.route))}
+        containing = [section for section, path in paths.items() if request.path.startswith(path)]
+        current = max(containing, key=lambda section: len(paths[section]), default=None)
+        release = vars(request).get("release_name") or (current and current.by_release and request.GET.get("release"))
+        query = f"?{urlencode({'release': release})}" if release else ""
+        return [
+            {
+                "group": section.group,
+                "label": section.label,
+                "url": path + query * section.by_release,
+                "current": section == current,
+            }
+            for section, path in paths.items()
         ]
-        containing = [entry["url"] for entry in entries if request.path.startswith(entry["url"])]
-        current = max(containing, key=len, default="")
-        return [entry | {"current": entry["url"] == current} for entry in entries]
 
     own: Member = vars(request)["own_member"]
     may_stand_in = own.study.is_demo and own.is_lead

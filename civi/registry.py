@@ -14,6 +14,8 @@ class Section:
     group: str
     label: str
     route: str
+    by_release: bool = False
+    """Whether its pages show the release named in `?release=`. Links between such sections keep it."""
 
 
 @dataclass(frozen=True)

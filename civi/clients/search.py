@@ -23,6 +23,9 @@ class Hit:
 class Results:
     hits: list[Hit]
     cost: float | None
+    """What this call was charged."""
+    shared: dict[str, float | None] | None = None
+    """For a search that several runs use: the `cost` and `seconds` of making it, which count in each of them."""
 
 
 class Search(Protocol):

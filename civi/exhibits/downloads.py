@@ -28,7 +28,8 @@ def exhibit_download(exhibit: Exhibit, format: str, *, prefix: str) -> HttpRespo
     if format in TABLES:
         content = TABLES[format](exhibit)
     elif exhibit.chart:
-        content = writing.as_file(exhibit.chart.captioned(exhibit.basis), exhibit.finding, format)
+        captioned = exhibit.chart.captioned(" ".join([*exhibit.warnings, exhibit.basis]))
+        content = writing.as_file(captioned, exhibit.finding, format)
     else:
         raise Refused(f"“{exhibit.title}” is a table without a figure. Download it as CSV or LaTeX.")
     return _attachment(content, CONTENT_TYPES[format], f"{prefix}-{exhibit.slug}.{format}")

@@ -1,7 +1,7 @@
 """The cells of an exhibit's table, and a constructor for each kind of number."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from civi.formatting import MISSING, decimal, percent, percent_range, points
@@ -29,6 +29,10 @@ class Entry:
     actions: Sequence[Action] = ()
     parts: "Sequence[Entry]" = ()
     """The items of a list, where each has a link of its own."""
+    extras: "Mapping[str, Entry]" = field(default_factory=dict)
+    """Further numbers, by name: small print for people, and unrounded columns of their own in CSV."""
+    warning: str = ""
+    """A few words on why this figure may mislead."""
 
     @property
     def is_number(self) -> bool:
@@ -44,9 +48,18 @@ class Entry:
 
     @property
     def detail(self) -> str:
-        """Small print: the interval, n and any note."""
+        """Small print: the interval, n, any note and extras, and the warning."""
+        return ", ".join(filter(None, [self.small_print, self.warning]))
+
+    @property
+    def dagger(self) -> str:
+        """What stands for the warning in a chart."""
+        return "†" if self.warning else ""
+
+    @property
+    def small_print(self) -> str:
         parts = [self._range if self.value is not None else "", f"n = {self.n:,}" if self.n else "", self.note]
-        return ", ".join(filter(None, parts))
+        return ", ".join(filter(None, [*parts, *(extra.text for extra in self.extras.values())]))
 
     @property
     def _range(self) -> str:

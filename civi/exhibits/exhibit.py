@@ -1,12 +1,12 @@
 """An exhibit: a finding, the table behind it and perhaps a chart. Pages, downloads and reports all draw from these."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from civi.exhibits.charts.shapes import Drawing
 from civi.exhibits.charts.writing import as_linked_svg, as_svg
-from civi.exhibits.entries import Rows
+from civi.exhibits.entries import Entry, Rows
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Exhibit:
     basis: str = ""
     """One line on the data behind it, printed with every format."""
     slug: str = ""
+    warnings: Sequence[str] = ()
+    """Sentences on why its figures may mislead. They stand beside the finding, in every format."""
+    constants: Mapping[str, float | str] = field(default_factory=dict)
+    """What the finding or notes say and the table does not, as columns for every row of the CSV."""
 
     @property
     def formats(self) -> dict[str, str]:
@@ -37,6 +41,19 @@ class Exhibit:
     @property
     def svg(self) -> str:
         return as_svg(self.chart, self.finding) if self.chart else ""
+
+    @property
+    def narrow_svg(self) -> str:
+        return as_svg(self.chart.narrow, self.finding) if self.chart and self.chart.narrow else ""
+
+    @property
+    def body(self) -> list[list[tuple[str, Entry]]]:
+        """The rows, with each entry's column title."""
+        return [list(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    @property
+    def foot(self) -> list[list[tuple[str, Entry]]]:
+        return [list(zip(self.columns, row, strict=True)) for row in self.totals]
 
     @property
     def headings(self) -> list[tuple[str, bool]]:

@@ -26,7 +26,7 @@ _ESCAPES = str.maketrans(
 
 def as_latex(exhibit: Exhibit) -> bytes:
     title = exhibit.title if exhibit.title.endswith("?") else f"{exhibit.title}."
-    words = " ".join([title, exhibit.finding, *exhibit.notes, f"{exhibit.basis}."])
+    words = " ".join([title, exhibit.finding, *exhibit.warnings, *exhibit.notes, f"{exhibit.basis}."])
     caption = rf"\caption[{{{_escaped(exhibit.title)}}}]{{{_escaped(words)}}}\label{{tab:{exhibit.slug}}}"
     has_prose = any(len(entry.text) > PROSE_WIDTH for row in exhibit.rows for entry in row[1:])
     write = _long_table if has_prose or len(exhibit.rows) > MOST_FLOATING_ROWS else _floating_table

@@ -14,6 +14,7 @@ _CSV_FIELDS: dict[str, Callable[[Entry], Any]] = {
     ", 95% high": lambda entry: entry.interval and entry.interval.high,
     ", n": lambda entry: entry.n,
     ", note": lambda entry: entry.note or None,
+    ", warning": lambda entry: entry.warning or None,
 }
 
 
@@ -25,7 +26,12 @@ def as_csv(exhibit: Exhibit) -> bytes:
         fields = {title + suffix: [field(row[at]) for row in rows] for suffix, field in _CSV_FIELDS.items()}
         filled = {name: values for name, values in fields.items() if any(value is not None for value in values)}
         columns |= filled or {title: fields[title]}
-    columns["Basis"] = [exhibit.basis] * len(rows)
+        for name in dict.fromkeys(name for row in rows for name in row[at].extras):
+            columns[f"{title}, {name}"] = [row[at].extras.get(name, Entry()).value for row in rows]
+    warnings = {"Warnings": " ".join(exhibit.warnings)} if exhibit.warnings else {}
+    columns |= {
+        name: [value] * len(rows) for name, value in {**exhibit.constants, **warnings, "Basis": exhibit.basis}.items()
+    }
     records = (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
     return b"".join(write_rows(list(columns), records, format="csv"))
 
@@ -42,7 +48,8 @@ def as_text(exhibit: Exhibit) -> str:
         "  ".join(pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)).rstrip() for row in grid
     ]
     notes = [paragraph(note) for note in [*exhibit.notes, exhibit.basis]]
-    return "\n".join([exhibit.title, "=" * len(exhibit.title), paragraph(exhibit.finding), "", *table, "", *notes])
+    head = [paragraph(exhibit.finding), *(paragraph(f"Warning: {warning}") for warning in exhibit.warnings)]
+    return "\n".join([exhibit.title, "=" * len(exhibit.title), *head, "", *table, "", *notes])
 
 
 def paragraph(text: str) -> str:

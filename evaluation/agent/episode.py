@@ -180,7 +180,8 @@ class _SearchLoop(ToolLoop):
                 results, found["refused"] = Results([], fault.cost or 0.0), True
             charge.cost = results.cost
             found |= self._admit(results.hits[:count], room)
-            self.progress["searches"].append(found | {"cost": results.cost, "seconds": time.monotonic() - started})
+            spent = results.shared or {"cost": results.cost, "seconds": time.monotonic() - started}
+            self.progress["searches"].append(found | spent)
 
     def _admit(self, hits: list[Hit], room: int) -> dict[str, Any]:
         """Split hits into those shown and those beyond the budget. A page seen before takes no room."""

@@ -14,16 +14,18 @@ from validation.releases.freezing import latest_release
 
 def register() -> None:
     registry.sections += [
-        Section(320, "Answers", "Results", "dashboards:leaderboard"),
-        Section(330, "Answers", "Diagnosis", "dashboards:arise"),
-        Section(340, "Answers", "Explorer", "dashboards:explorer"),
+        Section(320, "Answers", "Results", "dashboards:leaderboard", by_release=True),
+        Section(330, "Answers", "Diagnosis", "dashboards:arise", by_release=True),
+        Section(340, "Answers", "Explorer", "dashboards:explorer", by_release=True),
     ]
     registry.stages.append(Stage(70, _describe))
 
 
 def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     study, release = member.study, latest_release(member.study)
-    failures = Answer.objects.filter(run__in=agentic_runs(release) if release else [], correct=False)
+    failures = Answer.objects.filter(
+        run__in=agentic_runs(release).filter(hidden=False) if release else [], correct=False
+    )
     usable = Q(diagnosis=None, question__snapshot__isnull=False) & ~Q(question__quotes_found=False)
     total, done, waiting = failures.aggregate(
         total=Count("pk"), done=Count("diagnosis"), waiting=Count("pk", filter=usable)

@@ -16,6 +16,7 @@ urlpatterns = [
     path("results/download/", topics.download, name="download"),
     path("results/report/", topics.report, name="report"),
     path("results/citations/rule/", decisions.add_rule, name="add-rule"),
+    path("results/runs/<int:run_id>/hide/", decisions.hide_run, name="hide-run"),
     path("answers/", explorer.explorer, name="explorer"),
     path("answers/<int:answer_id>/", answers.answer_page, name="answer"),
     path("answers/questions/<int:question_id>/", answers.question_page, name="question"),

@@ -33,6 +33,7 @@ _MARKS = {
 }
 # Fetching a column costs more than adding several up, and reading answers is much of a first page's time.
 _FLAGS = reduce(add, (Case(When(rule, then=2**bit), default=0) for bit, rule in enumerate(_MARKS.values())))
+_INJECTED_UNREAD = Case(When(injected__letters=None, then=1), default=0)
 
 
 class Questions(NamedTuple):
@@ -122,7 +123,7 @@ class RunFacts:
     def _read(self) -> Answers:
         found = self._aligned(self.run.answers.all(), "question", ["pk", _FLAGS])
         found |= {mark: found[_FLAGS] // 2**bit % 2 for bit, mark in enumerate(_MARKS)}
-        fields = ["injected__correct", "gold_retrieved", "gold_cited", "evidence_shown"]
+        fields = ["injected__correct", "gold_retrieved", "gold_cited", "evidence_shown", _INJECTED_UNREAD]
         found |= self._aligned(Diagnosis.objects.filter(answer__run=self.run), "answer__question", fields)
         retries = Answer.objects.filter(run=max(self.retry_ids, default=0))
         found["retry_correct"] = self._aligned(retries, "question", ["correct"])["correct"]
@@ -156,6 +157,7 @@ class RunFacts:
             "not_searched": scored & ~searched,
             **{mode.value: mask for mode, mask in modes.items()},
             "diagnosed": diagnosed,
+            "injected_unread": diagnosed & (found[_INJECTED_UNREAD] == 1),
             "retrieval_bound": modes[Mode.SEARCH_BYPASS] | modes[Mode.RETRIEVAL],
             "evidence_shown": diagnosed & (found["evidence_shown"] == 1),
             "evidence_not_shown": diagnosed & (found["evidence_shown"] == 0),
@@ -177,14 +179,14 @@ def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict
     return modes
 
 
-def runs_of(release: Release, questions: Questions) -> list[RunFacts]:
+def runs_of(release: Release, questions: Questions, *, with_hidden: bool = False) -> list[RunFacts]:
     """The release's main runs, oldest first."""
     runs = _with_counts(release.runs.all())
     retries = grouped((run for run in runs if run.condition == Run.Condition.AGENTIC), lambda run: run.parent_id)
     return [
         RunFacts(run, questions, run.scored, _version(run, runs), [retry.pk for retry in retries.get(run.pk, [])])
         for run in runs
-        if run.parent_id is None
+        if run.parent_id is None and (with_hidden or not run.hidden)
     ]
 
 

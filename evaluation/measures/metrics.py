@@ -17,6 +17,7 @@ from evaluation.measures.facts import Array, Questions, RunFacts
 
 ALWAYS_SEARCHES = 0.99
 SIGNIFICANCE = 0.05
+_ENOUGH = 30
 MODES = [mode for mode in Mode if mode != Mode.UNDIAGNOSED]
 
 
@@ -71,6 +72,21 @@ def mean_accuracy_interval(runs: Sequence[RunFacts], within: Array) -> Interval 
     return t_interval(sum(k / n for k, n in rates.values()) / len(rates), se, pages - 1, within=(0.0, 1.0))
 
 
+def barely_started(run: RunFacts, within: Array) -> bool:
+    """Whether it has scored under half of its questions here, or in all under both 30 and a tenth of the release."""
+    scored, asked = count(run["scored"] & within), count(run["asked"] & within)
+    return not scored or 2 * scored < asked or run.scored < min(_ENOUGH, len(within) / 10)
+
+
+def too_many_unread(unread: int, replies: int) -> bool:
+    """Whether over 2% are unread, which calls for a warning beside their figures."""
+    return 50 * unread > replies
+
+
+def pages_in(questions: Questions, mask: Array) -> int:
+    return count(_by_page(questions, mask)[:, 0] > 0)
+
+
 def search_rate(run: RunFacts, within: Array) -> Rate:
     return rate(run["searched"], run["scored"] & within)
 
@@ -82,9 +98,11 @@ def no_search_accuracy(run: RunFacts, within: Array) -> Rate:
 
 
 def delta_skip(run: RunFacts, closed_book: RunFacts | None, within: Array) -> float | None:
-    """Not defined unless the closed-book run was put all of this run's questions."""
+    """Not defined unless the closed-book run was put all of this run's questions, and neither is barely started."""
     whole = run["asked"] & within
     if closed_book is None or (whole & ~closed_book["asked"]).any():
+        return None
+    if barely_started(run, within) or barely_started(closed_book, whole):
         return None
     return minus(no_search_accuracy(run, within).value, accuracy(closed_book, whole).value)
 
@@ -141,7 +159,13 @@ def failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> Rate:
 
 
 def mean_failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> float | None:
-    return mean(failure_share([run], within, mode).value for run in runs)
+    return mean(failure_share([run], within, mode).value for run in well_diagnosed(runs, within))
+
+
+def well_diagnosed(runs: Sequence[RunFacts], within: Array) -> list[RunFacts]:
+    """Those with at least 30, or half, of their failures diagnosed. If there are none, those with any."""
+    begun = {run: done for run in runs if (done := tally([run], within, "diagnosed"))}
+    return [run for run, done in begun.items() if done >= min(_ENOUGH, tally([run], within, "wrong") / 2)] or [*begun]
 
 
 def main_failures(run: RunFacts, within: Array) -> list[Mode]:

@@ -44,6 +44,7 @@ class SharedSearch(models.Model):
     key = models.CharField(max_length=64)
     claimed_until = models.DateTimeField(default=timezone.now, help_text="Other workers wait while one searches.")
     hits = models.BinaryField(null=True, help_text="Packed. None until the search has been made.")
+    spent = models.JSONField(null=True, help_text="Its `cost` and `seconds`, which count in every answer that uses it.")
 
     frozen = Frozen(when="OLD.hits IS NOT NULL")
 
@@ -84,11 +85,12 @@ class Run(models.Model):
     scores_version = models.PositiveIntegerField(
         default=0, help_text="Goes up whenever a stored answer of this run, or of a child, is read or scored anew."
     )
+    hidden = models.BooleanField(default=False, help_text="From results and reports.")
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     # Its answers protect a run, so only one without any can be deleted.
-    frozen = Frozen(except_for=("extractor", "next_extractor", "scores_version"), deletable=True)
+    frozen = Frozen(except_for=("extractor", "next_extractor", "scores_version", "hidden"), deletable=True)
 
     class Meta:
         constraints = [

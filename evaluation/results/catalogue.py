@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from civi.exhibits.exhibit import Exhibit
+from evaluation.models import Run
+from evaluation.results import _warnings
 from evaluation.results.exhibits import (
     checks,
     citing,
@@ -97,6 +99,7 @@ TOPICS = [
         {"institutions": misses.institutions, "missed-pages": misses.missed_pages},
     ),
 ]
+_UNPOOLED = {"comparison", "flipped", "runs", "unclassified"}
 EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.items()}
 
 
@@ -105,7 +108,16 @@ def exhibit(slug: str, scope: Scope) -> Exhibit:
 
 
 def described(made: Exhibit, slug: str, scope: Scope) -> Exhibit:
-    return replace(made, slug=slug, basis=scope.basis(made.runs))
+    """With its slug, its basis and its warnings."""
+    warnings = [*made.warnings, *_warnings.on_figures(made, scope)]
+    topic = next((topic for topic in TOPICS if slug in topic.exhibits), None)
+    if topic and topic.section == DIAGNOSIS and topic.name != "institutions":
+        warnings += _warnings.on_diagnoses(made, scope)
+    if slug not in _UNPOOLED:
+        warnings += _warnings.on_pooling(
+            scope, scope.condition if not topic or topic.by_condition else Run.Condition.AGENTIC
+        )
+    return replace(made, slug=slug, basis=scope.basis(made.runs), warnings=warnings)
 
 
 def reported(scope: Scope) -> dict[str, list[Exhibit]]:

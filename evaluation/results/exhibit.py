@@ -3,15 +3,16 @@
 from civi.exhibits.entries import Entry
 from evaluation.measures.facts import RunFacts
 from evaluation.measures.metrics import count
+from evaluation.results._warnings import unread
 from evaluation.results.scope import Scope
 
 
 def of_run(scope: Scope, run: RunFacts) -> Entry:
-    """A run's name, marked if it has not answered all the questions in view."""
+    """A run's name, marked if it has not answered all the questions in view, or has many unread replies."""
     scored, unscored = count(run["scored"] & scope.mask), count(run["unscored"] & scope.mask)
     note = f"partial: {scored:,} of {count(scope.mask):,} scored" if scored < count(scope.mask) else ""
     note += f", {unscored:,} unscored" if unscored else ""
-    return Entry(run.name, url=scope.answers([run]), note=note)
+    return Entry(run.name, url=scope.answers([run]), note=note, warning=unread(run, scope.mask))
 
 
 def full_name(run: RunFacts) -> str:

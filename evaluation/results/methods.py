@@ -17,7 +17,9 @@ from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.models import Answer, Run
 from evaluation.results import run_groups
+from evaluation.results._warnings import THRESHOLD
 from evaluation.results.authority import RESAMPLES
+from evaluation.results.exhibit import full_name
 from evaluation.results.scope import AXES, Scope
 from validation.judging.agreement import agreement_table
 from validation.models import Question
@@ -26,6 +28,10 @@ STATISTICS = (
     "Accuracy has a 95% Wilson interval, and a second interval clustered by source page. Runs are compared on their "
     "common questions by a paired t test clustered by page, with Holm’s correction across the leaderboard’s pairs. "
     f"meanAHR has a 95% percentile bootstrap interval from {RESAMPLES:,} seeded resamples of questions."
+)
+_POOLING = (
+    "Means, ranks and findings leave out built-in agents and barely started runs, unless there are no others: "
+    f"{THRESHOLD}."
 )
 GIVEN = {
     "agentic": "the model had a search tool, and nothing told it to use it",
@@ -54,7 +60,9 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     if scope.runs:
         yield "Scoring", _scoring(scope)
         yield "Diagnosis", _diagnosis(scope)
-        yield "Statistics", STATISTICS
+        yield "Statistics", f"{STATISTICS} {_POOLING}"
+    if hidden := [full_name(facts) for facts in scope.hidden_runs]:
+        yield "Hidden runs", f"A researcher hid {listed(hidden)} from these results."
 
 
 def _questions(scope: Scope) -> str:
@@ -136,7 +144,7 @@ def _runs(runs: list[RunFacts]) -> str:
 
 def _scoring(scope: Scope) -> str:
     readers = {_reader(facts.run) for facts in scope.runs}
-    mains = Q(run__release=scope.release, run__parent=None)
+    mains = Q(run__release=scope.release, run__parent=None, run__hidden=False)
     corrected = Answer.objects.filter(mains, corrected_letters__isnull=False).count()
     scored, unscored, empty, unread = (
         metrics.tally(scope.runs, scope.mask, mark) for mark in ("scored", "unscored", "no_selection", "unread")

@@ -12,7 +12,8 @@ from evaluation.arise import Mode
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.models import Run
-from evaluation.results import catalogue, run_groups
+from evaluation.results import _warnings, catalogue, run_groups
+from evaluation.results.exhibit import full_name
 from evaluation.results.methods import methods
 from evaluation.results.scope import AXES, Scope
 from validation.judging.agreement import agreement_table
@@ -42,6 +43,7 @@ def build_report(study: Study, release: Release | None) -> dict[str, Any]:
         "human_baseline": _people(scope) if scope else None,
         "retrieval_bound": _retrieval_bound(scope) if scope else None,
         "runs": [_summary(scope, run) for run in scope.runs] if scope else [],
+        "hidden_runs": [full_name(run) for run in scope.hidden_runs] if scope else [],
     }
 
 
@@ -58,7 +60,7 @@ def _people(scope: Scope) -> dict[str, Any] | None:
 
 
 def _retrieval_bound(scope: Scope) -> dict[str, float | None]:
-    runs = run_groups.one_diagnosed_per_model(scope.agentic)
+    runs = scope.diagnosed_models
     return {
         "pooled": metrics.failure_share(runs, scope.mask, "retrieval_bound").value,
         "mean": metrics.mean_failure_share(runs, scope.mask, "retrieval_bound"),
@@ -78,6 +80,13 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         for axis in AXES
     }
     by_axis["by_level"] = {level: _counts(Rate(0, 0)) for level in Level.values} | by_axis["by_level"]
+    pages, barely_started = metrics.pages_in(scope.questions, facts["scored"]), metrics.barely_started(facts, whole)
+    warnings = {
+        "barely_started": barely_started,
+        "few_pages": pages < _warnings.FEW_PAGES,
+        "unread": _warnings.unread(facts, whole),
+        "injected_unread": _warnings.unread(facts, whole, "injected_unread", "diagnosed"),
+    }
     closed_book = run_groups.counterpart(facts, Run.Condition.CLOSED_BOOK, scope.runs)
     agentic_only = {
         "search_rate": metrics.search_rate(facts, whole).value,
@@ -99,6 +108,9 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "search": run.search or None,
         "imported": run.imported,
         "built_in": run.model in BUILTIN_AGENTS,
+        "left_out": None if scope.counts(facts) else "barely_started" if barely_started else "built_in",
+        "warnings": [name for name, applies in warnings.items() if applies],
+        "pages": pages,
         "scored": accuracy.n,
         "unscored": run.size - accuracy.n,
         "correct": accuracy.k,

@@ -4,8 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from civi.grouping import grouped
+from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import SEARCH_SETTINGS
-from evaluation.measures.facts import RunFacts
+from evaluation.measures.facts import Array, RunFacts
+from evaluation.measures.metrics import barely_started
 from evaluation.models import Run
 
 
@@ -18,11 +20,30 @@ def setup(run: Run) -> tuple[Hashable, ...]:
 
 
 def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
-    """Of each group, the run with the most scored answers; then the first repeat; then the earliest."""
+    """Of each group, the run with the most scored answers; then the first repeat; then the earliest.
+
+    A run that has scored half of its own questions goes before any that has not.
+    """
     return [
-        min(group, key=lambda facts: (-facts.scored, facts.run.repeat, facts.run.pk))
+        min(group, key=lambda facts: (facts.unscored > facts.scored, -facts.scored, facts.run.repeat, facts.run.pk))
         for group in grouped(runs, lambda facts: key(facts.run)).values()
     ]
+
+
+def counted(runs: Iterable[RunFacts], within: Array) -> list[RunFacts]:
+    """The runs that means, ranks and findings use: language models that are more than barely started.
+
+    Failing those, it is the built-in agents, and failing those the barely started runs. Kinds are never mixed.
+    """
+    kinds = grouped(
+        runs,
+        lambda facts: (
+            not (facts["scored"] & within).any(),
+            barely_started(facts, within),
+            facts.run.model in BUILTIN_AGENTS,
+        ),
+    )
+    return kinds[min(kinds)] if kinds else []
 
 
 def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
@@ -78,6 +99,7 @@ def counterpart(facts: RunFacts, condition: str, runs: Iterable[RunFacts]) -> Ru
         other = candidate.run
         return (
             other.subset_id in (None, run.subset_id),
+            candidate.scored >= candidate.unscored,
             asked_alike(run, other),
             other.search == run.search,
             other.subset_id == run.subset_id,

@@ -11,7 +11,7 @@ from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.baseline.results import BaselineSummary, reported_baseline
 from evaluation.measures.facts import Array, RunFacts, questions_of, runs_of
-from evaluation.measures.metrics import accuracy, count, tally
+from evaluation.measures.metrics import accuracy, count, pages_in, tally
 from evaluation.models import Run
 from evaluation.results import run_groups
 from evaluation.results.authority import Authority
@@ -44,10 +44,15 @@ class Scope:
     def __init__(self, release: Release, query: Mapping[str, str] | None = None, *, in_full: bool = False) -> None:
         self.release, self.study, self.query, self.in_full = release, release.study, query or {}, in_full
         self.questions = questions_of(release)
-        self.all_runs = runs_of(release, self.questions)
-        names = run_groups.names_of([facts.run for facts in self.all_runs])
-        for facts in self.all_runs:
+        every = runs_of(release, self.questions, with_hidden=True)
+        self.all_runs = [facts for facts in every if not facts.run.hidden]
+        self.hidden_runs = [facts for facts in every if facts.run.hidden]
+        # A hidden run does not lengthen the others' names.
+        names = run_groups.names_of([facts.run for facts in every])
+        names |= run_groups.names_of([facts.run for facts in self.all_runs])
+        for facts in every:
             facts.name = names[facts.run.pk]
+        self._counted: dict[str, list[RunFacts]] = {}
         used = set(self.questions.cell.tolist())
         cells = [cell for cell in self.study.cells.select_related("country") if cell.pk in used]
         self._cells = {
@@ -99,11 +104,34 @@ class Scope:
     def agentic(self) -> list[RunFacts]:
         return self._best_first(Run.Condition.AGENTIC)
 
+    def counts(self, facts: RunFacts) -> bool:
+        """Whether means, ranks and findings may use the run. Built-in agents and barely started runs stand aside."""
+        if (condition := facts.run.condition) not in self._counted:
+            self._counted[condition] = run_groups.counted(self.runs_in(condition), self.mask)
+        return facts in self._counted[condition]
+
+    def models(self, runs: Iterable[RunFacts]) -> list[RunFacts]:
+        """For means and pooled counts: of the runs that count, one for each model."""
+        return run_groups.one_per_model(filter(self.counts, runs))
+
+    @cached_property
+    def diagnosed_models(self) -> list[RunFacts]:
+        """As `models`, for ARISE."""
+        return run_groups.one_diagnosed_per_model(list(filter(self.counts, self.agentic)))
+
     def _best_first(self, condition: str) -> list[RunFacts]:
-        """A run that is far from complete comes after the rest, however well it has begun."""
+        """A run that does not count, or is far from complete, comes after the rest, however well it has begun."""
         rates = {facts: accuracy(facts, self.mask) for facts in run_groups.fullest(self.runs_in(condition))}
-        enough = NEARLY_COMPLETE * max((rate.n for rate in rates.values()), default=0)
-        return sorted(rates, key=lambda facts: (rates[facts].n < enough, -(rates[facts].value or 0), facts.name))
+        enough = NEARLY_COMPLETE * max((rate.n for facts, rate in rates.items() if self.counts(facts)), default=0)
+        return sorted(
+            rates,
+            key=lambda facts: (not self.counts(facts), rates[facts].n < enough, -(rates[facts].value or 0), facts.name),
+        )
+
+    @cached_property
+    def pages(self) -> int:
+        """How many source pages the questions in view come from."""
+        return pages_in(self.questions, self.mask)
 
     @cached_property
     def authority(self) -> Authority:
@@ -152,6 +180,8 @@ class Scope:
         facts = [f"Release {self.release.name}", *conditions, *narrowed, counted(count(asked), "question")]
         if runs:
             facts.append(f"{counted(tally(runs, self.mask, 'unscored'), 'answer')} unscored")
+        if self.hidden_runs:
+            facts.append(f"{counted(len(self.hidden_runs), 'run')} hidden")
         if self.study.is_demo:
             facts.append("Demo data: made-up places and questions")
         if any(facts.run.model in BUILTIN_AGENTS for facts in runs):

@@ -69,12 +69,12 @@ class Selection:
         self.phrase = Phrase(self.words) if self.words and self.in_replies else None
         runs = scope.runs_in(scope.condition) if "condition" in scope.filters else scope.runs
         chosen = self._named("run")
-        self.runs = [run for run in runs if run in chosen] if chosen else runs
+        self.runs = [run for run in runs + scope.hidden_runs if run in chosen] if chosen else runs
         self.narrowings = list(self._narrowings())
 
     def _named(self, name: str) -> list[RunFacts]:
         ids = set("-".join(self.query.getlist(name)).split("-"))
-        return [run for run in self.scope.all_runs if str(run.run.pk) in ids]
+        return [run for run in self.scope.all_runs + self.scope.hidden_runs if str(run.run.pk) in ids]
 
     def _narrowings(self) -> Iterator[Narrowing]:
         scope, questions = self.scope, self.scope.questions
@@ -159,7 +159,7 @@ class Selection:
 
     def _in_replies(self, phrase: Phrase, first: int, last: int) -> Array:
         """The latest search is kept for its next pages."""
-        version = self.words, first, last, *(run.version for run in self.scope.all_runs)
+        version = self.words, first, last, *(run.version for run in self.scope.all_runs + self.scope.hidden_runs)
         slot = "search", self.scope.release.pk
         return cached(slot, version, lambda: phrase.answers_between(first, last), lambda ids: ids.nbytes)
 

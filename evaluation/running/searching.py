@@ -101,14 +101,15 @@ class SharedBetweenModels:
             lock = self._locks.setdefault(key, threading.Lock())
         with lock:
             while True:
-                packed, claimed = on_database_thread(partial(self._find_or_claim, key))
-                if packed is not None:
-                    return Results(_hits(packed), 0.0)
+                shared, claimed = on_database_thread(partial(self._find_or_claim, key))
+                if shared.hits is not None:
+                    return _results(shared, 0.0)
                 if claimed:
                     break
                 stop_if_asked()
                 time.sleep(POLL_EVERY)
             self._claimed.add(key)
+            started = time.monotonic()
             try:
                 found = self._search.search(query, count=count, characters=characters)
             except (ServiceFault, Stopped):
@@ -116,7 +117,8 @@ class SharedBetweenModels:
                 raise
             finally:
                 self._claimed.discard(key)
-            return Results(_hits(on_database_thread(partial(self._store, key, found.hits))), found.cost)
+            spent = {"cost": found.cost, "seconds": time.monotonic() - started}
+            return _results(on_database_thread(partial(self._store, key, found.hits, spent)), found.cost)
 
     def renew_claims(self) -> None:
         self._unmade(*self._claimed).update(claimed_until=timezone.now() + LEASE)
@@ -124,21 +126,19 @@ class SharedBetweenModels:
     def _unmade(self, *keys: str) -> QuerySet[SharedSearch]:
         return SharedSearch.objects.filter(release=self._release_id, key__in=keys, hits=None)
 
-    def _find_or_claim(self, key: str) -> tuple[bytes | memoryview | None, bool]:
+    def _find_or_claim(self, key: str) -> tuple[SharedSearch, bool]:
         now = timezone.now()
         claim = {"claimed_until": now + LEASE}
         shared, created = SharedSearch.objects.get_or_create(release_id=self._release_id, key=key, defaults=claim)
         if created or shared.hits is not None or shared.claimed_until > now:
-            return shared.hits, created
-        return None, bool(self._unmade(key).filter(claimed_until__lte=now).update(**claim))
+            return shared, created
+        return shared, bool(self._unmade(key).filter(claimed_until__lte=now).update(**claim))
 
-    def _store(self, key: str, hits: list[Hit]) -> bytes | memoryview:
+    def _store(self, key: str, hits: list[Hit], spent: dict[str, float | None]) -> SharedSearch:
         """If a worker slept past its claim and the search was made twice, every model reads the first stored."""
-        packed = pack([astuple(hit) for hit in hits])
-        if self._unmade(key).update(hits=packed):
-            return packed
-        return SharedSearch.objects.get(release=self._release_id, key=key).hits or packed
+        self._unmade(key).update(hits=pack([astuple(hit) for hit in hits]), spent=spent)
+        return SharedSearch.objects.get(release=self._release_id, key=key)
 
 
-def _hits(packed: bytes | memoryview) -> list[Hit]:
-    return [Hit(*hit) for hit in unpack(packed)]
+def _results(shared: SharedSearch, charged: float | None) -> Results:
+    return Results([Hit(*hit) for hit in unpack(shared.hits or b"")], charged, shared.spent)

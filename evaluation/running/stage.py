@@ -15,7 +15,7 @@ from validation.releases.freezing import latest_release
 
 def register() -> None:
     handlers.register(AnswerQuestions, InjectSources, ExtractLetters)
-    registry.sections.append(Section(310, "Answers", "Runs", "running:runs"))
+    registry.sections.append(Section(310, "Answers", "Runs", "running:runs", by_release=True))
     registry.stages.append(Stage(60, _describe))
 
 

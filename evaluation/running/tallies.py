@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from civi.statistics.proportions import share
 from evaluation.measures.facts import totals_of
+from evaluation.measures.metrics import too_many_unread
 from evaluation.models import Run
 from validation.models import Release
 
@@ -40,6 +41,10 @@ class RunRow:
     def query(self) -> str:
         """For the explorer, which lists the answers behind each count."""
         return f"{release_query(self.run.release)}&run={self.run.pk}"
+
+    @property
+    def many_unread(self) -> bool:
+        return too_many_unread(self.abstained, self.scored)
 
     @property
     def wrong(self) -> int:

@@ -2,15 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from operator import itemgetter
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
+from civi.grouping import grouped
 from civi.models import Study
+from civi.packing import unpack
 from civi.statistics.proportions import share
 from curation.models import Page
+from validation.generation.drafts import read_drafts
 from validation.models import Generation, Question
 from validation.outcomes import JUDGED, JUDGED_BY_AUTHOR, STANDING, STANDINGS
 
+_FAILED = [Question.Dropped.STRUCTURE, Question.Dropped.QUOTES]
 MARKS = {
     "unmatched": ("Quote not on its page", Q(quotes_found=False, dropped="")),
     "unchecked": ("Quotes not checked", Q(quotes_found=None, dropped="")),
@@ -37,8 +42,11 @@ class Step:
 
 
 def funnel(questions: QuerySet[Question]) -> list[Step]:
-    """First all that were written, then the standings that they divide into. A revised question counts once."""
-    counts = Counter(_grouped(questions))
+    """First all that were written, then the standings that they divide into. A revised question counts once.
+
+    Drafts that a retry replaced are not counted.
+    """
+    counts = Counter(_grouped(questions.exclude(replaced_by_retry(questions))))
     origins, total = Question.Origin.values, counts.total()
     steps = [
         Step(standing, str(label), {origin: counts[standing, origin] for origin in origins}, total)
@@ -46,6 +54,22 @@ def funnel(questions: QuerySet[Question]) -> list[Step]:
     ]
     written = {origin: sum(step.by_origin[origin] for step in steps) for origin in origins}
     return [Step("", "Written", written, total), *steps]
+
+
+def replaced_by_retry(questions: QuerySet[Question]) -> Q:
+    """A filter for the drafts of failed attempts at a page, where a later attempt wrote others in their place."""
+    written = Question.objects.filter(generation__isnull=False)
+    later = written.filter(page=OuterRef("page"), generation__gt=OuterRef("generation"))
+    succeeded = written.filter(generation=OuterRef("generation")).exclude(dropped__in=_FAILED)
+    failed = questions.filter(dropped__in=_FAILED)
+    retried = Generation.objects.filter(pk__in=failed.values("generation"), attempts__gt=F("unparsed") + 1)
+    drafts = written.filter(generation__in=retried, revision=1).order_by("pk").values_list("generation", "pk")
+    by_generation, replaced = grouped(drafts, itemgetter(0)), []
+    # A generation's drafts are stored in the order of its attempts, and only its replies say where each attempt ends.
+    for pk, replies in retried.values_list("pk", "replies"):
+        last = next(filter(None, (read_drafts(reply["text"], "") for reply in reversed(unpack(replies)))), [])
+        replaced += [draft for _, draft in by_generation[pk][: -len(last)]]
+    return Q(dropped__in=_FAILED) & (Q(pk__in=replaced) | Q(Exists(later), ~Exists(succeeded)))
 
 
 def standing_counts(questions: QuerySet[Question]) -> dict[str, int]:

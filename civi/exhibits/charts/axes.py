@@ -61,7 +61,7 @@ class Scale:
 
 
 def name_lines(name: Entry, width: float = NAMES_WIDTH) -> list[str]:
-    return label_lines(f"{name.text} [{name.note}]" if name.note else name.text, width)
+    return label_lines(f"{name.text} [{name.detail}]" if name.detail else name.text, width)
 
 
 class NamedRows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from civi.exhibits.charts._narrow import narrow_dots
 from civi.exhibits.charts.axes import NAMES_WIDTH, Scale, name_lines
 from civi.exhibits.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, Point, series_tone
 from civi.exhibits.entries import Entry, Rows
@@ -61,12 +62,14 @@ def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str
                 if entry.interval:
                     drawing.line(*[(point[0], scale(end)) for end in entry.interval], tone=series_tone(series))
                 drawing.marker(*point, series)
+                drawing.write(point[0] + 6, point[1] - 6, *entry.dagger)
                 drawing.link(point[0] - 7, point[1] - 7, 14, 14, entry, name.text, group)
             previous, last = point, point or last
         if last:
             marks.append((last, name, series))
     _name_marks(drawing, marks, bottom)
     drawing.height = bottom + 42
+    drawing.narrow = narrow_dots(table, {group: at for at, group in enumerate(groups, 1)}, axis)
     return drawing
 
 
@@ -82,6 +85,7 @@ def scatter(table: Rows, x_column: tuple[int, str], y_column: tuple[int, str]) -
         ((across(x.number or 0), upwards(y.number or 0)), name, series) for series, (name, x, y) in enumerate(known)
     ]
     _name_marks(drawing, marks, bottom)
+    drawing.narrow = narrow_dots(table, {"": x_at}, x_axis)
     for series, ((point, _, _), (name, _, y)) in enumerate(zip(marks, known, strict=True)):
         if y.interval:
             drawing.line(*[(point[0], upwards(end)) for end in y.interval], tone=series_tone(series), width=1.3)

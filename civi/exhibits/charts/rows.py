@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from civi.exhibits.charts._narrow import narrow_dots
 from civi.exhibits.charts.axes import NamedRows, Scale
 from civi.exhibits.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, series_tone, width_of, wrapped
 from civi.exhibits.entries import Entry, Rows
@@ -27,6 +28,7 @@ def _with_n(label: str, entries: Sequence[Entry]) -> str:
 def _write_value(drawing: Drawing, y: float, entry: Entry, *, small: bool = False) -> None:
     """In the right margin, over its n where there is room."""
     with_n, text = bool(entry.n) and not small, NO_DATA if entry.number is None else entry.text
+    text += entry.dagger
     drawing.write(WIDTH - 4, y - 5 * with_n, text, tone="muted", anchor="end", size=11 if small else 13)
     if with_n:
         drawing.write(WIDTH - 4, y + 8, f"n = {entry.n:,}", tone="muted", anchor="end", size=9)
@@ -48,7 +50,7 @@ def _draw_key(drawing: Drawing, labels: list[str]) -> float:
 def dots(table: Rows, columns: Mapping[str, int], axis: str, reference: tuple[str, Entry] | None = None) -> Drawing:
     """Each row has a marker for each of `columns`. `reference` is a labelled line through all rows."""
     series = {label: [row[column] for row in table] for label, column in columns.items()}
-    drawing, several = Drawing(), len(series) > 1
+    drawing, several = Drawing(narrow=narrow_dots(table, columns, axis, reference)), len(series) > 1
     series = {_with_n(label, own): own for label, own in series.items()}
     rows = NamedRows(
         drawing,
@@ -140,7 +142,7 @@ def heat_map(table: Rows, columns: Sequence[str], measure: str = "accuracy") -> 
             box = x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2
             drawing.box(*box, "first", 0.06 + 0.42 * depth)
             drawing.link(*box, entry, table[row][0].text, title)
-            drawing.write(x, y - 6, entry.text, anchor="middle", bold=True)
+            drawing.write(x, y - 6, entry.text + entry.dagger, anchor="middle", bold=True)
             drawing.write(x, y + 9, f"n = {entry.n:,}" if entry.n else "", anchor="middle", size=10)
     key = f"Stronger shading is higher {measure}, from {percent(low)} to {percent(high)}"
     drawing.write((left + WIDTH) / 2, rows.bottom + 16, key, tone="muted", anchor="middle")

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from civi.exhibits.entries import Entry
@@ -86,6 +86,9 @@ class Drawing:
     shapes: list[Shape] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    width: float = WIDTH
+    narrow: "Drawing | None" = None
+    """The same figures for a phone. Without one, a phone shows the table alone."""
 
     def link(self, x: float, y: float, width: float, height: float, entry: Entry, *names: str) -> None:
         """`names` say what the entry is a figure of."""
@@ -125,7 +128,7 @@ class Drawing:
     def captioned(self, caption: str) -> "Drawing":
         """A copy with small print beneath."""
         lines = wrapped(caption, WIDTH - 8, 11)
-        copy = Drawing(self.height + LINE_HEIGHT * len(lines) + 12, self.shapes, list(self.texts), self.links)
+        copy = replace(self, height=self.height + LINE_HEIGHT * len(lines) + 12, texts=list(self.texts))
         copy.write(4, (self.height + copy.height) / 2, *lines, tone="muted", size=11)
         return copy
 

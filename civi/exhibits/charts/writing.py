@@ -31,7 +31,7 @@ def _svg(drawing: Drawing, attributes: str, on_top: str = "") -> str:
     """Colours are attributes, which the content security policy allows and a stylesheet may override."""
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="chart" {attributes} '
-        f'viewBox="0 0 {WIDTH} {drawing.height:.0f}" width="{WIDTH}" height="{drawing.height:.0f}" '
+        f'viewBox="0 0 {drawing.width} {drawing.height:.0f}" width="{drawing.width}" height="{drawing.height:.0f}" '
         f'font-family="Helvetica, Arial, sans-serif">'
         f"{''.join(map(_svg_shape, drawing.shapes))}{''.join(map(_svg_text, drawing.texts))}{on_top}</svg>"
     )

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from civi.access import study_view
 from civi.models import Member, Role
+from civi.navigation import keep_release
 from evaluation.baseline.results import answers_to
 from evaluation.dashboards.traces import AnswerTrace, is_web_address, mode_of
 from evaluation.models import Answer, Run
@@ -21,7 +22,8 @@ def _questions(member: Member) -> QuerySet[Question]:
 
 
 def _names(runs: QuerySet[Run]) -> dict[int, str]:
-    return names_of(list(runs.filter(parent=None).select_related("subset")))
+    every = list(runs.filter(parent=None).select_related("subset"))
+    return names_of(every) | names_of([run for run in every if not run.hidden])
 
 
 @study_view(Role.RESEARCHER)
@@ -34,6 +36,7 @@ def answer_page(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
     if run.parent_id:
         first = get_object_or_404(same_question, run=run.parent_id)
         return redirect(member.study.url("dashboards:answer", first.pk))
+    keep_release(request, run.release.name)
     question = answer.question = _questions(member).get(pk=answer.question_id)
     retries = same_question.filter(run__parent=run, run__condition=Run.Condition.AGENTIC)
     context = {
@@ -51,7 +54,9 @@ def answer_page(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
 def question_page(request: HttpRequest, member: Member, question_id: int) -> HttpResponse:
     question = get_object_or_404(_questions(member), pk=question_id)
     names = _names(Run.objects.filter(release__items__question=question))
-    found = question.answers.filter(run__parent=None).select_related("run__release", "diagnosis__injected")
+    found = question.answers.filter(run__parent=None, run__hidden=False).select_related(
+        "run__release", "diagnosis__injected"
+    )
     answers = list(found.order_by("-run__release", "run__condition", "run__model", "run"))
     people = answers_to(question)
     picks = [

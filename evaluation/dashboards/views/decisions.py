@@ -1,4 +1,4 @@
-"""The two decisions that results lead to: whose a host is, and whether a question needs judging again."""
+"""Decisions that results lead to: whose a host is, whether a question is judged again, and whether a run is hidden."""
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
@@ -8,6 +8,8 @@ from django.views.decorators.http import require_POST
 from civi.access import study_view
 from civi.models import Member, Role
 from curation.domains.rules import set_rule
+from evaluation.results.hiding import set_hidden
+from evaluation.running.views.releases import own_run
 from validation.revising import send_back
 
 REASON = "Models’ answers cast doubt on it."
@@ -39,3 +41,10 @@ def send_question_back(request: HttpRequest, member: Member, question_id: int) -
     if request.POST.get("from") == "suspects":
         return redirect(f"{member.study.url('dashboards:suspects')}?{request.GET.urlencode()}")
     return redirect(member.study.url("dashboards:question", question.pk))
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def hide_run(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
+    set_hidden(run=own_run(member, run_id), hidden=request.POST.get("hidden") != "no", by=member)
+    return redirect(member.study.url("running:run", run_id))

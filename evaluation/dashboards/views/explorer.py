@@ -22,7 +22,7 @@ PER_PAGE = 40
 @study_view(Role.RESEARCHER)
 def explorer(request: HttpRequest, member: Member) -> HttpResponse:
     scope = scope_of(request, member)
-    if not (scope and scope.all_runs):
+    if not (scope and scope.all_runs + scope.hidden_runs):
         return render(request, "dashboards/explorer.html", {"scope": scope})
     selection = Selection(scope, request.GET)
     places, runs = selection.places()

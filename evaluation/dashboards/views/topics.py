@@ -19,12 +19,13 @@ from evaluation.results.exhibits.pairs import chosen_pair
 from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
+from evaluation.running.tallies import release_query
 
 
 @study_view(Role.RESEARCHER)
 def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpResponse:
     scope = scope_of(request, member)
-    context: dict[str, Any] = {"topic": topic, "scope": scope}
+    context: dict[str, Any] = {"topic": topic, "scope": scope, "release_query": scope and release_query(scope.release)}
     if scope and scope.all_runs:
         unused = [] if topic.by_condition else ["condition"]
         context |= filter_bar(scope, without=unused + ["model"] * (topic.name == "compare"), one_condition=True)

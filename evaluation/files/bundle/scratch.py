@@ -100,6 +100,7 @@ class ScratchStudy:
     def _run(self, row: Json) -> Run:
         return self.release.runs.create(
             fingerprint=row["run"],
+            hidden=row.get("hidden", False),
             subset=self._subset(row["subset"], row["subset_questions"]) if row["subset"] else None,
             **{name: row[name] for name in ("model", "condition", "repeat", "settings", "imported")},
             **{name: row[name] or "" for name in ("search", "prompt_version", "extractor")},

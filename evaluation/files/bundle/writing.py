@@ -94,7 +94,13 @@ class _Writer:
 
     def _run(self, number: int, run: Run) -> Json:
         asked = self._numbered(run.subset.questions.values_list("pk", flat=True)) if run.subset else None
-        return {"run": number, **run_columns(run), "imported": run.imported, "subset_questions": asked}
+        return {
+            "run": number,
+            **run_columns(run),
+            "imported": run.imported,
+            "hidden": run.hidden,
+            "subset_questions": asked,
+        }
 
     def _questions(self) -> Iterator[Json]:
         items = self._release.items.values(

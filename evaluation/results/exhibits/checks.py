@@ -10,7 +10,6 @@ from evaluation.arise import Mode
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.measures.metrics import tally
-from evaluation.results import run_groups
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_DIAGNOSIS, WILSON
 from evaluation.results.scope import Scope
@@ -20,7 +19,7 @@ def _table(
     scope: Scope, runs: list[RunFacts], row: Callable[[list[RunFacts]], list[Entry]]
 ) -> tuple[list[list[Entry]], list[Entry]]:
     """A row for each run, and the pooled row."""
-    return [[of_run(scope, run), *row([run])] for run in runs], [Entry("Pooled"), *row(run_groups.one_per_model(runs))]
+    return [[of_run(scope, run), *row([run])] for run in runs], [Entry("Pooled"), *row(scope.models(runs))]
 
 
 def _count(scope: Scope, runs: Sequence[RunFacts], **marks: str) -> Entry:
@@ -28,7 +27,9 @@ def _count(scope: Scope, runs: Sequence[RunFacts], **marks: str) -> Entry:
 
 
 def _diagnosed(scope: Scope) -> list[RunFacts]:
-    return [run for run in scope.agentic if tally([run], scope.mask, "diagnosed")]
+    """Empty unless one of them counts."""
+    runs = [run for run in scope.agentic if tally([run], scope.mask, "diagnosed")]
+    return runs if scope.models(runs) else []
 
 
 def evidence(scope: Scope) -> Exhibit:
@@ -84,9 +85,12 @@ def cited_rule(scope: Scope) -> Exhibit:
         ]
 
     rows, pooled = _table(scope, runs, row)
-    models = run_groups.one_per_model(runs)
+    models = scope.models(runs)
     as_defined, if_cited = (
-        of_share(metrics.mean(bound([run], retrieval).number for run in models), bound(models, retrieval).url)
+        of_share(
+            metrics.mean(bound([run], retrieval).number for run in metrics.well_diagnosed(models, scope.mask)),
+            bound(models, retrieval).url,
+        )
         for retrieval, _ in rules.values()
     )
     blank = [Entry(""), Entry("")]
@@ -105,7 +109,7 @@ def cited_rule(scope: Scope) -> Exhibit:
 def retry_control(scope: Scope) -> Exhibit:
     title = "Would asking again have been enough?"
     runs = [run for run in scope.agentic if (scope.mask & (run["retry_right"] | run["retry_wrong"])).any()]
-    if not runs:
+    if not scope.models(runs):
         return Exhibit(title, "No failure has been asked again unchanged. Add the retry control when you diagnose.")
 
     def row(own: list[RunFacts]) -> list[Entry]:

@@ -10,7 +10,7 @@ from civi.text import counted
 from curation.models import Jurisdiction
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
-from evaluation.results import run_groups
+from evaluation.results._warnings import over_pages
 from evaluation.results.authority import RESAMPLES, citing
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, shortened
@@ -22,13 +22,14 @@ NO_CITATIONS = "No answer here cites a URL. Run a model with search, or ask for 
 
 def hit_rate(scope: Scope, run: RunFacts) -> Entry:
     found = scope.authority.mean_ahr(run, scope.mask)
-    return Entry(
+    entry = Entry(
         found.value,
         proportion,
         found.interval,
         found.n or None,
         scope.answers([run], behaviour="cites") if found.n else "",
     )
+    return over_pages(entry, scope, [run], scope.mask & citing(run))
 
 
 def hit_rates(scope: Scope) -> Exhibit:
@@ -39,7 +40,10 @@ def hit_rates(scope: Scope) -> Exhibit:
             [of_run(scope, run), hit_rate(scope, run), of_share(cites.value, scope.answers([run], behaviour="cites"))]
         )
     rows.sort(key=lambda row: (row[1].number is None, -(row[1].number or 0)))
-    known = [(row[0].text, percent(row[1].number, 0)) for row in rows if row[1].number is not None]
+    names = {run.name for run in scope.headline if scope.counts(run)}
+    known = [
+        (row[0].text, percent(row[1].number, 0)) for row in rows if row[1].number is not None and row[0].text in names
+    ]
     if not known:
         return Exhibit(title, NO_CITATIONS)
     finding = "In the average answer of {}, {} of cited URLs are authoritative".format(*known[0])
@@ -58,7 +62,7 @@ def hit_rates(scope: Scope) -> Exhibit:
 
 
 def domains(scope: Scope) -> Exhibit:
-    title, runs = "Most-cited domains", run_groups.one_per_model(scope.headline)
+    title, runs = "Most-cited domains", scope.models(scope.headline)
     cited: Counter[str] = Counter()
     official: Counter[str] = Counter()
     for run in runs:

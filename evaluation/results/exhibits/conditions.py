@@ -12,6 +12,7 @@ from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.models import Run
 from evaluation.results import run_groups
+from evaluation.results._warnings import THRESHOLD, over_pages
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_AGENTIC, NO_ANSWERS, WILSON
 from evaluation.results.scope import Scope
@@ -38,17 +39,19 @@ def conditions(scope: Scope) -> Exhibit:
         trios[lead] = trio
         gains = [_gain(scope, trio[0], other) for other in trio[1:]]
         rows[lead] = [of_run(scope, lead), *[_accuracy(scope, run, lead) for run in trio], *gains]
-    counted_once = [rows[lead] for lead in run_groups.one_per_model(leads)]
-    gains_of = {words: [row[at].number for row in counted_once] for at, words in enumerate(BASELINES.values(), 4)}
-    clauses = [
-        f"{gap(gain)} {'above' if gain >= 0 else 'below'} {words} ({counted(len(own) - own.count(None), 'model')})"
-        for words, own in gains_of.items()
-        if (gain := metrics.mean(own)) is not None
-    ]
+    models = run_groups.one_per_model(run_groups.counted(leads, scope.mask))
     series = {str(condition.label): at for at, condition in enumerate((AGENTIC, *BASELINES), 1)}
-    behind = [[run for lead in run_groups.one_per_model(leads) if (run := trios[lead][at])] for at in range(3)]
-    behind += [behind[0] + behind[1], behind[0] + behind[2]]
-    means = [_mean([row[at] for row in counted_once], scope.answers(runs)) for at, runs in enumerate(behind, 1)]
+    means, clauses = [], []
+    for at, used in enumerate([[0], [1], [2], [0, 1], [0, 2]], 1):
+        behind = {lead: [run for place in used if (run := trios[lead][place])] for lead in models}
+        usable = [lead for lead, own in behind.items() if not _barely_started(scope, lead, own)]
+        known = [value for lead in usable if (value := rows[lead][at].number) is not None]
+        url = scope.answers(run for lead in usable for run in behind[lead]) if known else ""
+        note = f"{len(known)} of {len(models)} models" if 0 < len(known) < len(models) else ""
+        means.append(Entry(mean := metrics.mean(known), rows[leads[0]][at].show, url=url, note=note))
+        if len(used) > 1 and mean is not None:
+            words = f"{'above' if mean >= 0 else 'below'} {list(BASELINES.values())[used[1] - 1]}"
+            clauses.append(f"{gap(mean)} {words} ({counted(len(known), 'model')})")
     return Exhibit(
         title,
         f"On average, agentic search scores {listed(clauses)}."
@@ -63,18 +66,17 @@ def conditions(scope: Scope) -> Exhibit:
     )
 
 
-def _mean(column: list[Entry], url: str) -> Entry:
-    known = [entry.number for entry in column if entry.number is not None]
-    note = f"{len(known)} of {len(column)} models" if 0 < len(known) < len(column) else ""
-    return Entry(metrics.mean(known), column[0].show, url=url if known else "", note=note)
+def _barely_started(scope: Scope, lead: RunFacts, runs: list[RunFacts]) -> bool:
+    return any(run is not lead and metrics.barely_started(run, scope.mask) for run in runs)
 
 
 def _accuracy(scope: Scope, run: RunFacts | None, lead: RunFacts) -> Entry:
     if run is None:
         return of_share(None)
     notes = [] if run is lead else [of_run(scope, run).note, _mismatch(lead, run)]
+    notes += ["barely started, so not in the mean"] * _barely_started(scope, lead, [run])
     entry = of_rate(metrics.accuracy(run, scope.mask), scope.answers([run]), with_n=True)
-    return replace(entry, note=", ".join(filter(None, notes)))
+    return over_pages(replace(entry, note=", ".join(filter(None, notes))), scope, [run], scope.mask)
 
 
 def _mismatch(run: RunFacts, other: RunFacts) -> str:
@@ -84,21 +86,34 @@ def _mismatch(run: RunFacts, other: RunFacts) -> str:
 def _gain(scope: Scope, agentic: RunFacts | None, other: RunFacts | None) -> Entry:
     if agentic and other and (found := metrics.difference(agentic, other, scope.mask)):
         url = scope.url("dashboards:compare", first=agentic.run.pk, second=other.run.pk)
-        return of_points(found.difference, found.interval, url)
+        return over_pages(
+            of_points(found.difference, found.interval, url), scope, [other], scope.mask & agentic["scored"]
+        )
     return of_points(None)
 
 
 def search_rates(scope: Scope) -> Exhibit:
     title, runs, levels = "How often models search", scope.agentic, scope.parts("level")
-    rates = {run: value for run in runs if (value := metrics.search_rate(run, scope.mask).value) is not None}
+    rates = {
+        run: value
+        for run in filter(scope.counts, runs)
+        if (value := metrics.search_rate(run, scope.mask).value) is not None
+    }
     if not rates:
         return Exhibit(title, NO_AGENTIC)
     rows = [
         [
             of_run(scope, run),
             *[
-                of_rate(
-                    metrics.search_rate(run, mask), scope.answers([run], behaviour="searched", **filters), with_n=True
+                over_pages(
+                    of_rate(
+                        metrics.search_rate(run, mask),
+                        scope.answers([run], behaviour="searched", **filters),
+                        with_n=True,
+                    ),
+                    scope,
+                    [run],
+                    mask,
                 )
                 for _, mask, filters in [scope.whole, *levels]
             ],
@@ -126,6 +141,7 @@ def skipping(scope: Scope) -> Exhibit:
     for run in scope.agentic:
         url, whole_set = scope.answers([run], behaviour="not_searched"), of_share(None)
         without = of_rate(metrics.no_search_accuracy(run, scope.mask), url, with_n=True)
+        without = over_pages(without, scope, [run], scope.mask & run["not_searched"])
         if without.value is None and metrics.search_rate(run, scope.mask).n:
             without = replace(without, note="searches on ≥ 99%")
         if closed_book := run_groups.counterpart(run, CLOSED_BOOK, scope.runs):
@@ -135,7 +151,7 @@ def skipping(scope: Scope) -> Exhibit:
             whole_set = replace(of_rate(rate, behind, with_n=True), note=_mismatch(run, closed_book))
         delta_skip = of_points(metrics.delta_skip(run, closed_book, scope.mask), url=url)
         rows[run] = [of_run(scope, run), without, whole_set, delta_skip]
-    deltas = [delta for run in run_groups.one_per_model(rows) if (delta := rows[run][3].number) is not None]
+    deltas = [delta for run in scope.models(rows) if (delta := rows[run][3].number) is not None]
     return Exhibit(
         title,
         f"Of {counted(len(deltas), 'model')} with a Δskip, "
@@ -146,6 +162,7 @@ def skipping(scope: Scope) -> Exhibit:
         list(rows.values()),
         notes=[
             "Δskip is accuracy where the model chose not to search, minus its closed-book accuracy on the whole set.",
+            f"It is not defined where either run is barely started: {THRESHOLD}.",
             WILSON,
         ],
         runs=list(dict.fromkeys(used)),

@@ -7,7 +7,6 @@ from civi.exhibits.exhibit import Exhibit
 from civi.formatting import decimal
 from civi.statistics.comparisons import Correlation, kendall, spearman
 from evaluation.measures import metrics
-from evaluation.results import run_groups
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.citing import hit_rate
 from evaluation.results.outside_scores import read_scores
@@ -15,7 +14,7 @@ from evaluation.results.scope import Scope
 
 
 def correlation(scope: Scope) -> Exhibit:
-    title, runs = "Agreement with an outside ranking", run_groups.one_per_model(scope.headline)
+    title, runs = "Agreement with an outside ranking", scope.models(scope.headline)
     by_accuracy = scope.query.get("metric") == "accuracy"
     metric, heading = ("accuracy", "Accuracy") if by_accuracy else ("meanAHR", "meanAHR")
     try:
@@ -46,6 +45,7 @@ def correlation(scope: Scope) -> Exhibit:
         chart=scatter(list(rows.values()), (1, axis), (2, f"{heading}, with 95% interval")),
         notes=["The p-values are two-sided.", *[f"Left out for want of either figure: {left_out}."] * bool(left_out)],
         runs=list(rows),
+        constants={"Spearman’s ρ": rho.value, "ρ, p": rho.p_value, "Kendall’s τ": tau.value, "τ, p": tau.p_value},
     )
 
 

@@ -8,6 +8,7 @@ from civi.exhibits.exhibit import Exhibit
 from civi.formatting import duration, money
 from evaluation.measures import metrics
 from evaluation.measures.facts import Array, RunFacts
+from evaluation.models import Run
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON
 from evaluation.results.scope import Scope
@@ -31,7 +32,7 @@ def _against(
         rate, mean = metrics.accuracy(run, scope.mask), float(amounts.mean()) if len(amounts) else None
         amount = Entry(None, show) if mean is None else Entry(mean, show, n=len(amounts), url=url)
         rows.append([of_run(scope, run), of_rate(rate, url, with_n=True), amount])
-        if mean is not None and rate.value is not None:
+        if mean is not None and rate.value is not None and scope.counts(run):
             known[at] = (mean, -rate.value)
     if not known:
         return Exhibit(title, f"No run here has recorded its {name}. Imported runs have none: start a run to see this.")
@@ -39,8 +40,10 @@ def _against(
         own = known.get(at)
         beaten = own and any(other != own and other[0] <= own[0] and other[1] <= own[1] for other in known.values())
         row.append(Entry(("Yes" if beaten else "No") if own else None))
-    best, lowest = rows[min(known)], rows[min(known, key=known.__getitem__)]
-    finding = f"{best[0].text} is the most accurate ({best[1].text}, at {best[2].text} {unit})"
+    leaders = [at for at in known if known[at][1] == known[min(known)][1]]
+    best, lowest = (rows[min(among, key=known.__getitem__)] for among in (leaders, known))
+    standing = "joint" if len(leaders) > 1 else "the"
+    finding = f"{best[0].text} is {standing} most accurate ({best[1].text}, at {best[2].text} {unit})"
     return Exhibit(
         title,
         f"{finding} and also the {least}."
@@ -51,6 +54,8 @@ def _against(
         chart=scatter(rows, (2, heading), (1, ACCURACY_AXIS)),
         notes=[
             f"Means are over the answers whose {name} is known. A run with none is in the table alone.",
+            *["Each RAG answer carries the whole of its search, though models share it and it is paid for once."]
+            * (scope.condition == Run.Condition.RAG),
             WILSON,
         ],
         runs=scope.headline,

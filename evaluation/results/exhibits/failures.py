@@ -1,6 +1,8 @@
 """ARISE: why the wrong answers are wrong."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from django.db.models import Q
 
@@ -17,7 +19,7 @@ from evaluation.arise import Mode
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.measures.metrics import MODES, tally
-from evaluation.results import run_groups
+from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import (
     EQUAL_WEIGHT,
@@ -44,17 +46,18 @@ def _split(scope: Scope, runs: Sequence[RunFacts], part: Part) -> list[Entry]:
         return scope.answers(runs, **part.filters, **filters)
 
     errors = Rate(tally(runs, part.mask, "wrong"), tally(runs, part.mask, "scored"))
+    bound = of_rate(metrics.failure_share(runs, part.mask, "retrieval_bound"), url(mode="retrieval_bound"))
     shares = {mode: metrics.failure_share(runs, part.mask, mode) for mode in MODES}
     return [
-        of_rate(errors, url(outcome="wrong"), with_n=True),
+        over_pages(of_rate(errors, url(outcome="wrong"), with_n=True), scope, runs, part.mask),
         *[
-            Entry(share.k, whole, url=url(mode=mode) if share.k else "", note=percent(share.value))
+            Entry(share.k, whole, url=url(mode=mode) if share.k else "", extras={"share": of_share(share.value)})
             if share.n
             else of_count(None)
             for mode, share in shares.items()
         ],
         of_count(tally(runs, part.mask, Mode.UNDIAGNOSED), url(mode=Mode.UNDIAGNOSED)),
-        of_rate(metrics.failure_share(runs, part.mask, "retrieval_bound"), url(mode="retrieval_bound")),
+        over_pages(bound, scope, runs, part.mask & reduce(or_, (run["diagnosed"] for run in runs))),
     ]
 
 
@@ -64,9 +67,9 @@ def _bars(rows: list[list[Entry]]) -> Drawing:
 
 def failure_modes(scope: Scope) -> Exhibit:
     title, runs = "Failure modes", scope.agentic
-    if not tally(runs, scope.mask, "scored"):
+    if not tally(scope.diagnosed_models, scope.mask, "scored"):
         return Exhibit(title, NO_AGENTIC)
-    models = run_groups.one_diagnosed_per_model(runs)
+    models = scope.diagnosed_models
     rows = [[of_run(scope, run), *_split(scope, [run], scope.whole)] for run in runs]
     *means, bound = (
         of_share(metrics.mean_failure_share(models, scope.mask, mode), scope.answers(models, mode=mode))
@@ -106,9 +109,7 @@ def _why_undiagnosed(scope: Scope, runs: list[RunFacts], waiting: int) -> str:
 def remedies(scope: Scope) -> Exhibit:
     title = "What would help each model"
     mains = [
-        modes
-        for run in run_groups.one_diagnosed_per_model(scope.agentic)
-        if (modes := metrics.main_failures(run, scope.mask))
+        metrics.main_failures(run, scope.mask) for run in metrics.well_diagnosed(scope.diagnosed_models, scope.mask)
     ]
     if not mains:
         return Exhibit(title, NO_DIAGNOSIS)
@@ -137,7 +138,7 @@ def remedies(scope: Scope) -> Exhibit:
 
 
 def decision_flow(scope: Scope) -> Exhibit:
-    title, runs = "How failures get their label", run_groups.one_diagnosed_per_model(scope.agentic)
+    title, runs = "How failures get their label", scope.diagnosed_models
     diagnosed = tally(runs, scope.mask, "diagnosed")
     if not diagnosed:
         return Exhibit(title, NO_DIAGNOSIS)
@@ -174,7 +175,7 @@ def decision_flow(scope: Scope) -> Exhibit:
 
 
 def _by_part(scope: Scope, axis: str) -> Exhibit:
-    title, runs = f"Failure modes by {axis}", run_groups.one_diagnosed_per_model(scope.agentic)
+    title, runs = f"Failure modes by {axis}", scope.diagnosed_models
     if not tally(runs, scope.mask, "diagnosed"):
         return Exhibit(title, NO_DIAGNOSIS)
     rows = []

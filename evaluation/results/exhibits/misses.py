@@ -10,7 +10,6 @@ from civi.text import counted
 from curation.models import Institution, Page
 from evaluation.measures import metrics
 from evaluation.measures.facts import Array, RunFacts
-from evaluation.results import run_groups
 from evaluation.results.authority import citations_of
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, NO_AGENTIC, WILSON, shortened
 from evaluation.results.retrieval import retrieval_marks
@@ -33,7 +32,7 @@ class _Misses(NamedTuple):
 
 
 def institutions(scope: Scope) -> Exhibit:
-    title, runs = "Institutions whose pages agents miss", run_groups.one_per_model(scope.agentic)
+    title, runs = "Institutions whose pages agents miss", scope.models(scope.agentic)
     groups = _misses(scope, runs, scope.questions.institution, scope.mask)
     if not groups:
         return Exhibit(title, _no_misses(scope, runs))
@@ -55,7 +54,7 @@ def institutions(scope: Scope) -> Exhibit:
 
 
 def missed_pages(scope: Scope) -> Exhibit:
-    title, runs, within = "Official pages that agents miss", run_groups.one_per_model(scope.agentic), scope.mask
+    title, runs, within = "Official pages that agents miss", scope.models(scope.agentic), scope.mask
     if chosen := released_institutions(scope).get(scope.query.get("institution", "")):
         title, within = f"{title}: {chosen.name}", within & (scope.questions.institution == chosen.pk)
     groups = _misses(scope, runs, scope.questions.page, within)

@@ -13,6 +13,7 @@ from civi.text import counted
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.results import run_groups
+from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON, shortened
 from evaluation.results.scope import AXES, Part, Scope
@@ -57,7 +58,12 @@ def comparison(scope: Scope) -> Exhibit:
             "Differences are paired and clustered by page. These p-values are not corrected for the number of rows.",
         ],
         runs=runs,
+        constants=_named(runs),
     )
+
+
+def _named(pair: list[RunFacts]) -> dict[str, str]:
+    return {"First run": full_name(pair[0]), "Second run": full_name(pair[1])}
 
 
 def _compared(scope: Scope, runs: list[RunFacts], part: Part) -> list[Entry]:
@@ -73,7 +79,7 @@ def _compared(scope: Scope, runs: list[RunFacts], part: Part) -> list[Entry]:
         Entry(part.label),
         of_count(found.n, urls[0]),
         *[of_rate(metrics.accuracy(run, common), url) for run, url in zip(runs, urls, strict=True)],
-        of_points(found.difference, found.interval, differing),
+        over_pages(of_points(found.difference, found.interval, differing), scope, runs, common),
         Entry(found.p_value, p_value, url=differing if found.p_value is not None else ""),
         of_count(found.only_first, flips[0]),
         of_count(found.only_second, flips[1]),
@@ -111,22 +117,23 @@ def flipped(scope: Scope) -> Exhibit:
         ],
         notes=["First: {}. Second: {}.".format(*map(full_name, runs)), *shortened(len(places), len(won + lost))],
         runs=runs,
+        constants=_named(runs),
     )
 
 
 def stability(scope: Scope) -> Exhibit:
     title = "Stability over repeats"
-    started = [run for run in scope.runs_in(scope.condition) if run.scored]
+    started = [run for run in scope.runs_in(scope.condition) if not metrics.barely_started(run, scope.mask)]
     groups = list(grouped(started, lambda facts: (run_groups.setup(facts.run), facts.run.subset_id)).values())
     groups = [run_groups.fullest(group, attrgetter("repeat")) for group in groups]
     groups = [sorted(group, key=attrgetter("run.repeat")) for group in groups if len(group) > 1]
     repeats = sorted({run.run.repeat for group in groups for run in group})
     rows = {group[0]: row for group in groups if (row := _repeats_row(scope, group, repeats))}
-    if not rows:
+    if not scope.models(rows):
         return Exhibit(title, "No run has been repeated here. Run a model several times on one subset to see this.")
-    ranges = {run: row[-2].number or 0 for run, row in rows.items()}
+    ranges = {run: row[-2].number or 0 for run, row in rows.items() if scope.counts(run)}
     mean, widest = (
-        metrics.mean(ranges[run] for run in run_groups.one_per_model(rows)),
+        metrics.mean(ranges[run] for run in scope.models(rows)),
         max(ranges, key=ranges.__getitem__),
     )
     runs = [run for group in groups for run in group]
@@ -139,7 +146,7 @@ def stability(scope: Scope) -> Exhibit:
         list(rows.values()),
         [[*padded([Entry("Mean over models")], 2 + len(series)), of_range(mean, scope.answers(runs)), Entry("")]],
         dots(list(rows.values()), series, ACCURACY_AXIS),
-        [f"Each row is on the questions that all its repeats have scored. {WILSON}"],
+        [f"Each row is on the questions that all its repeats have scored. Barely started ones are left out. {WILSON}"],
         runs,
     )
 
@@ -161,5 +168,5 @@ def _repeats_row(scope: Scope, group: list[RunFacts], repeats: list[int]) -> lis
         of_count(metrics.count(common), scope.answers(group[:1], common=ids)),
         *[entries.get(repeat, of_share(None)) for repeat in repeats],
         of_range(max(values) - min(values), url),
-        of_rate(metrics.rate(changed, common), scope.answers(group, differs=ids)),
+        over_pages(of_rate(metrics.rate(changed, common), scope.answers(group, differs=ids)), scope, group, common),
     ]

@@ -12,6 +12,7 @@ from civi.strata import Level
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.results import run_groups
+from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_ANSWERS, WILSON
 from evaluation.results.scope import Part, Scope
@@ -20,13 +21,15 @@ MEAN_INTERVAL = "A mean’s interval is for these models on other pages: a 95% t
 
 
 def _mean_accuracy(scope: Scope, part: Part, runs: list[RunFacts]) -> Entry:
+    models, runs = len(runs), run_groups.counted(runs, part.mask)
     rates = [metrics.accuracy(run, part.mask) for run in runs]
     mean, answered = metrics.mean(rate.value for rate in rates), sum(rate.n > 0 for rate in rates)
     if mean is None:
         return of_share(None)
-    note = f"{answered} of {len(runs)} models" if answered < len(runs) else ""
+    note = f"{answered} of {models} models" if answered < models else ""
     interval = metrics.mean_accuracy_interval(runs, part.mask)
-    return Entry(mean, percent, interval, max(rate.n for rate in rates), scope.answers(runs, **part.filters), note)
+    entry = Entry(mean, percent, interval, max(rate.n for rate in rates), scope.answers(runs, **part.filters), note)
+    return over_pages(entry, scope, runs, part.mask)
 
 
 def _extremes(labels: list[str], means: list[Entry]) -> str:
@@ -42,12 +45,13 @@ def _extremes(labels: list[str], means: list[Entry]) -> str:
 
 def _by_model(scope: Scope, axis: str) -> Exhibit:
     title, runs, parts = f"Accuracy by {axis}", scope.headline, scope.parts(axis)
-    models = run_groups.one_per_model(runs)
+    models = scope.models(runs)
     if not metrics.tally(models, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
 
     def accuracy(run: RunFacts, part: Part) -> Entry:
-        return of_rate(metrics.accuracy(run, part.mask), scope.answers([run], **part.filters), with_n=True)
+        entry = of_rate(metrics.accuracy(run, part.mask), scope.answers([run], **part.filters), with_n=True)
+        return over_pages(entry, scope, [run], part.mask)
 
     labels, means = [part.label for part in parts], [_mean_accuracy(scope, part, models) for part in parts]
     charted = [[Entry(label), mean] for label, mean in zip(labels, means, strict=True)]
@@ -68,6 +72,7 @@ def _by_model(scope: Scope, axis: str) -> Exhibit:
 
 
 def _spread(scope: Scope, part: Part, runs: list[RunFacts]) -> Entry:
+    runs = run_groups.counted(runs, part.mask)
     values = {run: value for run in runs if (value := metrics.accuracy(run, part.mask).value) is not None}
     if len(values) < 2:
         return of_range(None)
@@ -91,7 +96,7 @@ def by_level(scope: Scope) -> Exhibit:
     chart = slopes(exhibit.rows, labels, means, ACCURACY_AXIS)
     if (labels[0], labels[-1]) != (Level.FEDERAL.label, Level.LOCAL.label):
         return replace(exhibit, chart=chart)
-    of_all = scope.answers(run_groups.one_per_model(scope.headline))
+    of_all = scope.answers(scope.models(scope.headline))
     *rows, means = [
         [*row, of_points(metrics.minus(row[-1].number, row[1].number), url=row[0].url or of_all)]
         for row in [*exhibit.rows, means]
@@ -110,7 +115,7 @@ def by_function(scope: Scope) -> Exhibit:
 
 
 def by_cell(scope: Scope) -> Exhibit:
-    title, runs, functions = "Accuracy by cell", run_groups.one_per_model(scope.headline), scope.parts("function")
+    title, runs, functions = "Accuracy by cell", scope.models(scope.headline), scope.parts("function")
     if not metrics.tally(runs, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
     levels = scope.parts("level")

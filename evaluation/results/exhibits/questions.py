@@ -3,11 +3,9 @@
 from civi.exhibits.entries import Action, Entry, of_count
 from civi.exhibits.exhibit import Exhibit
 from civi.text import counted
-from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
 from evaluation.measures import metrics
 from evaluation.measures.facts import Array, RunFacts
-from evaluation.results import run_groups
 from evaluation.results.exhibits.wording import NO_ANSWERS, NO_DIAGNOSIS, shortened
 from evaluation.results.scope import Scope
 from validation.models import Question
@@ -20,9 +18,7 @@ def _per_question(scope: Scope, runs: list[RunFacts], mark: str) -> Array:
 
 
 def suspects(scope: Scope) -> Exhibit:
-    title, runs = "Suspect questions", run_groups.one_diagnosed_per_model(scope.agentic)
-    # The built-in agents fail sound questions too, so they have a say only where there is no model.
-    runs = [run for run in runs if run.run.model not in BUILTIN_AGENTS] or runs
+    title, runs = "Suspect questions", scope.diagnosed_models
     if not metrics.tally(runs, scope.mask, "diagnosed"):
         return Exhibit(title, NO_DIAGNOSIS)
     stuck, asked = (_per_question(scope, runs, mark) for mark in (Mode.COMPREHENSION, "scored"))
@@ -60,7 +56,7 @@ def suspects(scope: Scope) -> Exhibit:
 
 
 def gold_answers(scope: Scope) -> Exhibit:
-    title, runs = "Questions and gold answers", run_groups.one_per_model(scope.headline)
+    title, runs = "Questions and gold answers", scope.models(scope.headline)
     if not scope.mask.any():
         return Exhibit(title, NO_ANSWERS)
     right, asked = (_per_question(scope, runs, mark).tolist() for mark in ("right", "scored"))

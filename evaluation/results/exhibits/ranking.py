@@ -6,7 +6,7 @@ from civi.caching import cached
 from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Entry, of_count, of_parts, of_points, of_rate, padded
 from civi.exhibits.exhibit import Exhibit
-from civi.exhibits.phrases import gap, margin
+from civi.exhibits.phrases import gap, listed, margin
 from civi.formatting import percent
 from civi.grouping import grouped
 from civi.statistics.comparisons import human_mean
@@ -15,6 +15,7 @@ from civi.text import counted
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.results import run_groups
+from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, MODE_LABELS, NO_ANSWERS, WILSON
 from evaluation.results.scope import NEARLY_COMPLETE, Scope
@@ -23,16 +24,17 @@ from evaluation.results.scope import NEARLY_COMPLETE, Scope
 def leaderboard(scope: Scope) -> Exhibit:
     title, runs = "Leaderboard", scope.headline
     rates = [metrics.accuracy(run, scope.mask) for run in runs]
-    if not any(rate.n for rate in rates):
+    if not any(rate.n and scope.counts(run) for run, rate in zip(runs, rates, strict=True)):
         return Exhibit(title, NO_ANSWERS)
-    ranked = [run for run, rate in zip(runs, rates, strict=True) if rate.n]
+    ranked = [run for run, rate in zip(runs, rates, strict=True) if rate.n and scope.counts(run)]
+    ranks = _ranks([rate.value for rate in rates[: len(ranked)]])
     wins = _clear_wins(scope, ranked)
     rows = [
         [
             of_run(scope, run),
-            of_rate(rate, scope.answers([run])),
+            over_pages(of_rate(rate, scope.answers([run])), scope, [run], scope.mask),
             Entry(None, percent, metrics.clustered_accuracy(run, scope.mask), url=scope.answers([run])),
-            *(_standing(scope, ranked, place, wins) if place < len(ranked) else [Entry(), Entry()]),
+            *(_standing(scope, ranked, ranks, place, wins) if place < len(ranked) else [of_count(None), Entry()]),
             _outcome(scope, run, "scored"),
             _outcome(scope, run, "unscored"),
             *([_main_failure(scope, run)] if run.is_agentic else []),
@@ -46,6 +48,7 @@ def leaderboard(scope: Scope) -> Exhibit:
     notes = [
         f"{WILSON} The clustered interval allows for questions that share a source page.",
         "Ranks are told apart by paired tests on common questions, clustered by page, at 5% after Holm’s correction.",
+        "Runs with equal accuracy share a rank.",
     ]
     if others := len(scope.runs_in(scope.condition)) - len(runs):
         notes.append(f"Left out as repeats or smaller runs of the same set-up: {counted(others, 'run')}.")
@@ -67,21 +70,29 @@ def _clear_wins(scope: Scope, runs: list[RunFacts]) -> set[tuple[int, int]]:
     return cached(slot, version, lambda: metrics.clear_wins(runs, scope.mask), lambda wins: 100 * len(wins))
 
 
-def _standing(scope: Scope, ranked: list[RunFacts], place: int, wins: set[tuple[int, int]]) -> list[Entry]:
+def _ranks(accuracies: list[float | None]) -> list[int]:
+    """Standard competition ranks, as in 1, 2, 2, 4, for a list that is in order."""
+    return [accuracies.index(accuracy) + 1 for accuracy in accuracies]
+
+
+def _standing(
+    scope: Scope, ranked: list[RunFacts], ranks: list[int], place: int, wins: set[tuple[int, int]]
+) -> list[Entry]:
     """A rank links to its run set against the next one. A span of ranks links to the farthest of them."""
 
     def against(other: int) -> str:
         return scope.url("dashboards:compare", first=ranked[place].run.pk, second=ranked[other].run.pk)
 
     def span(first: int, last: int) -> Entry:
-        text = f"{first + 1}–{last + 1}" if last > first else str(first + 1)
+        text = f"{ranks[first]}–{ranks[last]}" if ranks[last] > ranks[first] else str(ranks[first])
         return Entry(text, url=against(first if first < place else last))
 
     alike = {other for other in range(len(ranked)) if other != place and not {(place, other), (other, place)} & wins}
     starts, ends = (sorted(other for other in alike if other + step not in alike) for step in (-1, 1))
+    spans = {entry.text: entry for entry in map(span, starts, ends)}
     neighbour = place + 1 if place + 1 < len(ranked) else place - 1
     url = against(neighbour) if len(ranked) > 1 else scope.answers(ranked)
-    return [of_count(place + 1, url), of_parts(list(map(span, starts, ends)), "none")]
+    return [of_count(ranks[place], url), of_parts(list(spans.values()), "none")]
 
 
 def _outcome(scope: Scope, run: RunFacts, outcome: str) -> Entry:
@@ -104,15 +115,20 @@ def _people(scope: Scope) -> list[Entry]:
     if not (estimate and spread and scope.baseline):
         return []
     note = f"{counted(estimate.participants, 'person', 'people')}, {counted(estimate.questions, 'question')}"
-    note += f", SD {gap(spread.sd)}" if spread.sd is not None else ""
+    extras = {"SD": Entry(spread.sd, lambda sd: f"SD {gap(sd)}")} if spread.sd is not None else {}
     url = scope.baseline.baseline.url("results")
-    return [Entry("Human baseline", note=note), Entry(estimate.value, percent, estimate.interval, url=url)]
+    return [
+        Entry("Human baseline", note=note, extras=extras),
+        Entry(estimate.value, percent, estimate.interval, url=url),
+    ]
 
 
 def _leader_finding(scope: Scope, ranked: list[RunFacts], wins: set[tuple[int, int]], people: list[Entry]) -> str:
     best = metrics.accuracy(ranked[0], scope.mask)
     finding = f"{ranked[0].name} answers {percent(best.value)} of {counted(best.n, 'question')} correctly"
-    if len(ranked) > 1:
+    if tied := [run.name for run in ranked[1:] if metrics.accuracy(run, scope.mask).value == best.value]:
+        finding += f", level with {listed(tied)}"
+    elif len(ranked) > 1:
         told_apart = {(0, 1): "clearly ahead of", (1, 0): "though on their common questions it is behind"}
         verb = next((words for pair, words in told_apart.items() if pair in wins), "and can’t be told apart from")
         finding += f", {verb} {ranked[1].name}"
@@ -130,14 +146,20 @@ def matched(scope: Scope) -> Exhibit:
         run = max([headline, *setups[run_groups.setup(headline.run)]], key=lambda run: metrics.accuracy(run, within).n)
         on_subset, in_full = metrics.accuracy(run, within), metrics.accuracy(headline, scope.mask)
         url = scope.answers([run], people="yes")
-        if behind := metrics.behind_people(run, scope.human_answers, within):
+        behind = metrics.behind_people(run, scope.human_answers, within)
+        if behind and scope.counts(headline):
             shortfalls[run] = behind.value
             shifts[headline] = abs(metrics.minus(on_subset.value, in_full.value) or 0)
         used += dict.fromkeys([headline, run])
         rows.append(
             [
                 of_run(scope, headline),
-                replace(of_rate(on_subset, url, with_n=True), note="" if run is headline else f"from {run.name}"),
+                over_pages(
+                    replace(of_rate(on_subset, url, with_n=True), note="" if run is headline else f"from {run.name}"),
+                    scope,
+                    [run],
+                    within,
+                ),
                 of_rate(in_full, scope.answers([headline]), with_n=True),
                 of_points(behind.value, behind.interval, url) if behind else of_points(None),
             ]
@@ -146,7 +168,7 @@ def matched(scope: Scope) -> Exhibit:
         return Exhibit(title, "No model has answered the questions that people did. Start a run that includes them.")
     enough = NEARLY_COMPLETE * max(metrics.accuracy(run, within).n for run in shortfalls)
     best = min((run for run in shortfalls if metrics.accuracy(run, within).n >= enough), key=shortfalls.__getitem__)
-    shift = metrics.mean(shifts[run] for run in run_groups.one_per_model(shifts))
+    shift = metrics.mean(shifts[run] for run in scope.models(shifts))
     return Exhibit(
         title,
         f"On the questions that people answered, the best model, {best.name}, is {margin(-shortfalls[best])} them.",
@@ -172,7 +194,7 @@ def all_runs(scope: Scope) -> Exhibit:
         [
             of_run(scope, run),
             Entry(run.run.get_condition_display()),
-            of_rate(metrics.accuracy(run, scope.mask), scope.answers([run])),
+            over_pages(of_rate(metrics.accuracy(run, scope.mask), scope.answers([run])), scope, [run], scope.mask),
             *[_outcome(scope, run, outcome) for outcome in outcomes],
         ]
         for run in runs

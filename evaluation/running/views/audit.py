@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from civi.forms import refusals
 from civi.models import Member
+from civi.navigation import keep_release
 from evaluation.models import Answer, ReadingCheck
 from evaluation.running.auditing import check_reading, draw_audit, queues_of
 from evaluation.running.forms import AuditForm
@@ -41,6 +42,9 @@ def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
     answer = get_object_or_404(answers.defer("trace__packed"), pk=answer_id)
     audit = answer.run.release.reading_audits.order_by("pk").last()
     home = member.study.url("running:audit") + release_query(answer.run.release)
+    if from_answer := request.GET.get("from") == "answer":
+        home = member.study.url("dashboards:answer", answer.pk)
+    keep_release(request, answer.run.release.name)
     if request.method == "POST":
         check_reading(answer=answer, letters="".join(request.POST.getlist("letters")), by=member)
     queues = queues_of(audit) if audit else {}
@@ -54,6 +58,7 @@ def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
     place = asked.answers.index(answer.pk) if asked and answer.pk in asked.answers else None
     context = {
         "home": home,
+        "from_answer": from_answer,
         "answer_id": answer.pk,
         "reply": answer.trace.reply,
         "cut_off": answer.cut_off,

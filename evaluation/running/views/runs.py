@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from civi.forms import refusals
 from civi.jobs.progress import with_progress
 from civi.models import Member
+from civi.navigation import keep_release
 from evaluation.agent.settings import NUMBERS, unused_in
 from evaluation.models import Run
 from evaluation.running.forms import ReaderForm
@@ -35,6 +36,7 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
 @researchers
 def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
     run = own_run(member, run_id)
+    keep_release(request, run.release.name)
     form = ReaderForm(request.POST or None, initial={"extractor": run.wanted_extractor})
     if form.is_valid():
         with refusals(form):

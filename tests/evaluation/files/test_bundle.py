@@ -201,3 +201,10 @@ def test_the_scratch_study_is_given_whatever_the_report_reads(civi, evaluated, t
     civi("verify", tmp_path / "b.zip")
     assert "evaluation_diagnosis.gold_retrieved" in given
     assert filled(read) - given - NOT_NEEDED == set()
+
+
+def test_a_bundle_holds_a_hidden_run_and_verifies(civi, evaluated, tmp_path):
+    Answer.objects.earliest("pk").run.family().filter(parent=None).update(hidden=True)
+    report = json.loads(bundle_files(civi, tmp_path / "b.zip")["report.json"])
+    assert (len(report["runs"]), len(report["hidden_runs"])) == (3, 1)
+    assert "21 answers their traces" in civi("verify", tmp_path / "b.zip")

@@ -142,4 +142,4 @@ def test_every_row_of_a_long_leaderboard_is_ranked(release):
     for number in range(33):
         make_run(release, f"m{number:02}", "+" * 64 if number < 31 else "w" * 64)
     *_, good, bad, last = exhibit("leaderboard", Scope(release)).rows
-    assert [(row[3].value, row[4].text) for row in (good, bad, last)] == [(31, "1–30"), (32, "33"), (33, "32")]
+    assert [(row[3].value, row[4].text) for row in (good, bad, last)] == [(1, "1"), (32, "32"), (32, "32")]

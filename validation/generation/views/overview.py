@@ -18,6 +18,7 @@ from validation.generation.funnel import (
     funnel,
     mark_counts,
     pages_without_questions,
+    replaced_by_retry,
     selected_pages,
 )
 from validation.generation.generating import GenerateQuestions
@@ -37,6 +38,7 @@ def funnel_page(request: HttpRequest, member: Member) -> HttpResponse:
     jobs = study.jobs.filter(kind=GenerateQuestions.kind).under_way()
     context = {
         "steps": steps,
+        "replaced": study.questions.filter(replaced_by_retry(study.questions.all())).count(),
         "written": written,
         "accepted": accepted,
         "origins": [origin for origin in Question.Origin if written.by_origin[origin]],

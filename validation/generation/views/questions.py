@@ -15,7 +15,7 @@ from curation.display import render_source
 from curation.grid import cells_in_order
 from curation.models import Snapshot
 from validation.drift import latest_drift
-from validation.generation.funnel import MARKS
+from validation.generation.funnel import MARKS, replaced_by_retry
 from validation.judging.blinding import verdicts_visible_to
 from validation.models import Question, Verdict
 from validation.outcomes import JUDGED_BY_AUTHOR, STANDING, STANDINGS, standing_of
@@ -30,6 +30,9 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
     study, words = member.study, search_words(request)
     release = chosen(request, "release", study.releases.all())
     questions = (release.questions.all() if release else study.questions.filter(revised_by=None)).alias(at=STANDING)
+    if not release:
+        replaced = replaced_by_retry(study.questions.all())
+        questions = questions.filter(replaced if request.GET.get("standing") == "replaced" else ~replaced)
     if cell := chosen(request, "cell", study.cells.all()):
         questions = questions.filter(cell=cell)
     if source := chosen(request, "source", study.pages.all()):
@@ -50,7 +53,7 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "page": page,
         "rows": [(shown[pk], STANDINGS[shown[pk].standing]) for pk in page],
-        "standings": STANDINGS | {"kept": "Passed the automatic checks"},
+        "standings": STANDINGS | {"kept": "Passed the automatic checks", "replaced": "Replaced by a retry"},
         "origins": Question.Origin.choices,
         "marks": {name: label for name, (label, _) in MARKS.items()},
         "cells": cells_in_order(study),
