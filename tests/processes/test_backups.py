@@ -21,6 +21,7 @@ def original(tmp_path_factory):
     """The demo, backed up while the app serves it and someone holds the write lock."""
     with Installation(tmp_path_factory.mktemp("original")) as civi:
         civi.run("demo")
+        civi.python("from civi.blobs import store_blobs; store_blobs([b'', bytes(range(256)) * 3000])")
         civi.serve()
         with closing(sqlite3.connect(civi.folder / "civi.sqlite3", isolation_level=None, timeout=20)) as writer:
             writer.execute("BEGIN IMMEDIATE")

@@ -6,6 +6,7 @@ from django.test import Client
 
 from tests import factories
 from tests.whole_app.marked_up_study import routes
+from validation.models import Verdict
 
 LEAD = {"lead"}
 CURATORS, RESEARCHERS, VALIDATORS = LEAD | {"curator"}, LEAD | {"researcher"}, {"validator"}
@@ -49,6 +50,7 @@ RULES = [
     ({"participant"}, "baseline:", "session-information session-pause session-withdraw"),
 ]
 ALLOWED = {prefix + name: who for who, prefix, names in RULES for name in names.split()}
+ONLY_IN_THE_DEMO = {"baseline:take-demo"}
 
 
 def test_every_route_has_a_stated_rule():
@@ -88,17 +90,20 @@ def test_every_route_lets_in_exactly_those_it_should(world):
                 response = send(client, "GET", path)
                 if response.status_code == 405 and name != "load-demo":
                     response = send(client, "POST", path)
-                if turned_away(response, visitor):
+                # A path that leads nowhere would keep everyone else out for the wrong reason.
+                if turned_away(response, visitor) or (response.status_code == 404 and name not in ONLY_IN_THE_DEMO):
                     wrong.append(f"{visitor} is kept out of {name}")
             else:
                 responses = [send(client, method, path) for method in ("GET", "POST")]
-                if not all(turned_away(response, visitor) or response.status_code == 405 for response in responses):
+                answered = [response for response in responses if response.status_code != 405]
+                if not answered or not all(turned_away(response, visitor) for response in answered):
                     wrong.append(f"{visitor} gets into {name}")
     assert wrong == []
 
 
 def test_no_route_reaches_another_studys_objects_through_ones_own(world):
     own = factories.make_study()
+    factories.make_release(own)  # Or a route might answer 404 for want of one.
     member = factories.make_member(own, *MEMBERS)
     client = factories.client_for(member)
     reached = [
@@ -108,11 +113,14 @@ def test_no_route_reaches_another_studys_objects_through_ones_own(world):
         for method in ("GET", "POST")
         if send(client, method, world.path(name, parameters, study=own.slug)).status_code not in (404, 405)
     ]
-    # Saving a verdict reads its form first, so it is tried with one.
+    # Saving a verdict reads its form first. So it is tried with one that its own validator can save.
     assert set(reached) <= {"POST judging:question"}
-    path = world.path("judging:question", ["study", "question_id"], study=own.slug)
-    client.post(path, {"action": "save", "validator": member.pk, "version": 0})
-    assert not member.verdicts.exists()
+    for validator, saved in [(member, 0), (world.members["validator"], 1)]:
+        before, theirs = Verdict.objects.count(), factories.client_for(validator)
+        path = world.path("judging:question", ["study", "question_id"], study=validator.study.slug)
+        theirs.get(path)
+        theirs.post(path, {"action": "save", "validator": validator.pk, "version": 0})
+        assert Verdict.objects.count() - before == saved
 
 
 def test_no_route_fails_on_an_empty_study_an_empty_form_or_nonsense_parameters(world):

@@ -42,6 +42,8 @@ def test_it_verifies_and_each_difference_is_put_down_to_its_correction(civi):
     for heading, difference in [
         ("(reading, version 2)", '(q4, vendor/model): “rule_letters” is ["A"] and would now be ["C", "H"]'),
         ("(citations, version 2)", '“cited” is ["https://tips.example/x"] and would now be []'),
+        ("(addresses, version 2)", "(q7, vendor/model): “gold_retrieved” is false and would now be true"),
+        ("(quotes, version 2)", "(q8, vendor/model): “evidence_shown” is true and would now be false"),
         ("(scoring, version 2)", "(q9, vendor/model): it is scored, and would now be unscored"),
         ("the main figures would change", "(vendor/model, rag) accuracy: 0.9167 would now be 1.0"),
     ]:
