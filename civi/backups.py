@@ -18,6 +18,7 @@ from django.db.models.functions import Length
 from django.db.utils import ConnectionHandler
 
 from civi import frozen
+from civi._backup_damage import add_checksum, damage_in
 from civi.database import long_transaction, read_snapshot
 from civi.errors import Refused
 from civi.models import Job, Person, Study, Task
@@ -44,6 +45,7 @@ def back_up(path: Path) -> None:
         with closing(sqlite3.connect(partial)) as copy, copy:
             copy.execute("PRAGMA secure_delete = ON")
             copy.execute(f"DELETE FROM {SESSIONS_TABLE}")  # A backup must not sign its holder in to the live site.
+        add_checksum(partial)
         partial.chmod(0o600)
         partial.rename(path)
 
@@ -80,11 +82,12 @@ def _check_is_backup(path: Path) -> None:
         raise Refused(f"There is no file {path}.")
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as backup:
+            if damage := damage_in(path, backup):
+                raise Refused(f"{path.name} is damaged: {damage}. Copy it again, or restore another backup.")
             applied = set(backup.execute("SELECT app, name FROM django_migrations"))
-            whole = backup.execute("PRAGMA quick_check").fetchone() == ("ok",)
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         raise Refused(f"{path.name} is not a CIVI backup, or it is damaged ({error}).") from error
-    if not whole or ("civi", "0001_initial") not in applied:
+    if ("civi", "0001_initial") not in applied:
         raise Refused(f"{path.name} is not a CIVI backup, or it is damaged.")
     own_labels = {model._meta.app_label for model in own_models()}
     known = MigrationExecutor(connection).loader.disk_migrations
