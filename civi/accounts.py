@@ -8,7 +8,7 @@ from typing import Any
 
 from axes.utils import reset as lift_lockout
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -100,19 +100,41 @@ def reset_link(*, person: Person, by: Member | None) -> str:
             f"{person.name}’s account reaches beyond the studies that you lead. "
             f"Whoever runs the server can make the link with `civi reset-link {person.username}`."
         )
-    for member in memberships_of(person):
-        actor = Member.objects.filter(study=member.study, person=by.person).first() if by else None
-        record(member.study, actor, "member.reset", f"Made a password-reset link for {person.name}")
-    open_links().filter(purpose=Link.Purpose.RESET, person=person).update(used_at=timezone.now())
+    summary = f"Made a password-reset link for {person.name}"
+    _record_in_their_studies(person, by.person if by else None, "member.reset", summary)
+    _end_reset_links(person)
     return _issue(Link.Purpose.RESET, person=person, created_by=by)
+
+
+def _record_in_their_studies(person: Person, by: Person | None, action: str, summary: str) -> None:
+    """Also where they have no role now, since the account may be given one again."""
+    for member in person.memberships.select_related("study"):
+        actor = by.memberships.filter(study=member.study).first() if by else None
+        record(member.study, actor, action, f"{summary} (by {by.name})" if by and not actor else summary)
+
+
+def _end_reset_links(person: Person) -> None:
+    open_links().filter(purpose=Link.Purpose.RESET, person=person).update(used_at=timezone.now())
+
+
+@transaction.atomic
+def set_password(*, person: Person, password: str, by_link: bool = False) -> None:
+    """Change a password. Any reset link that is still open ends with the old one."""
+    person.set_password(password)
+    person.save(update_fields=["password"])
+    _end_reset_links(person)
+    summary = "Reset their password with a link" if by_link else "Changed their password"
+    _record_in_their_studies(person, person, "member.password", summary)
 
 
 def create_person(*, username: str, name: str, password: str, is_owner: bool = False) -> Person:
     person = Person(username=normal_username(username), name=name, is_owner=is_owner)
-    if Person.objects.filter(username=person.username).exists():
-        raise Refused(f"The username “{person.username}” is taken.")
     person.set_password(password)
-    person.save()
+    try:
+        with transaction.atomic():
+            person.save()
+    except IntegrityError:
+        raise Refused(f"The username “{person.username}” is taken.") from None
     return person
 
 
@@ -136,8 +158,20 @@ def accept_invitation(*, link: Link, person: Person) -> None:
     _use(link)
     if link.created_by and not link.created_by.is_lead:
         raise Refused("Whoever made this invitation no longer leads the study. Ask for a new one.")
+    if _would_undo_a_removal(link, person):
+        raise Refused("This invitation was made before a lead took your role away. Ask for a new one.")
     member = add_member(study=link.study, person=person, roles=link.roles)
-    record(link.study, member, "member.joined", f"Joined as {', '.join(link.roles)}")
+    record(link.study, member, "member.joined", f"Joined as {', '.join(link.roles)}", note=link.note)
+
+
+def _would_undo_a_removal(link: Link, person: Person) -> bool:
+    member = person.memberships.filter(study=link.study).first()
+    if member is None:
+        return False
+    made_at = link.expires_at - LIFETIMES[Link.Purpose.INVITATION]
+    changes = member.study.events.filter(action="member.roles", data__member=member.pk, at__gte=made_at)
+    regained = set(link.roles) - set(member.roles)
+    return any(regained & set(event.data.get("lost", ()) if event.data["roles"] else Role) for event in changes)
 
 
 @transaction.atomic
@@ -146,7 +180,6 @@ def reset_password(*, link: Link, password: str) -> Person:
     _use(link)
     if link.created_by and not may_reset(link.created_by, link.person):
         raise Refused("Whoever made this link may no longer reset this password. Ask for a new one.")
-    link.person.set_password(password)
-    link.person.save()
+    set_password(person=link.person, password=password, by_link=True)
     lift_lockout(username=link.person.username)
     return link.person

@@ -22,7 +22,9 @@ def create_study(*, name: str, by: Person | None = None, **fields: Any) -> Study
     if not slug or len(name) > MAX_NAME:
         raise Refused(f"A study’s name needs a letter or a digit, and at most {MAX_NAME} characters.")
     _check_unused(name)
-    study = Study.objects.create(name=name, slug=slug, **fields)
+    study, is_new = Study.objects.get_or_create(slug=slug, defaults={"name": name, **fields})
+    if not is_new:  # Another request has just made it.
+        raise Refused(f"There is already a study named “{name}”.")
     for hook in registry.on_study_saved:
         hook(study)
     people = [by] if by else Person.objects.filter(is_owner=True)

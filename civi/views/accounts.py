@@ -55,7 +55,8 @@ def change_password(request: HttpRequest, person: Person) -> HttpResponse:
     form = PasswordChangeForm(person, request.POST or None)
     form.fields["new_password1"].help_text = "At least 10 characters."
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
+        accounts.set_password(person=person, password=form.cleaned_data["new_password1"])
+        update_session_auth_hash(request, person)
         messages.success(request, "Your password is changed.")
         return redirect("studies")
     return render(request, "civi/password.html", {"form": form})

@@ -1,6 +1,7 @@
 """Loading the demo study, through the same actions as any other."""
 
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 
 from django.db import transaction
@@ -8,7 +9,7 @@ from django.db import transaction
 from civi.files.importing import import_files
 from civi.members import add_member
 from civi.models import Job, Person, Role, Study
-from civi.studies import create_study
+from civi.studies import create_study, study_named
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.demo import baseline, curation, questions, verdicts
 from evaluation.models import Run
@@ -35,7 +36,11 @@ def load_demo(*, by: Person | None, run: Callable[[Job], None]) -> Study:
 
 @transaction.atomic
 def _create_study() -> Study:
-    study = create_study(name="Demo study", is_demo=True, pages_per_cell=3, pool_factor=1, min_questions=2)
+    if study := Study.objects.filter(is_demo=True).first():  # Another request has just loaded it.
+        return study
+    names = chain(["Demo study"], (f"Demo study {number}" for number in count(2)))
+    name = next(name for name in names if not study_named(name))
+    study = create_study(name=name, is_demo=True, pages_per_cell=3, pool_factor=1, min_questions=2)
     add_member(study=study, name="Demo curator", roles=[Role.CURATOR])
     for letter in "AB":
         add_member(study=study, name=f"Demo validator {letter}", roles=[Role.VALIDATOR])

@@ -3,6 +3,8 @@ import re
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
+from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
@@ -86,7 +88,7 @@ def test_a_reset_link_sets_a_password_lifts_a_lockout_and_ends_old_sessions(stud
     client.post(link, {"password": "another long phrase"})
     assert sign_in(username, "another long phrase").status_code == 302
     assert old_session.get(study.get_absolute_url()).status_code == 302
-    assert study.events.latest("pk").actor == lead
+    assert study.events.get(action="member.reset").actor == lead
 
 
 def test_a_lead_cannot_take_over_an_account_that_reaches_another_study(study, lead, client, civi):
@@ -109,3 +111,45 @@ def test_a_link_that_nobody_else_could_open_says_so(study, lead, settings, addre
     settings.PUBLIC_URL = address
     shown = client_for(lead).post(study.url("members"), {"roles": "curator"}).text
     assert ("works only on this computer" in shown) == warned
+
+
+def test_a_new_password_ends_a_reset_link_and_every_reset_is_in_the_audit_log(study, lead, civi):
+    curator, new = make_member(study, "curator"), "another long phrase"
+    link, client = accounts.reset_link(person=curator.person, by=lead), client_for(curator)
+    client.post("/password/", {"old_password": PASSWORD, "new_password1": new, "new_password2": new})
+    assert Client().get(link).status_code == 410
+    assert client.get(study.get_absolute_url()).status_code == 200
+    set_roles(member=curator, roles=[], by=lead)
+    Client().post(re.search(r"/link/.*", civi("reset-link", curator.person.username))[0], {"password": new})
+    events = study.events.filter(action__in=["member.reset", "member.password"]).order_by("pk")
+    assert [event.actor for event in events] == [lead, curator, None, curator]
+
+
+@pytest.mark.parametrize("kept", [[], ["curator"]])
+def test_an_older_invitation_does_not_give_back_a_role_that_was_taken_away(study, lead, kept):
+    member = make_member(study, "curator", "researcher")
+    spare = accounts.invite(by=lead, roles=["researcher"])
+    set_roles(member=member, roles=kept, by=lead)
+    assert "made before a lead took your role away" in client_for(member).post(spare).text
+    assert study.members.get(pk=member.pk).roles == kept
+    client_for(member).post(accounts.invite(by=lead, roles=["researcher"]))
+    assert study.members.get(pk=member.pk).is_researcher
+
+
+def test_removing_someone_revokes_the_other_invitations_that_were_for_them(study, lead, client):
+    used, spare, anothers = (accounts.invite(by=lead, roles=["curator"], note=note) for note in ["Sam", "sam", "Kim"])
+    client.post(used, NEWCOMER)
+    set_roles(member=study.members.get(name="New Comer"), roles=[], by=lead)
+    assert [Client().get(link).status_code for link in (spare, anothers)] == [410, 200]
+
+
+def test_tries_during_a_lockout_do_not_lengthen_it(lead):
+    def wait(minutes):
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=minutes))
+
+    for _ in range(10):
+        sign_in(lead.person.username, "wrong")
+    wait(10)
+    assert [sign_in(lead.person.username, password).status_code for password in ("wrong", PASSWORD)] == [429, 429]
+    wait(6)
+    assert sign_in(lead.person.username, PASSWORD).status_code == 302
