@@ -9,6 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from civi.errors import Refused
@@ -19,6 +20,7 @@ View = Callable[..., HttpResponseBase]
 
 PUBLIC = "public"
 SIGNED_IN = "signed in"
+FORM_KEY = "form_key"
 
 
 def _ruled(view: View, rule: str | tuple[Role, ...]) -> View:
@@ -38,7 +40,7 @@ def signed_in(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not isinstance(request.user, Person):
             return _ask_to_sign_in(request)
-        return view(request, request.user, **kwargs)
+        return _explaining_refusals(view, request, request.user, kwargs)
 
     return _ruled(guarded, SIGNED_IN)
 
@@ -59,12 +61,7 @@ def study_view(*roles: Role) -> Callable[[View], View]:
             member = _acting_member(request, own)
             vars(request).update(member=member, own_member=own)
             require_role(member, *allowed, what="This page")
-            try:
-                return view(request, member, **kwargs)
-            except Forbidden:
-                raise
-            except Refused as refusal:
-                return _explain(request, member, refusal)
+            return _explaining_refusals(view, request, member, kwargs)
 
         return _ruled(guarded, allowed)
 
@@ -90,22 +87,39 @@ def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
     if from_script(request):
         return HttpResponse("Your sign-in has expired.", status=401, content_type="text/plain")
     if request.method == "POST":
-        # A redirect would throw away what the person typed.
-        fields = [
-            (name, value)
-            for name, values in request.POST.lists()
-            for value in values
-            if name != "csrfmiddlewaretoken" and "password" not in name
-        ]
-        return render(request, "civi/expired.html", {"fields": fields}, status=401)
+        return offer_to_resend(request, "civi/expired.html", status=401)
     return redirect_to_login(request.get_full_path())
 
 
-def _explain(request: HttpRequest, member: Member, refusal: Refused) -> HttpResponse:
-    if from_script(request):
-        return HttpResponse(str(refusal), status=409, content_type="text/plain")
-    if request.method != "POST":
-        return render(request, "civi/refused.html", {"refusal": refusal}, status=409)
-    messages.error(request, str(refusal))
-    came_from = request.headers.get("Referer", "")
-    return redirect(came_from if url_has_allowed_host_and_scheme(came_from, request.get_host()) else member.study)
+def offer_to_resend(request: HttpRequest, template: str, *, status: int) -> HttpResponse:
+    """A page that holds what was posted in a form of its own. A redirect would throw the person's typing away."""
+    fields = [
+        (name, value)
+        for name, values in request.POST.lists()
+        for value in values
+        if name not in ("csrfmiddlewaretoken", FORM_KEY) and "password" not in name
+    ]
+    return render(request, template, {"fields": fields, "came_from": _came_from(request)}, status=status)
+
+
+def _came_from(request: HttpRequest) -> str:
+    referer, member = request.headers.get("Referer", ""), vars(request).get("member")
+    if url_has_allowed_host_and_scheme(referer, request.get_host()):
+        return referer
+    return member.study.get_absolute_url() if member else reverse("studies")
+
+
+def _explaining_refusals(
+    view: View, request: HttpRequest, who: Member | Person, kwargs: dict[str, Any]
+) -> HttpResponseBase:
+    try:
+        return view(request, who, **kwargs)
+    except Forbidden:
+        raise
+    except Refused as refusal:
+        if from_script(request):
+            return HttpResponse(str(refusal), status=409, content_type="text/plain")
+        if request.method != "POST":
+            return render(request, "civi/refused.html", {"refusal": refusal}, status=409)
+        messages.error(request, str(refusal))
+        return redirect(_came_from(request))

@@ -14,7 +14,7 @@ from django.utils import timezone
 from civi.accounts import hash_token
 from civi.audit import record
 from civi.errors import Refused
-from civi.models import Member
+from civi.models import Member, Study
 from civi.models.participants import MAX_NAME, AbstractBaseline, AbstractParticipant
 from civi.text import counted, normalise_space
 
@@ -142,9 +142,12 @@ def give_consent(*, participant: AbstractParticipant, version: int) -> None:
 
 @transaction.atomic
 def withdraw(*, participant: AbstractParticipant, by: Member | None = None) -> None:
-    """Delete their work, and keep only the pseudonym and the dates. `by` is a researcher who was asked to."""
-    present = participant.baseline.participants.filter(pk=participant.pk, withdrawn_at=None)
-    if present.update(withdrawn_at=timezone.now(), finished_at=None, excluded_because=""):
-        participant.delete_work()
-        record_about(participant, by, "withdrew", "Deleted the answers of {}, who withdrew")
+    """Delete every copy of their work, leaving the pseudonym and dates. `by` is a researcher who was asked to."""
+    Study.lock(participant.baseline.study.pk)  # An import under way may be making a copy.
+    for person in [participant, *participant.copies()]:
+        present = person.baseline.participants.filter(pk=person.pk, withdrawn_at=None)
+        if present.update(withdrawn_at=timezone.now(), finished_at=None, excluded_because=""):
+            person.delete_work()
+            actor = by if by and by.study_id == person.baseline.study.pk else None
+            record_about(person, actor, "withdrew", "Deleted the answers of {}, who withdrew")
     participant.refresh_from_db()

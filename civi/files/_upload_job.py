@@ -72,8 +72,13 @@ def process(job: Job) -> None:
     try:
         with sparing_others(), long_transaction():
             if unchanged.select_for_update().exists():
-                batch = import_contents(contents=contents, study=by.study, by=by, dry_run=dry_run, **choices)
-                _report(unchanged, Outcome.of_batch(batch, contents, asked.options, imported=not dry_run))
+                with transaction.atomic():
+                    batch = import_contents(contents=contents, study=by.study, by=by, dry_run=dry_run, **choices)
+                    done = Outcome.of_batch(batch, contents, asked.options, imported=not dry_run)
+                    if asked.counts and (done.counts, sorted(done.notes)) != (asked.counts, sorted(asked.notes)):
+                        done.imported, done.outdated, dry_run = False, True, True
+                        transaction.set_rollback(True)
+                _report(unchanged, done)
     except Refused as refusal:
         _report(unchanged, Outcome.of_refusal(refusal, contents, asked.options))
     else:

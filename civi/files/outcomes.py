@@ -22,6 +22,8 @@ class Outcome:
     """By kind of thing: added, changed, unchanged and skipped."""
     notes: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    outdated: bool = False
+    """The import would have done something other than its preview said, so this is a new preview instead."""
 
     @property
     def may_have_more_refusals(self) -> bool:

@@ -83,8 +83,11 @@ class Upload:
             drain_if_no_worker(row.job)
         return outcome
 
-    def start(self, *, options: dict[str, Any], dry_run: bool) -> None:
-        """Queue a preview or the import, and wait a few seconds for it. A second click finds it going, or done."""
+    def start(self, *, options: dict[str, Any], dry_run: bool, as_previewed: bool = False) -> None:
+        """Queue a preview or the import, and wait a few seconds for it. A second click finds it going, or done.
+
+        With `as_previewed`, the import is stored only if it does what the latest preview said.
+        """
         with transaction.atomic():
             row = self._rows.select_for_update().first()
             before = self.outcome() or Outcome({})
@@ -98,6 +101,8 @@ class Upload:
             )
             control.add_tasks(job=job, kind=job.kind, work=[(0, job.pk)])
             asked = Outcome(options, working, files=before.files)
+            if as_previewed and not dry_run:
+                asked.counts, asked.notes = before.counts, before.notes
             self._rows.update(job=job, outcome=pack(asdict(asked)), used_at=timezone.now())
         if connection.in_atomic_block:  # No worker would see this transaction's rows.
             process(job)

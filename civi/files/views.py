@@ -61,7 +61,7 @@ def review_upload(request: HttpRequest, member: Member, token: str) -> HttpRespo
         confirmed = "import" in request.POST and not form.has_changed()
         if "leave_out_faulty" in request.POST:
             form.cleaned_data["leave_out"] += outcome.faulty_among_sound
-        upload.start(options=form.cleaned_data, dry_run=not confirmed)
+        upload.start(options=form.cleaned_data, dry_run=not confirmed, as_previewed="as_previewed" in request.POST)
         if "import" in request.POST and not confirmed and not outcome.imported:
             messages.warning(request, "Nothing is imported yet. This is the preview with your changed options.")
         return redirect(request.path)

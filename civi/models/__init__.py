@@ -2,6 +2,20 @@
 
 from civi.models.blobs import Blob, BlobChunk
 from civi.models.jobs import Job, Pace, Task
+from civi.models.sent_forms import SentForm
 from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
 
-__all__ = ["AuditEvent", "Blob", "BlobChunk", "Job", "Link", "Member", "Pace", "Person", "Role", "Study", "Task"]
+__all__ = [
+    "AuditEvent",
+    "Blob",
+    "BlobChunk",
+    "Job",
+    "Link",
+    "Member",
+    "Pace",
+    "Person",
+    "Role",
+    "SentForm",
+    "Study",
+    "Task",
+]

@@ -4,6 +4,7 @@ A benchmark subclasses all three, and joins them with the foreign keys that they
 """
 
 import secrets
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -58,7 +59,7 @@ class AbstractBriefing(models.Model):
     written_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     written_at = models.DateTimeField(default=timezone.now)
 
-    frozen = Frozen()
+    frozen = Frozen(deletable=True)  # Each consent protects its version, so it goes only with the whole baseline.
 
     class Meta:
         abstract = True
@@ -114,3 +115,7 @@ class AbstractParticipant(models.Model):
     def delete_work(self) -> None:
         """Delete all that they did, because they withdrew."""
         raise NotImplementedError
+
+    def copies(self) -> Iterable["AbstractParticipant"]:
+        """The same person in other baselines, made by importing their answers. They withdraw together."""
+        return ()

@@ -16,6 +16,7 @@ from civi.jobs.handlers import HANDLERS
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member, Role, Task
 from civi.parameters import page_of
+from civi.stale import PageState
 
 watchers = study_view(Role.CURATOR, Role.RESEARCHER)
 
@@ -27,6 +28,11 @@ def job_list(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "civi/jobs.html", {"page": page, "jobs": with_progress(page)})
 
 
+def _cap_shown(request: HttpRequest, job: Job) -> PageState:
+    caps = Job.objects.filter(pk=job.pk).values_list("max_cost", flat=True)
+    return PageState(request, lambda: {"The spending cap": None if (cap := caps.get()) is None else money(cap)})
+
+
 @watchers
 def job_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     job = get_object_or_404(member.study.jobs, pk=pk)
@@ -35,6 +41,7 @@ def job_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     context = {
         "progress": with_progress([job])[0],
         "job": job,
+        "state": _cap_shown(request, job),
         "faults": faults.values("state", "error").annotate(count=Count("pk")).order_by("-count")[:20],
         "may_steer": member.may(handler.role),
         "results_url": handler.results_url(job),
@@ -70,7 +77,8 @@ def steer_job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             cap = form.cleaned_data["max_cost"] if "max_cost" in request.POST else job.max_cost
             if cap is not None and cap <= (spent := job.spent + job.spent_before):
                 raise Refused(f"{money(spent)} is spent already. Raise the cap above that, or empty it, to go on.")
-            control.resume(job=job, by=member, max_cost=cap)
+            with _cap_shown(request, job).unchanged():
+                control.resume(job=job, by=member, max_cost=cap)
         case _:
             raise Refused("Choose pause, resume or cancel.")
     return redirect(job)

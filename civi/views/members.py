@@ -10,6 +10,7 @@ from civi.access import study_view
 from civi.forms import InvitationForm, RolesForm, refusals
 from civi.members import set_roles
 from civi.models import Member, Role
+from civi.stale import PageState
 
 
 @study_view(Role.LEAD)
@@ -32,15 +33,23 @@ def member_list(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.LEAD)
 def member_detail(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     other = get_object_or_404(member.study.members, pk=pk)
-    form = RolesForm(request.POST or None, initial={"roles": other.roles})
+    state = _roles_shown(request, other)
+    form = RolesForm(request.POST or None, initial=state.values)
     if form.is_valid():
-        with refusals(form):
+        with refusals(form), state.unchanged(form):
+            other.refresh_from_db()
             set_roles(member=other, roles=form.cleaned_data["roles"], by=member)
             messages.success(request, f"Saved the roles of {other.name}.")
+            if not other.roles and accounts.open_links().filter(study=member.study).exists():
+                messages.warning(request, f"Revoke any open invitation that {other.name} may have seen.")
             if other == member and not other.is_lead:
                 return redirect("studies")
             return redirect(member.study.url("members"))
-    return render(request, "civi/member.html", {"other": other, "form": form})
+    return render(request, "civi/member.html", {"other": other, "form": form, "state": state})
+
+
+def _roles_shown(request: HttpRequest, other: Member) -> PageState:
+    return PageState(request, lambda: {"roles": Member.objects.get(pk=other.pk).roles})
 
 
 @study_view(Role.LEAD)
@@ -49,7 +58,8 @@ def make_reset_link(request: HttpRequest, member: Member, pk: int) -> HttpRespon
     other = get_object_or_404(member.study.members.exclude(person=None), pk=pk)
     assert other.person is not None
     new_link = accounts.absolute_url(accounts.reset_link(person=other.person, by=member), request)
-    context = {"other": other, "form": RolesForm(initial={"roles": other.roles}), "new_link": new_link}
+    state = _roles_shown(request, other)
+    context = {"other": other, "form": RolesForm(initial=state.values), "state": state, "new_link": new_link}
     return render(request, "civi/member.html", context)
 
 

@@ -1,5 +1,7 @@
 """The list of studies, a study's home, its settings and its audit log."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -16,6 +18,7 @@ from civi.navigation import url_if_allowed
 from civi.parameters import chosen, page_of, search_words
 from civi.permissions import memberships_of
 from civi.registry import NextAction
+from civi.stale import PageState
 from civi.studies import change_study, create_study, may_create_studies
 
 
@@ -73,15 +76,20 @@ def _ways_to_start(study: Study) -> list[NextAction]:
 
 @study_view(Role.LEAD)
 def study_settings(request: HttpRequest, member: Member) -> HttpResponse:
-    study = Study.objects.get(pk=member.study_id)
-    initial = {name: getattr(study, name) for name in StudyForm.base_fields} | {"countries": "\n".join(study.countries)}
-    form = StudyForm(request.POST or None, initial=initial)
+    def stored() -> dict[str, Any]:
+        study = Study.objects.get(pk=member.study_id)
+        return {name: getattr(study, name) for name in StudyForm.base_fields} | {
+            "countries": "\n".join(study.countries)
+        }
+
+    state = PageState(request, stored)
+    form = StudyForm(request.POST or None, initial=state.values)
     if form.is_valid():
-        with refusals(form):
-            change_study(study=study, by=member, **form.cleaned_data)
+        with refusals(form), state.unchanged(form):
+            change_study(study=Study.objects.get(pk=member.study_id), by=member, **form.cleaned_data)
             messages.success(request, "Settings saved.")
-            return redirect(study.url("settings"))
-    return render(request, "civi/settings.html", {"form": form})
+            return redirect(member.study.url("settings"))
+    return render(request, "civi/settings.html", {"form": form, "state": state})
 
 
 @study_view(Role.LEAD)

@@ -1,6 +1,7 @@
 """Which domain belongs to which jurisdiction, and the jurisdictions themselves."""
 
 from contextlib import suppress
+from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
@@ -14,6 +15,7 @@ from civi.forms import refusals
 from civi.models import Member, Role, Study
 from civi.navigation import url_if_allowed
 from civi.parameters import ids_in, page_of, search_words
+from civi.stale import PageState
 from curation.domains.listing import ORIGINS, Listed, listed_rules
 from curation.domains.matching import Rulebook, looks_like_government
 from curation.domains.rulebook import rules_about
@@ -28,6 +30,7 @@ from curation.jurisdictions import (
     set_state,
     states_in,
 )
+from curation.models import Jurisdiction
 
 rule_keepers = study_view(Role.CURATOR, Role.RESEARCHER)
 
@@ -89,14 +92,21 @@ def places(request: HttpRequest, member: Member) -> HttpResponse:
             elif place.parent is None:
                 add_state(country=place, name=name, by=member)
             else:
-                set_state(city=place, state=name, by=member)
+                with _state_shown(request, place).unchanged():
+                    set_state(city=place, state=name, by=member)
             messages.success(request, "Saved.")
             return redirect(study.url("curation:places"))
     in_use = study.jurisdictions.filter(level="local", institutions__isnull=False).distinct()
-    context = {
+    context: dict[str, Any] = {
         "form": form,
         "countries": [(country, states_in(country)) for country in countries_of(study)],
         "stateless": cities_without_state(study).select_related("parent").order_by("parent__key", "key"),
         "placed": in_use.filter(parent__level="state").select_related("parent__parent").order_by("key"),
     }
+    for name in ("stateless", "placed"):
+        context[name] = [(city, _state_shown(request, city)) for city in context[name]]
     return render(request, "curation/places.html", context)
+
+
+def _state_shown(request: HttpRequest, city: Jurisdiction) -> PageState:
+    return PageState(request, lambda: {f"The state of {city}": city.parent})

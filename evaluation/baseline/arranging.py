@@ -1,12 +1,15 @@
-"""Opening a baseline on a release's questions. What follows is in `civi.participants`."""
+"""Opening, renaming and removing a baseline, and choosing the one that a release reports."""
 
 from django.db import transaction
 
 from civi.audit import record
 from civi.errors import Refused
-from civi.models import Member
+from civi.models import Member, Study
+from civi.models.participants import COUNTED
+from civi.text import counted
 from evaluation.baseline import wording
-from evaluation.baseline.models import Baseline
+from evaluation.baseline._copies import remember_withdrawals
+from evaluation.baseline.models import Baseline, Response
 from evaluation.subsets import draw_subset
 from validation.models import Release
 
@@ -24,3 +27,44 @@ def create_baseline(
     )
     record(release.study, by, "baseline.created", f"Opened the baseline “{name}” on the subset “{subset.name}”")
     return baseline
+
+
+@transaction.atomic
+def report_baseline(*, baseline: Baseline, by: Member | None) -> None:
+    """Choose it as the one that its release's results give."""
+    Study.lock(baseline.study.pk)
+    if not baseline.participants.filter(COUNTED).exists():
+        raise Refused(f"Nobody counts in “{baseline.name}” yet, so it has no results to report.")
+    baseline.release.baselines.update(chosen=False)
+    baseline.chosen = True
+    baseline.save(update_fields=["chosen"])
+    summary = f"Chose “{baseline.name}” as the baseline that release {baseline.release.name} reports"
+    record(baseline.study, by, "baseline.chosen", summary)
+
+
+@transaction.atomic
+def rename_baseline(*, baseline: Baseline, name: str, by: Member | None) -> None:
+    Study.lock(baseline.study.pk)
+    baseline.refresh_from_db(fields=["name", "first_name"])
+    if name == baseline.name:
+        return
+    if baseline.release.baselines.filter(name=name).exists():
+        raise Refused(f"Release {baseline.release.name} already has a baseline named “{name}”.")
+    record(baseline.study, by, "baseline.renamed", f"Renamed the baseline “{baseline.name}” to “{name}”")
+    baseline.name, baseline.first_name = name, baseline.first_name or baseline.name
+    baseline.save(update_fields=["name", "first_name"])
+
+
+@transaction.atomic
+def remove_baseline(*, baseline: Baseline, by: Member | None) -> None:
+    """Delete it with its participants and answers. Its subset stays, since runs may use it."""
+    Study.lock(baseline.study.pk)
+    if baseline.is_open and baseline.participants.filter(consented_at__isnull=False, withdrawn_at=None).exists():
+        raise Refused("People are taking this baseline. Close it first.")
+    remember_withdrawals(baseline)
+    answers, _ = Response.objects.filter(participant__baseline=baseline).delete()
+    baseline.participants.all().delete()
+    baseline.briefings.all().delete()
+    baseline.delete()
+    summary = f"Removed the baseline “{baseline.name}” of release {baseline.release.name}"
+    record(baseline.study, by, "baseline.removed", f"{summary}, with {counted(answers, 'answer')}")

@@ -15,11 +15,13 @@ from civi.files.importers import Batch
 from civi.files.problems import each, listed, reading, required
 from civi.files.sources import Source
 from civi.models import Member, Study
-from civi.models.participants import CODE_PATTERN, MAX_NAME
+from civi.models.participants import CODE_PATTERN, MAX_NAME, new_code
 from civi.participants import exclude_participant, pseudonym_key
 from civi.tables import Row, Sheet
 from civi.text import counted, normalise_space
+from evaluation.baseline._copies import KnownPeople
 from evaluation.baseline.models import Baseline, Participant, Response
+from evaluation.baseline.results import BaselineSummary, baseline_to_report, reported_baseline
 from evaluation.scoring import is_correct
 from evaluation.subsets import subset_of
 from validation.files.finding import ID_HEADERS, QUESTION_COLUMNS, QuestionColumns
@@ -77,7 +79,8 @@ def _name(text: str) -> str:
 def store_answers(batch: Batch, records: list[HumanRecord]) -> None:
     if not (release := release_for_answers(batch, THINGS, [record.row for record in records])):
         return
-    records = _with_their_questions(batch, release, records)
+    known_people, reported, now = KnownPeople(batch.study), reported_baseline(release), timezone.now()
+    records = _with_their_questions(batch, release, _without_the_withdrawn(batch, known_people, records))
     people = Participant.objects.filter(baseline__release=release).select_related("baseline")
     by_code = {person.code: person for person in people}
     taken_here: dict[Participant, list[HumanRecord]] = defaultdict(list)
@@ -91,7 +94,40 @@ def store_answers(batch: Batch, records: list[HumanRecord]) -> None:
     for person, own in taken_here.items():
         _add_responses(batch, person, own)
     for name, own in by_baseline.items():
-        _store_baseline(batch, release, name, own)
+        imported = release.baselines.filter(imported=True)
+        baseline = imported.filter(name=name).first() or imported.filter(first_name=name).first()
+        new = Baseline(release=release, name=name, imported=True, created_by=batch.by, created_at=now)
+        _store_baseline(batch, baseline or new, own, known_people)
+    if note := _change_in_report(release, reported, stored=bool(by_baseline)):
+        batch.notes.append(note)
+
+
+def _without_the_withdrawn(batch: Batch, known: KnownPeople, records: list[HumanRecord]) -> list[HumanRecord]:
+    people = dict.fromkeys((record.baseline, record.participant) for record in records)
+    withdrawn = {person: person[1] for person in people if known.has_withdrawn(*person)}
+    kept = [record for record in records if (record.baseline, record.participant) not in withdrawn]
+    if withdrawn:
+        batch.count(THINGS, "skipped", len(records) - len(kept))
+        batch.notes.append(
+            f"{listed(list(withdrawn.values()))} {'has' if len(withdrawn) == 1 else 'have'} withdrawn, so their "
+            "answers were left out. If the file means other people, give its rows another name in a baseline column."
+        )
+    return kept
+
+
+def _change_in_report(release: Release, before: BaselineSummary | None, *, stored: bool) -> str:
+    def described(summary: BaselineSummary | None) -> str:
+        if summary is None:
+            return "none"
+        people = counted(summary.participants, "person", "people")
+        return f"“{summary.baseline.name}” ({people}, {counted(summary.questions, 'question')}, {summary.mean:.1%})"
+
+    old, new = described(before), described(reported_baseline(release))
+    if old != new:
+        return f"The baseline that release {release.name} reports changes from {old} to {new}."
+    if before and stored and release.baselines.count() > 1:
+        return f"Release {release.name} still reports {old}. To report another baseline, choose it in its Settings."
+    return ""
 
 
 def _with_their_questions(batch: Batch, release: Release, records: list[HumanRecord]) -> list[HumanRecord]:
@@ -107,37 +143,34 @@ def _with_their_questions(batch: Batch, release: Release, records: list[HumanRec
     return [record for record in records if record.question_id]
 
 
-def _store_baseline(batch: Batch, release: Release, name: str, records: list[HumanRecord]) -> None:
+def _store_baseline(batch: Batch, baseline: Baseline, records: list[HumanRecord], known: KnownPeople) -> None:
     """Its questions are all that its files have named so far."""
-    baseline = release.baselines.filter(name=name, imported=True).first() or Baseline(
-        release=release, name=name, imported=True, created_by=batch.by
-    )
     question_ids = {record.question_id for record in records}
     if baseline.pk:
         question_ids.update(baseline.subset.questions.values_list("pk", flat=True))
-    baseline.subset = subset_of(release, question_ids, name=f"Human answers, {counted(len(question_ids), 'question')}")
+    baseline.subset = subset_of(
+        baseline.release, question_ids, name=f"Human answers, {counted(len(question_ids), 'question')}"
+    )
     baseline.save()
 
     people = {pseudonym_key(person.pseudonym): person for person in baseline.participants.all()}
     people |= {person.code: person for person in people.values()}
-    by_person: dict[Participant, list[HumanRecord]] = defaultdict(list)
+    by_person: dict[str, list[HumanRecord]] = defaultdict(list)
     for record in records:
         key = pseudonym_key(record.participant)
-        if key not in people:
-            # Keeping an exported code lets the next export be the same file.
-            code = {"code": key} if re.fullmatch(CODE_PATTERN, key) else {}
-            people[key] = baseline.participants.create(pseudonym=record.participant, **code)
-        by_person[people[key]].append(record)
-    for person, own in by_person.items():
+        by_person[people[key].code if key in people else key].append(record)
+    for key, own in by_person.items():
+        if (person := people.get(key)) is None:
+            # A copy keeps its code, so that a withdrawal finds it and the next export is the same file.
+            answers = {record.question_id: record.letters for record in own}
+            exported = key if re.fullmatch(CODE_PATTERN, key) else ""
+            code = exported or known.earlier_code(own[0].baseline, key, answers, taken=people) or new_code()
+            person = people[code] = baseline.participants.create(pseudonym=own[0].participant, code=code)
         _take_status(batch, person, own, added=_add_responses(batch, person, own))
     _settle_who_finished(batch, baseline)
 
 
 def _add_responses(batch: Batch, person: Participant, records: list[HumanRecord]) -> int:
-    if person.withdrawn_at:
-        batch.notes.append(f"{records[0].participant} has withdrawn, so their answers were left out.")
-        batch.count(THINGS, "skipped", len(records))
-        return 0
     given = dict(person.responses.exclude(letters="").values_list("question", "letters"))
     new = []
     for record in records:
@@ -167,7 +200,7 @@ def _take_status(batch: Batch, person: Participant, records: list[HumanRecord], 
     status = stated[0].status if stated else ""
     if other := next((record for record in stated if record.status != status), None):
         raise other.row.problem("participant_status", f"An earlier row says that {other.participant} is {status}.")
-    if person.withdrawn_at or (not added and status in ("", person.status)):
+    if not added and status in ("", person.status):
         return
     if status == "excluded":
         if not person.excluded_because:
@@ -199,7 +232,8 @@ def _settle_who_finished(batch: Batch, baseline: Baseline) -> None:
 
 
 def export_rows(study: Study, release: Release, by: Member | None) -> Iterator[dict[str, Any]]:
-    for baseline in release.baselines.order_by("pk"):
+    reported = baseline_to_report(release)  # It goes last, which makes it the reported one where the file is imported.
+    for baseline in sorted(release.baselines.order_by("pk"), key=lambda baseline: baseline == reported):
         yield from rows_of(study, baseline, baseline.participants.all())
 
 

@@ -17,8 +17,18 @@ PAPER_QUESTIONS, PAPER_PEOPLE = 150, 5
 _LATEST_SECOND = 2**33
 
 
-class PlanForm(forms.Form):
+class NameForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME)
+
+    def clean_name(self) -> str:
+        return normalise_space(self.cleaned_data["name"])
+
+
+class RemovalForm(forms.Form):
+    sure = forms.BooleanField(label="Delete them for good", error_messages={"required": "Tick the box to go ahead."})
+
+
+class PlanForm(NameForm):
     release: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(None, empty_label=None)
     size = forms.IntegerField(label="Questions", min_value=1)
     people = forms.IntegerField(min_value=1, max_value=MAX_LINKS_AT_ONCE, help_text="You can add more later.")
@@ -27,9 +37,6 @@ class PlanForm(forms.Form):
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)
         self.fields["release"].queryset = study.releases.order_by("-pk")  # type: ignore[attr-defined]
-
-    def clean_name(self) -> str:
-        return normalise_space(self.cleaned_data["name"])
 
 
 class BriefingForm(forms.Form):

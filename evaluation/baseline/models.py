@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from civi.frozen import Frozen
 from civi.models import Study
-from civi.models.participants import AbstractBaseline, AbstractBriefing, AbstractParticipant
+from civi.models.participants import MAX_NAME, AbstractBaseline, AbstractBriefing, AbstractParticipant
+from civi.models.participants import new_code as new_code  # The first migration names it here.
 from evaluation.models import Subset
 from validation.models import Question, Release
 
@@ -19,10 +20,15 @@ MAX_PAGE_USED = 2000
 class Baseline(AbstractBaseline):
     release = models.ForeignKey(Release, models.PROTECT, related_name="baselines", db_index=False)
     subset = models.ForeignKey(Subset, models.PROTECT, related_name="baselines")
+    chosen = models.BooleanField(default=False, help_text="As the one that the release's results report.")
+    first_name = models.CharField(max_length=MAX_NAME, blank=True, help_text="If renamed. Files may still use it.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="baseline_name_once_per_release", fields=["release", "name", "imported"])
+            models.UniqueConstraint(name="baseline_name_once_per_release", fields=["release", "name", "imported"]),
+            models.UniqueConstraint(
+                name="one_chosen_baseline_per_release", fields=["release"], condition=Q(chosen=True)
+            ),
         ]
 
     def get_absolute_url(self) -> str:
@@ -82,6 +88,17 @@ class Participant(AbstractParticipant):
     def delete_work(self) -> None:
         Participant.objects.filter(pk=self.pk).update(order=[], position=0)
         self.responses.all().delete()
+
+    def copies(self) -> "models.QuerySet[Participant]":
+        """Another study's rows only if they came later, so that importing a code gives no power over its source."""
+        same = Participant.objects.filter(code=self.code).exclude(pk=self.pk)
+        return same.filter(Q(baseline__release__study=self.baseline.study) | Q(pk__gt=self.pk))
+
+
+class Withdrawal(models.Model):
+    """All that is kept of someone who withdrew from a baseline that was then removed, so that no import adds them."""
+
+    key = models.CharField(max_length=64, primary_key=True, help_text="Their code, or a hash of their name in files.")
 
 
 class Response(models.Model):

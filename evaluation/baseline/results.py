@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 
 from civi.models.participants import COUNTED
 from civi.statistics.comparisons import human_mean
@@ -75,9 +75,10 @@ def summarise(baseline: Baseline) -> BaselineSummary | None:
 
 
 def baseline_to_report(release: Release) -> Baseline | None:
-    """The latest in which somebody counts."""
+    """Of those in which somebody counts: the chosen one, else the latest taken by link, else the first import's."""
     with_results = release.baselines.filter(pk__in=Participant.objects.filter(COUNTED).values("baseline"))
-    return with_results.select_related("subset").order_by("pk").last()
+    imported_at = Case(When(imported=True, then="created_at"))
+    return with_results.select_related("subset").order_by("-chosen", "imported", imported_at, "-pk").first()
 
 
 def reported_baseline(release: Release) -> BaselineSummary | None:

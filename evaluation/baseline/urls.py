@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from evaluation.baseline.views import findings, people, session, setup
+from evaluation.baseline.views import findings, managing, people, session, setup
 
 app_name = "baseline"
 
@@ -12,6 +12,7 @@ of_a_baseline = [
     path("briefing/", setup.briefing, name="briefing"),
     path("preview/", setup.preview, name="preview"),
     path("preview/<slug:step>/", setup.preview, name="preview-step"),
+    path("settings/", managing.baseline_settings, name="settings"),
     path("close/", setup.close, name="close"),
     path("results/", findings.results, name="results"),
     path("questions/", findings.questions, name="questions"),

@@ -9,6 +9,8 @@ const civi = (() => {
   /** Say something in the one status region. A failure stays until the next message. */
   function announce(text, { failed = false, signIn = false } = {}) {
     clearTimeout(fading);
+    // A page may have moved the region into its own header, which scrolls away in a narrow window.
+    if (failed && status.parentNode !== document.body && matchMedia("(width < 60rem)").matches) document.body.prepend(status);
     status.classList.toggle("failed", failed);
     status.textContent = text;
     if (signIn) {
@@ -87,10 +89,35 @@ const civi = (() => {
     }
     const token = event.target.elements.csrfmiddlewaretoken;
     if (token && csrfToken()) token.value = csrfToken();
-    // A request that takes seconds says so, and cannot be sent twice.
-    const busy = event.submitter?.dataset.busy;
-    if (busy) Object.assign(event.submitter, { textContent: busy, disabled: true });
   }, true);
+
+  const unsaved = new Set([...document.querySelectorAll("form[data-warn-unsaved]:has(.error-summary)")]);
+  document.addEventListener("input", ({ target: { form } }) => form?.matches("[data-warn-unsaved]") && unsaved.add(form));
+  addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+
+  // Runs last, for a form that really leaves the page. One with data-busy, or such a button, says that it takes a while.
+  let sent = {};
+  addEventListener("submit", (event) => {
+    const { target: form, submitter } = event;
+    if (event.defaultPrevented || form.getAttribute("method") !== "post" || submitter?.formTarget) return;
+    // The server would ignore the second half of a double click too, but would then have to say so.
+    if (sent.form === form && sent.submitter === submitter && event.timeStamp - sent.at < 1000) return event.preventDefault();
+    endBusy();
+    unsaved.delete(form);
+    sent = { form, submitter, at: event.timeStamp, label: [...(submitter?.childNodes ?? [])] };
+    const busy = submitter?.dataset.busy ?? form.dataset.busy;
+    if (!busy) return;
+    form.setAttribute("aria-busy", "true");
+    submitter?.replaceChildren(busy);
+    announce(busy);
+  });
+
+  function endBusy() {
+    sent.form?.removeAttribute("aria-busy");
+    sent.submitter?.replaceChildren(...sent.label);
+    sent = {};
+  }
+  addEventListener("pageshow", endBusy); // Going back shows the page as it was left.
 
   document.addEventListener("htmx:configRequest", ({ detail }) => {
     detail.headers["X-CSRFToken"] = csrfToken();
@@ -108,8 +135,6 @@ const civi = (() => {
     if (detail.successful && status.classList.contains("failed")) announce("");
   });
   document.addEventListener("htmx:afterSettle", ({ target }) => focusWithin(target));
-
-  addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("[data-busy]:disabled") && location.reload());
 
   function focusWithin(element) {
     (element.querySelector(".error-summary") ?? element.querySelector("[data-focus]"))?.focus();

@@ -1,4 +1,4 @@
-// Import and export: an upload's limits before it is sent, a sign that work is going on, and the chosen release.
+// Import and export: an upload's limits before it is sent, and the chosen release.
 "use strict";
 
 (() => {
@@ -35,16 +35,9 @@
   }
   release?.addEventListener("change", followRelease);
 
-  for (const form of document.querySelectorAll("form[data-busy]")) {
-    form.addEventListener("submit", (event) => {
-      if (obstacle()) {
-        event.preventDefault();
-        return civi.announce(obstacle(), { failed: true });
-      }
-      form.setAttribute("aria-busy", "true");
-      civi.announce(form.dataset.busy);
-    });
-    // Going back shows the page as it was left.
-    addEventListener("pageshow", () => form.removeAttribute("aria-busy"));
-  }
+  chooser?.form.addEventListener("submit", (event) => {
+    if (!obstacle()) return;
+    event.preventDefault();
+    civi.announce(obstacle(), { failed: true });
+  });
 })();

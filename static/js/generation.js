@@ -28,11 +28,6 @@
     civi.announce("Quote added.");
   });
 
-  const wording = document.getElementById("wording");
-  const warn = (event) => event.preventDefault();
-  wording?.addEventListener("input", () => addEventListener("beforeunload", warn));
-  wording?.addEventListener("submit", () => removeEventListener("beforeunload", warn));
-
   // Starting uses the plan that was estimated, so a changed plan needs a new estimate.
   document.getElementById("plan")?.addEventListener("input", () => document.getElementById("estimate")?.remove());
 })();

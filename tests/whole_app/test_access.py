@@ -44,7 +44,7 @@ RULES = [
     (RESEARCHERS, "dashboards:", "breakdown checks suspects institutions download report add-rule explorer answer"),
     (RESEARCHERS, "dashboards:", "question send-back"),
     (RESEARCHERS, "baseline:", "list new participant participants progress subset briefing preview preview-step"),
-    (RESEARCHERS, "baseline:", "close results questions send-back take-demo"),
+    (RESEARCHERS, "baseline:", "close settings results questions send-back take-demo"),
     (ANYONE, "baseline:", "enter"),
     ({"participant"}, "baseline:", "resume session-question session-consent session-practice session-review"),
     ({"participant"}, "baseline:", "session-information session-pause session-withdraw"),

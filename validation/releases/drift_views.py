@@ -12,10 +12,16 @@ from civi.errors import Refused
 from civi.jobs.progress import with_progress
 from civi.models import Job, Member, Role
 from civi.parameters import page_of
+from civi.stale import PageState
 from validation import drift
 from validation.models import RecheckSchedule
 from validation.outcomes import current_questions
 from validation.releases import rechecking
+
+
+def _schedule_shown(request: HttpRequest, member: Member) -> PageState:
+    days = RecheckSchedule.objects.filter(study=member.study).values_list("every_days", flat=True)
+    return PageState(request, lambda: {"Re-check automatically": rechecking.INTERVALS.get(days.first() or 0)})
 
 
 @study_view()
@@ -31,6 +37,7 @@ def sources(request: HttpRequest, member: Member) -> HttpResponse:
         "checked_at": jobs.filter(state=Job.State.FINISHED).aggregate(at=Max("finished_at"))["at"],
         "jobs": with_progress(jobs.under_way()) if member.may_research else [],
         "schedule": RecheckSchedule.objects.filter(study=study).first(),
+        "state": _schedule_shown(request, member),
         "intervals": rechecking.INTERVALS,
     }
     return render(request, "releases/sources.html", context)
@@ -48,7 +55,8 @@ def schedule(request: HttpRequest, member: Member) -> HttpResponse:
     days = {str(days): days for days in rechecking.INTERVALS}.get(request.POST.get("every_days", ""))
     if days is None:
         raise Refused("Choose how often sources are re-checked.")
-    rechecking.set_schedule(study=member.study, every_days=days, by=member)
+    with _schedule_shown(request, member).unchanged():
+        rechecking.set_schedule(study=member.study, every_days=days, by=member)
     messages.success(request, "Schedule saved.")
     return redirect(member.study.url("releases:sources"))
 

@@ -2,14 +2,15 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from civi.access import study_view
 from civi.forms import refusals
-from civi.models import Member
+from civi.models import Member, Role
 from civi.parameters import chosen, page_of
+from civi.permissions import require_role
+from civi.stale import PageState, Summary
 from civi.text import counted
 from validation.counts import count_table
 from validation.downloads import csv_download
@@ -27,17 +28,23 @@ class ReleaseForm(forms.Form):
 def release_list(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     form = ReleaseForm(request.POST if request.method == "POST" else None)
-    if form.is_bound and not member.may_research:
-        raise PermissionDenied("Only a lead or a researcher can freeze a release.")
+    if form.is_bound:
+        require_role(member, Role.RESEARCHER, what="Freezing a release")
+
+    def to_freeze() -> dict[str, Summary]:
+        ids = list(releasable_questions(study).order_by("pk").values_list("pk", flat=True))
+        return {"The questions to freeze": Summary(f"a different set of {len(ids):,}", ids)}
+
+    state = PageState(request, to_freeze)
     if form.is_valid():
-        with refusals(form):
+        with refusals(form), state.unchanged(form):
             release = freeze_release(study=study, name=form.cleaned_data["name"], by=member)
             messages.success(request, f"Froze {release.name} with {counted(release.size, 'question')}.")
             return redirect(study.url("releases:release", release.pk))
     releases = list(study.releases.select_related("frozen_by").order_by("-pk"))
     table = count_table(study, releasable_questions(study), releases[0].questions.all() if releases else None)
     context = {"releases": releases, "form": form, "table": table, "cautions": cautions.before_freezing(study, table)}
-    return render(request, "releases/list.html", context)
+    return render(request, "releases/list.html", context | {"state": state})
 
 
 @study_view()

@@ -1,6 +1,7 @@
 """Participants: their links, their progress and their answers."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -20,6 +21,7 @@ from civi.participants import (
     unused_pseudonyms,
     withdraw,
 )
+from civi.stale import PageState, Summary
 from evaluation.baseline import analysis
 from evaluation.baseline.forms import PAPER_PEOPLE, ExclusionForm, PseudonymsForm
 from evaluation.baseline.models import Participant
@@ -67,6 +69,14 @@ def take_demo(request: HttpRequest, member: Member, baseline_id: int) -> HttpRes
     return LINKS.admit(*add_participants(baseline=baseline, pseudonyms=pseudonyms, by=member).popitem())
 
 
+def _standing(person: Participant) -> dict[str, object]:
+    return {
+        "Their link": Summary("a new one" if person.token_hash else "revoked", person.token_hash),
+        "Their exclusion": person.excluded_because and f"“{person.excluded_because}”",
+        "Withdrawn": bool(person.withdrawn_at),
+    }
+
+
 @study_view(Role.RESEARCHER)
 @never_cache
 def participant(request: HttpRequest, member: Member, participant_id: int) -> HttpResponse:
@@ -74,17 +84,20 @@ def participant(request: HttpRequest, member: Member, participant_id: int) -> Ht
     person = get_object_or_404(people.select_related("baseline__release__study", "briefing"), pk=participant_id)
     action = request.POST.get("action")
     form, link = ExclusionForm(request.POST if action == "exclude" else None), None
-    if action == "reissue":
-        link = LINKS.url(reissue_link(participant=person, by=member), request)
-    elif action in _PLAIN_ACTIONS:
-        act, said = _PLAIN_ACTIONS[action]
-        act(participant=person, by=member)
-        messages.success(request, said)
-        return redirect(person)
-    elif form.is_valid():
-        exclude_participant(participant=person, by=member, **form.cleaned_data)
-        messages.success(request, "They are left out of the results, and their answers are kept.")
-        return redirect(person)
+    state = PageState(request, lambda: _standing(people.get(pk=person.pk)))
+    if action in ("reissue", "exclude", *_PLAIN_ACTIONS) and (form.is_valid() or not form.is_bound):
+        with refusals(form) if form.is_bound else nullcontext(), state.unchanged(form):
+            if action == "reissue":
+                link = LINKS.url(reissue_link(participant=person, by=member), request)
+            elif action == "exclude":
+                exclude_participant(participant=person, by=member, **form.cleaned_data)
+                messages.success(request, "They are left out of the results, and their answers are kept.")
+                return redirect(person)
+            else:
+                act, said = _PLAIN_ACTIONS[action]
+                act(participant=person, by=member)
+                messages.success(request, said)
+                return redirect(person)
     responses = (
         person.responses.exclude(letters="").select_related("question__cell__country").order_by("saved_at", "pk")
     )
@@ -93,6 +106,7 @@ def participant(request: HttpRequest, member: Member, participant_id: int) -> Ht
         "person": person,
         "form": form,
         "link": link,
+        "state": state,
         "tally": analysis.tally_people(person.baseline, pk=person.pk)[0],
         "answers": [(response, is_correct(response.letters, response.question.answer)) for response in responses],
         "fast_seconds": analysis.FAST_SECONDS,

@@ -14,12 +14,13 @@ from civi.access import from_script, study_view
 from civi.forms import refusals
 from civi.models import Member, Role
 from civi.participants import close_baseline, revise_briefing
+from civi.stale import PageState
 from civi.statistics.comparisons import planned_precision
 from civi.strata import DIVISIONS, Level
 from evaluation.baseline import arranging
 from evaluation.baseline.forms import PAPER_PEOPLE, PAPER_QUESTIONS, BriefingForm, PlanForm
-from evaluation.baseline.models import Baseline, Participant
-from evaluation.baseline.results import summarise
+from evaluation.baseline.models import Baseline, Briefing, Participant
+from evaluation.baseline.results import baseline_to_report, summarise
 from evaluation.baseline.views import screens
 from evaluation.subsets import CellShare, sample_questions, spread_over_cells
 from validation.models import Release
@@ -35,6 +36,7 @@ def baseline_list(request: HttpRequest, member: Member) -> HttpResponse:
     baselines = baselines_of(member).annotate(people=Count("participants")).order_by("-pk")
     context = {
         "rows": [(baseline, summarise(baseline)) for baseline in baselines],
+        "reported": [*map(baseline_to_report, {baseline.release for baseline in baselines})],
         "has_release": latest_release(member.study) is not None,
         "to_try": next((baseline for baseline in reversed(baselines) if baseline.is_open), None),
     }
@@ -109,13 +111,18 @@ def subset(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespon
 def briefing(request: HttpRequest, member: Member, baseline_id: int) -> HttpResponse:
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id, imported=False)
     versions = list(baseline.briefings.annotate(agreed=Count("participants")).order_by("-version"))
-    form = BriefingForm(request.POST or None, initial=vars(versions[0]))
+    state = PageState(request, lambda: baseline.briefings.values(*BriefingForm.base_fields).latest())
+    form = BriefingForm(request.POST or None, initial=state.values)
     if form.is_valid():
-        with refusals(form):
+        if "draft" in request.POST:
+            draft = Briefing(baseline=baseline, version=versions[0].version, **form.cleaned_data)
+            return screens.consent(request, _preview_sitting(baseline, draft))
+        with refusals(form), state.unchanged(form):
             saved = revise_briefing(baseline=baseline, by=member, **form.cleaned_data)
             messages.success(request, f"New participants will see version {saved.version}.")
             return redirect(baseline.url("preview" if "preview" in request.POST else "briefing"))
-    return render(request, "baseline/briefing.html", {"baseline": baseline, "form": form, "versions": versions})
+    context = {"baseline": baseline, "form": form, "state": state, "versions": versions}
+    return render(request, "baseline/briefing.html", context)
 
 
 @study_view(Role.RESEARCHER)
@@ -125,6 +132,12 @@ def close(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespons
     close_baseline(baseline=baseline, by=member)
     messages.success(request, "The baseline is closed.")
     return redirect(baseline.url("results"))
+
+
+def _preview_sitting(baseline: Baseline, draft: Briefing | None = None) -> screens.Sitting:
+    order = list(baseline.subset.questions.order_by("pk").values_list("pk", flat=True))
+    nobody = Participant(baseline=baseline, pseudonym="Preview", order=order, briefing=draft)
+    return screens.Sitting(nobody, baseline.url("preview"))
 
 
 _PREVIEWS = {
@@ -143,8 +156,7 @@ _PREVIEWS = {
 def preview(request: HttpRequest, member: Member, baseline_id: int, step: str = "consent") -> HttpResponse:
     """The participant's own pages, for a person who is never saved."""
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id, imported=False)
-    order = list(baseline.subset.questions.order_by("pk").values_list("pk", flat=True))
-    sitting = screens.Sitting(Participant(baseline=baseline, pseudonym="Preview", order=order), baseline.url("preview"))
+    sitting = _preview_sitting(baseline)
     positions = {str(position): position for position in range(1, sitting.total + 2)}
     if step not in _PREVIEWS and step not in positions:
         raise Http404

@@ -111,7 +111,7 @@ def test_the_latest_baseline_with_results_is_reported(baseline, release, sit, th
     assert reported_baseline(release).baseline == baseline
     sit("P1", [RIGHT] * 3, to=later)
     assert reported_baseline(release).baseline == later
-    assert "report a later baseline" in desk.get(baseline.url("results")).text
+    assert "report another baseline" in desk.get(baseline.url("results")).text
 
 
 def test_breakdowns_times_and_agreement(baseline, three):

@@ -1,8 +1,9 @@
 """Estimating and starting generation, its prompt, and what the model sent back."""
 
+from dataclasses import replace
+
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -13,6 +14,8 @@ from civi.forms import CapForm, refusals
 from civi.models import Member, Role
 from civi.packing import unpack
 from civi.parameters import chosen
+from civi.permissions import require_role
+from civi.stale import PageState, Summary
 from curation.grid import cells_in_order
 from validation.generation import prompt
 from validation.generation.drafts import read_drafts
@@ -47,14 +50,23 @@ def generate(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         asked = form.cleaned_data
         plan = Plan(study, asked["model"], cells.get(asked.get("cell", "")), source, asked.get("retry", False))
+        state = context["state"] = PageState(request, lambda: _estimated(replace(plan)))
         if start.is_valid():
-            with refusals(start):
+            with refusals(start), state.unchanged():
                 return redirect(start_generating(plan=plan, by=member, cap_from_now=True, **start.cleaned_data))
         with refusals(form):
             plan.check_model()
             listed = catalogue_of(split_model(plan.model)[0]).models
             context |= {"plan": plan, "estimate": plan.estimate(), "unlisted": listed and not model_info(plan.model)}
     return render(request, "generation/generate.html", context)
+
+
+def _estimated(plan: Plan) -> dict[str, object]:
+    ids = sorted(plan.pages().values_list("pk", flat=True))
+    return {
+        "The pages to generate for": Summary(f"a different set of {len(ids):,}", ids),
+        "The prompt": plan.instructions.version,
+    }
 
 
 class PromptForm(forms.Form):
@@ -71,16 +83,17 @@ def edit_prompt(request: HttpRequest, member: Member) -> HttpResponse:
     versions = prompt.all_instructions(study)
     shown = next((other for other in versions if other.version == request.GET.get("version")), versions[0])
     form = PromptForm(request.POST if request.method == "POST" else None, initial={"text": shown.text})
-    if form.is_bound and not member.is_lead:
-        raise PermissionDenied("Only a lead can edit the prompt.")
+    if form.is_bound:
+        require_role(member, Role.LEAD, what="Editing the prompt")
+    state = PageState(request, lambda: {"The prompt in use": prompt.all_instructions(study)[0].version})
     if form.is_valid():
-        with refusals(form):
+        with refusals(form), state.unchanged(form):
             saved = prompt.edit_instructions(study=study, text=form.cleaned_data["text"], by=member)
             messages.success(request, f"New jobs will use {saved.version}. Jobs already started keep their prompt.")
             return redirect(study.url("generation:prompt"))
     edits = [*study.prompts.select_related("author").defer("text").order_by("-version"), None]
     context = {"form": form, "shown": shown, "current": versions[0], "versions": zip(versions, edits, strict=False)}
-    return render(request, "generation/prompt.html", context)
+    return render(request, "generation/prompt.html", context | {"state": state})
 
 
 @study_view()

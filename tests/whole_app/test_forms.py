@@ -1,0 +1,96 @@
+"""Every form that posts. A new one fails here until it has a key and its template has a line in FORMS."""
+
+import re
+from collections import Counter
+
+import pytest
+from django.db import connection, transaction
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from tests import factories
+from tests.forms import forms_in
+from tests.programs import ROOT
+from tests.whole_app.marked_up_study import routes
+
+CHECKED = "It carries what the page showed, which is compared with what is there."
+REFUSED = "It names its object, and the action refuses or does nothing once that has changed."
+ADDS = "It adds something, or starts work on what is then left to do, and replaces nothing."
+STATES = "It shows no stored value: the person states the whole outcome."
+
+# Why each form does no harm when its page is out of date. A template is named once for each form in it.
+FORMS = {
+    CHECKED: """
+        baseline/briefing baseline/participant*3 baseline/session/consent baseline/session/question baseline/settings*3
+        civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
+        curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
+        releases/list releases/sources running/audit_reply running/run
+    """,
+    REFUSED: """
+        baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
+        curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
+        judging/cell running/_job*2 running/run
+    """,
+    ADDS: """
+        baseline/_try baseline/new baseline/participants civi/members civi/new_study civi/studies*2 curation/_search
+        curation/add curation/bodies curation/capture curation/grid curation/places*2 curation/snapshots*3
+        curation/suggestions files/home releases/sources running/audit running/diagnose running/new running/run
+    """,
+    STATES: """
+        base*2 baseline/session/enter baseline/session/pause baseline/session/practice baseline/session/withdraw
+        baseline/tabs civi/already_sent civi/expired civi/member civi/sign_in curation/domains
+    """,
+}
+
+
+def test_every_form_has_a_key_and_a_stated_defence_against_a_stale_page():
+    stated, found = Counter(), Counter()
+    for name, times in re.findall(r"([\w/]+)\*?(\d*)", " ".join(FORMS.values())):
+        stated[name] += int(times or 1)
+    for path in (ROOT / "templates").rglob("*.html"):
+        name = path.relative_to(ROOT / "templates").with_suffix("").as_posix()
+        for form in re.findall(r"<form\b.*?</form>", path.read_text(), re.DOTALL):
+            if re.search(r"method=.?post", form, re.IGNORECASE):
+                assert "{% csrf_token" in form, name
+                found[name] += 1
+    assert dict(found) == dict(stated)
+
+
+TYPED = {"roles": "curator", "reason": "Rushed", "addresses": "https://city.example/new", "text": "New", "sure": "on"}
+
+
+@pytest.mark.one_database
+def test_no_form_does_anything_when_it_is_sent_a_second_time(world):
+    lead = world.members["lead"]
+    lead.is_validator = True
+    lead.save()
+    client, acted = factories.client_for(lead), set()
+    client.cookies.update(Client().post("/take-part/", {"link": world.participant_token}).cookies)
+    forms = {}
+    for name, parameters, _ in routes():
+        page = client.get(world.path(name, parameters))
+        if page.status_code == 200 and page.get("Content-Type").startswith("text/html") and not page.streaming:
+            forms |= {(form.action, form.button): form for form in forms_in(page)}
+
+    def writes(form):
+        typed = {name: value for name, value in TYPED.items() if form.data.get(name, [""]) == [""]}
+        with CaptureQueriesContext(connection) as queries:
+            reply = form.send(follow=False, **typed)
+        assert reply.status_code < 500
+        written = [query["sql"] for query in queries if re.match("INSERT|UPDATE|DELETE", query["sql"])]
+        kept = not any(sql.startswith('DELETE FROM "civi_sentform" WHERE "civi_sentform"."digest"') for sql in written)
+        return (reply.status_code, reply.get("Location")), kept, [sql for sql in written if "civi_sentform" not in sql]
+
+    for (action, button), form in forms.items():
+        if action == "/demo/":
+            continue  # It takes seconds.
+        cookies = client.cookies.copy()
+        with transaction.atomic():
+            (first, kept, written), (second, _, again) = writes(form), writes(form)
+            assert second == first, button
+            assert not (kept and again), button
+            acted |= {button} if kept and written else set()
+            transaction.set_rollback(True)
+        client.cookies.clear()
+        client.cookies.update(cookies)
+    assert acted >= {"Reissue", "Make a reset link", "Make links", "Make an invitation link", "Close the baseline"}
