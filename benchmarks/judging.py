@@ -1,46 +1,28 @@
-"""The judging workbench, through `civi serve` and a real browser, at the paper's size and at ten times that.
-
-Keypress to next question runs from the key's event to the frame after the one that draws the next question.
-Save-and-next is one HTTP round trip on loopback, so it holds everything that the server does.
-"""
+"""The judging workbench, through `civi serve` and a real browser, at the paper's size and at ten times that."""
 
 from benchmarks import harness  # isort: skip
 
-import json
 import random
-import re
 from functools import partial
 from statistics import median
-from urllib.parse import urlencode
 
 from django.db import transaction
 from django.utils import timezone
-from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.workbench import judge
 from civi.models import Member
 from civi.strata import PAPER_COUNTRIES, PAPER_DIVISIONS, Level
 from curation.extraction import from_text
 from curation.models import Page, Snapshot
 from curation.places import PlaceNames, Places
-from tests.browser import CHROMIUM, QUIET
 from tests.factories import make_member, make_study
 from validation.judging.assigning import sync_assignments
 from validation.judging.queue import shares_of
 from validation.models import CRITERIA, Question, Verdict
 
 QUESTIONS, PAGES = 4_354, 576
-PRESSES = SAVES = 55
-"""Together they fit in one cell, so that no hand-in screen comes between them."""
+PRESSES = 55
 WORDS = ["permit", "fee", "resident", "apply", "office", "days", "notice", "the", "renew", "eligible", "of", "proof"]
-TOKEN = "t" * 32
-
-STOPWATCH = """() => {
-  let pressed;
-  addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
-  new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => drawn(performance.now() - pressed))))
-    .observe(document.getElementById("question"), { childList: true });
-  window.arm = () => { window.lap = new Promise((resolve) => (window.drawn = resolve)); };
-}"""
 
 
 @transaction.atomic
@@ -116,60 +98,21 @@ def skip_ahead(validators: list[Member], number: int) -> None:
     sync_assignments(study, regardless=True)
 
 
-def measure(where: str, validator: Member, server: harness.Server, browser: Browser) -> None:
-    session, before = harness.session_of(validator), validator.verdicts.count()
-    context = browser.new_context(base_url=server.url, viewport={"width": 1440, "height": 900})
-    context.add_cookies([{"name": "sessionid", "value": session, "url": server.url}])
-    page = context.new_page()
-    page.goto(validator.study.url("judging:resume"))
-    loaded = page.evaluate("performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)")
-    page.evaluate(STOPWATCH)
-    requests, laps = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    for _ in range(PRESSES):
-        page.evaluate("arm()")
-        page.keyboard.press("a")
-        laps.append(page.evaluate("lap"))
-    at = {"url": page.evaluate("location.pathname"), "showing": page.get_attribute("[data-source]", "data-source")}
-    context.close()
-
-    connection = server.connect()
-    body = urlencode({"action": "save", "validator": validator.pk, "version": 0, "seconds": 20})
-    headers = {
-        "Cookie": f"sessionid={session}; csrftoken={TOKEN}",
-        "X-CSRFToken": TOKEN,
-        "Accept": "application/json",
-        "Content-Type": "application/x-www-form-urlencoded",
-    }
-
-    def save() -> None:
-        connection.request("POST", f"{at['url']}?showing={at['showing']}", body, headers)
-        answer = json.load(connection.getresponse())
-        at["url"] = answer["url"]
-        if source := re.search(r'data-source="(.*?)"', answer["parts"].get("source", "")):
-            at["showing"] = source[1]
-
-    saves = harness.milliseconds(save, SAVES)
-    assert validator.verdicts.count() == before + PRESSES + SAVES
-    print(f"\n{where}, from question {before + 1:,}")
-    harness.show("Keypress to next question, median", median(laps), "ms", at_most=55)
-    harness.show("Keypress to next question, p95", harness.p95(laps), "ms", at_most=100)
-    harness.show("Save-and-next, median", median(saves), "ms")
-    harness.show("Requests per question", len(requests) / PRESSES, "", at_most=1)
-    harness.show("First load", loaded / 1000, "kB", at_most=150)
+def measure(where: str, validator: Member, server: harness.Server) -> None:
+    print(f"\n{where}, from question {validator.verdicts.count() + 1:,}")
+    judge(validator, server, lambda timed: timed < PRESSES)
 
 
 def main() -> None:
-    with harness.serving() as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+    with harness.serving() as server:
         for scale in (1, 10):
             validators, where = build(scale), f"{QUESTIONS * scale:,} questions"
             study = validators[0].study
             dealing = harness.milliseconds(partial(sync_assignments, study, regardless=True))
-            measure(where, validators[0], server, browser)
+            measure(where, validators[0], server)
             skip_ahead(validators, 4_000 * scale)
-            measure(where, validators[0], server, browser)
-            harness.show("Dealing all questions out, once", dealing[0], "ms")
+            measure(where, validators[0], server)
+            harness.show("Assigning all questions, once", dealing[0], "ms")
             session = harness.session_of(validators[0])
             for route in ("judging:queue", "judging:agreement", "judging:disagreements"):
                 load = partial(harness.get, server.connect(), study.url(route), session)

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from civi.clients.web import MAX_BYTES
 from civi.models import Study
+from civi.outbox import EntryForm
 from civi.strata import Level
 from curation.candidates.opinions import Seen
 from curation.cells.bodies import Body, bodies_of
@@ -112,7 +113,8 @@ class DestinationForm(forms.Form):
         return self.destinations[self.cleaned_data["destination"]]
 
 
-class OpinionForm(forms.Form):
+class OpinionForm(EntryForm):
+    curator = forms.IntegerField(required=False)
     choice = forms.ChoiceField(choices=Page.Status)
     seen = forms.RegexField(rf"^(?:{'|'.join(Page.Status.values)}):[0-9]{{1,9}}:[0-9]{{0,18}}$")
     reason = forms.ChoiceField(choices=Opinion.Reason, required=False)

@@ -87,3 +87,21 @@ def background_work():
     finally:
         stop.set()
         thread.join()
+
+
+def until_sent(page):
+    """Waits until the outbox holds nothing that is still to be sent."""
+    page.wait_for_function(
+        "() => !Object.entries(localStorage).some(([key, item]) => / entry /.test(key) && !JSON.parse(item).refused)"
+    )
+
+
+def assert_covers_no_button(page, selector):
+    covered = """(message) => {
+      const box = message.getBoundingClientRect();
+      return [...document.querySelectorAll("main .button")].filter((button) => {
+        const { top, bottom, left, right } = button.getBoundingClientRect();
+        return top < box.bottom && bottom > box.top && left < box.right && right > box.left;
+      }).map((button) => button.textContent);
+    }"""
+    assert page.locator(selector).evaluate(covered) == []

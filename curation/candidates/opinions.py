@@ -8,6 +8,7 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member
+from civi.outbox import advance_version
 from curation.cells.signing import mark_changed
 from curation.models import PAGE_CRITERIA, Opinion, Page
 
@@ -40,8 +41,13 @@ def judge(
     reason: str = "",
     note: str = "",
     by: Member,
+    version: int | None = None,
+    next_version: int | None = None,
 ) -> str:
-    """Stores the opinion. Returns "" if it is the page's decision too, and otherwise why it is not."""
+    """Stores the opinion. Returns "" if it is the page's decision too, and otherwise why it is not.
+
+    `version` is that of the curator's own opinion as they saw it: see `civi.outbox.advance_version`.
+    """
     page = Page.objects.select_for_update(no_key=True).get(pk=page.pk)
     answers = {name: criteria.get(name) for name in PAGE_CRITERIA}
     given = {"choice": choice, "reason": reason if choice == Page.Status.REJECTED else "", "note": note.strip()}
@@ -49,8 +55,15 @@ def judge(
     fields = {**answers, **given, "snapshot_id": given_on}
     _check(page, Opinion(**fields))
     is_repeat = page.opinions.filter(curator=by, **fields).exists()
-    opinion, _ = Opinion.objects.update_or_create(page=page, curator=by, defaults=fields | {"given_at": timezone.now()})
+    stored = page.opinions.filter(curator=by).values_list("version", flat=True).first() or 0
+    conflict = "You changed your opinion of this page elsewhere in the meantime, and that one stands."
+    advanced = advance_version(stored, seen=version, proposed=next_version, unchanged=is_repeat, conflict=conflict)
+    defaults = fields | {"given_at": timezone.now(), "version": advanced}
+    opinion, _ = Opinion.objects.update_or_create(page=page, curator=by, defaults=defaults)
 
+    if version == stored and page.decided_by_id == by.pk:
+        # The decision is their own earlier entry's, which was sent after the screen was drawn.
+        seen = seen._replace(status=page.status, revision=page.revision)
     overtaken = _overtaken(page, seen) if choice != page.status else ""
     decides = choice != page.status and not overtaken
     if decides:

@@ -36,6 +36,7 @@ class Opinion(models.Model):
     reason = models.CharField(max_length=12, choices=Reason, blank=True, help_text="For rejecting, beyond criteria.")
     note = models.TextField(blank=True)
     given_at = models.DateTimeField(default=timezone.now)
+    version = models.PositiveIntegerField(db_default=0, default=0, help_text="An optimistic lock on the opinion.")
 
     class Meta:
         constraints = [

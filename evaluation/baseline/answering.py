@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from civi.errors import Refused
+from civi.outbox import advance_version
 from civi.participants import ENDED
 from civi.text import counted
 from evaluation.baseline.models import Participant, Response
@@ -23,10 +24,15 @@ class Edit:
     marked: bool = False
     page_used: str = ""
     stamp: int | None = None
-    """Milliseconds on the device's clock, and above any stamp that the device has seen. None means now."""
+    """Orders edits that name no version, as a 0.1 page sends them: milliseconds since 1970. None means now."""
     shown_at: datetime | None = None
     late: timedelta = timedelta(0)
     """How long it waited on the device for a connection."""
+    version: int | None = None
+    next_version: int | None = None
+    """See `civi.outbox.advance_version`."""
+    untouched: frozenset[str] = frozenset()
+    """The fields that are as the page first showed them. Only an edit without a version needs them."""
 
 
 def move_to(participant: Participant, position: int) -> None:
@@ -41,23 +47,43 @@ def move_to(participant: Participant, position: int) -> None:
 
 @transaction.atomic
 def save_response(*, participant: Participant, position: int, edit: Edit, then: int | None = None) -> Response:
-    """`then` is the position that they go on to. An edit older than the stored one adds only its time."""
+    """Saves an edit and the time that it took. `then` is the position that they go on to."""
     move_to(participant, then or position)
     now = timezone.now()
     made_at, question_id = now - edit.late, participant.order[position - 1]
     response = participant.responses.filter(question=question_id).first() or Response(
         participant=participant, question_id=question_id, saved_at=edit.shown_at or made_at
     )
+    changes = _changes(response, edit, made_at)
+    conflict = f"You changed it on another device or in another tab ({', '.join(response.letters) or 'no ticks'})."
+    response.version = advance_version(
+        response.version, seen=edit.version, proposed=edit.next_version, unchanged=not changes, conflict=conflict
+    )
+    if changes:
+        vars(response).update(changes, stamp=_stamp(edit, made_at))
     if edit.shown_at:
         spent = min(max(made_at - max(edit.shown_at, response.saved_at), timedelta(0)), LONGEST_PAUSE)
         response.seconds = (response.seconds or 0) + spent.total_seconds()
     response.saved_at = min(max(response.saved_at, made_at), now)
-    stamp = max(int(now.timestamp() * 1000), response.stamp + 1) if edit.stamp is None else edit.stamp
-    if stamp > response.stamp:
-        response.stamp, response.letters = stamp, edit.letters
-        response.marked, response.page_used = edit.marked, edit.page_used
     response.save()
     return response
+
+
+def _stamp(edit: Edit, made_at: datetime) -> int:
+    """A device's own stamp counts only up to the server's time, so that a fast clock wins nothing."""
+    latest = int(made_at.timestamp() * 1000)
+    return latest if edit.stamp is None else min(edit.stamp, latest)
+
+
+def _changes(response: Response, edit: Edit, made_at: datetime) -> dict[str, object]:
+    """The fields to overwrite. An edit with a stamp changes nothing that was edited after it."""
+    stored_at = min(response.stamp, int(response.saved_at.timestamp() * 1000))
+    if edit.stamp is not None and _stamp(edit, made_at) <= stored_at:
+        return {}
+    values = {"letters": edit.letters, "marked": edit.marked, "page_used": edit.page_used}
+    changes: dict[str, object] = {name: value for name, value in values.items() if value != getattr(response, name)}
+    # If no touched field differs, the person has put a field back to what the page first showed.
+    return {name: value for name, value in changes.items() if name not in edit.untouched} or changes
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from django import forms
 
 from civi.models import Study
 from civi.models.participants import MAX_NAME
+from civi.outbox import EntryForm
 from civi.participants import MAX_LINKS_AT_ONCE
 from civi.text import normalise_space
 from evaluation.baseline.answering import Edit
@@ -85,14 +86,14 @@ def form_state(response: Response) -> str:
     return f"{response.letters}|{response.marked}|{response.page_used}"
 
 
-class AnswerForm(forms.Form):
+class AnswerForm(EntryForm):
     letters = forms.MultipleChoiceField(choices=[(letter, letter) for letter in LETTERS], required=False)
     marked = forms.BooleanField(required=False)
     page_used = forms.CharField(max_length=MAX_PAGE_USED, required=False)
     go = forms.IntegerField(min_value=1, required=False)
     was = forms.CharField(required=False)
     shown = forms.FloatField(min_value=1, max_value=_LATEST_SECOND, required=False)
-    # Only the script sends these two, in milliseconds.
+    # In milliseconds. The outbox sends `late`, and only a 0.1 page sends `stamp`.
     stamp = forms.IntegerField(min_value=0, max_value=_LATEST_SECOND * 1000, required=False)
     late = forms.IntegerField(min_value=0, max_value=_LATEST_SECOND * 1000, required=False)
 
@@ -103,11 +104,15 @@ class AnswerForm(forms.Form):
             "marked": data["marked"],
             "page_used": normalise_space(data["page_used"]),
         }
-        # A page left open on one device must not undo what was done since on another.
-        untouched = data["stamp"] is None and data["was"] == form_state(Response(**state))
+        # Sent without the script and untouched, a page that was left open must not undo what was done elsewhere.
+        is_idle = data["stamp"] is None and not data["next_version"] and data["was"] == form_state(Response(**state))
+        shown = zip(state.items(), data["was"].split("|", 2), strict=False) if data["was"] else ()
         return Edit(
             **state,
-            stamp=0 if untouched else data["stamp"],
+            stamp=0 if is_idle else data["stamp"],
+            version=data["version"],
+            next_version=data["next_version"],
+            untouched=frozenset(name for (name, value), was in shown if str(value) == was and data["version"] is None),
             shown_at=data["shown"] and datetime.fromtimestamp(data["shown"], UTC),
             late=timedelta(milliseconds=data["late"] or 0),
         )

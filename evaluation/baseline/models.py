@@ -110,9 +110,10 @@ class Response(models.Model):
     page_used = models.TextField(blank=True)
     marked = models.BooleanField(default=False, help_text="For later.")
     seconds = models.FloatField(null=True)
-    stamp = models.BigIntegerField(default=0, help_text="Orders edits, so that one that arrives late undoes nothing.")
+    stamp = models.BigIntegerField(default=0, help_text="When it was last edited, in milliseconds since 1970.")
     saved_at = models.DateTimeField(default=timezone.now)
     handed_in = models.BooleanField(default=False)
+    version = models.PositiveIntegerField(db_default=0, default=0, help_text="An optimistic lock on the answer.")
 
     frozen = Frozen(when="OLD.handed_in", deletable=True)
 

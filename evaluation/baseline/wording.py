@@ -15,6 +15,7 @@ PRACTICE = Prompted(
     stem="The town’s library opens on Mondays, Wednesdays and Saturdays. On which days can you visit it?",
     options=("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday", "It never opens"),
 )
+PRACTICE_ANSWER = "ACF"
 
 
 def default_information(questions: int) -> str:

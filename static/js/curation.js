@@ -29,6 +29,7 @@
       event.preventDefault();
       civi.announce("Drag it to your bookmarks bar, then click it on a government page.");
     }
+    control.closest("#opinion")?.dispatchEvent(new Event("input"));
   });
 
   document.addEventListener("keydown", (event) => {
@@ -49,19 +50,6 @@
   document.addEventListener("htmx:beforeRequest", (event) => {
     if (event.target.matches("[data-poll]") && document.querySelector("#pool :checked")) event.preventDefault();
   });
-
-  let saved = false;
-  document.addEventListener("htmx:beforeOnLoad", ({ target, detail }) => {
-    if (target.id !== "opinion" || !detail.xhr.getResponseHeader("HX-Redirect")) return;
-    // The screen is about to go, and a further key must not change the opinion that was just saved.
-    saved = true;
-    for (const control of target.elements) control.disabled = true;
-  });
-  window.addEventListener("beforeunload", (event) => {
-    const note = document.getElementById("note");
-    if (note && !saved && note.value !== note.defaultValue) event.preventDefault();
-  });
-  window.addEventListener("pageshow", (event) => event.persisted && document.querySelector(".bench") && location.reload());
 
   const receiver = document.querySelector("[data-receive-capture]");
   if (receiver && location.hash.length > 1) {

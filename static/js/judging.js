@@ -1,41 +1,35 @@
-// The workbench. One request saves a verdict and brings the next question, and the screen moves only on its answer.
+// The workbench. A verdict goes to the outbox, and the next question, fetched ahead, is drawn at once.
+// Keys always act on the question on screen, also while the next one is awaited.
 
 import { bringIntoView, markQuotes, showQuote } from "./judging-marks.js";
-import * as outbox from "./judging-outbox.js";
+import * as queue from "./judging-queue.js";
+import { describe, setUndoSteps, undoSteps } from "./judging-verdicts.js";
+import * as outbox from "./outbox.js";
 
-const RETRY_MS = 2000;
-const SLOW_MS = 300;
 const SCROLLS = { arrowdown: 0.15, arrowup: -0.15, pagedown: 0.85, pageup: -0.85 }; // In heights of the source's pane.
+const PAINT_MS = 40; // Requests wait this long, so that they do not hold up the frame that draws the next question.
 const UNSAVED = "What is entered here is not saved yet.";
-const WAITING = "Not saved yet. Your verdict is kept here, and sent as soon as it can be.";
 const form = document.getElementById("verdict");
 const source = document.getElementById("source");
+const onScreen = () => form.querySelector("[data-url]").dataset;
 const titleEnd = document.title.slice(onScreen().code.length);
 
-let busy = false; // A request that may change the screen is under way.
+let current = queue.first;
+let drawn = current.screen;
+let seen; // The verdict on the current question as the validator saw it: {action, flags, note, version}.
+let shownRefusals = [];
+let withSkipped; // The current question had been skipped, so the other skipped ones follow it.
+let move = null; // The move that is waiting for a question, or for the outbox to empty.
 let shownAt = 0;
-let controls; // As the server last drew them.
-let saved; // What the server holds for the question on screen, as the entry that would bring it back.
+let decidedAt = 0;
 let quotes = []; // The numbers of the quotes that are on the page, the current one first.
 
-function onScreen() {
-  return form.querySelector("[data-url]").dataset;
-}
-const showing = () => source.querySelector("[data-source]").dataset.source;
-const boxes = () => [...form.elements.flags];
 const entered = () => ({
-  flags: boxes().filter((box) => box.checked).map((box) => box.value),
+  flags: [...form.elements.flags].filter((box) => box.checked).map((box) => box.value),
   note: form.elements.note.value,
 });
-const entry = (action) => ({
-  ...entered(),
-  action,
-  url: onScreen().url,
-  code: onScreen().code,
-  version: form.elements.version.value,
-  seconds: ((performance.now() - shownAt) / 1000).toFixed(2),
-  before: saved,
-});
+const isEdited = () => !outbox.same(entered(), { flags: seen.flags, note: seen.note });
+const tell = (text) => outbox.trouble || civi.announce(text);
 
 function warn(text) {
   Object.assign(document.getElementById("unsaved"), { textContent: text, hidden: !text });
@@ -49,142 +43,153 @@ function goToQuote(number) {
   }
 }
 
-/** Sets up the question that has just been drawn, with whatever was entered for it and not saved. */
-function settle() {
-  const { url, code, state, marks } = onScreen();
-  saved = { ...entered(), action: ["accepted", "flagged"].includes(state) ? "save" : "clear" };
-  const kept = outbox.entryFor(url);
-  if (kept && !kept.action && !form.querySelector(".decide")) outbox.forget(url);
-  else if (kept) {
-    boxes().forEach((box) => (box.checked = kept.flags.includes(box.value)));
-    form.elements.note.value = kept.note;
-    warn(kept.action ? WAITING : UNSAVED);
+/** Brings the counters, the strip and the badge up to date with verdicts that the server may not have yet. */
+function paintProgress() {
+  const { judged, assigned, allJudged, allAssigned } = queue.counts();
+  const of = (...numbers) => numbers.map((number) => number.toLocaleString("en")).join(" of ");
+  document.getElementById("in-cell").textContent = of(judged, assigned);
+  document.getElementById("counter").textContent = of(allJudged, allAssigned);
+  Object.assign(document.querySelector("#progress progress"), { max: assigned, value: judged });
+  for (const link of form.querySelectorAll(".strip a")) {
+    const state = queue.find(link.pathname)?.state ?? link.className;
+    Object.assign(link, { className: state, ariaLabel: `Question ${link.textContent.trim()}, ${state}` });
   }
-  const spans = JSON.parse(marks);
+  for (const badge of form.querySelectorAll("[data-if]")) badge.hidden = badge.dataset.if !== current.state;
+}
+
+/** Fills the form with the current question's verdict, or with what was entered for it and not saved. */
+function restore() {
+  const { version, flags, note } = current.own;
+  seen = { action: queue.isJudged(current) ? "save" : "clear", flags, note, version };
+  shownRefusals = outbox.refused(current.url);
+  current.returning = false;
+  const open = Boolean(form.querySelector(".decide"));
+  const [draft, refusal] = [outbox.draft(current.url), shownRefusals.at(-1)];
+  outbox.fill(form, (open && (draft ?? refusal)?.fields) || seen);
+  if (open && refusal?.conflict) warn(`${refusal.refused} Save again to replace it with this.`);
+  else warn(refusal?.refused ?? (open && draft ? UNSAVED : ""));
+  paintProgress();
+}
+
+function show(item) {
+  const { screen } = item;
+  if (screen.question !== drawn.question) document.getElementById("question").innerHTML = screen.question;
+  if (screen.controls !== drawn.controls) document.getElementById("controls").innerHTML = screen.controls;
+  if (screen.source.key !== drawn.source.key) source.innerHTML = screen.source.html;
+  [current, drawn, move, withSkipped] = [item, screen, null, item.state === "skipped"];
+  if (item.url !== location.pathname) history.pushState(null, "", item.url);
+  restore();
+  const spans = JSON.parse(onScreen().marks);
   markQuotes(source, spans);
   quotes = spans.map((span) => span[2]);
-  document.title = code + titleEnd;
+  document.title = onScreen().code + titleEnd;
   document.getElementById("stem").focus({ preventScroll: true });
   bringIntoView(source, [...source.querySelectorAll("mark")], { ifAllFit: true });
   goToQuote(quotes[0]);
-  shownAt = performance.now();
+  scrollTo(0, 0);
+  shownAt = decidedAt = performance.now();
+  setTimeout(() => queue.fetchAhead(current, withSkipped), PAINT_MS);
 }
 
-/** Draws the server's answer. Returns false where it leads off this page. */
-function show({ url, parts }) {
-  const cell = onScreen().cell;
-  if (parts) {
-    for (const [id, html] of Object.entries(parts)) {
-      // The controls are nearly always the same, and are the slowest part to draw.
-      if (id !== "controls" || html !== controls) document.getElementById(id).innerHTML = html;
+/** Shows the question that `choose` gives, or with none the cell's page. An edit or another move cancels the wait. */
+async function go(choose) {
+  const mine = (move = {});
+  for (let item; (item = choose()); ) {
+    if (item.screen) return show(item);
+    warn("Fetching the next question. Until it shows, keys act on this one.");
+    const reply = await queue.load(item);
+    if (move !== mine) return;
+    if (!reply.parts && item === choose()) {
+      // It stays put even when the server is back, so that a key meant for this question cannot hit the next.
+      history.replaceState(null, "", current.url);
+      return warn(`The next question could not be fetched. ${reply.trouble ?? reply.refused}`);
     }
-    controls = parts.controls;
-    form.reset();
-    warn("");
-    if (url !== location.pathname) history.pushState(null, "", url);
-    if (onScreen().cell !== cell) document.querySelector("select[name=cell]").value = onScreen().cell;
-    settle();
-    scrollTo(0, 0);
-  } else location.assign(url);
-  return Boolean(parts);
-}
-
-/** One request at a time. Keys stay off while it runs, and for good if the browser is then leaving the page. */
-async function exclusively(work) {
-  if (busy) return;
-  busy = true;
-  const slow = setTimeout(() => (form.ariaBusy = "true"), SLOW_MS);
-  let staying = true;
-  try {
-    staying = (await work()) !== false;
-  } finally {
-    clearTimeout(slow);
-    form.ariaBusy = null;
-    busy = !staying;
   }
+  mine.leaving = true;
+  warn("That was the last question. The cell’s page opens once all is sent.");
+  leaveIfSent();
 }
 
-/** With `stay`, a late save leaves the question on screen, so that a key meant for it cannot hit the next one. */
-async function send(decided, { stay = false } = {}) {
-  const answer = await outbox.deliver(decided, { showing: showing(), stay });
-  if (answer.trouble) {
-    warn(WAITING);
-    return civi.announce(`Not saved. ${answer.trouble}`, { failed: true, signIn: answer.signIn });
-  }
-  if (answer.refused) {
-    if (answer.parts) show(answer);
-    warn(answer.parts ? `${answer.refused} Save again to replace it with this.` : answer.refused);
-    return civi.announce(`Not saved. ${answer.refused}`, { failed: true });
-  }
-  const verb = decided.flags.length ? "Flagged" : "Accepted";
-  civi.announce(stay ? "Saved now. Press Enter to go on." : `${verb} ${decided.code}.`);
-  return show(answer);
+function leaveIfSent() {
+  if (!move?.leaving || outbox.waiting().length) return;
+  move = null;
+  location.assign(document.getElementById("in-cell").closest("a").href);
 }
 
-async function skip() {
-  const answer = await outbox.skip(entry("skip"), { showing: showing() });
-  if (!answer.url) return complain(answer);
-  civi.announce(`Skipped ${onScreen().code}.`);
-  return show(answer);
+function visit(url) {
+  const [item, step] = [queue.find(url.pathname), { next: 1, back: -1 }[url.searchParams.get("step")]];
+  if (!item) return location.assign(url);
+  if (isEdited()) civi.announce(`What you entered for ${onScreen().code} is kept, but not saved.`);
+  go(() => (step ? (queue.neighbour(item, step) ?? (step < 0 ? item : null)) : item));
 }
 
-const complain = ({ trouble, refused, signIn }) => civi.announce(trouble ?? refused, { failed: true, signIn });
-
-async function visit(url) {
-  const answer = await outbox.ask(url, showing());
-  if (answer.url) {
-    const { url: left, code } = onScreen();
-    const unsaved = answer.url !== left && outbox.entryFor(left);
-    civi.announce(unsaved ? `What you entered for ${code} is kept, but not saved.` : "", { failed: Boolean(unsaved) });
-    return show(answer);
-  }
-  // The address must always be that of the question on screen.
-  history.replaceState(null, "", onScreen().url);
-  complain(answer);
+/** Queues a decision on a question. A skip changes no verdict, and so leaves the version alone. */
+function queueDecision(question, fields, version, { versioned = true, replaces } = {}) {
+  const post = describe(question, { ...fields, version });
+  return outbox.submit({ ...post, ...(versioned && { version }), replaces }, PAINT_MS);
 }
 
-async function undo() {
-  if (outbox.entryFor(onScreen().url)?.action) {
-    return civi.announce("This verdict is still on its way. Undo it once it is saved.", { failed: true });
-  }
-  const answer = await outbox.undo(showing());
-  if (!answer) return;
-  show(answer);
-  civi.announce(`Undone: back at ${onScreen().code}.`);
+function decide(action) {
+  const { url, code, cell } = onScreen();
+  const question = { url, code, cell };
+  const fields = { action, ...entered(), seconds: ((performance.now() - decidedAt) / 1000).toFixed(2) };
+  const saving = action === "save";
+  const replaces = saving ? [outbox.draft(url), ...shownRefusals].filter(Boolean) : [];
+  if (saving ? isEdited() || seen.action !== "save" || !current.own : current.state === "unjudged") {
+    const entry = queueDecision(question, fields, seen.version, { versioned: saving, replaces });
+    if (!entry) return;
+    const version = entry.next ?? seen.version;
+    setUndoSteps([...undoSteps(), { ...question, before: seen, undone: fields, version }]);
+    if (saving) seen = { action, ...entered(), version };
+    decidedAt = performance.now();
+  } else outbox.discard(...replaces);
+  if (saving) tell(`${fields.flags.length ? "Flagged" : "Accepted"} ${code}.`);
+  else tell(queue.isJudged(current) ? `Your verdict on ${code} stands.` : `Skipped ${code}.`);
+  go(() => queue.upcoming(current, withSkipped)[0]);
 }
 
-let retrying = false;
-async function retry() {
-  if (busy || retrying || !outbox.unsent().length) return;
-  retrying = true;
-  try {
-    const waiting = outbox.entryFor(onScreen().url);
-    if (waiting?.action) await exclusively(() => send(waiting, { stay: true }));
-    await outbox.deliverRest(onScreen().url);
-  } finally {
-    retrying = false;
-  }
+/** Puts the latest decision's question back as it was before. */
+function undo() {
+  const steps = undoSteps();
+  const step = steps.pop();
+  if (!step) return tell("There is nothing to undo.");
+  const item = queue.find(step.url);
+  if (!item) return location.assign(`${step.url}#undo`);
+  const entry = queueDecision(step, step.before, step.version, { versioned: step.undone.action === "save" });
+  if (!entry) return;
+  const earlier = steps.findLast(({ url }) => url === step.url);
+  if (earlier && entry.next) earlier.version = entry.next;
+  setUndoSteps(steps);
+  // A note that was sent too soon comes back to be finished.
+  if (step.undone.note && step.before.action === "clear") outbox.keepDraft(describe(step, { ...step.undone, action: "save" }));
+  tell(`Undone: back at ${step.code}.`);
+  go(() => item);
 }
 
+function edited() {
+  move = null;
+  if (isEdited()) outbox.keepDraft(describe(onScreen(), { action: "save", ...entered() }));
+  else outbox.discard({ url: current.url });
+  if (!document.getElementById("unsaved").hidden && !shownRefusals.length) warn(isEdited() ? UNSAVED : "");
+}
+
+form.addEventListener("input", edited);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  exclusively(() => (event.submitter.value === "skip" ? skip() : send(entry("save"))));
+  decide(event.submitter.value);
 });
 
-form.addEventListener("input", () => {
-  const draft = entry(null);
-  const unchanged = draft.note === saved.note && String(draft.flags) === String(saved.flags);
-  if (unchanged) outbox.forget(draft.url);
-  else outbox.keep(draft);
-  if (!document.getElementById("unsaved").hidden) warn(unchanged ? "" : UNSAVED);
-});
-
-form.addEventListener("click", (event) => {
-  const control = event.target.closest("[data-visit], [data-quote], [data-undo]");
+document.addEventListener("click", (event) => {
+  // The second click of a double click would land on the next question.
+  if (event.detail > 1 && event.target.closest("[name=action]")) {
+    event.preventDefault();
+    return document.getElementById("stem").focus({ preventScroll: true });
+  }
+  const control = event.target.closest("[data-visit], [data-quote], [data-undo], #outbox a");
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const { quote } = control.dataset;
-  if (!quote) return exclusively(() => (control.href ? visit(control.href) : undo()));
+  if (!quote) return control.href ? visit(new URL(control.href)) : undo();
   goToQuote(quote === "next" ? quotes[1 % quotes.length] : Number(quote));
   form.querySelector(".quote[aria-current]").scrollIntoView({ block: "nearest" });
 });
@@ -193,9 +198,9 @@ form.addEventListener("click", (event) => {
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const key = event.key.toLowerCase();
-  if (busy || event.timeStamp < shownAt) {
-    // Pressed before this question was on screen, so it was not meant for it.
-    if (key.length === 1 || key === "enter") event.preventDefault();
+  if (event.timeStamp < shownAt && ["a", "enter", "s", "1", "2", "3", "4"].includes(key)) {
+    event.preventDefault();
+    warn("You pressed a key before this question was on screen, so it was not applied.");
   } else if (event.target === form.elements.note) {
     if (key === "escape") document.getElementById("stem").focus();
     if (key === "enter" && !event.shiftKey) {
@@ -217,19 +222,36 @@ addEventListener("keydown", (event) => {
   }
 }, true);
 
-addEventListener("popstate", () => {
-  if (busy) location.reload();
-  else if (location.pathname !== onScreen().url) exclusively(() => visit(location.pathname));
+addEventListener("popstate", () => location.pathname === current.url || visit(new URL(location.href)));
+addEventListener("online", () => queue.fetchAhead(current, withSkipped));
+
+outbox.on("change", () => {
+  paintProgress();
+  leaveIfSent();
 });
-// A page brought back from the browser's memory shows verdicts and counts as they were.
-addEventListener("pageshow", (event) => event.persisted && location.reload());
-// Another tab has sent the verdict that was waiting here.
-addEventListener("storage", ({ key, oldValue, newValue }) => {
-  const sent = key?.endsWith(onScreen().url) && !newValue && JSON.parse(oldValue)?.action;
-  if (sent && !document.getElementById("unsaved").hidden) exclusively(() => visit(onScreen().url));
+outbox.on("saved", ({ entry, reply }) => {
+  document.getElementById("time-left").textContent = reply.time_left;
+  // The server keeps its own version if it had the same verdict already.
+  for (const known of [seen, queue.find(entry.url)?.own]) {
+    if (entry.next && known?.version === entry.next) known.version = reply.version;
+  }
 });
-addEventListener("online", retry);
-setInterval(retry, RETRY_MS);
+outbox.on("stored", async (entry) => {
+  if (!entry.refused) return;
+  civi.announce(`Your verdict on ${entry.label} was not saved. ${entry.refused}`, { failed: true });
+  setUndoSteps(undoSteps().filter(({ url }) => url !== entry.url));
+  const item = queue.find(entry.url);
+  if (item === current || entry.denied) move = null;
+  if (item === current) warn(entry.refused);
+  if (item) await queue.load(item);
+  if (item === current && item.screen) show(item);
+  else paintProgress();
+});
+outbox.on("discarded", ({ url }) => {
+  civi.announce("");
+  if (url === current.url && current.own) restore();
+  else if (queue.find(url)) queue.find(url).returning = false;
+});
 
 // Browsers ask for the icon again at every change of address, unless the page holds it.
 const icon = document.querySelector("link[rel=icon]");
@@ -237,6 +259,16 @@ fetch(icon.href)
   .then(async (response) => (icon.href = `data:image/svg+xml,${encodeURIComponent(await response.text())}`))
   .catch(console.warn);
 
-document.getElementById("progress").before(document.getElementById("status"));
-settle();
-retry();
+if (matchMedia("(min-width: 60rem)").matches) document.getElementById("progress").before(document.getElementById("status"));
+const typedEarly = entered();
+form.reset();
+const wasTyped = !outbox.same(typedEarly, entered());
+show(current);
+if (wasTyped) {
+  outbox.fill(form, typedEarly);
+  edited();
+}
+if (location.hash === "#undo") {
+  history.replaceState(null, "", current.url);
+  undo();
+}

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from playwright.sync_api import expect
 
 from civi.studies import change_study
-from tests.browser import assert_accessible, background_work
+from tests.browser import assert_accessible, background_work, until_sent
 from tests.curation.workbench import decide, html, progress
 from tests.factories import PASSWORD, make_page
 from tests.standins.web import Reply
@@ -58,6 +58,7 @@ def test_a_curator_fills_a_cell_by_keyboard_and_signs_it_off(open_page, study, a
     expect(page.get_by_role("status")).to_contain_text("cannot be reached")
     expect(page.locator("h1")).to_have_text("Mayor's news")
     page.context.set_offline(False)
+    until_sent(page)
     press(page, "x")
     expect(page.get_by_text("The site does not let programs read this page")).to_be_visible()
     news = ana.study.pages.get(title="Mayor's news").opinions.get()

@@ -2,14 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import FilteredRelation, Q
+from django.db.models import FilteredRelation, Q, QuerySet
 
+from civi.formatting import duration
 from civi.models import Member
 from curation.display import render_lines, utf16_length
 from validation.judging.criteria import DEFINITIONS
-from validation.judging.queue import in_order, progress_of
+from validation.judging.queue import Progress, in_order, progress_of
 from validation.judging.verdicts import MAX_NOTE
 from validation.models import CRITERIA, Assignment, Question
+from validation.outcomes import STALE
 from validation.quotes import locate
 from validation.revising import is_author
 
@@ -29,11 +31,10 @@ class Turn(NamedTuple):
     final: bool
 
 
-def _turns(validator: Member, assignment: Assignment) -> list[Turn]:
+def _turns(validator: Member, assignments: QuerySet[Assignment]) -> list[Turn]:
     own = FilteredRelation("question__verdicts", condition=Q(question__verdicts__validator=validator))
     columns = [f"own__{name}" for name in ("note", "handed_in_at", *CRITERIA)]
-    on_page = in_order(assignment.share_id).filter(page=assignment.page_id).alias(own=own)
-    rows = on_page.values_list("question", "version", "skipped", *columns)
+    rows = assignments.alias(own=own).values_list("question", "version", "skipped", *columns)
     return [_turn(number, *row) for number, row in enumerate(rows, 1)]
 
 
@@ -46,8 +47,9 @@ def describe(validator: Member, assignment: Assignment, *, showing: str = "") ->
     snapshot = question.snapshot if showing != source_key else None
     marks = _marks(question.quotes, question.snapshot.text if question.snapshot else "")
     found = {number for _, _, number in marks}
-    turns = _turns(validator, assignment)
+    turns = _turns(validator, in_order(assignment.share_id).filter(page=assignment.page_id))
     place = next(index for index, turn in enumerate(turns) if turn.question == question.pk)
+    progress = progress_of(validator)
     has_author = question.revision > 1 or question.origin == Question.Origin.WRITTEN
     return {
         "validator": validator,
@@ -56,6 +58,7 @@ def describe(validator: Member, assignment: Assignment, *, showing: str = "") ->
         "jurisdiction": question.jurisdiction.full_name,
         "quotes": [(number, quote, number in found) for number, quote in enumerate(question.quotes, 1)],
         "is_author": has_author and is_author(validator, question),
+        "is_stale": Question.objects.filter(STALE, pk=question.pk).exists(),
         "marks": marks,
         "source_key": source_key,
         "snapshot": snapshot,
@@ -66,7 +69,28 @@ def describe(validator: Member, assignment: Assignment, *, showing: str = "") ->
         "criteria": DEFINITIONS,
         "max_note": MAX_NOTE,
         "share": assignment.share,
-        "progress": progress_of(validator),
+        "progress": progress,
+        "time_left": time_left(progress),
+    }
+
+
+def time_left(progress: Progress) -> str:
+    return f"· about {duration(progress.seconds_left)} left" if progress.seconds_left else ""
+
+
+def starting_state(screen: dict[str, Any]) -> dict[str, Any]:
+    """What the script needs to move through the cell by itself. `screen` is from `describe`."""
+    share, progress = screen["share"], screen["progress"]
+    assignments = in_order(share.pk)
+    pages = dict(share.assignments.values_list("question", "page"))
+    return {
+        "base": f"{screen['base']}questions/",
+        "questions": [
+            (turn.question, pages.get(turn.question), turn.state) for turn in _turns(screen["validator"], assignments)
+        ],
+        "elsewhere": {"judged": progress.judged - share.judged, "assigned": progress.assigned - share.assigned},
+        "source_key": screen["source_key"],
+        "own": screen["own"]._asdict(),
     }
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member
+from civi.outbox import advance_version
 from civi.reviewing import claim_seat
 from civi.text import clean, counted
 from curation.models import Cell
@@ -21,10 +22,6 @@ NOT_QUEUED = "This question is not in your queue. It may have been revised, or p
 MAX_NOTE = 5_000
 MAX_SECONDS = 600.0
 """Longer than this on one question is a break."""
-
-
-class Outdated(Refused):
-    """The verdict was changed after the screen that this change came from was drawn."""
 
 
 def checked_note(typed: str) -> str:
@@ -42,15 +39,17 @@ def give_verdict(
     flags: Collection[str] = (),
     note: str = "",
     seconds: float = 0,
+    next_version: int | None = None,
 ) -> Assignment:
-    """`version` is the assignment's, as the validator saw it. Sending the same verdict again changes nothing."""
+    """Saves a verdict, if `version` is still the assignment's. Sending the same verdict again changes nothing."""
     note = checked_note(note)
     if not set(flags) <= set(CRITERIA):
         raise Refused("Only the four criteria can be flagged.")
     assignment, own, others = _seat(validator, question_id)
-    if own and (set(own.flags), own.note) == (set(flags), note):
+    unchanged = own is not None and (set(own.flags), own.note) == (set(flags), note)
+    _advance(assignment, own, version, next_version, unchanged=unchanged)
+    if unchanged:
         return assignment
-    _check_changeable(assignment, own, version)
     if own:
         record(validator.study, validator, "verdict.changed", f"Changed a verdict on {own.question.code}", private=True)
     verdict = own or Verdict(question_id=question_id, validator=validator, seat=_free_seat(others))
@@ -59,19 +58,23 @@ def give_verdict(
     verdict.note, verdict.given_at = note, timezone.now()
     verdict.seconds = min((verdict.seconds or 0) + seconds, MAX_SECONDS)
     verdict.save()
-    return _count_change(assignment, judged=0 if own else 1)
+    if not own:
+        Share.objects.filter(pk=assignment.share_id).update(judged=F("judged") + 1)
+    return assignment
 
 
 @transaction.atomic
-def take_back_verdict(*, validator: Member, question_id: int, version: int) -> Assignment:
+def take_back_verdict(
+    *, validator: Member, question_id: int, version: int, next_version: int | None = None
+) -> Assignment:
     assignment, own, _ = _seat(validator, question_id)
+    _advance(assignment, own, version, next_version, unchanged=own is None)
     if own is None:
-        Assignment.objects.filter(pk=assignment.pk).update(skipped=False)
         return assignment
-    _check_changeable(assignment, own, version)
     record(validator.study, validator, "verdict.undone", f"Took back a verdict on {own.question.code}", private=True)
     own.delete()
-    return _count_change(assignment, judged=-1)
+    Share.objects.filter(pk=assignment.share_id).update(judged=F("judged") - 1)
+    return assignment
 
 
 @transaction.atomic
@@ -115,11 +118,16 @@ def _seat(validator: Member, question_id: int) -> tuple[Assignment, Verdict | No
     return assignment, verdicts.pop(validator.pk, None), list(verdicts.values())
 
 
-def _check_changeable(assignment: Assignment, own: Verdict | None, version: int) -> None:
-    if own and own.handed_in_at:
+def _advance(assignment: Assignment, own: Verdict | None, seen: int, proposed: int | None, *, unchanged: bool) -> None:
+    """Checks that the verdict may change, stores the assignment's new version and ends a skip."""
+    if own and own.handed_in_at and not unchanged:
         raise Refused("You have handed this verdict in, so it can no longer change.")
-    if version != assignment.version:
-        raise Outdated("You changed this verdict elsewhere in the meantime, and that one stands.")
+    stands = ("flagged" if own.flags else "accepted") if own else "taken back"
+    conflict = f"You changed this verdict elsewhere in the meantime ({stands}), and that one stands."
+    assignment.version = advance_version(
+        assignment.version, seen=seen, proposed=proposed, unchanged=unchanged, conflict=conflict
+    )
+    Assignment.objects.filter(pk=assignment.pk).update(version=assignment.version, skipped=False)
 
 
 def _free_seat(others: list[Verdict]) -> int:
@@ -127,11 +135,3 @@ def _free_seat(others: list[Verdict]) -> int:
     if seat is None:
         raise Refused("This question already has its two verdicts.")
     return seat
-
-
-def _count_change(assignment: Assignment, *, judged: int) -> Assignment:
-    assignment.version += 1
-    Assignment.objects.filter(pk=assignment.pk).update(version=assignment.version, skipped=False)
-    if judged:
-        Share.objects.filter(pk=assignment.share_id).update(judged=F("judged") + judged)
-    return assignment

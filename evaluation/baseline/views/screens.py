@@ -78,7 +78,19 @@ def _asked(question: Prompted) -> dict[str, Any]:
 
 
 def practice(request: HttpRequest, sitting: Sitting) -> HttpResponse:
-    return show(request, sitting, "practice", **_asked(wording.PRACTICE))
+    """The practice question, with feedback on the ticks in the query. Nothing about it is stored."""
+    ticked = set(request.GET.getlist("letters"))
+    options = dict(zip(LETTERS, wording.PRACTICE.options, strict=True))
+    return show(
+        request,
+        sitting,
+        "practice",
+        **_asked(wording.PRACTICE),
+        response={"letters": ticked},
+        checked="check" in request.GET,
+        missing=[text for letter, text in options.items() if letter in set(wording.PRACTICE_ANSWER) - ticked],
+        extra=[text for letter, text in options.items() if letter in ticked - set(wording.PRACTICE_ANSWER)],
+    )
 
 
 def question_id_at(sitting: Sitting, position: int) -> int:
@@ -87,7 +99,7 @@ def question_id_at(sitting: Sitting, position: int) -> int:
     return sitting.participant.order[position - 1]
 
 
-def question(request: HttpRequest, sitting: Sitting, position: int) -> HttpResponse:
+def question(request: HttpRequest, sitting: Sitting, position: int, problem: str = "") -> HttpResponse:
     pk = question_id_at(sitting, position)
     released = ReleasedQuestion.objects.values_list("jurisdiction_name", "question__stem", "question__options")
     response = next(iter(sitting.responses.filter(question=pk)), Response())
@@ -97,6 +109,7 @@ def question(request: HttpRequest, sitting: Sitting, position: int) -> HttpRespo
         "question",
         **_asked(Prompted(*released.get(release=sitting.participant.baseline.release_id, question=pk))),
         position=position,
+        problem=problem,
         response=response,
         was=form_state(response),
         shown=f"{time.time():.3f}",

@@ -13,10 +13,11 @@ from civi import participants
 from civi.access import View, from_script, public
 from civi.errors import Refused
 from civi.forms import ConsentForm, refusals
+from civi.outbox import Outdated, conflict_reply, from_outbox
 from civi.views.participants import ParticipantLinks
 from evaluation.baseline import answering
 from evaluation.baseline.forms import AnswerForm
-from evaluation.baseline.models import Participant
+from evaluation.baseline.models import Participant, Response
 from evaluation.baseline.views import screens
 from evaluation.baseline.views.screens import Sitting
 
@@ -83,19 +84,31 @@ def practice(request: HttpRequest, sitting: Sitting) -> HttpResponse:
 def question(request: HttpRequest, sitting: Sitting, position: int) -> HttpResponse:
     if request.method != "POST":
         return screens.question(request, sitting, position)
-    screens.question_id_at(sitting, position)
+    question_id = screens.question_id_at(sitting, position)
     form = AnswerForm(request.POST)
     if not form.is_valid():
         return HttpResponse(
             f"That could not be saved: {', '.join(form.errors)}.", status=400, content_type="text/plain"
         )
     then = min(form.cleaned_data["go"] or position, sitting.total + 1)
-    saved = answering.save_response(participant=sitting.participant, position=position, edit=form.edit(), then=then)
+    try:
+        saved = answering.save_response(participant=sitting.participant, position=position, edit=form.edit(), then=then)
+    except Outdated as refusal:
+        if not from_script(request):
+            return screens.question(request, sitting, position, f"Your answer was not saved. {refusal}")
+        return conflict_reply(refusal, **_stored(sitting.responses.filter(question=question_id).first() or Response()))
     if from_script(request):
-        return JsonResponse({"stamp": saved.stamp})
+        return JsonResponse(_stored(saved) if from_outbox(request) else {"stamp": saved.stamp})
     # A plain link would drop ticks that only a form can send, so the question's links are buttons.
     page = request.POST.get("page")
     return redirect(sitting.url(page if page in ("information", "pause", "withdraw") else then))
+
+
+def _stored(response: Response) -> dict[str, Any]:
+    """A response as its form would send it."""
+    marked = ["on"] if response.marked else []
+    fields = {"letters": list(response.letters), "marked": marked, "page_used": [response.page_used]}
+    return {"version": response.version, "fields": fields}
 
 
 @session_view("answering")

@@ -1,5 +1,7 @@
 """What validators do, through the product's own actions and routes."""
 
+from playwright.sync_api import expect
+
 from validation.judging.assigning import sync_assignments
 from validation.judging.verdicts import give_verdict, hand_in
 from validation.models import Assignment, Question
@@ -34,3 +36,14 @@ def url_of(question):
 def post(client, validator, question, action="save", version=0, showing="", **fields):
     data = {"action": action, "validator": validator.pk, "version": version} | fields
     return client.post(f"{url_of(question)}?showing={showing}", data, headers=SCRIPT)
+
+
+def on(page, question):
+    expect(page.locator("#stem")).to_have_text(question.stem, timeout=15_000)
+    expect(page.locator("#stem")).to_be_focused(timeout=15_000)
+    assert page.url.endswith(url_of(question))
+
+
+def saved(validator):
+    verdicts = validator.verdicts.order_by("question__page", "question")
+    return [(verdict.question, verdict.flags, verdict.note) for verdict in verdicts]

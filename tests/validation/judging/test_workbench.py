@@ -5,6 +5,7 @@ import pytest
 from django.db import connection, connections
 from django.test.utils import CaptureQueriesContext
 
+from curation.candidates.texts import pasted_text, store_copy
 from tests.factories import client_for, make_member, make_page, make_question, make_study
 from tests.validation.judging.steps import SCRIPT, finish, judge, post, queue_of, url_of
 from validation.judging.queue import progress_of
@@ -160,6 +161,28 @@ def test_a_missing_snapshot_or_quote_is_shown(study, client):
     assert "Not on the page" in client.get(url_of(lost)).text
     assert "no saved text" in client.get(url_of(make_question(make_page(study, text=None)))).text
     assert "without quotes" in client.get(url_of(make_question(lost.page, quotes=[]))).text
+
+
+def test_a_stale_question_says_so(client, questions):
+    assert "Stale" not in client.get(url_of(questions[0])).text
+    store_copy(page=questions[0].page, copy=pasted_text("Permits are now free of charge."), by=None)
+    assert "Stale" in client.get(url_of(questions[0])).text
+
+
+def test_a_validator_finds_their_export(study, client, ann, questions):
+    finish(ann)
+    link = re.search(r'href="([^"]*verdicts.csv[^"]*)"', client.get(study.url("judging:queue")).text)[1]
+    assert questions[0].code in client.get(link).getvalue().decode()
+
+
+def test_changes_queued_on_a_refused_one_are_refused_too(client, ann, questions):
+    post(client, ann, questions[0], note="From the laptop")
+    for version, next_version in [(0, 700), (700, 800)]:
+        assert post(client, ann, questions[0], version=version, next_version=next_version).status_code == 409
+    for note, version, next_version in [("First", 1, 700), ("First", 1, 700), ("Second", 700, 800)]:
+        assert post(client, ann, questions[0], version=version, next_version=next_version, note=note).status_code == 200
+    assert post(client, ann, questions[0], version=1, next_version=700, note="First").status_code == 409
+    assert ann.verdicts.get().note == "Second"
 
 
 def test_the_source_is_sent_only_when_the_page_changes(client, ann, questions):

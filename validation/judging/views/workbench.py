@@ -9,16 +9,15 @@ from django.template.loader import render_to_string
 from civi.access import from_script, study_view
 from civi.errors import Refused
 from civi.models import Member, Role
+from civi.outbox import EntryForm, Outdated, conflict_reply, from_outbox, wrong_member_reply
 from validation.judging import queue
 from validation.judging.assigning import sync_assignments
-from validation.judging.screen import describe
-from validation.judging.verdicts import NOT_QUEUED, Outdated, give_verdict, skip_question, take_back_verdict
+from validation.judging.screen import describe, starting_state, time_left
+from validation.judging.verdicts import NOT_QUEUED, give_verdict, skip_question, take_back_verdict
 from validation.models import Assignment, Question, Share
 
-SOMEONE_ELSE = "This browser is now signed in as someone else. Switch back to save this verdict."
 
-
-class DecisionForm(forms.Form):
+class DecisionForm(EntryForm):
     action = forms.ChoiceField(choices=[(name, name) for name in ("save", "skip", "clear")])
     validator = forms.IntegerField()
     version = forms.IntegerField(min_value=0)
@@ -43,7 +42,8 @@ def workbench(request: HttpRequest, member: Member, question_id: int) -> HttpRes
         return _go_to(request, member, beside or (None if step == "next" else assignment), assignment)
     if from_script(request):
         return _go_to(request, member, assignment, assignment)
-    context = describe(member, assignment) | {"shares": queue.shares_of(member)}
+    context = describe(member, assignment)
+    context |= {"shares": queue.shares_of(member), "queue": starting_state(context)}
     return render(request, "judging/workbench.html", context)
 
 
@@ -53,18 +53,20 @@ def _decide(request: HttpRequest, member: Member, question_id: int) -> HttpRespo
         raise Refused(f"The verdict could not be read ({', '.join(form.errors)}). Reload the page.")
     sent = form.cleaned_data
     if sent["validator"] != member.pk:
-        # Not a refusal, so that the browser keeps the verdict for the person who gave it.
-        return HttpResponse(SOMEONE_ELSE, status=403, content_type="text/plain")
+        return wrong_member_reply()
     try:
         if sent["action"] == "skip":
             done = skip_question(validator=member, question_id=question_id)
         elif sent["action"] == "clear":
-            done = take_back_verdict(validator=member, question_id=question_id, version=sent["version"])
+            done = take_back_verdict(
+                validator=member, question_id=question_id, version=sent["version"], next_version=sent["next_version"]
+            )
         else:
             done = give_verdict(
                 validator=member,
                 question_id=question_id,
                 version=sent["version"],
+                next_version=sent["next_version"],
                 flags=request.POST.getlist("flags"),
                 note=request.POST.get("note", ""),
                 seconds=sent["seconds"] or 0,
@@ -73,12 +75,14 @@ def _decide(request: HttpRequest, member: Member, question_id: int) -> HttpRespo
         if not from_script(request):
             raise
         current = Assignment.objects.get(question=question_id, share__validator=member)
-        return JsonResponse(_parts(request, member, current) | {"refused": str(refusal)}, status=409)
+        return conflict_reply(refusal, version=current.version, **_parts(request, member, current))
+    if from_outbox(request):
+        return JsonResponse({"version": done.version, "time_left": time_left(queue.progress_of(member))})
     return _go_to(request, member, done if sent["stay"] else queue.next_unjudged(member, done), done)
 
 
 def _go_to(request: HttpRequest, member: Member, target: Assignment | None, origin: Assignment) -> HttpResponse:
-    """With no target, the way leads to the end of the cell."""
+    """Answers with the target's screen, or with no target the cell's address."""
     if target and from_script(request):
         return JsonResponse(_parts(request, member, target) | {"version": origin.version})
     if target:
@@ -93,5 +97,7 @@ def _parts(request: HttpRequest, member: Member, assignment: Assignment) -> dict
     names = ["progress", "question", "controls"] + ([] if showing == context["source_key"] else ["source"])
     return {
         "url": f"{context['base']}questions/{assignment.question_id}/",
+        "source_key": context["source_key"],
+        "own": context["own"]._asdict(),
         "parts": {name: render_to_string(f"judging/_{name}.html", context) for name in names},
     }
