@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -38,6 +39,8 @@ _LONGEST_LITERAL = 200_000
 _COUNT = re.compile(r"\d{1,9}(?:[.,]0)?", re.ASCII)
 # 0,25 can only be a decimal, but 1,250 could be thousands.
 _AMOUNT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d{1,9}(?:[.,]\d{1,30})?(?:e(?:-\d{1,3}|\+?0?\d))?", re.ASCII)
+# Digits in groups of three, then perhaps decimals after another mark.
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[ ,.'’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?", re.ASCII)
 # As R and pandas write it.
 _NO_VALUE = ("", "na", "n/a", "nan")
 
@@ -51,17 +54,24 @@ def read_truth(row: Row, column: str) -> bool | None:
 def read_amount(row: Row, column: str) -> float | None:
     if (text := row.stored(column)).lower() in _NO_VALUE:
         return None
-    if not _AMOUNT.fullmatch(text.lower()):
+    if not _AMOUNT.fullmatch(plain := _ungrouped(text, ambiguous=r"\d+[.,]\d{3}")):
         raise row.problem(column, f"“{text[:60]}” is not a number such as 12 or 0.5, without thousands separators.")
-    return float(text.replace(",", "."))
+    return float(plain.replace(",", "."))
 
 
 def read_count(row: Row, column: str) -> int | None:
     if (text := row.stored(column)).lower() in _NO_VALUE:
         return None
-    if not _COUNT.fullmatch(text):
+    if not _COUNT.fullmatch(plain := _ungrouped(text, ambiguous=r"\d+\.000")):
         raise row.problem(column, f"“{text[:60]}” is not a whole number such as 1200, without thousands separators.")
-    return int(float(text.replace(",", ".")))
+    return int(float(plain.replace(",", ".")))
+
+
+def _ungrouped(text: str, *, ambiguous: str) -> str:
+    """A number without a dollar sign or thousands separators. One that matches `ambiguous` keeps its mark."""
+    text = unicodedata.normalize("NFKC", text).lower().removeprefix("$")
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped["mark"], "") if grouped and not re.fullmatch(ambiguous, text) else text
 
 
 def read_moment(row: Row, *aliases: str) -> datetime | None:

@@ -1,7 +1,7 @@
 import pytest
 
 from civi.errors import Refused
-from civi.files.columns import read_moment, read_truth, settle_dates, structured
+from civi.files.columns import read_amount, read_count, read_moment, read_truth, settle_dates, structured
 from civi.tables import Row
 
 
@@ -38,6 +38,16 @@ def test_booleans_in_a_spreadsheets_own_language(pair):
 )
 def test_a_date_that_has_one_meaning_is_read(text):
     assert dates(text) == ["2026-03-14 00:00"]
+
+
+def test_thousands_separators_are_read_where_they_cannot_be_decimal_marks():
+    amounts = column("1,200.25", "1.200,25", "1\u202f200,25", "1'200.25", "$1200.25", "\uff11200.25")
+    assert {read_amount(row, "x") for row in amounts} == {1200.25}
+    assert [read_amount(row, "x") for row in column("1.200", "0,250")] == [1.2, 0.25]
+    assert {read_count(row, "x") for row in column("1,200", "1.200", "1 200", "1200.0")} == {1200}
+    for read, text in (read_amount, "1,200"), (read_amount, "1,20,0"), (read_count, "1.000"), (read_count, "1,200.5"):
+        with pytest.raises(Refused, match="without thousands separators"):
+            read(*column(text), "x")
 
 
 def test_one_date_settles_the_order_of_its_column():
