@@ -4,6 +4,7 @@ Everyone in the study can read the audit log and nobody can erase it, so it name
 """
 
 import secrets
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +24,7 @@ MAX_LINKS_AT_ONCE = 200
 
 
 def pseudonym_key(pseudonym: str) -> str:
-    return normalise_space(pseudonym).casefold()
+    return unicodedata.normalize("NFKC", normalise_space(pseudonym)).casefold()
 
 
 def _lock_open(baseline: AbstractBaseline) -> None:

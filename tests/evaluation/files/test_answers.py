@@ -158,3 +158,11 @@ def test_the_authors_files_reach_an_evaluation_in_three_commands_and_their_resul
     ours, theirs = runs_reported(civi)
     assert (ours["correct"], theirs["model"], theirs["scored"], theirs["correct"]) == (36, "sample-model", 8, 5)
     assert theirs["arise"] == {"search_bypass": 1, "retrieval": 1, "grounding": 1, "comprehension": 0, "undiagnosed": 0}
+
+
+def test_a_participant_is_one_person_however_an_accent_is_saved(civi, released, tmp_path):
+    rows = [{"participant": name, "id": f"q{n}", "answer": "A"} for n, name in [(2, "Zo\xe9"), (3, "Zoe\u0301")]]
+    civi("import", made.table(tmp_path / "people.csv", *rows))
+    civi("export", "human-answers", "--output", tmp_path / "out.jsonl")
+    first, second = made.rows_in(tmp_path / "out.jsonl")
+    assert first["participant"] == second["participant"]
