@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from curation.views import adding, capture, cells, domains, grid, pages, texts
+from curation.views import adding, capture, cells, correcting, domains, grid, pages, texts
 
 app_name = "curation"
 
@@ -20,6 +20,7 @@ in_study = [
     path("curation/pages/<int:page_id>/", pages.workbench, name="page"),
     path("curation/pages/<int:page_id>/links/", adding.links, name="links"),
     path("curation/pages/<int:page_id>/text/", texts.snapshots, name="text"),
+    path("curation/pages/<int:page_id>/correct/", correcting.correct, name="page-correct"),
     path("curation/pages/<int:page_id>/fetch/", texts.fetch, name="page-fetch"),
     path("curation/pages/<int:page_id>/remove/", pages.remove, name="page-remove"),
     path("domains/", domains.rules, name="domains"),

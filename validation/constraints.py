@@ -1,9 +1,22 @@
 """Validation's constraints across tables."""
 
-from civi.cross_table import FixedList, Same
+from collections.abc import Iterator
+
+from civi.cross_table import CrossTableConstraint, FixedList, Same
+from civi.triggers import Trigger
 from validation.models import Drift, Question, Release, ReleasedQuestion, Verdict
 
+
+class _BodyFixedOnceReleased(CrossTableConstraint):
+    def triggers(self) -> Iterator[Trigger]:
+        released = f'EXISTS (SELECT 1 FROM "{ReleasedQuestion._meta.db_table}" WHERE question_id = OLD.id)'
+        moved = "(OLD.institution_id <> NEW.institution_id OR OLD.jurisdiction_id <> NEW.jurisdiction_id)"
+        event = "AFTER UPDATE OF institution_id, jurisdiction_id"
+        yield Trigger(self.name, event, self.model._meta.db_table, f"{moved} AND {released}", self.name)
+
+
 CONSTRAINTS = [
+    _BodyFixedOnceReleased("released_question_keeps_its_body", Question),
     Same("question_on_its_studys_page", Question, "page__study", "study"),
     Same("question_on_its_pages_snapshot", Question, "snapshot__page", "page"),
     Same("drift_on_its_questions_page", Drift, "snapshot__page", "question__page"),

@@ -77,7 +77,7 @@ def add_candidates(
 def move_pages(*, pages: Collection[Page], cell: Cell, body: Institution, by: Member | None) -> None:
     moving = Page.objects.filter(pk__in=[page.pk for page in pages]).exclude(cell=cell, institution=body)
     if asked := moving.filter(questions__isnull=False).first():
-        raise Refused(f"“{asked}” has questions, so it stays in its cell and with its body.")
+        raise Refused(f"“{asked}” has questions, so it stays in its cell. Correct its body on its own page.")
     if origins := list(moving.values_list("cell", flat=True)):
         moving.update(cell=cell, institution=body)
         mark_changed(cell.pk, *set(origins))

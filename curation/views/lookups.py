@@ -10,6 +10,7 @@ from civi.access import study_view
 from civi.models import Member, Role
 from curation.candidates.listing import FILTERS
 from curation.cells.progress import progress_of
+from curation.changes import TEXT_CHANGED
 from curation.models import Cell, Institution, Page
 
 curators = study_view(Role.CURATOR)
@@ -21,7 +22,7 @@ def cell_for(member: Member, cell_id: int) -> Cell:
 
 def page_for(member: Member, page_id: int) -> Page:
     pages = with_evidence(member.study.pages.select_related("cell__country", "decided_by"))
-    return get_object_or_404(pages, pk=page_id)
+    return get_object_or_404(pages.annotate(text_changed=TEXT_CHANGED), pk=page_id)
 
 
 def with_evidence(pages: QuerySet[Page]) -> QuerySet[Page]:

@@ -87,3 +87,22 @@ def test_typed_addresses_are_completed(typed, url):
 def test_bad_addresses_are_refused_with_the_cause(typed, cause):
     with pytest.raises(Refused, match=cause):
         checked_url(typed)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("/#/dog-licence", "/#/parking", False),
+        ("/#!dog-licence", "/", False),
+        ("/#/fees?ward=1", "/#/fees?ward=2", False),
+        ("/#/parking/?utm_source=x#top", "#!/parking", True),
+        ("/#/", "/#top", True),
+        ("/fees;jsessionid=0A1B.node2?lang=en", "/fees?lang=en", True),
+        ("/fees?PHPSESSID=abc&CFID=1&CFTOKEN=2&sessionid=9f8e7d6c", "/fees", True),
+        ("/(S(lit3py55t21z5v55vlm25s55))/fees?sid=0123456789abcdef0123", "/fees", True),
+        ("/bills?SessionId=93", "/bills?SessionId=94", False),
+        ("/service?sid=12", "/service?sid=13", False),
+    ],
+)
+def test_a_hash_route_names_a_page_and_a_session_id_does_not(one, other, same):
+    assert (page_key(f"https://city.example{one}") == page_key(f"https://city.example{other}")) is same

@@ -214,3 +214,41 @@ def test_deep_nesting_loses_nothing():
 
 def test_markup_that_would_take_quadratic_time_is_refused():
     assert reason(b"<div>" * 5000 + b"</i>" * 100_000, media_type="text/html") == "too-large"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("It costs <del>$30</del> <ins>$45</ins>.", "It costs $45."),
+        ("Allow 1<s>2</s><ins>5</ins> days<b style='text-decoration:line-through'> now</b>", "Allow 15 days"),
+        ("<table><tr><td style='text-decoration:line-through'>$3<td>$4<td>$5</table>", "\t$4\t$5"),
+        ("<ruby>粗大<rp>(</rp><rt>そだい</rt><rp>)</rp></ruby>ごみ", "粗大ごみ"),
+        ("10<sup>6</sup>, 10<sup>-3</sup>, 2<sup>1.5</sup>, 5 m<sup>2</sup>", "10⁶, 10⁻³, 2^1.5, 5 m²"),
+        ("1<sup>st</sup> CO<sub>2</sub> 1<sup>1</sup>/<sub>2</sub>", "1st CO2 1¹/₂"),
+        ("<p>Es kostet 96 Euro.<p><a href=#>Zum Seitenanfang</a>", "Es kostet 96 Euro."),
+        ("<p><a href=#>Hunde</a><p>96 Euro.<p><a href='javascript:print()'>Drucken</a>", "Hunde\n96 Euro."),
+        ("<p>首次申领不收取费用。</p><script src=site.js></script>", "首次申领不收取费用。"),
+        ("<p>การขอบัตรครั้งแรกไม่เสียค่าธรรมเนียมและต้องยื่นคำขอที่สำนักงานเขตภายในหกสิบวัน<script></script>", None),
+        ("<h1>Maintenance</h1><p>The pool is closed for maintenance each May, when we drain and repaint it.", None),
+        ("<p>This website is currently down for maintenance.</p><p>A permit costs $50.</p>", None),
+        ("<meta http-equiv=refresh content='900;url=/logout'><p>Open daily.", "Open daily."),
+        ("<noscript><meta http-equiv=refresh content='0;url=/plain'></noscript><p>Open daily.", "Open daily."),
+    ],
+)
+def test_the_text_is_what_a_reader_sees(html, text):
+    found = read(html).text
+    assert found == text if text else found
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<title>Down for maintenance</title><h1>We’ll be back soon</h1>",
+        "<title>City</title><p>Our website is undergoing scheduled maintenance. Please try again later.",
+        "<h1>Sorry</h1><p>This service is temporarily unavailable. We expect to be back at 6 am.",
+        "<h1>Ville</h1><p>Le site est actuellement en maintenance.",
+        "<p>系统正在维护，请稍后再试。",
+    ],
+)
+def test_a_maintenance_notice_is_refused(html):
+    assert reason(html.encode(), media_type="text/html") == "maintenance"

@@ -39,8 +39,8 @@ def test_facts_are_kept_and_furniture_is_dropped(pages):
         ]
         return sum(found) / len(found)
 
-    assert share("must_contain") >= 0.98
-    assert share("must_not_contain") <= 0.03
+    assert share("must_contain") == 1
+    assert share("must_not_contain") == 0
 
 
 def test_every_sample_quote_is_in_its_page(manifest, pages):
@@ -66,3 +66,13 @@ def test_structure_has_an_entry_for_each_line(pages):
     for page in pages.values():
         if not isinstance(page, str):
             assert len(json.loads(json.dumps(page.structure))) == len(page.text.split("\n"))
+
+
+def test_the_reported_faults_are_mended():
+    cases = json.loads((DATA / "faults" / "cases.json").read_text(encoding="utf-8"))
+    cases = [case for case in cases if case["kind"] == "extract"]
+    assert cases
+    for case in cases:
+        text = normalise_space(extract((DATA / "faults" / case["file"]).read_bytes()).text)
+        assert [kept for kept in case["keep"] if kept not in text] == [], case["name"]
+        assert [dropped for dropped in case["drop"] if dropped in text] == [], case["name"]

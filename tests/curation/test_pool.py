@@ -26,6 +26,11 @@ A, B = "https://toronto.ca/a", "https://toronto.ca/b"
         (f"{A}_(parking)?ward=1,2", [f"{A}_(parking)?ward=1,2"]),
         (f"{A}/Fee schedule.pdf", [f"{A}/Fee schedule.pdf"]),
         (f"https://archive.example/2020/{A}", [f"https://archive.example/2020/{A}"]),
+        (f"{A},Parking fees,City of Toronto,04\r\n{B};Fees;Toronto", [A, B]),
+        (f'Fees,{A}?id=3,2024\n{B}?id=3,"Fees, late",3/14/2026', [f"{A}?id=3", f"{B}?id=3"]),
+        (f'"{A},b",Fees\n{B}.html,fees.html\n{B}|Fees', [f"{A},b", f"{B}.html", B]),
+        (f"toronto.ca/a,Parking fees,Toronto\n{B}/Fee schedule.pdf,Fees", ["toronto.ca/a", f"{B}/Fee schedule.pdf"]),
+        (f"{A}/0,4567,7-12--,00.html,Fees\n{B};v=2\n{B},_DC", [f"{A}/0,4567,7-12--,00.html", f"{B};v=2", f"{B},_DC"]),
         ("ask the clerk", ["ask the clerk"]),
     ],
 )

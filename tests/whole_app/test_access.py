@@ -25,7 +25,7 @@ RULES = [
     (RESEARCHERS, "", "job-steer"),  # The job here is an evaluation.
     (CURATORS | RESEARCHERS, "files:", "home upload download"),
     (CURATORS, "curation:", "grid fetch-missing bookmarklet capture cell cell-fetch move bodies sign-off add search"),
-    (CURATORS, "curation:", "page links text page-fetch page-remove"),
+    (CURATORS, "curation:", "page links text page-correct page-fetch page-remove"),
     (CURATORS | RESEARCHERS, "curation:", "domains domain-remove"),
     (LEAD, "curation:", "assignments places"),
     (MEMBERS, "generation:", "funnel tells prompt pages replies questions question"),

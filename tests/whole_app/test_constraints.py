@@ -82,6 +82,10 @@ BREACHES = {
         lambda r: copy(r.item, question=r.unreleased),
         lambda r: r.release.questions.add(r.unreleased),
     ],
+    "released_question_keeps_its_body": [
+        lambda r: change(r.question, institution=r.third.institution),
+        lambda r: change(r.question, jurisdiction=r.third.jurisdiction),
+    ],
     "release_holds_its_studys_questions": [
         lambda r: r.study.releases.create(name="v2", size=1).questions.add(r.other.question)
     ],

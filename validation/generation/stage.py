@@ -6,7 +6,8 @@ from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from curation import snapshots
-from validation.attaching import attach_questions
+from curation.candidates.correcting import on_body_changed
+from validation.attaching import attach_questions, follow_body
 from validation.generation.funnel import fruitless_pages, pages_without_questions, selected_pages
 from validation.generation.generating import GenerateQuestions
 from validation.outcomes import current_questions
@@ -15,6 +16,7 @@ from validation.outcomes import current_questions
 def register() -> None:
     handlers.register(GenerateQuestions)
     snapshots.on_stored.append(attach_questions)
+    on_body_changed.append(follow_body)
     registry.sections.append(Section(200, "Questions", "Generation", "generation:funnel"))
     registry.stages.append(Stage(20, describe))
 

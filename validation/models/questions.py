@@ -85,7 +85,8 @@ class Question(models.Model):
     quotes = models.JSONField()
 
     # A page that is fetched after its questions were imported attaches to them.
-    frozen = Frozen(except_for=("snapshot", "quotes_found", "validated_elsewhere"))
+    # A wrong body can be corrected until the question is released: see `validation.constraints`.
+    frozen = Frozen(except_for=("snapshot", "quotes_found", "validated_elsewhere", "institution", "jurisdiction"))
 
     class Meta:
         constraints = [

@@ -13,6 +13,7 @@ from civi.jobs.progress import with_progress
 from civi.models import Job, Member, Role
 from civi.parameters import page_of
 from civi.stale import PageState
+from curation.changes import TEXT_CHANGED
 from validation import drift
 from validation.models import RecheckSchedule
 from validation.outcomes import current_questions
@@ -33,6 +34,8 @@ def sources(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "page": page_of(request, stale),
         "source_count": pages.count(),
+        "changed_count": (changed := pages.filter(TEXT_CHANGED).order_by("pk")).count(),
+        "changed_pages": changed[:50],
         "unreachable": Paginator(unreachable, 25).get_page(request.GET.get("unreachable")),
         "checked_at": jobs.filter(state=Job.State.FINISHED).aggregate(at=Max("finished_at"))["at"],
         "jobs": with_progress(jobs.under_way()) if member.may_research else [],

@@ -6,6 +6,7 @@ from civi.commands import CiviCommand, add_study_option
 from civi.jobs.terminal import require_complete, run_in_terminal
 from civi.studies import find_study
 from civi.text import counted
+from curation.changes import changed_by
 from validation.drift import stale_questions
 from validation.releases.rechecking import start_recheck, unreachable_pages
 
@@ -18,7 +19,8 @@ class Command(CiviCommand):
 
     def handle(self, **options: Any) -> None:
         study = find_study(options["study"])
-        progress = run_in_terminal(start_recheck(study=study, by=None, foreground=True))
+        job = start_recheck(study=study, by=None, foreground=True)
+        progress = run_in_terminal(job)
         self.stdout.write(f"Checked {progress.done:,} of {counted(progress.total, 'source')}.")
         stale = stale_questions(study).order_by("page", "pk").values_list("code", "page__url")
         unreachable = unreachable_pages(study).order_by("pk").values_list("url", "problem_detail")
@@ -26,4 +28,6 @@ class Command(CiviCommand):
             self.stdout.write(f"{heading}: {len(rows):,}")
             for name, detail in rows:
                 self.stdout.write(f"  {name}: {detail}")
+        for page in changed_by(job):
+            self.stdout.write(f"The text has changed: {page.url}")
         require_complete(progress, "sources could not be checked")
