@@ -22,14 +22,14 @@ class Figure(NamedTuple):
     def differs(self) -> bool:
         if isinstance(self.first, float | int) and isinstance(self.second, float):
             return not math.isclose(self.first, self.second, abs_tol=1e-9)
-        if self.path[-1:] == ("name",) and isinstance(self.first, str):
+        if {"name", "hidden_runs"} & set(self.path) and isinstance(self.first, str) and isinstance(self.second, str):
             return _parts(self.first) != _parts(self.second)
         return self.first != self.second
 
 
 def _parts(run_name: str) -> list[str]:
     """The order of a run's details, and its id, depend on the database that it was in."""
-    return sorted(re.split(r", | \(|\)$", re.sub(r"\brun \d+\)$", "run)", run_name)))
+    return sorted(re.split(r", | \(|\)", re.sub(r"\brun \d+\)", "run)", run_name)))
 
 
 def figures(first: Any, second: Any, path: tuple[str | int, ...] = (), place: str = "") -> Iterator[Figure]:

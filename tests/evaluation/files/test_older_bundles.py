@@ -45,6 +45,8 @@ def test_it_verifies_and_each_difference_is_put_down_to_its_correction(civi):
         ("(addresses, version 2)", "(q7, vendor/model): “gold_retrieved” is false and would now be true"),
         ("(quotes, version 2)", "(q8, vendor/model): “evidence_shown” is true and would now be false"),
         ("(scoring, version 2)", "(q9, vendor/model): it is scored, and would now be unscored"),
+        ("(pooling, version 2)", "(vendor/barely, agentic) delta_skip: 1.0 would now be null"),
+        ("(pooling, version 2)", "retrieval_bound pooled: 0.1579 would now be"),
         ("the main figures would change", "(vendor/model, rag) accuracy: 0.9167 would now be 1.0"),
     ]:
         assert any(heading in section and difference in section for section in sections), heading
@@ -77,3 +79,7 @@ def test_a_new_bundle_records_the_versions_of_its_rules(civi, evaluated, tmp_pat
         assert json.loads(archive.read("manifest.json"))["rules"] == RULE_VERSIONS
     result = verify_bundle(tmp_path / "b.zip")
     assert (result.findings, result.corrections) == ([], {})
+
+
+def test_a_bundle_that_claims_todays_rules_is_held_to_their_figures(findings):
+    assert "delta_skip: it says 1.0, but the evidence gives null" in findings(rules=RULE_VERSIONS)
