@@ -12,12 +12,14 @@ REDELIVER_AFTER = 1800
 DRAIN_SECONDS = REDELIVER_AFTER / 2
 
 
-class _AnyClaimedTask(type):
+class SameAsItsBase(type):
+    """For a class that only restores an old constructor: every instance of its base counts as one of it."""
+
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, ClaimedTask)
+        return isinstance(instance, cls.__bases__[0])
 
 
-class Flight(ClaimedTask, metaclass=_AnyClaimedTask):
+class Flight(ClaimedTask, metaclass=SameAsItsBase):
     lane: JobRunner
 
     def __init__(

@@ -8,9 +8,11 @@ from typing import Any
 from django.db import transaction
 
 from civi.audit import record
+from civi.database import long_transaction
 from civi.errors import Refused
+from civi.files.batches import Batch
 from civi.files.contents import Contents, is_named
-from civi.files.importers import Batch, around_storing, on_stored
+from civi.files.importers import around_storing, on_stored
 from civi.files.problems import Problems, listed
 from civi.models import Member, Study
 from civi.strata import parse_level
@@ -42,9 +44,12 @@ def import_contents(
     country: str = "",
     level: str = "",
     models: Mapping[str, str] | None = None,
-    release: str = "",
+    **options: str,
 ) -> Batch:
-    """Store what was read, in one transaction. `study` may be a new name, or None for the only study."""
+    """Store what was read, in one transaction. `study` may be a new name, or None for the only study.
+
+    `options` go to the stages, as `Batch.options`.
+    """
     default_place = clean(country).strip(), parse_level(level) if level else None
     if contents.problems:
         raise Problems(contents.problems)
@@ -55,12 +60,12 @@ def import_contents(
         for importer, records in contents.records.items()
         for order, store in [(importer.order, importer.store), *importer.later]
     ]
-    with transaction.atomic():
+    with long_transaction():
         studies = set(Study.objects.values_list("pk", flat=True))
         pk = (study if isinstance(study, Study) else _study_for(study)).pk
         # A copy of its own, so that a grid widened and then rolled back is not left on the caller's.
         locked = Study.lock(pk)
-        batch = Batch(locked, by, validated, *default_place, models or {}, release, notes=list(contents.notes))
+        batch = Batch(locked, by, validated, *default_place, models or {}, options, notes=list(contents.notes))
         with ExitStack() as comparisons:
             for comparison in around_storing:
                 comparisons.enter_context(comparison(batch))

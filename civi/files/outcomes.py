@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from civi.errors import Refused
+from civi.files.batches import LEFT_ALONE, Batch
 from civi.files.contents import Contents
-from civi.files.importers import LEFT_ALONE, Batch
 from civi.files.problems import MAX_PROBLEMS, messages_of
 
 

@@ -11,7 +11,7 @@ from django.utils.text import slugify
 from django_htmx.http import HttpResponseClientRefresh
 
 from civi.access import study_view
-from civi.files.exporting import Export, exporters
+from civi.files.exporters import SCOPES, Export, exporters
 from civi.files.forms import OptionsForm, UploadForm
 from civi.files.importers import importers
 from civi.files.uploads import Upload
@@ -35,8 +35,9 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         "unfinished": Upload.unfinished(member),
         "importable": [importer.name for importer in importers() if member.may(*importer.roles)],
         "exporters": [exporter for exporter in exporters() if member.may(*exporter.roles)],
-        "releases": member.study.releases.order_by("-pk"),
-        "release": _chosen_release(request, member),
+        "scope_noun": SCOPES.noun,
+        "scopes": SCOPES.of(member.study),
+        "scope": _chosen_scope(request, member),
     }
     return render(request, "files/home.html", context)
 
@@ -75,10 +76,10 @@ def download(request: HttpRequest, member: Member, kind: str, ending: str) -> St
         raise Http404
     if not member.may(*exporter.roles):
         raise PermissionDenied(f"This export is for the study’s {' and '.join(f'{role}s' for role in exporter.roles)}.")
-    study, release = member.study, _chosen_release(request, member)
+    study, scope = member.study, _chosen_scope(request, member)
     page_text = request.GET.get("page-text") == "1"
-    export = Export(exporter, study=study, release=release, by=member, format=ending, page_text=page_text)
-    name = "-".join(filter(None, [study.slug, release and slugify(release.name), kind]))
+    export = Export(exporter, study=study, scope=scope, by=member, format=ending, page_text=page_text)
+    name = "-".join(filter(None, [study.slug, scope and slugify(scope.name), kind]))
     return StreamingHttpResponse(
         export.pieces(),
         content_type=CONTENT_TYPES.get(ending, "application/zip"),
@@ -86,10 +87,10 @@ def download(request: HttpRequest, member: Member, kind: str, ending: str) -> St
     )
 
 
-def _chosen_release(request: HttpRequest, member: Member) -> Any:
-    if (chosen := request.GET.get("release")) == WHOLE_STUDY:
+def _chosen_scope(request: HttpRequest, member: Member) -> Any:
+    if (chosen := request.GET.get(SCOPES.noun)) == WHOLE_STUDY:
         return None
-    by_id = {str(release.pk): release for release in member.study.releases.order_by("-pk")}
+    by_id = {str(scope.pk): scope for scope in SCOPES.of(member.study)}
     if chosen and chosen not in by_id:
         raise Http404
     return by_id[chosen] if chosen else next(iter(by_id.values()), None)

@@ -4,6 +4,7 @@ from civi.models.blobs import Blob, BlobChunk
 from civi.models.jobs import Job, Pace, Task
 from civi.models.sent_forms import SentForm
 from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
+from civi.models.uploads import StagedFile, StagedUpload
 
 __all__ = [
     "AuditEvent",
@@ -16,6 +17,8 @@ __all__ = [
     "Person",
     "Role",
     "SentForm",
+    "StagedFile",
+    "StagedUpload",
     "Study",
     "Task",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import listed
 from civi.models import Study
 from civi.strata import DIVISIONS

@@ -6,7 +6,7 @@ from typing import Any
 
 from civi.addresses import host_of
 from civi.errors import Refused
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import each, reading, required
 from civi.files.sources import Source
 from civi.strata import Level, parse_level

@@ -7,8 +7,8 @@ from typing import Any
 
 from civi.addresses import host_of
 from civi.errors import Refused
+from civi.files.batches import Batch
 from civi.files.columns import read_truth
-from civi.files.importers import Batch
 from civi.files.problems import each, listed, reading, required
 from civi.files.sources import Source
 from civi.models import Member, Study

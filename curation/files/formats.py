@@ -1,6 +1,6 @@
 """Curation's file formats."""
 
-from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.exporters import EXPORTERS, Exporter
 from civi.files.importers import IMPORTERS, Importer, around_storing, on_stored
 from civi.models import Role
 from civi.tables import Sheet

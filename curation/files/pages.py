@@ -1,6 +1,6 @@
 """Storing imported pages and their text."""
 
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import each, listed
 from civi.text import counted
 from curation.extraction import Extracted, NotContent

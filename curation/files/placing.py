@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from civi.errors import Refused
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import listed, reading, required
 from civi.models import Study
 from civi.strata import Level, parse_division, parse_level

@@ -10,8 +10,8 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from civi.errors import Refused
+from civi.files.batches import Batch
 from civi.files.columns import read_amount
-from civi.files.importers import Batch
 from civi.files.problems import each, listed, reading, required
 from civi.files.sources import Source
 from civi.models import Member, Study

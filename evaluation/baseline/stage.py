@@ -3,7 +3,7 @@
 from django.db.models import Count, Q
 
 from civi import registry
-from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.exporters import EXPORTERS, Exporter
 from civi.files.importers import IMPORTERS, Importer
 from civi.models import Member, Role
 from civi.models.participants import COUNTED
@@ -74,6 +74,6 @@ def register() -> None:
             columns=files.COLUMNS,
             rows=files.export_rows,
             detail="What participants ticked, under random codes and without their notes.",
-            needs_release=True,
+            needs_scope=True,
         )
     )

@@ -1,6 +1,6 @@
 """Evaluation's file formats."""
 
-from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.exporters import EXPORTERS, Exporter
 from civi.files.importers import IMPORTERS, Importer
 from civi.files.sources import evidence_files
 from civi.models import Role
@@ -40,7 +40,7 @@ _EXPORTERS = [
         roles=_RESEARCHERS,
         columns=answer_exports.COLUMNS,
         rows=answer_exports.answer_rows,
-        needs_release=True,
+        needs_scope=True,
     ),
     Exporter(
         order=70,
@@ -50,7 +50,7 @@ _EXPORTERS = [
         roles=_RESEARCHERS,
         write=write_bundle,
         formats=("zip",),
-        needs_release=True,
+        needs_scope=True,
     ),
 ]
 

@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import each, reading
 from civi.inserting import insert_rows
 from civi.tables import Row

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from civi.errors import Refused
+from civi.files.batches import Batch
 from civi.files.columns import read_truth
-from civi.files.importers import Batch
 from civi.files.problems import each
 from civi.files.sources import Source
 from civi.tables import Row, Sheet, memory

@@ -1,4 +1,4 @@
-// Import and export: an upload's limits before it is sent, and the chosen release.
+// Import and export: an upload's limits before it is sent, and the chosen scope.
 "use strict";
 
 (() => {
@@ -20,20 +20,20 @@
   }
   chooser?.addEventListener("change", () => civi.announce(obstacle(), { failed: Boolean(obstacle()) }));
 
-  // The links follow the chosen release at once, so that nobody downloads another than the one shown.
-  const release = document.getElementById("release");
-  function followRelease() {
+  // The links follow the chosen scope at once, so that nobody downloads another than the one shown.
+  const scope = document.getElementById("scope");
+  function followScope() {
     for (const link of document.querySelectorAll(".export a")) {
       const address = new URL(link.href);
-      address.searchParams.set("release", release.value);
+      address.searchParams.set(scope.name, scope.value);
       link.href = address;
     }
-    for (const part of document.querySelectorAll("[data-with-release]")) {
-      part.hidden = (part.dataset.withRelease === "yes") === (release.value === "all");
+    for (const part of document.querySelectorAll("[data-with-scope]")) {
+      part.hidden = (part.dataset.withScope === "yes") === (scope.value === "all");
     }
-    history.replaceState(null, "", `?release=${release.value}`);
+    history.replaceState(null, "", `?${scope.name}=${scope.value}`);
   }
-  release?.addEventListener("change", followRelease);
+  scope?.addEventListener("change", followScope);
 
   chooser?.form.addEventListener("submit", (event) => {
     if (!obstacle()) return;

@@ -1,6 +1,6 @@
 """Validation's file formats."""
 
-from civi.files.exporting import EXPORTERS, Exporter
+from civi.files.exporters import EXPORTERS, SCOPES, Exporter
 from civi.files.importers import IMPORTERS, Importer, on_stored
 from civi.models import Role
 from curation.snapshots import notes_after_fetching
@@ -9,6 +9,7 @@ from validation.models import CRITERIA
 
 
 def register() -> None:
+    SCOPES.noun, SCOPES.of = "release", lambda study: list(study.releases.order_by("-pk"))
     on_stored.append(questions.note_lost_quotes)
     notes_after_fetching.append(questions.lost_quotes_notes)
     EXPORTERS.append(

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from civi.addresses import host_of
 from civi.errors import Refused
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import each, listed, reading
 from civi.inserting import insert_rows
 from civi.models import Study

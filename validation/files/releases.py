@@ -7,7 +7,7 @@ from functools import cached_property
 from django.db.models import Q, QuerySet
 
 from civi.errors import Refused
-from civi.files.importers import Batch
+from civi.files.batches import Batch
 from civi.files.problems import listed, reading
 from civi.tables import Row
 from civi.text import counted
@@ -32,7 +32,7 @@ def store_releases(batch: Batch, records: list[QuestionRecord]) -> None:
         if obstacle:
             batch.count("releases", "skipped")
             batch.notes.append(f"Release {release.name} was not brought in: {obstacle}")
-    batch.release = batch.release or last
+    batch.options["release"] = batch.options.get("release") or last
 
 
 def _freeze(batch: Batch, stated: StatedRelease, told: dict[int, str]) -> str:
@@ -63,8 +63,8 @@ def release_for_answers(batch: Batch, things: str, rows: Sequence[Row]) -> Relea
     """Without one, the answers are skipped and the rest is imported. If there is no rest, the import is refused."""
     # Answers that came with a release of their own must not be scored against another's gold answers.
     lost_their_own = ("releases", "skipped") in batch.tally
-    if batch.release or (latest_release(batch.study) and not lost_their_own):
-        return find_release(batch.study, batch.release)
+    if (name := batch.options.get("release")) or (latest_release(batch.study) and not lost_their_own):
+        return find_release(batch.study, name)
     files = listed(list(dict.fromkeys(row.file for row in rows)), 3)
     lack = "theirs was not brought in" if lost_their_own else "the study has none"
     first = "Freeze one" if batch.study.questions.exists() else "Import the questions and freeze one"

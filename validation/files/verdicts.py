@@ -10,8 +10,8 @@ from typing import Any
 from django.utils import timezone
 
 from civi.errors import Refused
+from civi.files.batches import Batch
 from civi.files.columns import TRUTHS, read_amount, read_count, read_moment, read_truth, settle_dates
-from civi.files.importers import Batch
 from civi.files.problems import each, listed, reading, required
 from civi.files.sources import Source
 from civi.members import add_member

@@ -5,8 +5,8 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 
-from civi.files import exporting
-from civi.files.exporting import Export, exporter_for
+from civi.files import exporters
+from civi.files.exporters import Export, exporter_for
 from evaluation.files.bundle import writing
 from tests import factories
 from tests import made_up_files as made
@@ -20,7 +20,7 @@ def failing(monkeypatch):
         yield from (made.page(url=f"{made.URL}/{number}", title=str(7**number)) for number in range(900))
         raise OSError("The disk has gone")
 
-    monkeypatch.setattr(exporting, "EXPORTERS", [replace(exporter_for("pages"), rows=rows)])
+    monkeypatch.setattr(exporters, "EXPORTERS", [replace(exporter_for("pages"), rows=rows)])
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "xlsx"])

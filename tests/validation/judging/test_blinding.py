@@ -4,7 +4,7 @@ import pytest
 from django.db import transaction
 
 from civi.errors import Refused
-from civi.files.exporting import Export, exporter_for
+from civi.files.exporters import Export, exporter_for
 from civi.files.importing import import_files
 from tests.factories import client_for, make_member, make_page, make_question, make_study
 from tests.validation.judging.steps import finish, judge, queue_of, url_of
@@ -37,7 +37,7 @@ def everything_seen_by(member, questions, civi, probe):
     seen["report"] = civi("report", "--format", "json")
     for by in (member, None):
         seen[f"export by {by}"] = b"".join(
-            Export(exporter_for("verdicts"), study=study, release=None, by=by, format="csv").pieces()
+            Export(exporter_for("verdicts"), study=study, scope=None, by=by, format="csv").pieces()
         ).decode()
         try:
             batch = import_files(paths=[probe], study=study, by=by, dry_run=True)

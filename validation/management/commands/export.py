@@ -8,7 +8,7 @@ from django.core.management import CommandParser
 
 from civi.commands import CiviCommand, add_release_option, add_study_option
 from civi.errors import Refused
-from civi.files.exporting import Export, exporter_for, exporters
+from civi.files.exporters import Export, exporter_for, exporters
 from civi.studies import find_study
 from civi.text import counted
 from validation.releases.freezing import find_release, latest_release
@@ -36,7 +36,7 @@ class Command(CiviCommand):
         latest = None if options["all"] else latest_release(study)
         release = find_release(study, options["release"]) if options["release"] else latest
         ending = output.suffix[1:].lower() if output.suffix and not exporter.write else exporter.formats[0]
-        export = Export(exporter, study=study, release=release, by=None, format=ending, page_text=page_text)
+        export = Export(exporter, study=study, scope=release, by=None, format=ending, page_text=page_text)
         _save(export, output)
         self.stdout.write(f"Wrote {f'the {kind}' if exporter.write else counted(export.count, 'row')} to {output}")
 

@@ -1,4 +1,4 @@
-"""Exporting anything that a stage has registered, a piece at a time."""
+"""The registry of export formats, and writing one a piece at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,19 @@ CUT_SHORT = b'\n"This export failed here, so the file is not whole. Export it ag
 _PIECE_BYTES = 65_536
 
 
+@dataclass
+class Scopes:
+    """The parts of a study to which an export can be limited. The stage that has them fills in `SCOPES`."""
+
+    noun: str = "part"
+    """What one is called, on the page and as the address's parameter."""
+    of: Callable[[Study], Sequence[Any]] = lambda study: ()
+    """A study's, the latest first. Each has a `pk` and a `name`."""
+
+
+SCOPES = Scopes()
+
+
 @dataclass(frozen=True)
 class Exporter:
     kind: str
@@ -23,12 +36,12 @@ class Exporter:
     label: str
     roles: tuple[Role, ...]
     columns: Sequence[str] = ()
-    rows: Callable[[Study, Any, Member | None], Rows] = lambda study, release, member: ()
-    """Given the study, the chosen release or None, and the member who asks, or None on the command line."""
+    rows: Callable[[Study, Any, Member | None], Rows] = lambda study, scope, member: ()
+    """Given the study, the chosen scope or None, and the member who asks, or None on the command line."""
     detail: str = ""
     """One line for the download page."""
     order: int = 50
-    needs_release: bool = False
+    needs_scope: bool = False
     formats: tuple[str, ...] = ROW_FORMATS
     table_columns: Sequence[str] = ()
     """Where CSV and xlsx have other columns than JSON Lines. The rows then hold both."""
@@ -56,11 +69,11 @@ def exporter_for(kind: str) -> Exporter:
 
 @dataclass
 class Export:
-    """The bytes of one file. Whatever is refused is refused when this is made, before any of them is sent."""
+    """One exported file. Its constructor does all the refusing, so that no download begins and then is refused."""
 
     exporter: Exporter
     study: Study
-    release: Any
+    scope: Any
     by: Member | None
     format: str
     page_text: bool = False
@@ -71,8 +84,8 @@ class Export:
         if self.format not in self.exporter.formats:
             endings = " or ".join(f".{ending}" for ending in self.exporter.formats)
             raise Refused(f"The name of the {self.exporter.kind} file must end in {endings}.")
-        if self.exporter.needs_release and self.release is None:
-            raise Refused(f"The {self.exporter.kind} export is made from a release. Freeze one first.")
+        if self.exporter.needs_scope and self.scope is None:
+            raise Refused(f"The {self.exporter.kind} export is made from a {SCOPES.noun}. Freeze one first.")
 
     def pieces(self) -> Iterator[bytes]:
         try:
@@ -85,18 +98,18 @@ class Export:
     def _content(self) -> Iterator[bytes]:
         exporter = self.exporter
         if exporter.write:
-            return exporter.write(self.study, self.release, self.page_text)
+            return exporter.write(self.study, self.scope, self.page_text)
         columns = exporter.table_columns if self.format != "jsonl" and exporter.table_columns else exporter.columns
         return write_rows(columns, self._rows(), format=self.format)
 
     def _rows(self) -> Rows:
-        for row in self.exporter.rows(self.study, self.release, self.by):
+        for row in self.exporter.rows(self.study, self.scope, self.by):
             self.count += 1
             yield row
 
 
 def _gathered(small: Iterator[bytes]) -> Iterator[bytes]:
-    """The first at once, so that a download starts. After it, a write for every row would cost more than the rows."""
+    """Join small pieces into large ones, but yield the first at once, so that the download starts."""
     yield next(small, b"")
     gathered = bytearray()
     for piece in small:
