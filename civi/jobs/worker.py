@@ -61,9 +61,13 @@ def _tick() -> None:
         _stopping.wait(TICK_EVERY)
 
 
+def _wake() -> None:
+    _woken.set()
+
+
 def _consume() -> None:
     app = celery_app()
-    app.task(name=DRAIN_TASK)(lambda: _woken.set())
+    app.task(name=DRAIN_TASK)(_wake)
     app.WorkController(
         hostname=f"civi-{secrets.token_hex(6)}@{socket.gethostname()}",  # RabbitMQ refuses a duplicate.
         pool_cls="solo",
