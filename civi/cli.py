@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -18,6 +19,10 @@ def main() -> None:
     # Imports and answers make many objects and almost no cycles, so collecting often only slows them.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # Spares the exit a last pass over everything.
+    for stream in sys.stdout, sys.stderr:
+        # A file or a pipe gets UTF-8, where Windows would give it a code page that lacks Δ and most names.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     os.environ["DJANGO_SETTINGS_MODULE"] = "civi.settings"
     arguments = sys.argv[1:]
     try:

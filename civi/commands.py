@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from civi.errors import Refused, ServiceFault
 from civi.frozen import ensure_triggers
+from civi.outages import explain_outage
 from civi.text import normalise_space
 
 
@@ -32,7 +33,8 @@ class CiviCommand(BaseCommand):
         except (Refused, ServiceFault) as error:
             raise CommandError(error) from error
         except DatabaseError as error:
-            raise CommandError(f"The database cannot be used: {normalise_space(str(error))}") from error
+            cause = f"The database cannot be used: {normalise_space(str(error)).rstrip('.')}. {explain_outage(error)}"
+            raise CommandError(cause.strip()) from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else error) from error
         except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import sqlite3
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -65,15 +66,24 @@ if _text("DATABASE_URL"):
         raise ImproperlyConfigured("DATABASE_URL must begin with postgresql://. Leave it unset to use SQLite.")
     DATABASES["default"] = environ.Env.db_url_config(_text("DATABASE_URL"))
 if "sqlite" in DATABASES["default"]["ENGINE"]:
+    if sqlite3.sqlite_version_info < (3, 35):  # Without RETURNING, rows that are inserted in bulk get no keys.
+        raise ImproperlyConfigured(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and CIVI needs 3.35 or later. "
+            "Use another Python (`uv python install` brings its own SQLite), or set DATABASE_URL to use PostgreSQL."
+        )
     DATABASES["default"]["CONN_MAX_AGE"] = None
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that later writes fails at once as "locked"; an immediate one waits its turn.
         "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
+        "timeout": 240,  # Seconds: longer than a large import, and shorter than a proxy's time-out.
         "init_command": "PRAGMA journal_mode=WAL",
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12, "timeout": 10}
+    _options = DATABASES["default"].setdefault("OPTIONS", {})
+    _options["pool"] = {"min_size": 1, "max_size": 12, "timeout": 10}
+    # A frozen process loses its locks before those who wait for them give up. The URL's own options come last, and win.
+    _time_outs = "-c idle_in_transaction_session_timeout=20s -c lock_timeout=30s"
+    _options["options"] = f"{_time_outs} {_options.get('options', os.environ.get('PGOPTIONS', ''))}"
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER_URL = _text("CELERY_BROKER_URL")
@@ -106,11 +116,12 @@ INSTALLED_APPS = [
     "axes",
 ]
 MIDDLEWARE = [
-    "civi.jobs.courtesy.count_requests",
+    "civi.jobs.priority.count_requests",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "civi.middleware.content_security_policy",
+    "civi.views.outages.limit_saves",
     "civi.idempotency.IdempotencyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.urls import include, path
 
-from civi.views import accounts, health, jobs, members, studies
+from civi.views import accounts, health, jobs, members, outages, studies
 
 in_study = [
     path("", studies.home, name="home"),
@@ -20,6 +20,7 @@ in_study = [
     path("jobs/<int:pk>/steer/", jobs.steer_job, name="job-steer"),
 ]
 
+handler500 = outages.server_error
 urlpatterns = [
     path("", studies.study_list, name="studies"),
     path("health/", health.health, name="health"),

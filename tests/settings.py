@@ -32,4 +32,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, so that threads get real connections and real locking.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+else:
+    # A test is one transaction, which stands idle while it waits for a browser or a program.
+    DATABASES["default"]["OPTIONS"]["options"] += " -c idle_in_transaction_session_timeout=0"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -17,6 +17,7 @@ from civi.jobs.attempt import DatabaseCall, Stopped
 from civi.jobs.priority import wait_for_requests
 from civi.jobs.runner import DATABASE_OUTAGE, ClaimedTask, JobRunner
 from civi.models import Job
+from civi.outages import explain_outage
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ class Drain:
                     on_progress()
                 except DATABASE_OUTAGE as error:
                     # Results wait in `arrived` until the database is back.
-                    log.warning("The database is unavailable (%s). Trying again.", error)
+                    log.warning("Jobs are waiting for the database (%s). %s", error, explain_outage(error))
                     connection.close()
                     self.stop.wait(1)
         finally:

@@ -22,6 +22,7 @@ from civi.jobs.attempt import Attempt, DatabaseCall, Meter, NotYet, Stopped
 from civi.jobs.handlers import HANDLERS, Handler
 from civi.jobs.pool import Pool
 from civi.models import Job, Task
+from civi.outages import explain_outage
 from civi.packing import pack, unpack
 from civi.text import clean
 
@@ -270,5 +271,7 @@ def _as_fault(error: Exception) -> ServiceFault:
         return error
     if isinstance(error, Refused):
         return ItemFault(str(error))
+    if reason := explain_outage(error):
+        return TransientFault(reason)
     log.error("A task failed unexpectedly", exc_info=error)
     return ItemFault(f"An unexpected {type(error).__name__} occurred. The log has the details.")

@@ -108,3 +108,38 @@ def test_two_workers_lose_nothing_to_sigkill_and_a_redis_restart(tmp_path, new_p
             wait_until(lambda: any(client["cmd"] == "brpop" for client in broker.client_list()))
         survivor.send_signal(signal.SIGTERM)
         assert survivor.wait(30) == 0
+
+
+FREEZE_WHILE_SAVING = """
+import os, signal
+from civi.jobs.drain import Drain
+from civi.jobs.handlers import HANDLERS
+from civi.models import Job
+for handler in HANDLERS.values():
+    def save(self, finished, usual=handler.save, once=[os.getpid()]):
+        usual(self, finished)
+        if once:
+            Job.objects.update(concurrency=self.job.concurrency)  # Locks the job's row too.
+            print("Freezing", flush=True)
+            os.kill(once.pop(), signal.SIGSTOP)
+    handler.save = save
+Drain().run()
+"""
+
+
+@needs_postgres
+def test_a_worker_frozen_in_a_transaction_stalls_nothing_for_long_and_stores_nothing_twice(
+    tmp_path, new_postgres_database
+):
+    url = new_postgres_database()
+    with Model() as model, Installation(tmp_path, CIVI_LLM_BASE_URL=model.url, DATABASE_URL=url) as civi:
+        model.go.set()
+        civi.run("migrate")
+        civi.python(f"{RELEASE}\n{QUEUE % 'vendor/model'}")
+        frozen = civi.start("shell", "--no-imports", "-c", FREEZE_WHILE_SAVING)
+        wait_until(lambda: "Freezing" in frozen.log())
+        civi.serve()
+        wait_for_answers(civi, QUESTIONS)
+        frozen.send_signal(signal.SIGCONT)
+        assert frozen.wait(30) == 0, frozen.log()
+        wait_for_answers(civi, QUESTIONS)

@@ -67,3 +67,14 @@ def test_settings_are_read_from_a_dot_env_file(tmp_path):
     del civi.environment["CIVI_SEARCH_RATE"]
     (tmp_path / ".env").write_bytes(b"\xef\xbb\xbfCIVI_SEARCH_RATE=2.5\r\n# A comment\r\n")
     assert civi.python("from django.conf import settings; print(settings.SEARCH_RATE)") == "2.5\n"
+
+
+def test_output_to_a_file_is_utf_8_whatever_the_code_page(tmp_path):
+    civi = Installation(tmp_path, PYTHONIOENCODING="cp1252")
+    assert civi.python(r"print('\u0394skip \u4e2d')") == "Δskip 中\n"
+
+
+def test_an_sqlite_that_returns_no_keys_is_refused_before_anything_is_paid_for(tmp_path):
+    code = "import sqlite3, civi.cli; sqlite3.sqlite_version_info = (3, 34, 1); civi.cli.main()"
+    done = Installation(tmp_path, program=(sys.executable, "-c", code), PYTHONPATH=str(ROOT)).attempt("report")
+    assert (done.returncode, "needs 3.35 or later" in done.stderr, done.stderr.count("\n")) == (1, True, 1)

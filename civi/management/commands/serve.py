@@ -30,7 +30,7 @@ class Command(CiviCommand):
                 get_wsgi_application(),
                 host=host,
                 port=port,
-                threads=8,
+                threads=12,
                 connection_limit=500,
                 # What a slow download has yet to take waits on disk, so that it holds no thread and no transaction.
                 outbuf_high_watermark=2**40,
