@@ -6,10 +6,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from civi.members import set_roles
 from civi.participants import add_participants, exclude_participant, reissue_link, revise_briefing
 from civi.studies import change_study
+from curation.domains.rules import set_rule
 from curation.jurisdictions import set_state
 from evaluation.baseline.arranging import create_baseline
+from evaluation.models import Answer
+from evaluation.running.auditing import check_reading
+from evaluation.running.planning import start_reading
 from tests import factories
-from tests.forms import form_with
+from tests.forms import form_with, forms_in
 from validation.generation.prompt import current_instructions, edit_instructions
 from validation.releases.freezing import freeze_release
 from validation.releases.rechecking import set_schedule
@@ -141,3 +145,25 @@ def test_an_import_that_would_differ_from_its_preview_is_previewed_again(study, 
     assert "changed after your preview" in again.text and not later.baselines.exists()
     form_with(again, "Import").send()
     assert later.baselines.get().participants.count() == 1
+
+
+def test_a_reading_a_reader_and_a_rule_that_another_researcher_gave(world):
+    study, other, client = world.study, world.members["researcher"], factories.client_for(world.members["lead"])
+    answer = Answer.objects.get(pk=world.values["answer_id"])
+    reading = form_with(client.get(study.url("running:audit-reply", answer.pk)), "Save")
+    reader = form_with(client.get(study.url("running:run", answer.run_id)), "Read the replies")
+    rule = next(form for form in forms_in(client.get(study.url("dashboards:citations"))) if "host" in form.data)
+
+    check_reading(answer=answer, letters="BD", by=other)
+    refused = reading.send(letters="E")
+    assert "The reading: now B, D, as checked by" in refused.text
+    assert form_with(refused, "Save").data["letters"] == ["E"]
+    form_with(refused, "Save").send()
+    assert Answer.objects.get(pk=answer.pk).letters == "E"
+
+    start_reading(runs=[answer.run], extractor="vendor/reader", by=other)
+    assert "now “vendor/reader”" in reader.send().text
+
+    theirs = set_rule(study=study, host=rule.data["host"][0], jurisdiction=None, by=other)
+    assert "Somebody added a rule" in rule.send().text
+    assert study.domain_rules.get(origin="manual") == theirs

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from civi.access import study_view
+from civi.errors import Refused
 from civi.models import Member, Role
 from curation.domains.rules import set_rule
 from evaluation.results.hiding import set_hidden
@@ -21,10 +22,11 @@ def add_rule(request: HttpRequest, member: Member) -> HttpResponse:
     owners = {"": None} | {str(place.pk): place for place in member.study.jurisdictions.all()}
     if (chosen := request.POST.get("jurisdiction", "")) not in owners:
         raise Http404
+    host = request.POST.get("host", "")
+    if "unless_ruled" in request.POST and member.study.domain_rules.filter(host=host, origin="manual").exists():
+        raise Refused(f"Somebody added a rule for {host} while you had the page open. Change it under Domain rules.")
     # For this host alone: one click on nsw.gov.au must not hand every council beneath it to the state.
-    rule = set_rule(
-        study=member.study, host=request.POST.get("host", ""), jurisdiction=owners[chosen], exact=True, by=member
-    )
+    rule = set_rule(study=member.study, host=host, jurisdiction=owners[chosen], exact=True, by=member)
     owner = f"belongs to {rule.jurisdiction}" if rule.jurisdiction else "is not government"
     messages.success(request, f"Added a rule: {rule.host} {owner}.")
     return redirect(f"{member.study.url('dashboards:citations')}?{request.GET.urlencode()}#unclassified")

@@ -125,4 +125,7 @@ def unclassified(scope: Scope) -> Exhibit:
 
 def _rules(scope: Scope, host: str, usual: Jurisdiction) -> list[Action]:
     owners = [*((f"Belongs to {place.name}", str(place.pk)) for place in usual.lineage), ("Not government", "")]
-    return [Action(label, scope.url("dashboards:add-rule"), {"host": host, "jurisdiction": pk}) for label, pk in owners]
+    return [
+        Action(label, scope.url("dashboards:add-rule"), {"host": host, "jurisdiction": pk, "unless_ruled": ""})
+        for label, pk in owners
+    ]

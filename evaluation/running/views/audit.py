@@ -1,11 +1,14 @@
 """The audit of readings. Its templates are given no answer or question object, so they cannot show what is right."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from civi.errors import Refused
 from civi.forms import refusals
 from civi.models import Member
 from civi.navigation import keep_release
+from civi.stale import PageState
 from evaluation.models import Answer, ReadingCheck
 from evaluation.running.auditing import check_reading, draw_audit, queues_of
 from evaluation.running.forms import AuditForm
@@ -45,11 +48,20 @@ def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
     if from_answer := request.GET.get("from") == "answer":
         home = member.study.url("dashboards:answer", answer.pk)
     keep_release(request, answer.run.release.name)
+    by_others = answer.checks.exclude(by=member).order_by("pk").values_list("by__name", "letters")
+    state = PageState(request, lambda: {"The reading": _described(by_others.last())})
+    letters, saved = answer.letters or "", False
     if request.method == "POST":
-        check_reading(answer=answer, letters="".join(request.POST.getlist("letters")), by=member)
+        letters = "".join(request.POST.getlist("letters"))
+        try:
+            with state.unchanged():
+                check_reading(answer=answer, letters=letters, by=member)
+            saved = True
+        except Refused as refusal:
+            messages.error(request, str(refusal))
     queues = queues_of(audit) if audit else {}
     asked = queues.get(request.GET.get("list", ""))
-    if request.method == "POST":
+    if saved:
         # The doubtful replies lead on to the sample.
         for queue in [asked, queues["sample"]] if asked else []:
             if waiting := queue.waiting:
@@ -64,12 +76,17 @@ def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
         "cut_off": answer.cut_off,
         "stem": answer.question.stem,
         "options": answer.question.lettered_options,
-        "letters": answer.letters or "",
+        "letters": letters,
+        "state": state,
         "readings": _readings(answer),
         "queue": asked,
         "previous": asked.answers[place - 1] if asked and place else None,
     }
     return render(request, "running/audit_reply.html", context)
+
+
+def _described(check: tuple[str, str] | None) -> str:
+    return f"{', '.join(check[1]) or 'no selection'}, as checked by {check[0]}" if check else ""
 
 
 def _readings(answer: Answer) -> list[tuple[str, str | None]]:

@@ -11,6 +11,7 @@ from civi.forms import refusals
 from civi.jobs.progress import with_progress
 from civi.models import Member
 from civi.navigation import keep_release
+from civi.stale import PageState
 from evaluation.agent.settings import NUMBERS, unused_in
 from evaluation.models import Run
 from evaluation.running.forms import ReaderForm
@@ -37,9 +38,10 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
 def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
     run = own_run(member, run_id)
     keep_release(request, run.release.name)
-    form = ReaderForm(request.POST or None, initial={"extractor": run.wanted_extractor})
+    state = PageState(request, lambda: {"extractor": own_run(member, run_id).wanted_extractor})
+    form = ReaderForm(request.POST or None, initial=state.values)
     if form.is_valid():
-        with refusals(form):
+        with refusals(form), state.unchanged(form):
             if job := start_reading(runs=[run], extractor=form.cleaned_data["extractor"], by=member, **form.limits()):
                 return redirect(job)
             messages.success(request, f"The replies are read by {run.reader}. No call was needed.")
@@ -51,6 +53,7 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         "release_query": release_query(run.release),
         "row": run_rows([run])[0],
         "form": form,
+        "state": state,
         "numbers": [(limit.label, run.settings[name]) for name, limit in NUMBERS.items() if name in used],
         "served_by": _distinct(run, "served_by"),
         "reported_models": _distinct(run, "reported_model"),
