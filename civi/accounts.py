@@ -86,7 +86,7 @@ def revoke_invitation(*, link: Link, by: Member) -> None:
 
 
 def may_reset(by: Member, person: Person) -> bool:
-    """A reset link is the whole account, so it must open no study that its maker does not lead."""
+    """Whether a lead may make this person's reset link. It must open no study that its maker does not lead."""
     if by.person is None or not by.is_lead or person.is_owner:
         return False
     led = by.person.memberships.filter(is_lead=True).values("study")

@@ -13,7 +13,7 @@ from civi.models import Member, Person, Role, Study
 
 @transaction.atomic
 def add_member(*, study: Study, roles: Collection[str], person: Person | None = None, name: str = "") -> Member:
-    """Someone who is a member already gains the roles."""
+    """Add someone to a study, or add these roles to those that they have."""
     if person:
         member, _ = Member.objects.get_or_create(study=study, person=person, defaults={"name": person.name})
     else:
@@ -24,7 +24,7 @@ def add_member(*, study: Study, roles: Collection[str], person: Person | None = 
 
 @transaction.atomic
 def set_roles(*, member: Member, roles: Collection[str], by: Member | None) -> None:
-    """With no roles the member loses access, and their work stays."""
+    """Replace a member's roles. With none they lose access, and their work stays."""
     leads = Member.objects.select_for_update().filter(study=member.study, is_lead=True, person__isnull=False)
     if Role.LEAD not in roles and list(leads.order_by("pk")) == [member]:
         raise Refused(f"{member.name} is the only lead. Make someone else a lead first.")

@@ -16,7 +16,7 @@ MAX_NAME = 120
 
 @transaction.atomic
 def create_study(*, name: str, by: Person | None = None, **fields: Any) -> Study:
-    """A study made on the command line has no `by`: the site's owners lead it."""
+    """Create a study led by `by`, or, from the command line, by the site's owners."""
     name = name.strip()
     slug = slugify(name, allow_unicode=True)
     if not slug or len(name) > MAX_NAME:
@@ -53,7 +53,7 @@ def change_study(*, study: Study, by: Member | None, **fields: Any) -> None:
 
 
 def _check_unused(name: str, *, but_for: Study | None = None) -> None:
-    """`--study` must find one study by it. A renamed study keeps the address made from its first name."""
+    """Refuse a name that would make `--study` ambiguous. A renamed study keeps the slug of its first name."""
     if study_named(name) not in (None, but_for):
         raise Refused(f"There is already a study named “{name}”.")
 

@@ -144,7 +144,7 @@ def _with_their_questions(batch: Batch, release: Release, records: list[HumanRec
 
 
 def _store_baseline(batch: Batch, baseline: Baseline, records: list[HumanRecord], known: KnownPeople) -> None:
-    """Its questions are all that its files have named so far."""
+    """Add rows to an imported baseline, whose questions are all those that its files have named so far."""
     question_ids = {record.question_id for record in records}
     if baseline.pk:
         question_ids.update(baseline.subset.questions.values_list("pk", flat=True))
@@ -213,7 +213,7 @@ def _take_status(batch: Batch, person: Participant, records: list[HumanRecord], 
 
 
 def _settle_who_finished(batch: Batch, baseline: Baseline) -> None:
-    """Unless a file says otherwise, that is whoever answered every question."""
+    """Mark as finished whoever answered every question, unless a file says otherwise."""
     short = []
     for person in baseline.participants.filter(withdrawn_at=None).annotate(answered=Count("responses")).order_by("pk"):
         complete = person.answered == baseline.subset.size
@@ -238,7 +238,7 @@ def export_rows(study: Study, release: Release, by: Member | None) -> Iterator[d
 
 
 def rows_of(study: Study, baseline: Baseline, people: QuerySet[Participant]) -> Iterator[dict[str, Any]]:
-    """No pseudonym, noted page, reason or date: any of them could say who somebody is."""
+    """Export rows, without the pseudonym, noted page, reason or date, which could say who somebody is."""
     columns = QuestionColumns(study)
     questions = baseline.subset.questions.only("code", "jurisdiction", "answer")
     places = {question: columns(question.code, question.jurisdiction_id) for question in questions}

@@ -45,7 +45,7 @@ class BaselineSummary:
 
     @cached_property
     def interval(self) -> Interval | None:
-        """For other people on other questions, so it does not take the answers as independent."""
+        """The mean's 95% interval, with both people and questions taken as random samples."""
         estimate = human_mean(self.answers)
         return estimate.interval if estimate else None
 
@@ -62,7 +62,7 @@ def counted_responses() -> QuerySet[Response]:
 
 
 def summarise(baseline: Baseline) -> BaselineSummary | None:
-    """None until somebody counts."""
+    """The scores of its counted participants, or None while it has none."""
     answers: dict[str, dict[int, bool]] = defaultdict(dict)
     rows = counted_responses().filter(participant__baseline=baseline).order_by("participant", "question")
     for name, question, letters, gold in rows.values_list(

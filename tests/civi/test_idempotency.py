@@ -14,7 +14,7 @@ from django.test import Client
 
 from civi import accounts
 from civi.models import Link, Person, SentForm
-from tests.factories import client_for, make_member
+from tests.factories import OPTIONS, QUOTE, client_for, make_member, make_page
 from tests.forms import form_with
 
 NEWCOMER = {"name": "New Comer", "username": "newcomer", "password": "a long enough phrase"}
@@ -101,3 +101,12 @@ def test_simultaneous_requests_make_one_account_and_both_are_signed_in(study, le
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(click, range(3))) == [study.get_absolute_url()] * 3
     assert Person.objects.filter(username="newcomer").count() == 1
+
+
+def test_a_question_written_by_hand_and_sent_twice_is_no_duplicate_of_itself(study, lead):
+    form = form_with(client_for(lead).get(study.url("generation:write", make_page(study).pk)), "Save")
+    options = {f"option_{letter}": text for letter, text in zip("ABCDEFGH", OPTIONS, strict=True)}
+    typed = {"stem": "What does a permit cost? (Select all that apply)", "answer": "C", "quotes": QUOTE, **options}
+    first, again = form.send(**typed), form.send(**typed)
+    assert again.redirect_chain == first.redirect_chain and "Question saved" in again.text
+    assert study.questions.count() == 1

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def keep_the_reported(apps, schema_editor):
+def keep_the_reported(apps: Any, schema_editor: Any) -> None:
     """The latest baseline with results was reported, even an imported one. Where that would change, it is chosen."""
     people = apps.get_model("baseline", "Participant").objects.using(schema_editor.connection.alias)
     counted = people.filter(finished_at__isnull=False, withdrawn_at=None, excluded_because="")
