@@ -47,7 +47,7 @@ class Case(models.Model):
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
-    frozen = Frozen()
+    frozen = Frozen(except_for=("validated_elsewhere",))
 
     class Meta:
         constraints = [models.UniqueConstraint(name="case_revision_once", fields=["study", "code", "revision"])]

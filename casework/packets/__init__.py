@@ -1,0 +1,1 @@
+"""Packets: cases as folders of files. Reading, writing, storing and releasing them."""
