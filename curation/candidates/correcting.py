@@ -1,9 +1,10 @@
 """Correcting a page's title, and the name or place of the body that it belongs to."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import ProtectedError, QuerySet
 
 from civi.audit import record
 from civi.models import Member, Study
@@ -68,6 +69,9 @@ def _correct_body(page: Page, names: PlaceNames, whole_body: bool, by: Member | 
             new.domains = list(dict.fromkeys([*new.domains, *old.domains]))
             new.save(update_fields=["domains"])
             old.cells.clear()
+            with suppress(ProtectedError):  # Whatever is still in use stays.
+                old.delete()
+                old.jurisdiction.delete()
     mark_changed(*cells)
     summary = f"Corrected the body of {counted(count, 'page')} from {was} to {new} ({new.jurisdiction.full_name})"
     record(page.study, by, "page.corrected", summary, page=page.pk, institution=new.pk)

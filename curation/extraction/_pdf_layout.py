@@ -129,7 +129,7 @@ def _rows(words: _Run) -> list[_Run]:
     for block in _blocks(words):
         is_prose = len(block) > 1 and (
             median(len(_text(run)) for run in block) > _LONGEST_CELL
-            or any(len(run) > 1 and _is_bullet(run[0].text) for run in block)
+            or any(len(run) > 1 and _is_list_marker(run[0].text) for run in block)
         )
         free = [at for at in range(len(rows)) if not (is_prose and at in prose_rows)]
         beside = [next((at for at in reversed(free) if run[0].is_level_with(rows[at][0])), None) for run in block]
@@ -144,8 +144,9 @@ def _rows(words: _Run) -> list[_Run]:
     return rows
 
 
-def _is_bullet(text: str) -> bool:
-    return len(text) == 1 and unicodedata.category(text) in ("Po", "So", "Co")
+def _is_list_marker(text: str) -> bool:
+    is_bullet = len(text) == 1 and unicodedata.category(text) in ("Po", "So", "Co")
+    return is_bullet or bool(re.fullmatch(r"\(?(?:[a-z]|[ivx]{1,4}|\d{1,3})[.)]", text))
 
 
 def _blocks(words: _Run) -> list[list[_Run]]:
@@ -173,7 +174,7 @@ def _text(row: _Run) -> str:
     for before, word in pairwise(words):
         gap = (word.left - before.right) / (max(word.size, before.size) or 1)
         rise = (base.bottom - word.bottom) / (base.size or 1) if word.size < 0.9 * base.size and gap < 1 else 0
-        text += "\t" if gap > _CELL_GAP and not _is_bullet(text) else " " if not -1 < gap <= _WORD_GAP else ""
+        text += "\t" if gap > _CELL_GAP and not _is_list_marker(text) else " " if not -1 < gap <= _WORD_GAP else ""
         if rise > 0.25:
             raised = superscript(word.text)
             text += " " * (raised[0].isdecimal() and text[-1].isdecimal()) + raised

@@ -30,3 +30,10 @@ def test_a_misspelt_body_is_renamed_and_one_page_can_leave_it(study):
     correct(two, name="Roads Board")
     assert [page.institution.name for page in study.pages.order_by("pk")] == ["Water Board", "Roads Board"]
     assert study.pages.get(pk=one.pk).institution_id == one.institution_id
+
+
+def test_a_city_in_the_wrong_state_leaves_no_namesake_behind(study):
+    page = make_page(study)
+    make_question(page)
+    correct(page, state="Yukon")
+    assert study.jurisdictions.get(level="local").parent.name == "Yukon"

@@ -32,6 +32,7 @@ PAGES = {
     "BT /F 11 Tf 60 700 Td (It costs $45) Tj /F 7 Tf 4 Ts (1) Tj /F 11 Tf 0 Ts ( now.) Tj ET": "It costs $45¹ now.",
     at(60, 700, "Pay 1100.") + at(60.4, 700, "Pay 1100."): "Pay 1100.",
     at(300, 700, "$40") + at(60, 700, "Shed") + at(300, 680, "$9") + at(60, 680, "Pool"): "Shed\t$40\nPool\t$9",
+    at(60, 700, "1.") + at(100, 700, "Bring proof of", "address."): "1. Bring proof of address.",
     at(300, 700, "$40", "$9") + at(60, 700, "Shed", "Pool"): "Shed\t$40\nPool\t$9",
     "50 670 100 45 re 150 670 100 45 re 50 640 100 30 re 150 640 100 30 re S "
     + at(55, 700, "Garden", "shed")

@@ -63,13 +63,14 @@ def test_changed_text_is_reported_until_a_fetch_finds_none(study, cell, ana, web
 
     def reported():
         pool = client.get(study.url("curation:cell", cell.pk) + "?show=changed").context["rows"]
-        return bool(pool), "The text of 1 page has changed" in client.get(study.url("releases:sources")).text
+        on_page = "The last fetch found changed text" in client.get(study.url("curation:page", page.pk)).text
+        return bool(pool), on_page, "The text of 1 page has changed" in client.get(study.url("releases:sources")).text
 
     assert standing_of(question) == "stale"
     assert "The text of 1 page has changed" in client.get(job.get_absolute_url()).text
-    assert reported() == (True, True)
+    assert reported() == (True, True, True)
     fetch_again(page)
-    assert reported() == (False, False)
+    assert reported() == (False, False, False)
 
 
 OLD = ["Pickup costs <del>$30</del> <ins>$45</ins> a load.", "Updated in May."]
