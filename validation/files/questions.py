@@ -15,6 +15,7 @@ from civi.inserting import insert_rows
 from civi.models import Study
 from civi.tables import Row
 from civi.text import counted, normalise_space
+from civi.words import SearchableText
 from curation.domains.matching import bare_host
 from curation.files.pages import StudyPages
 from curation.models import DomainRule, Snapshot
@@ -210,8 +211,8 @@ class _Store:
         )
 
 
-def _comparable_text(snapshot_id: int) -> str:
-    return normalise_space(Snapshot.objects.values_list("text", flat=True).get(pk=snapshot_id))
+def _comparable_text(snapshot_id: int) -> SearchableText:
+    return SearchableText(Snapshot.objects.values_list("text", flat=True).get(pk=snapshot_id))
 
 
 def _as_read(text: str) -> str:
