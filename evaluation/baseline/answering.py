@@ -55,7 +55,7 @@ def save_response(*, participant: Participant, position: int, edit: Edit, then: 
         participant=participant, question_id=question_id, saved_at=edit.shown_at or made_at
     )
     changes = _changes(response, edit, made_at)
-    conflict = f"You changed it on another device or in another tab ({', '.join(response.letters) or 'no ticks'})."
+    conflict = f"On another device or in another tab, you have since ticked {', '.join(response.letters) or 'nothing'}."
     response.version = advance_version(
         response.version, seen=edit.version, proposed=edit.next_version, unchanged=not changes, conflict=conflict
     )

@@ -16,7 +16,7 @@ function enter() {
 
 const describe = (url, { letters }) => ({
   label: `Your answer to question ${url.split("/").at(-2)}`,
-  summary: letters.join(", "),
+  summary: `Ticked here: ${letters.join(", ") || "nothing"}`,
 });
 
 /** Version 0.1 stored a question's latest edit under its address. The server still takes those as they are. */

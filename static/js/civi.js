@@ -89,6 +89,11 @@ const civi = (() => {
     }
     const token = event.target.elements.csrfmiddlewaretoken;
     if (token && csrfToken()) token.value = csrfToken();
+    // A hand-in waits for outbox.js, which may still be loading, to check that nothing is unsent.
+    if (event.target.matches("[data-needs-outbox]:not([data-outbox-ready])")) {
+      event.preventDefault();
+      event.target.heldBy = event.submitter;
+    }
   }, true);
 
   const unsaved = new Set([...document.querySelectorAll("form[data-warn-unsaved]:has(.error-summary)")]);

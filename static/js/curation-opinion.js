@@ -72,6 +72,10 @@ if (document.getElementById("opinion")) {
     if (action !== location.href) history.pushState(null, "", action);
     setUp();
   });
+  // Someone who has begun to type again stays where they are, or their next keys would land on another page.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id === "main" && !awaited && new URL(detail.xhr.responseURL).pathname !== url) detail.shouldSwap = false;
+  });
   addEventListener("popstate", () => location.pathname === url || location.reload());
   outbox.on("change", () => outbox.trouble && (awaited = null));
   outbox.on("saved", ({ entry, reply }) => {

@@ -265,7 +265,13 @@ if (panel()) {
   setInterval(flush, RETRY_MS);
   // This page has loaded, so access that was denied is back.
   for (const entry of refused().filter(({ denied }) => denied)) write({ ...entry, refused: null, denied: false });
-  setTimeout(flush);
+  // After the page's own script, which may have entries to add.
+  setTimeout(() => {
+    flush();
+    const form = guardedForm();
+    form?.toggleAttribute("data-outbox-ready", true);
+    if (form?.heldBy) form.requestSubmit(form.heldBy);
+  });
   render();
 }
 

@@ -40,6 +40,21 @@ def test_opinions_that_are_not_sent_outlast_the_page_and_hold_up_the_sign_off(pa
     assert (candidate.status, candidate.opinions.get().reason) == ("rejected", "weaker")
 
 
+def test_typing_again_while_the_next_page_loads_keeps_the_curator_on_this_one(page, study, candidate):
+    following, held = study.url("curation:page", make_page(study, status="candidate").pk), []
+    page.route(f"**{following}", lambda route: held.append(route), times=1)
+    with page.expect_request(f"**{following}"):
+        page.keyboard.type("as")
+    page.keyboard.type("nOne ")
+    with page.expect_request_finished():
+        held[0].continue_()
+    page.keyboard.type("more thought")
+    expect(page.get_by_label("Note")).to_have_value("One more thought")
+    page.get_by_role("button", name="Select").click()
+    page.wait_for_url(f"**{following}")
+    assert candidate.opinions.get().note == "One more thought"
+
+
 def test_a_late_opinion_does_not_overwrite_the_curators_own_newer_one(page, ana, candidate):
     page.keyboard.type("anHas the fees")
     page.reload()
@@ -49,7 +64,6 @@ def test_a_late_opinion_does_not_overwrite_the_curators_own_newer_one(page, ana,
     page.context.set_offline(False)
     expect(page.get_by_role("alert")).to_contain_text("that one stands")
     expect(page.get_by_label("Note")).to_have_value("Has the fees")
-    page.screenshot(path="/tmp/ob_cur.png")
     assert candidate.opinions.get().choice == "rejected"
     with page.expect_navigation():
         page.keyboard.type("s")

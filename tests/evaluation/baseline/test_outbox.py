@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import assert_accessible, until_sent
+from tests.browser import assert_accessible, assert_covers_no_button, until_sent
 from tests.evaluation.baseline.test_journeys import arrive, letters_at, option, press, ticked
 
 expect.set_options(timeout=15_000)
@@ -48,13 +48,13 @@ def test_a_fast_clock_beats_no_newer_answer_and_the_person_chooses_before_finish
     fast.keyboard.type("a")
     expect(fast.get_by_role("status")).to_contain_text("No connection")
     fast.get_by_role("button", name="Next").scroll_into_view_if_needed()
+    assert_covers_no_button(fast, "#status")
     other.keyboard.type("b")
     until_sent(other)
     fast.context.set_offline(False)
     expect(fast.locator("#outbox")).to_contain_text("another device")
     assert (ticked(fast), letters_at(person, 1)) == ("B", "B")
     assert_accessible(fast)
-    fast.screenshot(path="/tmp/ob_part.png")
 
     client = device(person.token)
     for position in range(2, 7):
