@@ -36,8 +36,10 @@ def _filled_in(form):
 def forms_in(response):
     """One for each button that posts."""
     here = f"{response.request['PATH_INFO']}?{response.request['QUERY_STRING']}".removesuffix("?")
-    for form in BeautifulSoup(response.text, "lxml").select("form[method=post]"):
-        for button in form.select("button:not([type=button])"):
+    page = BeautifulSoup(response.text, "lxml")
+    for form in page.select("form[method=post]"):
+        elsewhere = page.find_all("button", form=form["id"]) if form.has_attr("id") else []
+        for button in [*form.select("button:not([type=button], [form])"), *elsewhere]:
             pressed = {button["name"]: [button.get("value", "")]} if button.has_attr("name") else {}
             action = urljoin(here, button.get("formaction", form.get("action", "")))
             yield Form(response.client, action, _filled_in(form) | pressed, " ".join(button.text.split()))

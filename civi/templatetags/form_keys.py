@@ -17,4 +17,4 @@ def csrf_token(context: template.Context, *, repeatable: bool = False) -> str:
     token = CsrfTokenNode().render(context)
     if repeatable or not token:
         return token
-    return format_html('{}<input type="hidden" name="{}" value="{}">', token, FORM_KEY, secrets.token_urlsafe(24))
+    return format_html('{}<input type="hidden" name="{}" value="{}">', token, FORM_KEY, secrets.token_hex(32))

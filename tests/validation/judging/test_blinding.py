@@ -44,7 +44,7 @@ def everything_seen_by(member, questions, civi, probe):
             seen[f"import by {by}"] = str(batch.summary() + batch.notes)
         except Refused as refusal:
             seen[f"import by {by}"] = str(refusal)
-    volatile = r'name="csrfmiddlewaretoken" value="\w+"|\d\d:\d\d|now<|(a|\d+)\sseconds? ago<'
+    volatile = r'name="(csrfmiddlewaretoken|form_key)" value="\w+"|\d\d:\d\d|now<|(a|\d+)\sseconds? ago<'
     return {name: re.sub(volatile, "", text) for name, text in seen.items()}
 
 
