@@ -117,6 +117,9 @@ BREACHES = {
     # The human baseline
     "baseline_name_once_per_release": [lambda r: copy(r.baseline)],
     "baseline_on_a_subset_of_its_release": [lambda r: copy(r.baseline, name="New", subset=r.other.subset)],
+    "one_chosen_baseline_per_release": [
+        lambda r: [copy(r.baseline, name=name, chosen=True) for name in ("Second", "Third")]
+    ],
     "briefing_version_once": [lambda r: copy(r.briefing)],
     "pseudonym_once_per_baseline": [lambda r: copy(r.participant, code="new")],
     "participant_code_once_per_baseline": [lambda r: copy(r.participant, pseudonym="P2")],
@@ -138,7 +141,7 @@ BREACHES = {
 FROZEN = "blob chunk event snapshot body prompt generation question verdict release item subset corpus search run"
 FROZEN += " answer trace extraction audit check briefing response"
 FROZEN += f" {casework.FROZEN}"
-DELETABLE = {"blob", "chunk", "run", "response", *casework.DELETABLE}
+DELETABLE = {"blob", "chunk", "run", "briefing", "response", *casework.DELETABLE}
 
 
 def message_of(name):
