@@ -5,8 +5,8 @@ import queue
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from django.db import connection, transaction
 from django.utils import timezone
@@ -14,7 +14,7 @@ from django.utils import timezone
 from civi.grouping import grouped
 from civi.jobs import control, leases
 from civi.jobs.attempt import DatabaseCall, Stopped
-from civi.jobs.priority import wait_for_requests
+from civi.jobs.priority import LONGEST_WAIT, wait_for_requests
 from civi.jobs.runner import DATABASE_OUTAGE, ClaimedTask, JobRunner
 from civi.models import Job
 from civi.outages import explain_outage
@@ -47,6 +47,8 @@ class Drain:
         self.inbox: queue.SimpleQueue[ClaimedTask | DatabaseCall] = queue.SimpleQueue()
         self.arrived: list[ClaimedTask] = []
         self._ended = False
+        self._not_writing = threading.Event()
+        self._not_writing.set()
         self._refreshed_at = self._renewed_at = 0.0
 
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
@@ -71,12 +73,14 @@ class Drain:
             self._refresh()
         if now - self._renewed_at > RENEW_EVERY:
             self._renew()
-        self._store_results()
+        with self._writing():
+            self._store_results()
         if now > self.ends_at and not self._in_flight():
             return False
         for runner in self.runners.values() if now <= self.ends_at else ():
             self.give_way()
-            runner.dispatch()
+            with self._writing():
+                runner.dispatch()
             if not runner.claimed and not runner.meter.stopped:
                 runner.finish_if_done()
         if self._in_flight():
@@ -84,6 +88,21 @@ class Drain:
         elif not all(runner.can_close for runner in self.runners.values()):
             self.stop.wait(IDLE_WAIT)
         return bool(self.runners)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Hold back the pool threads. Sharing the interpreter with them doubles the time in SQLite's write lock."""
+        if connection.vendor == "sqlite":
+            self._not_writing.clear()
+        try:
+            yield
+        finally:
+            self._not_writing.set()
+
+    def _hold_back(self) -> None:
+        """Called by a pool thread before and after each call."""
+        self.give_way()
+        self._not_writing.wait(LONGEST_WAIT)
 
     def _in_flight(self) -> int:
         return sum(len(runner.claimed) for runner in self.runners.values())
@@ -98,7 +117,7 @@ class Drain:
         for pk, job in running.items():
             if pk not in self.runners:
                 log.info("Working on job %d: %s", pk, job.label)
-                self.runners[pk] = JobRunner(job, self.token, self._send, self.give_way)
+                self.runners[pk] = JobRunner(job, self.token, self._send, self._hold_back)
         self._refreshed_at = time.monotonic()
 
     def _renew(self) -> None:
