@@ -72,7 +72,7 @@ Rows = Sequence[Sequence[Entry]]
 """The first entry of each row names it."""
 
 
-def whole(number: int) -> str:
+def whole(number: float) -> str:
     return f"{number:,}"
 
 
@@ -80,7 +80,7 @@ def proportion(value: float) -> str:
     return decimal(value, 3)
 
 
-def of_count(number: int | None, url: str = "") -> Entry:
+def of_count(number: float | None, url: str = "") -> Entry:
     return Entry(number, whole, url=url if number else "")
 
 

@@ -197,7 +197,7 @@ def totals_of(runs: Sequence[Run]) -> dict[int, dict[str, Any]]:
 
     def read(slots: list[tuple[str, int]]) -> dict[Any, dict[str, Any]]:
         sums = {f"total_{mark}": Count("pk", filter=rule) for mark, rule in _MARKS.items()}
-        rows = Answer.objects.filter(run__in=[pk for _, pk in slots]).values("run")
+        rows: QuerySet[Any, Any] = Answer.objects.filter(run__in=[pk for _, pk in slots]).values("run")
         diagnosed = Count("diagnosis", filter=~_MARKS["right"])
         rows = rows.annotate(scored=Count("pk"), diagnosed=diagnosed, priced=Count("cost"), spent=Sum("cost"), **sums)
         return {("totals", row["run"]): {name.removeprefix("total_"): row[name] for name in row} for row in rows}
