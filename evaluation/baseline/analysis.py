@@ -166,6 +166,7 @@ class ModelRow(NamedTuple):
     """On the baseline's questions."""
     whole: Rate
     gap: HumanEstimate | None
+    many_unread: bool = False
 
 
 def compare_models(summary: BaselineSummary) -> list[ModelRow]:
@@ -180,6 +181,7 @@ def compare_models(summary: BaselineSummary) -> list[ModelRow]:
             matched,
             metrics.accuracy(run, run["asked"]),
             metrics.behind_people(run, summary.answers, within),
+            metrics.too_many_unread(metrics.tally([run], within, "unread"), matched.n),
         )
         for run in runs_of(release, questions)
         if (matched := metrics.accuracy(run, within)).n

@@ -39,6 +39,7 @@ FORMS = {
     STATES: """
         base*2 baseline/session/enter baseline/session/pause baseline/session/practice baseline/session/withdraw
         baseline/tabs civi/already_sent civi/expired civi/member civi/sign_in curation/domains
+        dashboards/_hide_run
     """,
 }
 

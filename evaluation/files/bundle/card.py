@@ -96,7 +96,8 @@ def _runs(runs: list[dict[str, Any]]) -> str:
     rows = [
         [
             *(run["name"], run["condition"], f"{run['scored']:,}", f"{run['unscored']:,}"),
-            *(percent(run["accuracy"]), percent_range(run["accuracy_ci"])),
+            percent(run["accuracy"]) + " (over 2% of replies unread)" * ("unread" in run.get("warnings", ())),
+            percent_range(run["accuracy_ci"]),
         ]
         for run in runs
     ]
