@@ -42,7 +42,7 @@ RULES = [
     (RESEARCHERS, "running:", "audit-reply change-extractor"),
     (RESEARCHERS, "dashboards:", "leaderboard conditions places citations compare correlation cost stability arise"),
     (RESEARCHERS, "dashboards:", "breakdown checks suspects institutions download report add-rule explorer answer"),
-    (RESEARCHERS, "dashboards:", "question send-back"),
+    (RESEARCHERS, "dashboards:", "question send-back hide-run"),
     (RESEARCHERS, "baseline:", "list new participant participants progress subset briefing preview preview-step"),
     (RESEARCHERS, "baseline:", "close settings results questions send-back take-demo"),
     (ANYONE, "baseline:", "enter"),
