@@ -24,7 +24,7 @@ FORMS = {
         baseline/briefing baseline/participant*3 baseline/session/consent baseline/session/question baseline/settings*3
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
-        releases/list releases/sources running/audit_reply running/run
+        releases/list releases/sources running/audit_reply running/run curation/correct
     """,
     REFUSED: """
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
@@ -51,7 +51,8 @@ def test_every_form_has_a_key_and_a_stated_defence_against_a_stale_page():
     for path in (ROOT / "templates").rglob("*.html"):
         name = path.relative_to(ROOT / "templates").with_suffix("").as_posix()
         for form in re.findall(r"<form\b.*?</form>", path.read_text(), re.DOTALL):
-            if re.search(r"method=.?post", form, re.IGNORECASE):
+            # The outage page sends the fields of another form again, with that form's key.
+            if re.search(r"method=.?post", form, re.IGNORECASE) and name != "503":
                 assert "{% csrf_token" in form, name
                 found[name] += 1
     assert dict(found) == dict(stated)
