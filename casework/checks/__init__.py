@@ -1,0 +1,29 @@
+"""Reading a case's schema and checks, and applying them to a submission. Nothing here uses Django."""
+
+from casework.checks._assessing import Assessment, Checker, Files, Result, assess, checks_hash
+from casework.checks._definitions import Check, read_checks
+from casework.checks._documents import LARGEST_FILE, Unreadable
+from casework.checks._format import format_errors, read_schema
+from casework.checks._office import OfficeChecker
+from casework.checks._runtime import GRADING_SECONDS, CheckerBroke, Runtime
+from casework.checks._samples import first_value_submission
+
+__all__ = [
+    "GRADING_SECONDS",
+    "LARGEST_FILE",
+    "Assessment",
+    "Check",
+    "Checker",
+    "CheckerBroke",
+    "Files",
+    "OfficeChecker",
+    "Result",
+    "Runtime",
+    "Unreadable",
+    "assess",
+    "checks_hash",
+    "first_value_submission",
+    "format_errors",
+    "read_checks",
+    "read_schema",
+]

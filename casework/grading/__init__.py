@@ -1,0 +1,1 @@
+"""Freezing submissions and grading them."""

@@ -1,0 +1,45 @@
+"""What each kind of case supplies. Its submission schema is each case's own. Nothing here uses Django.
+
+Code is named by its dotted path and imported when first used, so the agent loop never imports a checker.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from casework.checks import Checker
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    checker: str
+    """A subclass of `casework.checks.Checker`, as module:name."""
+    review_criteria: Mapping[str, str]
+    """What an expert reviewer must affirm of a case, by a short name."""
+    tools: str = ""
+    """The agent's tools, as module:name."""
+
+    @property
+    def checker_class(self) -> "type[Checker]":
+        return resolve_name(self.checker)
+
+    def make_checker(self, schema: dict[str, Any], private: Mapping[str, bytes]) -> "Checker":
+        """Raises `Refused`, with the file and the cause, if the key is not valid."""
+        return self.checker_class(schema, private)
+
+
+_OFFICE = Kind(
+    name="office",
+    checker="casework.checks:OfficeChecker",
+    review_criteria={
+        "solvable": "It can be solved from the records alone.",
+        "one_answer": "It has one defensible answer.",
+        "fair_checks": "Its checks are fair and complete.",
+        "realistic": "It is true to the job.",
+    },
+)
+
+KINDS = {kind.name: kind for kind in [_OFFICE]}
