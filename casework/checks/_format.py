@@ -1,4 +1,4 @@
-"""A submission's schema, and the format check. Its messages come from the schema alone, which is public."""
+"""The format check. Its messages come from the schema alone, which is public."""
 
 import json
 import time
@@ -8,76 +8,15 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from casework.checks._json import past_limits, read_json
-from casework.checks._pointers import pointer_to, referenced
+from casework.checks._json import past_limits
+from casework.checks._pointers import pointer_to
+from casework.checks._schemas import dialect_of
 from casework.checks._values import as_day, as_number, comparable, is_number
-from civi.errors import Refused
 from civi.text import clean
 
 _MOST_ERRORS = 20
 _PROCESSOR_SECONDS = 5.0
-_DIALECTS = ("draft-04", "draft-06", "draft-07", "2019-09", "2020-12")
 _ends_at: ContextVar[float] = ContextVar("ends_at")
-
-
-def read_schema(content: str | bytes, name: str = "submission.schema.json") -> dict[str, Any]:
-    """Refuses a schema that is not valid, refers outside itself or does not describe an object."""
-    from jsonschema import SchemaError
-
-    schema = read_json(content, name)
-    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
-        raise Refused(f"{name} must describe an object, with the answer’s fields under “properties”.")
-    if not any(dialect in str(schema.get("$schema", "2020-12")) for dialect in _DIALECTS):
-        raise Refused(f"{name}: “$schema” must name one of the JSON Schema drafts {', '.join(_DIALECTS)}.")
-    try:
-        _dialect(schema).check_schema(schema)
-    except SchemaError as error:
-        raise Refused(f"{name} is not a valid JSON Schema: {_place(error)}: {error.message[:300]}.") from error
-    _check_references(schema, name)
-    return schema
-
-
-def _check_references(schema: dict[str, Any], name: str) -> None:
-    from jsonschema import SchemaError
-    from referencing.jsonschema import specification_with
-
-    dialect = _dialect(schema)
-    specification = specification_with(dialect.META_SCHEMA["$schema"])
-    waiting, nodes = [schema], {}
-    while waiting:
-        if not isinstance(node := waiting.pop(), dict) or id(node) in nodes:
-            continue
-        nodes[id(node)] = node
-        waiting += specification.subresources_of(node)
-        inner = {"$schema", "$id"} if node is not schema else set()
-        if unsupported := sorted(node.keys() & {"$dynamicRef", "$recursiveRef", *inner}):
-            raise Refused(f"{name}: “{unsupported[0]}” is not supported inside a schema. Use “$defs” and “$ref”.")
-        if "$ref" in node:
-            try:
-                waiting.append(target := referenced(schema, str(node["$ref"])))
-                if id(target) not in nodes:
-                    dialect.check_schema(target)
-            except (LookupError, SchemaError):
-                message = f"the “$ref” {node['$ref']} names no schema in this file, and no other is ever fetched"
-                raise Refused(f"{name}: {message}.") from None
-    if {"patternProperties", "unevaluatedProperties"} <= {keyword for node in nodes.values() for keyword in node}:
-        raise Refused(f"{name}: with “patternProperties”, use “additionalProperties”, not “unevaluatedProperties”.")
-    finished: set[int] = set()
-    try:
-        for node in nodes.values():
-            _follow(schema, node, finished)
-    except RecursionError:
-        raise Refused(f"{name}: a “$ref” leads back to itself.") from None
-
-
-def _follow(schema: dict[str, Any], node: Any, finished: set[int]) -> None:
-    """Visits the schemas that apply to the same value as this one. A cycle among them raises RecursionError."""
-    if isinstance(node, dict) and id(node) not in finished:
-        others = [other for keyword in ("allOf", "anyOf", "oneOf") for other in node.get(keyword, ())]
-        others += [referenced(schema, node["$ref"])] if "$ref" in node else []
-        for other in [*others, *map(node.get, ("not", "if", "then", "else"))]:
-            _follow(schema, other, finished)
-        finished.add(id(node))
 
 
 def format_errors(schema: dict[str, Any], answer: Any) -> list[str]:
@@ -90,7 +29,7 @@ def format_errors(schema: dict[str, Any], answer: Any) -> list[str]:
         return [clean(f"The submission {problem}.")]
     # With its `$schema`, a `$ref` to the root would switch to the library's own, unbounded validator.
     root = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
-    validator = _bounded(_dialect(schema))(root, registry=Registry())
+    validator = _bounded(dialect_of(schema))(root, registry=Registry())
     _ends_at.set(time.thread_time() + _PROCESSOR_SECONDS)
     try:
         errors = [_described(error) for error in islice(validator.iter_errors(answer), _MOST_ERRORS + 1)]
@@ -117,14 +56,6 @@ def _described(error: Any) -> str:
 
 def _place(error: Any) -> str:
     return pointer_to(error.absolute_path)[:200] or "Top level"
-
-
-def _dialect(schema: dict[str, Any]) -> Any:
-    import jsonschema as library
-
-    classes = (library.Draft4Validator, library.Draft6Validator, library.Draft7Validator, library.Draft201909Validator)
-    named = (found for name, found in zip(_DIALECTS, classes, strict=False) if name in str(schema.get("$schema")))
-    return next(named, library.Draft202012Validator)
 
 
 @cache

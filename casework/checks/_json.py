@@ -1,11 +1,10 @@
-"""Strict JSON, for a packet's own files."""
+"""The limits on a submission, and on the JSON files that describe one."""
 
-import json
 import math
-from collections import Counter
 from typing import Any
 
 from casework.checks._pointers import pointer_to, values_in
+from casework.packets._json import parse_json
 from civi.errors import Refused
 
 _MOST_CHARACTERS = 1_000_000
@@ -13,31 +12,10 @@ _MOST_VALUES = 50_000
 _DEEPEST = 50
 
 
-def read_json(content: str | bytes, name: str) -> Any:
-    """Refuses what is not JSON, a repeated key, and anything past a submission's limits."""
-    if len(content) > 4 * _MOST_CHARACTERS:
-        raise Refused(f"{name} is larger than {4 * _MOST_CHARACTERS // 10**6} MB.")
-    try:
-        text = content.removeprefix("\ufeff") if isinstance(content, str) else content
-        value = json.loads(text, object_pairs_hook=_object)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, character {error.colno}"
-        raise Refused(f"{name} is not valid JSON: {error.msg.removesuffix(' at')} at {place}.") from error
-    except UnicodeDecodeError as error:
-        raise Refused(f"{name} is not valid JSON: save it as UTF-8.") from error
-    except RecursionError as error:
-        raise Refused(f"{name} is nested more than {_DEEPEST} deep.") from error
-    except ValueError as error:
-        raise Refused(f"{name} is not valid JSON: {error}.") from error
-    if problem := past_limits(value):
-        raise Refused(f"{name} {problem}.")
+def read_json(content: bytes, name: str) -> Any:
+    if problem := past_limits(value := parse_json(content, name)):
+        raise Refused(f"{name}: this {problem}.")
     return value
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) < len(pairs):
-        raise ValueError(f"“{Counter(name for name, _ in pairs).most_common(1)[0][0]}” is given twice in one object")
-    return fields
 
 
 def past_limits(value: Any) -> str:

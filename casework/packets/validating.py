@@ -2,9 +2,10 @@
 
 import re
 
+from casework.checks import read_schema
+from casework.kinds import KINDS
 from casework.packets._json import parse_json, parse_object
 from casework.packets._paths import check_paths, folded, path_fault, printable
-from casework.packets._schemas import schema_fault
 from casework.packets.limits import check_packet_size
 from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, Files, Packet
 from civi.errors import Refused
@@ -31,8 +32,7 @@ def validate_packet(packet: Packet, name: str = "") -> None:
         raise Refused(f"{name}/{DESCRIPTION}: the assignment “{printable(packet.assignment)}” is no starting file.")
     if packet.kind == "office" and not packet.assignment:
         raise Refused(f"{name}: the brief must be the only .eml at the top, or the “assignment” in {DESCRIPTION}.")
-    if fault := schema_fault(packet.schema_json):
-        raise Refused(f"{name}/{SCHEMA}: {fault}")
+    read_schema(packet.schema_json, f"{name}/{SCHEMA}")
     if private:
         _check_key(packet, f"{name}/{PRIVATE}")
 
@@ -75,3 +75,8 @@ def _check_key(packet: Packet, where: str) -> None:
             parse_json(packet.private[path], where + path)
     if packet.kind == "office" and "checks.json" not in packet.private:
         raise Refused(f"{where}checks.json: this is missing. Add it, or remove {PRIVATE} to run the case unscored.")
+    try:
+        if packet.kind in KINDS:
+            KINDS[packet.kind].make_checker(packet.schema, packet.private)
+    except Refused as error:
+        raise Refused(where + str(error).removeprefix(PRIVATE)) from None
