@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
@@ -10,6 +11,7 @@ from django.contrib.auth.password_validation import validate_password
 from civi.accounts import normal_username
 from civi.errors import Refused
 from civi.models import Role
+from civi.models.studies import Benchmark
 from civi.strata import DIVISIONS, PAPER_COUNTRIES, PAPER_DIVISIONS
 
 MAX_COUNTRIES = 200
@@ -70,6 +72,13 @@ class InvitationForm(RolesForm):
 
 class StudyForm(forms.Form):
     name = forms.CharField(max_length=120)
+    benchmarks = forms.MultipleChoiceField(
+        choices=Benchmark.choices,
+        initial=[Benchmark.QUESTIONS.value],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="The study shows only these. Turning one off hides its pages and deletes nothing.",
+    )
     divisions = forms.MultipleChoiceField(
         label="Functions of government",
         choices=[(code, f"{code} {name}") for code, name in DIVISIONS.items()],
@@ -86,6 +95,19 @@ class StudyForm(forms.Form):
     pool_factor = forms.IntegerField(label="Candidates per selected page", min_value=1, max_value=100, initial=4)
     min_questions = forms.IntegerField(label="Fewest questions per page", min_value=1, max_value=50, initial=3)
     max_questions = forms.IntegerField(label="Most questions per page", min_value=1, max_value=50, initial=10)
+
+    def clean(self) -> dict[str, Any]:
+        """A script may leave the benchmarks out. Without questions, their fields are hidden and not used."""
+        chosen = self.cleaned_data.get("benchmarks", [])
+        if not chosen and "benchmarks_shown" not in self.data:
+            self.cleaned_data.pop("benchmarks", None)
+        elif Benchmark.QUESTIONS not in chosen:
+            if not chosen:
+                self.add_error("benchmarks", "Choose at least one.")
+            for name in self.fields.keys() - {"name", "benchmarks"}:
+                self.errors.pop(name, None)
+                self.cleaned_data.pop(name, None)
+        return self.cleaned_data
 
     def clean_countries(self) -> list[str]:
         names = [line.strip() for line in self.cleaned_data["countries"].splitlines() if line.strip()]

@@ -12,11 +12,11 @@ from civi.models import Member, Role
 from civi.registry import Section
 
 OWN_SECTIONS = [
-    Section(0, "", "Overview", "home"),
-    Section(900, "Study", "Jobs", "jobs"),
-    Section(920, "Study", "Members", "members"),
-    Section(930, "Study", "Audit log", "audit"),
-    Section(940, "Study", "Settings", "settings"),
+    Section(0, "", "Overview", "home", benchmark=""),
+    Section(900, "Study", "Jobs", "jobs", benchmark=""),
+    Section(920, "Study", "Members", "members", benchmark=""),
+    Section(930, "Study", "Audit log", "audit", benchmark=""),
+    Section(940, "Study", "Settings", "settings", benchmark=""),
 ]
 
 
@@ -43,7 +43,8 @@ def study_context(request: HttpRequest) -> dict[str, Any]:
         return {}
 
     def navigation() -> list[dict[str, Any]]:
-        sections = sorted([*OWN_SECTIONS, *registry.sections], key=lambda section: section.order)
+        used = [section for section in [*OWN_SECTIONS, *registry.sections] if member.study.uses(section.benchmark)]
+        sections = sorted(used, key=lambda section: section.order)
         paths = {section: path for section in sections if (path := url_if_allowed(member, section.route))}
         containing = [section for section, path in paths.items() if request.path.startswith(path)]
         current = max(containing, key=lambda section: len(paths[section]), default=None)

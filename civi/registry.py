@@ -16,6 +16,8 @@ class Section:
     route: str
     by_release: bool = False
     """Whether its pages show the release named in `?release=`. Links between such sections keep it."""
+    benchmark: str = "questions"
+    """It is shown only where `Study.uses` this."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Stage:
     order: int
     describe: Callable[[Member], tuple[Card, list[NextAction]]]
     """Its card, and what is waiting there. The home keeps the actions whose role the member may take."""
+    benchmark: str = "questions"
+    """It is shown only where `Study.uses` this."""
 
 
 sections: list[Section] = []

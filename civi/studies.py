@@ -1,5 +1,6 @@
 """Making, changing and finding studies."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -10,8 +11,10 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.members import add_member
 from civi.models import Member, Person, Role, Study
+from civi.models.studies import Benchmark
 
 MAX_NAME = 120
+DEFAULT_STUDY = "My study"
 
 
 @transaction.atomic
@@ -52,6 +55,16 @@ def change_study(*, study: Study, by: Member | None, **fields: Any) -> None:
     record(study, by, "study.changed", f"Set {described}", **changed)
 
 
+@transaction.atomic
+def turn_on_benchmarks(study: Study, benchmarks: Iterable[str]) -> None:
+    """Call it when work of these benchmarks is stored, so that the study shows it."""
+    before = Study.lock(study.pk).benchmarks
+    wanted = {*before, *benchmarks}
+    study.benchmarks = [benchmark for benchmark in Benchmark.values if benchmark in wanted]
+    if study.benchmarks != before:
+        study.save(update_fields=["benchmarks"])
+
+
 def _check_unused(name: str, *, but_for: Study | None = None) -> None:
     """Refuse a name that would make `--study` ambiguous. A renamed study keeps the slug of its first name."""
     if study_named(name) not in (None, but_for):
@@ -76,6 +89,17 @@ def find_study(name: str | None) -> Study:
     if name:
         raise Refused(f"There is no study named “{name}”. The studies are {known}.")
     raise Refused(f"Say which study with --study: {known}.")
+
+
+def find_or_create_study(name: str | None) -> Study:
+    """The study that a command adds to. A new one uses no benchmark until `turn_on_benchmarks` is called."""
+    if name:
+        return study_named(name) or create_study(name=name, benchmarks=[])
+    # Real files never land in the demo by default.
+    real = list(Study.objects.filter(is_demo=False)[:2])
+    if not real:
+        return create_study(name=DEFAULT_STUDY, benchmarks=[])
+    return real[0] if len(real) == 1 else find_study(None)
 
 
 def may_create_studies(person: Person) -> bool:

@@ -16,7 +16,7 @@ from casework.packets._paths import is_left_out, is_litter, leaves_folder, print
 from casework.packets.limits import check_total
 from casework.packets.packet import File
 from civi.errors import Refused
-from civi.files.sources import ZIP_FAULTS, _member_name
+from civi.files.sources import ZIP_FAULTS, member_name
 
 _NO_LINKS = "this is a link or a special file. A packet holds only ordinary files: put a copy in its place."
 
@@ -111,7 +111,7 @@ class Lister:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise Refused(f"{name}: this zip has an unusual compression. Make it again with the usual, Deflate.")
             opener = partial(self._open_member, path, member)
-            yield _member_name(member), member.external_attr >> 16, member.file_size, opener, None
+            yield member_name(member), member.external_attr >> 16, member.file_size, opener, None
 
     def _open_member(self, path: Path, member: zipfile.ZipInfo) -> IO[bytes]:
         return self._archive(path).open(member)

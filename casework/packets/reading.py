@@ -1,9 +1,10 @@
 """Reading packets from folders, zips and folders of either. Nothing here uses Django."""
 
-import errno
 import os
 import unicodedata
+import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from typing import Any
 from casework.packets._json import parse_object, text_of
 from casework.packets._listing import Listed, Lister
 from casework.packets._manifests import checked_against
-from casework.packets._paths import check_paths, folded, printable, tidy_path
+from casework.packets._paths import check_paths, folded, is_left_out, printable, tidy_path
 from casework.packets.limits import check_packet_size
 from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, File, Files, Packet
 from casework.packets.validating import validate_packet
 from civi.errors import Refused
 from civi.files.problems import each, listed
+from civi.files.sources import ZIP_FAULTS
 from civi.text import normalise_space
 
 _TEXTS = ("id", "kind", "title", "function", "family", "assignment")
@@ -41,11 +43,30 @@ def read_packets(paths: Sequence[Path]) -> list[Packet]:
     return each(folders, _packet_in)
 
 
+def holds_packets(path: Path) -> bool:
+    """Whether a folder or a zip looks as if it does. It reads only names."""
+    if path.is_dir():
+        for parent, folders, files in os.walk(path):
+            folders[:] = [folder for folder in folders if not is_left_out(folder)]
+            if any(
+                _is_telling(file) or (file.endswith(".zip") and holds_packets(Path(parent, file))) for file in files
+            ):
+                return True
+    elif path.is_file():
+        with suppress(*ZIP_FAULTS), zipfile.ZipFile(path) as archive:
+            return any(map(_is_telling, archive.namelist()))
+    return False
+
+
+def _is_telling(path: str) -> bool:
+    return tidy_path(path).rpartition("/")[2].lower() in (SCHEMA, "assignment.eml")
+
+
 def _folders_at(path: Path, lister: Lister, name: str = "") -> list[_Folder]:
     own_name = Path(os.path.abspath(path)).name  # noqa: PTH100 (A link to a packet gives it the link's name.)
     name = name or printable(own_name)
     if not path.exists():
-        raise Refused(f"{printable(str(path))}: {os.strerror(errno.ENOENT)}.")
+        raise Refused(f"{printable(str(path))}: there is no such file or folder.")
     if not (path.is_dir() or path.is_file()):
         raise Refused(f"{name}: this is neither a folder nor a readable zip.")
     listing = lister.list(path, name)

@@ -19,6 +19,7 @@ from civi.errors import Refused
 from civi.files.problems import each, listed
 from civi.inserting import insert_rows
 from civi.models import Blob, Member, Study
+from civi.studies import turn_on_benchmarks
 
 _LABELS = ("title", "function", "family")
 _BATCH_BYTES = 16 * 1024 * 1024
@@ -45,6 +46,7 @@ def add_packets(*, study: Study, packets: Iterable[Packet], by: Member | None, v
     each(distinct, validate_packet)
     with transaction.atomic():
         Study.lock(study.pk)
+        turn_on_benchmarks(study, {packet.kind for packet in distinct})
         latest = {folded(case.code): case for case in latest_cases(study).annotate(key_digest=F("key__digest"))}
         added = [_compared(packet, latest.get(folded(packet.code)), study, by, validated) for packet in distinct]
         _store([(packet, one.case) for packet, one in zip(distinct, added, strict=True) if one.case.pk is None])

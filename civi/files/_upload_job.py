@@ -17,7 +17,7 @@ from civi.files.importing import import_contents
 from civi.files.outcomes import Outcome
 from civi.jobs.attempt import Attempt, stop_if_asked
 from civi.jobs.handlers import Handler
-from civi.models import Job, Role, Task
+from civi.models import Job, Member, Role, Task
 from civi.models.uploads import StagedFile, StagedUpload
 from civi.packing import pack, unpack
 
@@ -57,7 +57,6 @@ def process(job: Job) -> None:
     if not upload or not (asked := outcome_of(upload)).working:
         return
     unchanged = StagedUpload.objects.filter(job=job, outcome=upload.outcome)
-    choices, by, dry_run = dict(asked.options), upload.member, asked.working == "preview"
     with TemporaryDirectory(prefix="civi-upload-") as folder:
         files = {Path(folder, name): blob for name, blob in upload.files.values_list("name", "blob")}
         try:
@@ -67,8 +66,14 @@ def process(job: Job) -> None:
                 unchanged, replace(asked, working="", refusals=[f"The files could not be stored: {error.strerror}."])
             )
             return
-        contents = Contents(sorted(files), by=by, leave_out=choices.pop("leave_out", ()))
-    stop_if_asked()
+        contents = Contents(sorted(files), by=upload.member, leave_out=asked.options.get("leave_out", ()))
+        stop_if_asked()
+        _import(job, contents, upload.member, asked, unchanged)
+
+
+def _import(job: Job, contents: Contents, by: Member, asked: Outcome, unchanged: QuerySet[StagedUpload]) -> None:
+    choices = {name: value for name, value in asked.options.items() if name != "leave_out"}
+    dry_run = asked.working == "preview"
     try:
         with sparing_others(), long_transaction():
             if unchanged.select_for_update().exists():

@@ -43,7 +43,7 @@ class Contents:
         self.notes: list[str] = []
         self._columns: list[tuple[str, dict[str, str], set[str]]] = []
         with TemporaryDirectory(prefix="civi-import-") as scratch, memory.budget():
-            sources = list(self._sources(paths, Opener(Path(scratch))))
+            sources = list(self._sources(self._read_claimed(paths), Opener(Path(scratch))))
             for source in sources:
                 if source.may_hold_rows and not self._is_left_out(source.name):
                     self.files.append(file := File(source.name))
@@ -67,9 +67,23 @@ class Contents:
             for ignored, names in files.items()
         ]
 
+    def _read_claimed(self, paths: Sequence[Path]) -> Sequence[Path]:
+        """Read the folders and zips that an importer takes whole, and return the other paths."""
+        for importer in IMPORTERS:
+            claimed = [path for path in paths if importer.claims(path)]
+            paths = [path for path in paths if path not in claimed]
+            if wanted := [path for path in claimed if not self._is_left_out(_name_of(path))]:
+                self.files += [File(_name_of(path), importer.name) for path in wanted]
+                try:
+                    self._check_role(importer, _name_of(wanted[0]))
+                    self.records[importer] = importer.read_claimed(wanted)
+                except Refused as refusal:
+                    self.problems += messages_of(refusal)
+        return paths
+
     def _sources(self, paths: Sequence[Path], opener: Opener) -> Iterator[Source]:
         for path in paths:
-            if not self._is_left_out(name := clean(path.name or str(path))):
+            if not self._is_left_out(name := _name_of(path)):
                 try:
                     yield from opener.sources(path, name)
                 except Refused as refusal:
@@ -101,10 +115,13 @@ class Contents:
         each(usable, lambda pair: self._read_sheet(*pair, source))
         return ", ".join(dict.fromkeys(importer.name for _, importer in usable))
 
-    def _read_sheet(self, sheet: Sheet, importer: Importer, source: Source) -> None:
+    def _check_role(self, importer: Importer, file: str) -> None:
         if self._by and not self._by.may(*importer.roles):
             roles = " or ".join(dict.fromkeys([*importer.roles, Role.LEAD]))
-            raise Refused(f"{source.name} holds {importer.name}, which only a {roles} may import.")
+            raise Refused(f"{file} holds {importer.name}, which only a {roles} may import.")
+
+    def _read_sheet(self, sheet: Sheet, importer: Importer, source: Source) -> None:
+        self._check_role(importer, source.name)
         self.records.setdefault(importer, []).extend(importer.read(sheet, source))
         if importer.columns:  # A domain list's keys are countries.
             others = set(sheet.columns) - importer.columns
@@ -123,6 +140,10 @@ class Contents:
             self.notes.append(
                 f"Skipped {counted(len(unread), 'other file')}, which no row names as its saved page: {listed(unread)}."
             )
+
+
+def _name_of(path: Path) -> str:
+    return clean(path.name or str(path))
 
 
 def _importer_for(sheet: Sheet) -> Importer | None:

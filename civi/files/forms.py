@@ -22,6 +22,12 @@ class ValidatedForm(forms.Form):
         super().__init__(*args, **kwargs)
         if not member.is_lead:
             del self.fields["validated"]
+        elif member.study.uses_cases:
+            self._name_cases(member)
+
+    def _name_cases(self, member: Member) -> None:
+        things = "questions or cases" if member.study.uses_questions else "cases"
+        self.fields["validated"].label = f"The {things} were validated elsewhere"
 
 
 class OptionsForm(ValidatedForm):
@@ -30,6 +36,8 @@ class OptionsForm(ValidatedForm):
 
     def __init__(self, member: Member, *args: Any, outcome: Outcome) -> None:
         super().__init__(member, *args, initial=outcome.options)
+        if "cases" in outcome.counts and member.is_lead:
+            self._name_cases(member)
         names = [(file["name"], file["name"]) for file in outcome.files]
         self.fields["leave_out"] = forms.MultipleChoiceField(choices=names, required=False)
 

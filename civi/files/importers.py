@@ -1,8 +1,9 @@
 """The registry of import formats."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from civi.files import batches
@@ -28,6 +29,12 @@ class Importer:
     """Its table, if it comes as an SQLite database."""
     later: tuple[tuple[int, Store], ...] = ()
     """Further steps over the same records, each with its own place in the order."""
+    benchmark: str = "questions"
+    """The one that importing it turns on."""
+    claims: Callable[[Path], bool] = lambda path: False
+    """For a format that is a whole folder or zip: whether this is one. No sheet in it is then read."""
+    read_claimed: Callable[[Sequence[Path]], list[Any]] = lambda paths: []
+    """Its records may read the files until they are stored."""
 
 
 IMPORTERS: list[Importer] = []

@@ -16,10 +16,8 @@ from civi.files.importers import around_storing, on_stored
 from civi.files.problems import Problems, listed
 from civi.models import Member, Study
 from civi.strata import parse_level
-from civi.studies import create_study, find_study, study_named
+from civi.studies import find_or_create_study, turn_on_benchmarks
 from civi.text import clean
-
-DEFAULT_STUDY = "My study"
 
 
 def import_files(
@@ -62,9 +60,10 @@ def import_contents(
     ]
     with long_transaction():
         studies = set(Study.objects.values_list("pk", flat=True))
-        pk = (study if isinstance(study, Study) else _study_for(study)).pk
+        pk = (study if isinstance(study, Study) else find_or_create_study(study)).pk
         # A copy of its own, so that a grid widened and then rolled back is not left on the caller's.
         locked = Study.lock(pk)
+        turn_on_benchmarks(locked, [importer.benchmark for importer in contents.records])
         batch = Batch(locked, by, validated, *default_place, models or {}, options, notes=list(contents.notes))
         with ExitStack() as comparisons:
             for comparison in around_storing:
@@ -85,13 +84,3 @@ def import_contents(
     if isinstance(study, Study):
         study.refresh_from_db()
     return batch
-
-
-def _study_for(name: str | None) -> Study:
-    if name:
-        return study_named(name) or create_study(name=name)
-    # Real files never land in the demo by default.
-    real = list(Study.objects.filter(is_demo=False)[:2])
-    if not real:
-        return create_study(name=DEFAULT_STUDY)
-    return real[0] if len(real) == 1 else find_study(None)

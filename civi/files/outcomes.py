@@ -67,4 +67,4 @@ class Outcome:
 
 
 def _is_blamed(name: str, refusals: list[str]) -> bool:
-    return any(refusal.startswith((f"{name},", f"{name}:", f"{name} ")) for refusal in refusals)
+    return any(refusal.startswith((f"{name},", f"{name}:", f"{name} ", f"{name}/")) for refusal in refusals)

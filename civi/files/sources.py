@@ -106,7 +106,7 @@ class Opener:
     def _unpack(self, archive: zipfile.ZipFile, name: str) -> Path:
         if self._files + len(archive.infolist()) > MAX_FILES:
             self._count(name, len(archive.infolist()))
-        members = {_member_name(member): member for member in archive.infolist()}
+        members = {member_name(member): member for member in archive.infolist()}
         evidence = _evidence_among(members)
         self._unpacked += sum(member.file_size for inner, member in members.items() if inner not in evidence)
         limits.check_unpacked(name, self._unpacked)
@@ -126,7 +126,7 @@ def _evidence_among(names: Collection[str]) -> set[str]:
     return {name for group in evidence_files if group.issubset(names) for name in group}
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
+def member_name(member: zipfile.ZipInfo) -> str:
     """A member's path. Without the zip's UTF-8 flag, macOS still writes UTF-8, and Windows code page 437."""
     from bs4 import UnicodeDammit
 

@@ -7,6 +7,6 @@ from civi.jobs import handlers
 
 
 def register() -> None:
-    registry.sections.append(registry.Section(910, "Study", "Import and export", "files:home"))
+    registry.sections.append(registry.Section(910, "Study", "Import and export", "files:home", benchmark=""))
     handlers.register(ProcessUpload)
     registry.on_tick.append(discard_old_uploads)

@@ -34,7 +34,9 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         "form": form,
         "unfinished": Upload.unfinished(member),
         "importable": [importer.name for importer in importers() if member.may(*importer.roles)],
-        "exporters": [exporter for exporter in exporters() if member.may(*exporter.roles)],
+        "exporters": [
+            exporter for exporter in exporters() if member.study.uses_questions and member.may(*exporter.roles)
+        ],
         "scope_noun": SCOPES.noun,
         "scopes": SCOPES.of(member.study),
         "scope": _chosen_scope(request, member),

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from civi.frozen import Frozen
+from civi.text import counted
 
 
 class Person(AbstractBaseUser):
@@ -24,10 +25,21 @@ class Person(AbstractBaseUser):
         return self.name
 
 
+class Benchmark(models.TextChoices):
+    QUESTIONS = "questions", "Search questions"
+    OFFICE = "office", "Office assignments"
+    ANALYSIS = "analysis", "Data analysis"
+
+
+def _questions_only() -> list[str]:
+    return [Benchmark.QUESTIONS.value]
+
+
 class Study(models.Model):
     name = models.CharField(max_length=120)
     slug = models.SlugField(max_length=140, unique=True, allow_unicode=True)
     is_demo = models.BooleanField(default=False)
+    benchmarks = models.JSONField(default=_questions_only, help_text="Navigation and the home show only these.")
     divisions = models.JSONField(default=list, help_text="COFOG codes.")
     countries = models.JSONField(default=list)
     pages_per_cell = models.PositiveIntegerField(default=16)
@@ -60,6 +72,31 @@ class Study(models.Model):
     def lock(cls, pk: int) -> "Study":
         """Whoever else locks the study waits for the end of this transaction."""
         return cls.objects.select_for_update(no_key=True).get(pk=pk)
+
+    def uses(self, benchmark: str) -> bool:
+        """Besides a `Benchmark` it takes "cases", for either kind of them, and "", which every study uses."""
+        if benchmark == "cases":
+            return self.uses(Benchmark.OFFICE) or self.uses(Benchmark.ANALYSIS)
+        return not benchmark or benchmark in self.benchmarks
+
+    @property
+    def uses_questions(self) -> bool:
+        return self.uses(Benchmark.QUESTIONS)
+
+    @property
+    def uses_cases(self) -> bool:
+        return self.uses("cases")
+
+    @property
+    def outline(self) -> str:
+        """What it studies, in one line."""
+        grid = [
+            ", ".join(self.countries) or "No countries yet",
+            f"{counted(len(self.divisions), 'function')} of government",
+            "3 levels",
+        ]
+        cases = [kind.label for kind in (Benchmark.OFFICE, Benchmark.ANALYSIS) if self.uses(kind)]
+        return " · ".join(grid * self.uses_questions + cases)
 
     @property
     def pool_target(self) -> int:

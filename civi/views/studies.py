@@ -45,13 +45,14 @@ def new_study(request: HttpRequest, person: Person) -> HttpResponse:
 @study_view()
 def home(request: HttpRequest, member: Member) -> HttpResponse:
     cards, actions = [], []
-    for stage in sorted(registry.stages, key=lambda stage: stage.order):
+    stages = [stage for stage in registry.stages if member.study.uses(stage.benchmark)]
+    for stage in sorted(stages, key=lambda stage: stage.order):
         card, waiting = stage.describe(member)
         cards.append((card, url_if_allowed(member, card.route)))
         actions += [action for action in waiting if member.may(action.role)]
     study = member.study
     # Once a study holds work, its stages say whom they lack: one that came in validated needs nobody else.
-    if member.is_lead and not any(card.done for card, _ in cards):
+    if member.is_lead and study.uses_questions and not any(card.done for card, _ in cards):
         actions += _ways_to_start(study)
     # What is a member's own job comes before what they may do as a lead. Of what can wait, the latest stage leads.
     due = sorted((action for action in actions if not action.can_wait), key=lambda due: due.role not in member.roles)

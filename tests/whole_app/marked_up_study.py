@@ -22,6 +22,7 @@ from evaluation.baseline import answering, arranging
 from evaluation.models import Answer
 from evaluation.running.auditing import draw_audit
 from tests import factories
+from tests.casework import marked_up
 from tests.standins.services import error, page, reply, results, searches
 from validation.generation.prompt import edit_instructions
 from validation.models import Generation
@@ -126,6 +127,7 @@ def build(civi, llm, exa):
         ("files:upload", "token"): staged.url.split("/")[-2],
         "kind": "pages",
         "ending": "csv",
+        **marked_up.add_cases(study, marked),
     }
     return World(study, members, values, token)
 

@@ -19,6 +19,12 @@ class Command(CiviCommand):
 
     def handle(self, **options: Any) -> None:
         study = find_study(options["study"])
+        if study.uses_cases:
+            pointer = f"For the results of the cases in “{study.name}”, run `civi cases report`."
+            if not study.uses_questions and not study.releases.exists() and options["format"] == "text":
+                self.stdout.write(f"This study has no questions. {pointer}")
+                return
+            self.stderr.write(pointer)
         release = find_release(study, options["release"]) if options["release"] else latest_release(study)
         if options["format"] == "json":
             self.stdout.write(json.dumps(build_report(study, release), indent=2, allow_nan=False))

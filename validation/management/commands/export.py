@@ -1,5 +1,3 @@
-import os
-import secrets
 import signal
 from pathlib import Path
 from typing import Any
@@ -9,6 +7,7 @@ from django.core.management import CommandParser
 from civi.commands import CiviCommand, add_release_option, add_study_option
 from civi.errors import Refused
 from civi.files.exporters import Export, exporter_for, exporters
+from civi.files.saving import save_file
 from civi.studies import find_study
 from civi.text import counted
 from validation.releases.freezing import find_release, latest_release
@@ -37,25 +36,5 @@ class Command(CiviCommand):
         release = find_release(study, options["release"]) if options["release"] else latest
         ending = output.suffix[1:].lower() if output.suffix and not exporter.write else exporter.formats[0]
         export = Export(exporter, study=study, scope=release, by=None, format=ending, page_text=page_text)
-        _save(export, output)
+        save_file(export.pieces(), output)
         self.stdout.write(f"Wrote {f'the {kind}' if exporter.write else counted(export.count, 'row')} to {output}")
-
-
-def _save(export: Export, output: Path) -> None:
-    """An export that fails half-way leaves what was there before."""
-    if output.is_dir():
-        raise Refused(f"{output} is a folder. Give the name of a file.")
-    if output.exists() and not output.is_file():  # A pipe or a device cannot be replaced.
-        with output.open("wb") as file:
-            return file.writelines(export.pieces())
-    output = output.resolve()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    partial = output.with_name(f".civi-{secrets.token_hex(6)}.partial")
-    try:
-        with partial.open("xb") as file:
-            file.writelines(export.pieces())
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(output)
-    finally:
-        partial.unlink(missing_ok=True)

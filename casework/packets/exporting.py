@@ -1,0 +1,23 @@
+"""Cases as a folder of packets, with or without their keys."""
+
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from casework.models import Case, CaseRelease
+from casework.packets.stored import latest_cases, packet_of
+from casework.packets.writing import packet_files
+from civi.models import Study
+from civi.tables.zips import Entry
+
+
+def cases_to_export(study: Study, release: CaseRelease | None) -> QuerySet[Case]:
+    """The release's, or else the latest revision of every case."""
+    return release.cases.all() if release else latest_cases(study)
+
+
+def packet_entries(cases: QuerySet[Case], *, with_keys: bool) -> Iterator[Entry]:
+    """Without keys, no table of keys is read."""
+    for case in sorted(cases, key=lambda case: case.code):
+        for path, content in packet_files(packet_of(case, with_key=with_keys)):
+            yield f"{case.code}/{path}", [content]

@@ -1,0 +1,1 @@
+"""The screens of cases and their releases."""

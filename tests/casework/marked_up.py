@@ -1,0 +1,23 @@
+"""Casework's part of the study that tests/whole_app opens every screen on."""
+
+from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
+
+
+def add_cases(study, marked):
+    """Returns the values of the routes' parameters."""
+    name = "'\"><b id=x>{{7}}"  # The markup, without what no file's name may hold.
+    brief = f"From: {marked('Lead')}\nSubject: {marked('Invoice')}\n\n{marked('What do we pay?')}\n".encode()
+    packet = make_packet(
+        f"case {name}",
+        files=FILES | {"assignment.eml": brief, f"records/{name}.html": marked("Record").encode()},
+        private={f"reference/{name}.txt": b"Letter"},
+        schema=SCHEMA | {"description": marked("Schema")},
+        tags=(marked("Tag"),),
+        details={marked("Note"): marked("Detail")},
+        **{label: marked(label) for label in ("title", "function", "family")},
+    )
+    release = release_cases(study, [packet], name=marked("v1"))
+    case = release.cases.get()
+    add_case(study, code=f"ready {name}", checks=None, function="Pay")
+    add_case(study, code=f"waiting {name}", validated=False)
+    return {"case_id": case.pk, "file_id": case.files.last().pk, "key_file_id": case.key.files.first().pk}
