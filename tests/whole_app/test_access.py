@@ -45,6 +45,8 @@ RULES = [
     (RESEARCHERS, "dashboards:", "question send-back hide-run"),
     (RESEARCHERS, "baseline:", "list new participant participants progress subset briefing preview preview-step"),
     (RESEARCHERS, "baseline:", "close settings results questions send-back take-demo"),
+    (MEMBERS, "cases:", "list case file public releases"),
+    (RESEARCHERS, "cases:", "mark key-file packets"),
     (ANYONE, "baseline:", "enter"),
     ({"participant"}, "baseline:", "resume session-question session-consent session-practice session-review"),
     ({"participant"}, "baseline:", "session-information session-pause session-withdraw"),

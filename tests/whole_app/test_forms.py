@@ -24,12 +24,12 @@ FORMS = {
         baseline/briefing baseline/participant*3 baseline/session/consent baseline/session/question baseline/settings*3
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
-        releases/list releases/sources running/audit_reply running/run curation/correct
+        releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
     """,
     REFUSED: """
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
-        judging/cell running/_job*2 running/run
+        judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
     """,
     ADDS: """
         baseline/_try baseline/new baseline/participants civi/members civi/new_study civi/studies*2 curation/_search
