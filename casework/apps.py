@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-PARTS: tuple[str, ...] = ("packets",)
+PARTS: tuple[str, ...] = ("packets", "grading", "running")
 """The subpackages that have a `stage` and a `urls` module."""
 
 

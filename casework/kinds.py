@@ -20,7 +20,7 @@ class Kind:
     review_criteria: Mapping[str, str]
     """What an expert reviewer must affirm of a case, by a short name."""
     tools: str = ""
-    """The agent's tools, as module:name."""
+    """A subclass of `casework.running.environment.Environment`, as module:name."""
 
     @property
     def checker_class(self) -> "type[Checker]":
@@ -34,6 +34,7 @@ class Kind:
 _OFFICE = Kind(
     name="office",
     checker="casework.checks:OfficeChecker",
+    tools="casework.office.environment:OfficeEnvironment",
     review_criteria={
         "solvable": "It can be solved from the records alone.",
         "one_answer": "It has one defensible answer.",

@@ -4,13 +4,14 @@ A step is a JSON object. Its `type` is one of:
 
 start    `setup` (model, settings, tools) and the opening `messages`
 model    `messages`, with the reply last; `usage` (prompt_tokens, completion_tokens, cost, served_by, model,
-         finish_reason); `seconds`
+         finish_reason, adapted, prompt_truncated); `seconds`; `malformed`, tool calls as they came before repair
 tool     `messages`, the tool's reply; `call` (id, name, arguments); `seconds`; `files`, the changed paths, each with
-         the fields of a sandbox `Entry` or None where it was removed; and `notes`, whatever else its kind records
+         the fields of a sandbox `Entry` or None where it was removed; and `notes`, whatever else its kind records;
+         `answer`, if the call handed it in
 end      `ending`, `answer` (the submission's JSON text), `files` as above, and `handed_in`, the SHA-256 of each file
          by its path in the outbox
 
-The `messages` of all steps, in order, are the conversation.
+The `messages` of all steps, in order, are the conversation. Any step may have `faults`: failed calls that were charged.
 """
 
 import hashlib

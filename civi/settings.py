@@ -56,6 +56,9 @@ if not re.fullmatch(r"\d+(\.\d+)?", _text("CIVI_SEARCH_RATE", "10")):
 SEARCH_RATE = float(_text("CIVI_SEARCH_RATE", "10"))
 SANDBOX = _text("CIVI_SANDBOX").lower()
 SANDBOX_IMAGE = _text("CIVI_SANDBOX_IMAGE", "civi-office")
+if not re.fullmatch(r"[1-9]\d*", _text("CIVI_SANDBOX_LIMIT", "8")):
+    raise ImproperlyConfigured("CIVI_SANDBOX_LIMIT must be the number of offices that one machine may hold at once.")
+SANDBOX_LIMIT = int(_text("CIVI_SANDBOX_LIMIT", "8"))
 FETCH_ALLOW_HOSTS = _text("CIVI_FETCH_ALLOW_HOSTS").replace(",", " ").split()
 
 # One machine or many

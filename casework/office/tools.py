@@ -65,17 +65,17 @@ _TOOLS = {
 }
 
 
-def office_tools(workspace: Workspace, *, seconds_left: Callable[[], float], shows_images: bool = True) -> list[Tool]:
+def office_tools(workspace: Workspace, *, seconds_left: Callable[[], float]) -> list[Tool]:
     """After each call, `workspace.take_changes()` has what it did to the files."""
-    tools = _Tools(workspace, seconds_left, shows_images)
+    tools = _Tools(workspace, seconds_left)
     return [Tool(name, description, parameters, tools.run) for name, (description, parameters) in _TOOLS.items()]
 
 
 class _Tools:
-    def __init__(self, workspace: Workspace, seconds_left: Callable[[], float], shows_images: bool) -> None:
+    def __init__(self, workspace: Workspace, seconds_left: Callable[[], float]) -> None:
         from jsonschema import Draft202012Validator
 
-        self._workspace, self._seconds_left, self._shows_images = workspace, seconds_left, shows_images
+        self._workspace, self._seconds_left = workspace, seconds_left
         self._validators = {name: Draft202012Validator(parameters) for name, (_, parameters) in _TOOLS.items()}
         self._images: list[str] = []
 
@@ -140,8 +140,6 @@ class _Tools:
         return (b"\n".join(lines).decode(errors="replace") + (more if following <= total else "")) or "(empty file)"
 
     def _show_image(self, sandbox: Sandbox, path: str) -> str:
-        if not self._shows_images:
-            return "This is an image, which this model cannot be shown."
         command = f"python3 -P -W ignore -c {shlex.quote(_SHRINK)} < {shlex.quote(path)}"
         output = sandbox.run(command, seconds=max(min(60, self._seconds_left()), 0.001))
         if not _DATA_URL.fullmatch(output.content):

@@ -42,7 +42,7 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._discard_sandbox()
+        self.close()
 
     def stop(self) -> None:
         """Ends every process, from any thread and without waiting. Whatever uses the workspace raises SandboxLost."""
@@ -66,7 +66,7 @@ class Workspace:
                 return text
         except SandboxLost:
             text, problem = "", "The office stopped during this call"
-        self._discard_sandbox()
+        self.close()
         self._running()
         return f"{text}\n\nError: {problem}. Every process was ended, and the files are as before this call.".strip()
 
@@ -84,7 +84,7 @@ class Workspace:
             except (SandboxError, SandboxLost):
                 if self._stopped:
                     raise
-            self._discard_sandbox()
+            self.close()
         in_outbox = {path: entry for path, entry in self._files.items() if path.startswith(OUTBOX)}
         return {path.removeprefix(OUTBOX): entry for path, entry in sorted(in_outbox.items()) if entry.kind == "file"}
 
@@ -103,7 +103,8 @@ class Workspace:
             raise SandboxLost(f"The office’s files could not be put in place: {error}.") from error
         return sandbox
 
-    def _discard_sandbox(self) -> None:
+    def close(self) -> None:
+        """Ends the sandbox. The recorded files stay, and the next tool call starts another."""
         if self._sandbox:
             self._sandbox.close()
             self._sandbox = None

@@ -11,6 +11,7 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.jobs import control
+from civi.jobs import runs as run_jobs
 from civi.jobs.control import Limits
 from civi.models import Job, Member, Task
 from evaluation.agent.settings import Settings
@@ -40,16 +41,8 @@ def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limi
 
 
 def count_earlier_spending(job: Job, runs: Sequence[Run]) -> None:
-    """Make the cap one on all that these runs cost, whichever jobs paid.
-
-    Stored answers leave out the calls of unfinished ones, and a job that had other runs too cannot be split, so the
-    larger of the two sums is the nearer.
-    """
     stored = Answer.objects.filter(Q(run__in=runs) | Q(run__parent__in=runs)).aggregate(cost=Sum("cost"))["cost"] or 0
-    others = job.study.jobs.filter(kind__in=KINDS).exclude(pk=job.pk).values_list("options", "spent")
-    by_jobs = sum(spent for options, spent in others if set(options["runs"]) <= {run.pk for run in runs})
-    job.spent_before = round(max(stored - job.spent, by_jobs), 9)
-    job.save(update_fields=["spent_before"])
+    run_jobs.count_earlier_spending(job, stored=stored, kinds=KINDS)
 
 
 def last_job_of(run: Run) -> Job | None:
@@ -125,33 +118,10 @@ def _queue(job: Job, kind: str, work: Iterable[tuple[int, int]]) -> None:
     control.add_tasks(job=job, kind=kind, work=(pair for pair in work if pair not in failed))
 
 
-@transaction.atomic
 def go_on_without(*, job: Job, model: str, by: Member | None) -> None:
-    """The model's unfinished tasks move to a cancelled job, where a later one finds them with their progress."""
-    job = Job.objects.select_for_update().get(pk=job.pk)
-    runs = runs_of(job)
-    left_out = [run.pk for run in runs if run.model == model]
-    if not 0 < len(left_out) < len(runs):
-        raise Refused("That is not one of several models in this job. To stop its only model, cancel the job.")
-    aside = Job.objects.create(
-        study=job.study,
-        kind=job.kind,
-        label=f"{model}, left out of “{job.label}”",
-        options=job.options | {"runs": left_out},
-        state=Job.State.CANCELLED,
-        concurrency=job.concurrency,
-        max_cost=job.max_cost,
-        spent_before=job.spent_before + job.spent,
-        created_by=by,
-        finished_at=timezone.now(),
-    )
+    left_out = [run.pk for run in runs_of(job) if run.model == model]
     children = Run.objects.filter(parent__in=left_out).values_list("pk", flat=True)
-    job.tasks.filter(part__in=[*left_out, *children]).exclude(state=Task.State.DONE).update(job=aside)
-    job.options["runs"] = [run.pk for run in runs if run.model != model]
-    job.label += f", without {model}"
-    job.save(update_fields=["options", "label"])
-    record(job.study, by, "job.model_left_out", f"Left {model} out of job {job.pk}")
-    control.resume(job=job, by=by, max_cost=job.max_cost)
+    run_jobs.go_on_without(job=job, model=model, runs=left_out, other_parts=list(children), by=by)
 
 
 @transaction.atomic

@@ -1,0 +1,1 @@
+"""Running models on cases: one harness for every model and both kinds."""

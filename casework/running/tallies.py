@@ -1,0 +1,41 @@
+"""How far each run of cases is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from casework.grading.grades import latest_grades
+from casework.models import CaseRun, Grade, Submission
+from casework.running.settings import RunSettings
+
+
+@dataclass(frozen=True)
+class Tally:
+    run: CaseRun
+    counts: Counter[str]
+    """By status. A case that has no grade yet is unscored."""
+
+    @property
+    def title(self) -> str:
+        run = self.run
+        notes = ["imported"] if run.imported else RunSettings(**run.settings).notes
+        notes += [f"memory {run.memory}"] * (run.memory != "none") + [f"repeat {run.repeat}"] * (run.repeat > 1)
+        return ", ".join([run.model, run.kind, *notes])
+
+    def __str__(self) -> str:
+        counts = (f"{self.counts[status]:,} {status.label.lower()}" for status in Grade.Status)
+        return f"{self.title}: {', '.join(counts)}"
+
+
+def tallies(runs: Sequence[CaseRun]) -> list[Tally]:
+    grades = latest_grades(Submission.objects.filter(attempt__run__in=runs))
+    counts: dict[int, Counter[str]] = {run.pk: Counter() for run in runs}
+    for run_id, status, count in grades.values_list("submission__attempt__run", "status").annotate(Count("pk")):
+        counts[run_id][status] = count
+    sizes = {(run.release_id, run.kind): run for run in runs}
+    totals = {key: run.cases().count() for key, run in sizes.items()}
+    for run in runs:
+        counts[run.pk][Grade.Status.UNSCORED] += totals[run.release_id, run.kind] - counts[run.pk].total()
+    return [Tally(run, counts[run.pk]) for run in runs]
