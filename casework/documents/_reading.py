@@ -1,0 +1,67 @@
+"""Reading a document in a child process, since a small file can keep a parser busy for minutes or fill the memory."""
+
+import os
+import subprocess
+import sys
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from civi.errors import Refused
+from civi.packing import unpack
+from civi.text import clean, clean_json
+
+LARGEST_BYTES = 50 * 1024**2
+TOO_LARGE = f"It is larger than {LARGEST_BYTES // 1024**2} MB, so it is not shown."
+_LONGEST_WAIT_SECONDS = 40
+_processes = threading.BoundedSemaphore(3)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file's content, in the order in which it is read."""
+
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+    """Each has a `type`. A `heading`, `text`, `code` or `label` (of a page, sheet or attachment) has `text`, a `table`
+    and an email's `fields` have `rows`, and an `image` has a data `url` of a copy that we encoded."""
+    attachments: list[str] = field(default_factory=list)
+    """An email's, by name. Their content is among the blocks too."""
+    problem: str = ""
+    """Why none or only part of it is here."""
+
+    @property
+    def text(self) -> str:
+        """For searching and comparing. A table has a line for each row."""
+        return "\n".join(
+            "\n".join(map(" | ".join, block["rows"])) if "rows" in block else block.get("text", "")
+            for block in self.blocks
+        )
+
+
+def read_document(name: str, content: bytes) -> Document:
+    """Any file gives a document. One that is damaged or past a limit has a `problem`."""
+    try:
+        return Document(**clean_json(unpack(_run(content, "read", Path(name).suffix))))
+    except Refused as refusal:
+        return Document(problem=str(refusal))
+
+
+def read_attachment(email: bytes, number: int) -> bytes:
+    """The content of `Document.attachments[number]`. Raises `Refused` if it cannot be read."""
+    return _run(email, "attachment", str(number))
+
+
+def _run(content: bytes, action: str, argument: str) -> bytes:
+    if len(content) > LARGEST_BYTES:
+        raise Refused(TOO_LARGE)
+    command = [sys.executable, "-P", str(Path(__file__).with_name("_process.py")), action, clean(argument)[:20]]
+    # openpyxl imports NumPy, which would reserve memory for a thread on every core.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    try:
+        with _processes:
+            return subprocess.run(
+                command, input=content, capture_output=True, timeout=_LONGEST_WAIT_SECONDS, check=True, env=environment
+            ).stdout
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        raise Refused("It cannot be read within the limits of time and memory.") from None
