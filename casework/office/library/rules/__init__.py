@@ -1,0 +1,1 @@
+"""The rules that the families apply, as pure functions."""
