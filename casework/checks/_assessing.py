@@ -72,6 +72,8 @@ class Checker(ABC):
 
     version: ClassVar[int] = 1
     """Raise it with any change that could alter a grade, so that `civi cases regrade` finds the old ones."""
+    answer_field: ClassVar[str] = ""
+    """The part of a submission in which `audit` demands that every change fail a check."""
 
     def __init__(self, schema: dict[str, Any], private: Files) -> None:
         self.schema, self.private = schema, private

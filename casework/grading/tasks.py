@@ -83,6 +83,10 @@ class GradingHandler(Handler[NewGrade]):
     def save(self, finished: list[tuple[Task, NewGrade]]) -> None:
         store_grades([grade for _, grade in finished])
 
+    @classmethod
+    def results_url(cls, job: Job) -> str:
+        return job.study.url("grading:home")
+
 
 def queue_grading(*, job: Job, submissions: Iterable[int]) -> None:
     """Adds their grading to a job that is under way."""
@@ -106,7 +110,7 @@ def start_grading(
         label=label,
         work=((_NEWEST_KEY if newest_keys else _KEY_IN_FORCE, pk) for pk in submissions),
         by=by,
-        options={"label": label, "grading_seconds": seconds},
+        options={"label": label, "regrade": newest_keys, "grading_seconds": seconds},
         concurrency=_CONCURRENCY,
         foreground=foreground,
     )
