@@ -8,6 +8,7 @@ from django.db import transaction
 from casework.packets.reading import read_packets
 from casework.packets.storing import add_packets, summary_of
 from civi.commands import add_study_option
+from civi.database import long_transaction
 from civi.studies import find_or_create_study
 
 HELP = "Add packets, all or nothing. A changed packet becomes a new revision."
@@ -24,7 +25,7 @@ def add_arguments(parser: CommandParser) -> None:
 
 def run(out: OutputWrapper, *, paths: list[Path], study: str | None, validated: bool, dry_run: bool, **_: Any) -> None:
     packets = read_packets(paths)
-    with transaction.atomic():
+    with long_transaction():
         into = find_or_create_study(study)
         added = add_packets(study=into, packets=packets, by=None, validated=validated)
         transaction.set_rollback(dry_run)

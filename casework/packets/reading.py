@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from casework.packets._json import parse_object, text_of
 from casework.packets._listing import Listed, Lister
 from casework.packets._manifests import checked_against
 from casework.packets._paths import check_paths, folded, is_left_out, printable, tidy_path
-from casework.packets.limits import check_packet_size
+from casework.packets.limits import MAX_TOTAL_FILES, check_packet_size
 from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, File, Files, Packet
 from casework.packets.validating import validate_packet
 from civi.errors import Refused
@@ -46,10 +47,11 @@ def read_packets(paths: Sequence[Path]) -> list[Packet]:
 def holds_packets(path: Path) -> bool:
     """Whether a folder or a zip looks as if it does. It reads only names."""
     if path.is_dir():
-        for parent, folders, files in os.walk(path):
+        for parent, folders, files in islice(os.walk(path), MAX_TOTAL_FILES):
             folders[:] = [folder for folder in folders if not is_left_out(folder)]
             if any(
-                _is_telling(file) or (file.endswith(".zip") and holds_packets(Path(parent, file))) for file in files
+                _is_telling(file) or (file.lower().endswith(".zip") and holds_packets(Path(parent, file)))
+                for file in files
             ):
                 return True
     elif path.is_file():

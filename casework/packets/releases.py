@@ -41,7 +41,7 @@ def select_for_release(study: Study) -> Selection:
         if case.validated_elsewhere:
             selection.taken.append(case)
         else:
-            reason = "whose latest revision is neither accepted nor labelled as validated elsewhere"
+            reason = "whose latest revision is neither accepted nor labelled as not reviewed here"
             selection.left_out.setdefault(reason, []).append(case)
     return selection
 

@@ -26,7 +26,7 @@ def _describe_cases(member: Member) -> tuple[Card, list[NextAction]]:
         return Card("Cases", "None yet", "Add packets to begin", "cases:list"), [add]
     card = Card("Cases", f"{ready + waiting:,}", f"{ready:,} ready for a release", "cases:list", ready, ready + waiting)
     title = f"Decide on {counted(waiting, 'case')}"
-    detail = "A release leaves them out. If they were validated elsewhere, label them as not reviewed here."
+    detail = "A release takes only cases that are accepted, or labelled as not reviewed here."
     url = f"{study.url('cases:list')}?standing=waiting"
     return card, [NextAction(Role.LEAD, title, detail, "Review", url, can_wait=bool(ready))] if waiting else []
 

@@ -55,7 +55,7 @@ def add_packets(*, study: Study, packets: Iterable[Packet], by: Member | None, v
                 one.case.validated_elsewhere = True
                 one.case.save(update_fields=["validated_elsewhere"])
         if codes := [one.case.code for one in added if one.outcome != "unchanged"]:
-            record(study, by, "cases.added", f"{summary_of(added)}. Changed: {listed(codes)}")
+            record(study, by, "cases.added", f"{summary_of(added)} ({listed(codes)})")
     return added
 
 

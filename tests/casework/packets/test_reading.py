@@ -113,6 +113,7 @@ FAULTS = [
     ({"assignment.eml": None}, "case.json", "only .eml"),
     ({"private/checks.json": None}, "private/checks.json", "missing"),
     ({"private/checks.json": b"[{]"}, "private/checks.json", "JSON"),
+    ({"private/checks.json": as_json([CHECKS[0] | {"field": "/verdict"}])}, "private/checks.json", "/verdict"),
     ({"records/Credit.txt": b""}, "records/credit.txt", "same name"),
     ({"Records/more.txt": b""}, "records", "same name"),
     ({"records/credit.txt.": b""}, "records/credit.txt.", "same name"),
