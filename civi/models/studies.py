@@ -95,7 +95,7 @@ class Study(models.Model):
             f"{counted(len(self.divisions), 'function')} of government",
             "3 levels",
         ]
-        cases = [kind.label for kind in (Benchmark.OFFICE, Benchmark.ANALYSIS) if self.uses(kind)]
+        cases = [str(kind.label) for kind in (Benchmark.OFFICE, Benchmark.ANALYSIS) if self.uses(kind)]
         return " · ".join(grid * self.uses_questions + cases)
 
     @property
