@@ -35,3 +35,16 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def money_range(cost: tuple[float, float] | None) -> str:
+    if cost is None:
+        return "unknown"
+    return " to ".join(dict.fromkeys(map(money, cost))) if cost[1] else "free"
+
+
+def duration_range(seconds: tuple[float, float]) -> str:
+    low, high = seconds
+    if high < 60:
+        return "under a minute"
+    return f"up to {duration(high)}" if low < 60 else " to ".join(dict.fromkeys(map(duration, seconds)))

@@ -8,6 +8,7 @@ from casework.grading.grades import latest_grades, needing_grades
 from casework.grading.tasks import start_grading
 from casework.models import Case, CaseRun, Grade, Submission
 from casework.packets.releases import find_case_release
+from casework.running.estimate import estimate
 from casework.running.planning import CONCURRENCY, Plan, start_runs
 from casework.running.settings import EFFORTS, RunSettings
 from casework.running.tallies import tallies
@@ -34,6 +35,7 @@ def add_arguments(parser: CommandParser) -> None:
     add("--max-tokens", type=positive_integer, default=RunSettings.max_tokens, metavar="N", help=default)
     add("--concurrency", type=positive_integer, default=CONCURRENCY, metavar="N", help=default)
     add("--max-cost", type=dollars, metavar="USD", help="pause at this total, with what was spent before")
+    add("--estimate", action="store_true", help="print the likely cost and time, and stop")
     add_study_option(parser)
     add_release_option(parser)
 
@@ -42,6 +44,11 @@ def run(out: OutputWrapper, **options: Any) -> None:
     release = find_case_release(find_study(options["study"]), options["release"])
     settings = RunSettings(**{setting.name: options[setting.name] for setting in fields(RunSettings)})
     plan = Plan(release, options["model"], options["kind"], options["memory"], options["repeat"], settings)
+    if options["estimate"]:
+        likely = estimate(plan, concurrency=options["concurrency"])
+        summary = f"{counted(likely.attempts, 'attempt')} in {counted(likely.runs, 'run')}"
+        out.write("\n".join([f"{summary}. Cost: {likely.cost}. Time: {likely.time}.", *likely.warnings]))
+        return
     limits = {name: options[name] for name in ("concurrency", "max_cost")}
     job, runs = start_runs(plan=plan, by=None, foreground=True, **limits)
     run_in_terminal(job)

@@ -50,6 +50,7 @@ class Episode(ToolLoop):
         self._cut_off = bool(steps) and steps[-1].get("usage", {}).get("finish_reason") == "length"
         self._answer_json = steps[-1].get("answer", "") if steps else ""
         self._tool_seconds = 0.0
+        self._opening: Json | None = None
         self.environment = open_environment(self._seconds_left)
         schema = {name: value for name, value in self.environment.assignment.schema.items() if name != "$schema"}
         self.tools = [*self.environment.tools(), Tool(FINALIZE, _FINALIZE, schema, self._finalize)]
@@ -59,6 +60,7 @@ class Episode(ToolLoop):
         if not self.messages:
             self._start()
         ending = self._work_to_the_end()
+        self._store_opening()
         handed_in = self.environment.freeze()
         return self._step("end", ending=ending, answer=self._answer_json) | {
             **self.environment.after_tool_call(),
@@ -70,7 +72,13 @@ class Episode(ToolLoop):
         self.messages.append({"role": "user", "content": f"{self.environment.instructions()}\n\n{finishing}"})
         setup = {"harness": HARNESS_VERSION, "settings": vars(self._settings)} | self.request()
         del setup["messages"]
-        self._store(self._step("start", setup=setup))
+        self._opening = self._step("start", setup=setup)
+
+    def _store_opening(self) -> None:
+        """Only with the first reply, so that a run of a model that does not exist records nothing."""
+        if self._opening:
+            self._store(self._opening)
+            self._opening = None
 
     def _work_to_the_end(self) -> str:
         try:
@@ -116,6 +124,7 @@ class Episode(ToolLoop):
     def after_model_call(self, completion: Completion, malformed: list[Any]) -> None:
         self._turns, self._cut_off = self._turns + 1, completion.finish_reason == "length"
         usage = {name: getattr(completion, name) for name in _USAGE} | {"model": completion.reported_model}
+        self._store_opening()
         self._store(self._step("model", usage=usage, seconds=completion.seconds, malformed=malformed))
 
     def after_tool_call(self, call: ToolCall, result: ToolResult) -> None:

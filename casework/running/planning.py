@@ -7,7 +7,8 @@ from itertools import product
 from typing import Any, Unpack
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import Q, Sum
+from django.utils import timezone
 
 from casework.grading.grades import needing_grades
 from casework.grading.tasks import queue_grading
@@ -16,12 +17,13 @@ from casework.receipts import digest_of
 from casework.running.agents import BUILTIN_AGENTS, agent_for
 from casework.running.episode import HARNESS_VERSION
 from casework.running.settings import RunSettings
-from casework.running.tasks import HANDLERS, environment_of
+from casework.running.tasks import HANDLERS, JOB_KINDS, environment_of
+from civi.audit import record
 from civi.errors import Refused
 from civi.jobs import control
 from civi.jobs import runs as run_jobs
 from civi.jobs.control import Limits
-from civi.models import Job, Member
+from civi.models import Job, Member, Task
 from civi.text import counted
 
 CONCURRENCY = 8
@@ -98,13 +100,23 @@ def start_runs(*, plan: Plan, by: Member | None, **limits: Unpack[Limits]) -> tu
     return job, runs
 
 
-def runs_of(job: Job) -> list[CaseRun]:
-    return list(CaseRun.objects.filter(release__study=job.study_id, pk__in=job.options["runs"]).order_by("pk"))
+@transaction.atomic
+def remove_empty_run(*, run: CaseRun, by: Member | None) -> None:
+    """For a mistyped model, which would otherwise stand in every list with nothing scored."""
+    tasks = Task.objects.filter(kind=HANDLERS[run.kind].kind, part=run.pk).exclude(state=Task.State.DONE)
+    if tasks.filter(Q(job__state=Job.State.RUNNING) | ~Q(lease="") & Q(available_at__gt=timezone.now())).exists():
+        raise Refused("A job is working on this run. Pause it first.")
+    if run.attempts.filter(Q(steps__isnull=False) | Q(finished_at__isnull=False)).exists():
+        raise Refused("This run has recorded work, which is kept for good. You can hide it from the results.")
+    control.drop_tasks(study=run.release.study, tasks=tasks)
+    record(run.release.study, by, "case_run.removed", f"Removed a run of {run.model}, which had recorded nothing")
+    run.attempts.all().delete()
+    run.delete()
 
 
 def _count_earlier_spending(job: Job, runs: Sequence[CaseRun]) -> None:
     stored = CaseAttempt.objects.filter(run__in=runs).aggregate(cost=Sum("cost"))["cost"] or 0
-    run_jobs.count_earlier_spending(job, stored=stored, kinds=[handler.kind for handler in HANDLERS.values()])
+    run_jobs.count_earlier_spending(job, stored=stored, kinds=JOB_KINDS)
 
 
 def _queue(job: Job, runs: Sequence[CaseRun]) -> None:

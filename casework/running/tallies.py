@@ -9,6 +9,7 @@ from django.db.models import Count
 from casework.grading.grades import latest_grades
 from casework.models import CaseRun, Grade, Submission
 from casework.running.settings import RunSettings
+from civi.models import Job
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,23 @@ class Tally:
     """By status. A case that has no grade yet is unscored."""
 
     @property
-    def title(self) -> str:
+    def notes(self) -> list[str]:
         run = self.run
         notes = ["imported"] if run.imported else RunSettings(**run.settings).notes
         notes += [f"memory {run.memory}"] * (run.memory != "none") + [f"repeat {run.repeat}"] * (run.repeat > 1)
-        return ", ".join([run.model, run.kind, *notes])
+        return [run.kind, *notes]
+
+    @property
+    def columns(self) -> list[int]:
+        return [self.counts[status] for status in Grade.Status]
 
     def __str__(self) -> str:
         counts = (f"{self.counts[status]:,} {status.label.lower()}" for status in Grade.Status)
-        return f"{self.title}: {', '.join(counts)}"
+        return f"{', '.join([self.run.model, *self.notes])}: {', '.join(counts)}"
+
+
+def runs_of(job: Job) -> list[CaseRun]:
+    return list(CaseRun.objects.filter(release__study=job.study_id, pk__in=job.options["runs"]).order_by("pk"))
 
 
 def tallies(runs: Sequence[CaseRun]) -> list[Tally]:

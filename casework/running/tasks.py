@@ -5,7 +5,8 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pkgutil import resolve_name
-from typing import IO
+from typing import IO, Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 
@@ -18,6 +19,7 @@ from casework.running.environment import Assignment, Environment, Json
 from casework.running.episode import Episode
 from casework.running.settings import RunSettings
 from casework.running.steps import Ended, Link, totals_of
+from casework.running.tallies import runs_of, tallies
 from civi.blobs import store_blob, stream_blob
 from civi.errors import HaltingFault, Refused, TransientFault
 from civi.jobs.attempt import Attempt, on_database_thread
@@ -34,6 +36,7 @@ def environment_of(kind: str) -> type[Environment]:
 
 class WorkCases(Handler[Ended]):
     kind = "case-analysis"
+    panel = "casework/running/_job.html"
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -56,6 +59,16 @@ class WorkCases(Handler[Ended]):
         for agent in self._agents.values():
             agent.close()
 
+    @classmethod
+    def results_url(cls, job: Job) -> str:
+        runs = runs_of(job)
+        return f"{job.study.url('case-runs:list')}?{urlencode({'release': runs[0].release.name})}" if runs else ""
+
+    @classmethod
+    def panel_context(cls, job: Job) -> dict[str, Any]:
+        runs = runs_of(job)
+        return {"tallies": tallies(runs), "models": list(dict.fromkeys(run.model for run in runs))}
+
 
 class WorkOfficeCases(WorkCases):
     kind = "case-office"
@@ -65,6 +78,7 @@ class WorkOfficeCases(WorkCases):
 
 
 HANDLERS: dict[str, type[WorkCases]] = {Case.Kind.OFFICE: WorkOfficeCases, Case.Kind.ANALYSIS: WorkCases}
+JOB_KINDS = [handler.kind for handler in HANDLERS.values()]
 
 
 def _work(attempt: CaseAttempt, agent: BuiltinAgent | ProviderAgent, task: Attempt) -> Ended:

@@ -61,6 +61,16 @@ def takes(model: str, parameter: str) -> bool:
     return info is None or not info.supported_parameters or parameter in info.supported_parameters
 
 
+def listing_warnings(models: list[str]) -> list[str]:
+    """Lists that could not be had, and names that are not in theirs."""
+    listed = {model: catalogue_of(split_model(model)[0]) for model in models}
+    problems = dict.fromkeys(found.problem for found in listed.values() if found.problem)
+    warnings = [f"No list of models could be had. {problem}" for problem in problems]
+    if missing := [model for model in models if listed[model].models and not model_info(model)]:
+        warnings.append(f"Not in the provider’s list: {', '.join(missing)}. Check the spelling.")
+    return warnings
+
+
 def _is_fresh(provider: Provider) -> bool:
     return provider in _known and _known[provider][0] > time.monotonic()
 

@@ -10,8 +10,7 @@ from django.db.models.functions import Cast, Length
 
 from civi.clients import catalogue
 from civi.clients.catalogue import CHARACTERS_PER_TOKEN
-from civi.clients.configured import split_model
-from civi.formatting import duration, money
+from civi.formatting import duration_range, money_range
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import Settings
@@ -68,16 +67,11 @@ class Estimate:
 
     @property
     def cost_in_words(self) -> str:
-        if self.cost is None:
-            return "unknown"
-        return " to ".join(dict.fromkeys(map(money, self.cost))) if self.cost[1] else "free"
+        return money_range(self.cost)
 
     @property
     def time_in_words(self) -> str:
-        low, high = self.seconds
-        if high < 60:
-            return "under a minute"
-        return f"up to {duration(high)}" if low < 60 else " to ".join(dict.fromkeys(map(duration, self.seconds)))
+        return duration_range(self.seconds)
 
 
 @dataclass(frozen=True)
@@ -183,12 +177,7 @@ def _warnings(plan: Plan) -> Iterable[str]:
     models = [
         model for model in dict.fromkeys([*plan.models, plan.extractor_model]) if model not in ("", *BUILTIN_AGENTS)
     ]
-    listed = {model: catalogue.catalogue_of(split_model(model)[0]) for model in models}
-    yield from dict.fromkeys(
-        f"No list of models could be had. {found.problem}" for found in listed.values() if found.problem
-    )
-    if missing := [model for model in models if listed[model].models and not catalogue.model_info(model)]:
-        yield f"Not in the provider’s list: {', '.join(missing)}. Check the spelling."
+    yield from catalogue.listing_warnings(models)
     if Run.Condition.AGENTIC in plan.conditions and (
         toolless := [model for model in models if model in plan.models and not catalogue.takes(model, "tools")]
     ):

@@ -1,21 +1,16 @@
 """The forms that start runs, diagnoses and audits."""
 
-import re
 from dataclasses import asdict, fields
 from typing import Any
 
 from django import forms
 
-from civi.formatting import money
-from civi.forms import CapForm
-from civi.jobs.control import MAX_CONCURRENCY, Limits
-from civi.models import Job
+from civi.jobs.forms import JobForm, ModelsForm
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
 from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.auditing import PAPER_SAMPLE
 from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, RULES, Plan
-from evaluation.running.queueing import CONCURRENCY
 from evaluation.subsets import planned_subset
 from validation.models import Release
 
@@ -28,22 +23,6 @@ PAPER_CHOICES = asdict(PAPER) | {
 }
 
 
-class JobForm(CapForm):
-    concurrency = forms.IntegerField(label="Calls at once", min_value=1, max_value=MAX_CONCURRENCY, initial=CONCURRENCY)
-
-    def limits(self) -> Limits:
-        given = self.cleaned_data
-        return Limits(concurrency=given["concurrency"], max_cost=given["max_cost"], cap_from_now=True)
-
-    def keep_limits(self, job: Job, *, unfinished: bool) -> None:
-        """Offer an earlier job's limits. A form's cap counts from now, so unfinished work gets what is left of it."""
-        self.initial |= {"concurrency": job.concurrency, "max_cost": job.max_cost}  # type: ignore[operator]
-        if unfinished and job.budget is not None:
-            self.initial["max_cost"] = left = round(max(job.budget - job.spent, 0), 4)
-            what = "What is left" if left else "Raise it to go on: nothing is left"
-            self.fields["max_cost"].help_text = f"{what} of the run’s cap of {money(job.max_cost)}."
-
-
 def _retry_control() -> forms.BooleanField:
     return forms.BooleanField(
         label="Add the retry control",
@@ -52,13 +31,7 @@ def _retry_control() -> forms.BooleanField:
     )
 
 
-class PlanForm(JobForm):
-    models = forms.CharField(
-        label="Chosen models",
-        help_text="Tick them, or type one a line.",
-        widget=forms.Textarea(attrs={"rows": 4, "spellcheck": "false"}),
-        error_messages={"required": "Choose at least one model."},
-    )
+class PlanForm(ModelsForm):
     conditions = forms.MultipleChoiceField(
         choices=[
             (Run.Condition.AGENTIC, "Agentic search: the model may search"),
@@ -124,7 +97,7 @@ class PlanForm(JobForm):
         subset = planned_subset(self.release, given["subset_size"]) if drawn else self.subsets.get(given["subset"])
         return Plan(
             release=self.release,
-            models=re.split(r"[\s,;]+", given["models"]),
+            models=self.model_names(),
             subset=subset,
             settings=Settings(**{field.name: given[field.name] for field in fields(Settings)}),
             **{

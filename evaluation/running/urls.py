@@ -1,5 +1,6 @@
 from django.urls import path
 
+from civi.views.catalogue import model_list
 from evaluation.running.views import audit, runs, starting
 
 app_name = "running"
@@ -11,7 +12,7 @@ urlpatterns = [
     path("runs/jobs/<int:job_id>/leave-out/", runs.leave_model_out, name="leave-out"),
     path("runs/jobs/<int:job_id>/extractor/", runs.change_extractor, name="change-extractor"),
     path("runs/new/", starting.new_run, name="new"),
-    path("runs/new/models/", starting.model_list, name="models"),
+    path("runs/new/models/", model_list, name="models"),
     path("runs/new/estimate/", starting.estimate_run, name="estimate"),
     path("runs/new/test-keys/", starting.test_keys, name="test-keys"),
     path("runs/diagnose/", starting.new_diagnosis, name="diagnose"),

@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from civi.clients.catalogue import catalogue_of
 from civi.forms import refusals
 from civi.models import Member
 from evaluation.agent.builtin import BUILTIN_AGENTS
@@ -22,8 +21,6 @@ from evaluation.running.trial import try_plan
 from evaluation.running.views.releases import release_context, researchers
 from validation.models import Release
 from validation.releases.freezing import find_release
-
-MILLION = 1_000_000
 
 
 @researchers
@@ -75,20 +72,6 @@ def test_keys(request: HttpRequest, member: Member) -> HttpResponse:
         with refusals(form):
             outcomes = try_plan(form.plan())
     return render(request, "running/_trial.html", {"form": form, "outcomes": outcomes})
-
-
-@researchers
-def model_list(request: HttpRequest, member: Member) -> HttpResponse:
-    models, problems = [], []
-    for provider in settings.LLM_PROVIDERS:
-        found = catalogue_of(provider)
-        problems += [found.problem] if found.problem else []
-        for name, info in sorted(found.models.items()):
-            prices = [
-                None if price is None else price * MILLION for price in (info.prompt_price, info.completion_price)
-            ]
-            models.append((name if provider == "default" else f"{name}@{provider}", *prices))
-    return render(request, "running/_models.html", {"models": models, "problems": problems})
 
 
 @researchers
