@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 from django.core.management.base import OutputWrapper
 
-from casework.grading.importing import import_submissions
+from casework.grading.importing import import_submissions, status_counts
 from casework.grading.terminal import require_verdicts
 from casework.models import Case
 from casework.packets.releases import find_case_release
@@ -37,5 +37,7 @@ def run(
         require_complete(run_in_terminal(imported.job), "submissions are not graded")
     if not imported.is_new:
         out.write("These submissions were already stored.")
-    out.write(f"{imported.runs[0].model} on release {on}: {imported.summary()}.")
+    counts = status_counts(imported.runs)
+    for one in imported.runs:
+        out.write(f"{one.model} on release {on}, {one.kind} cases: {counts[one.pk]}.")
     require_verdicts(imported.submissions())

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from casework.grading._submission_files import HandedIn, read_submissions
@@ -35,11 +35,6 @@ class ImportedRuns:
 
     def submissions(self) -> QuerySet[Submission]:
         return Submission.objects.filter(attempt__run__in=self.runs)
-
-    def summary(self) -> str:
-        counts = Counter(latest_grades(self.submissions()).values_list("status", flat=True))
-        counts[Grade.Status.UNSCORED] += self.submissions().count() - counts.total()
-        return ", ".join(f"{counts[status]:,} {status.label.lower()}" for status in Grade.Status)
 
 
 def import_submissions(
@@ -109,3 +104,18 @@ def _store(run: CaseRun, case: Case, handed_in: HandedIn | None) -> None:
     else:
         files = {path: store_blob(file.read()) for path, file in handed_in.files.items()}
         freeze_submission(case=case, attempt=attempt, answer=handed_in.answer, files=files)
+
+
+def status_counts(runs: list[CaseRun]) -> dict[int, str]:
+    """For each run, how many of its submissions have each status, in words."""
+    submissions = Submission.objects.filter(attempt__run__in=runs)
+    totals = dict(submissions.values_list("attempt__run").annotate(Count("pk")))
+    counts: dict[int, Counter[str]] = {run.pk: Counter() for run in runs}
+    for run, status in latest_grades(submissions).values_list("submission__attempt__run", "status"):
+        counts[run][status] += 1
+    for run, found in counts.items():
+        found[Grade.Status.UNSCORED] += totals.get(run, 0) - found.total()
+    return {
+        run: ", ".join(f"{found[status]:,} {status.label.lower()}" for status in Grade.Status)
+        for run, found in counts.items()
+    }
