@@ -31,7 +31,11 @@ def _shown(result: Result) -> dict[str, Any]:
     shown = {"result": result, "label": label, "tone": tone, "note": clean(result.note)}
     if table := result.table:
         rows = [
-            {"state": row["state"], "cells": [_cell(row, column) for column in table["columns"]]}
+            {
+                "state": row["state"],
+                "tone": "good" if row["state"] == "right" else "bad",
+                "cells": [_cell(row, column) for column in table["columns"]],
+            }
             for row in table["rows"]
         ]
         return shown | {"columns": list(map(_text, table["columns"])), "rows": rows}

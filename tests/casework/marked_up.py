@@ -1,5 +1,9 @@
 """Casework's part of the study that tests/whole_app opens every screen on."""
 
+from django.utils import timezone
+
+from casework.grading.submitting import freeze_submission
+from casework.grading.tasks import grade_now
 from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
 
 
@@ -20,4 +24,13 @@ def add_cases(study, marked):
     case = release.cases.get()
     add_case(study, code=f"ready {name}", checks=None, function="Pay")
     add_case(study, code=f"waiting {name}", validated=False)
-    return {"case_id": case.pk, "file_id": case.files.last().pk, "key_file_id": case.key.files.first().pk}
+    run = release.runs.create(model=marked("Their system"), kind="office", imported=True, fingerprint="imported")
+    attempt = run.attempts.create(case=case, finished_at=timezone.now())
+    submission = freeze_submission(case=case, attempt=attempt, answer={"decision": marked("Pay"), "amount": 1})
+    grade_now(submission)
+    return {
+        "case_id": case.pk,
+        "file_id": case.files.last().pk,
+        "key_file_id": case.key.files.first().pk,
+        "submission_id": submission.pk,
+    }
