@@ -16,6 +16,8 @@ from typing import Any
 _Texts = tuple[list[str], list[str]]
 _MOST_UNPACKED_BYTES = 200 * 1024**2
 _TEXT = {"t", "delText"}
+# What to leave out: tracked changes accepted, rejected, and all shown, since an insertion may itself be deleted.
+_READINGS = (("del", "moveFrom"), ("ins", "moveTo"), ())
 _MARKS = {"p": "\n", "tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-", "si": "\n", "c": "\n"}
 _PROPERTIES = {"title", "subject", "description", "keywords", "creator", "lpwstr", "instrText", "delInstrText", "v"}
 _ATTRIBUTES = {"descr", "title", "tooltip", "instr", "author", "string"}
@@ -53,7 +55,7 @@ def _office_reader() -> Callable[[bytes], _Texts]:
                 root = etree.fromstring(archive.read(member), etree.XMLParser(resolve_entities=False))
                 if root.getroottree().docinfo.doctype:
                     raise ValueError("Office files have no DTD, and its entities could hide text.")
-                parts += {"".join(_text(root, without)) for without in (("del", "moveFrom"), ("ins", "moveTo"))}
+                parts += {"".join(_text(root, without)) for without in _READINGS}
                 for element in root.iter(etree.Element):
                     if _name(element.tag) in _PROPERTIES or member.filename.startswith("customXml/"):
                         properties.append(element.text or "")

@@ -14,7 +14,8 @@ _SPACE_BESIDE_PUNCTUATION = re.compile(r" (?=\W)|(?<=\W)(?!(?<=\d[.,]) \d) ")
 _NUMBER = re.compile(r"([-+]?)[$€£]?([-+]?)((?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?)", re.ASCII)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.+)?")
 _THREE_PARTS = re.compile(r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?(\w+)\W+(\w+)\W+(\w+)\.?")
-_DATE_ORDERS = ("%Y %m %d", "%m %d %Y", "%d %m %Y", "%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
 _LONGEST_FIGURE = 60
 
 
@@ -50,10 +51,11 @@ def as_day(value: Any) -> date | None:
         with suppress(ValueError):
             days.add(datetime.fromisoformat(stamp).date())
     elif re.search(r"\d{4}", value) and (found := _THREE_PARTS.fullmatch(plain_text(value))):
-        parts = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\bsep)t\b", "", " ".join(found.groups()))
-        for order in _DATE_ORDERS:
+        first, second, last = (re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", part) for part in found.groups())
+        for year, month, day in ((first, second, last), (last, first, second), (last, second, first)):
             with suppress(ValueError):
-                days.add(datetime.strptime(parts, order).date())
+                if len(year) == 4 and len(day) <= 2 and (month in _MONTHS or len(month) <= 2):
+                    days.add(date(int(year), _MONTHS.get(month) or int(month), int(day)))
     return days.pop() if len(days) == 1 else None
 
 

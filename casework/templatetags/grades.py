@@ -49,7 +49,10 @@ def _cell(row: dict[str, Any], column: str) -> dict[str, Any]:
 
 def _lines(value: Any) -> list[str]:
     if isinstance(value, dict):
-        return [_text(f"{name}: {json.dumps(item, ensure_ascii=False)}") for name, item in list(value.items())[:200]]
+        pairs = [
+            (name, one) for name, item in value.items() for one in (item if item and isinstance(item, list) else [item])
+        ]
+        value = [f"{name}: {_text(one)}" for name, one in pairs] or "{}"
     if isinstance(value, list):
         more = [f"and {len(value) - 200:,} more"] * (len(value) > 200)
         return [*map(_text, value[:200]), *more] or ["An empty list"]

@@ -49,13 +49,10 @@ def test_a_researcher_uploads_submissions_regrades_them_and_reads_both_grades(op
         expect(stale.get_by_text("Every grade is already up to date.")).to_be_visible()
     assert (CaseRun.objects.count(), Grade.objects.count()) == (1, 2)
     assert_accessible(page)
-    page.screenshot(path="/tmp/grading-1.png", full_page=True)  # SHOT
     for tab in (page, stale):
         tab.get_by_role("link", name="case-1, Our system").click()
     expect(page.get_by_role("row").filter(has_text="Credit").first).to_contain_text("Expected -250 Submitted 250")
     expect(page.get_by_role("row").filter(has_text="Extra").first).to_contain_text("<b>Lunch</b>")
     expect(stale.get_by_role("heading", name="An earlier grade")).to_be_visible()
-    page.screenshot(path="/tmp/grading-2.png", full_page=True)  # SHOT
-    stale.screenshot(path="/tmp/grading-3.png", full_page=True)  # SHOT
     assert stale.evaluate("document.documentElement.scrollWidth") <= 390
     assert_accessible(page)
