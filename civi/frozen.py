@@ -29,6 +29,8 @@ class Frozen:
     when: str = _ALWAYS
     """An SQL condition on `OLD` that both databases understand."""
     deletable: bool = False
+    deletable_when: str = ""
+    """A condition like `when`, for a table of which only some rows may be deleted."""
 
     def always_holds(self, field: str) -> bool:
         return self.when == _ALWAYS and field not in self.except_for
@@ -80,7 +82,9 @@ def _triggers(present: _Columns) -> Iterator[Trigger]:
             fields = [f for f in model._meta.fields if f.name not in rule.except_for and f.column in columns]
             events = {"update": "UPDATE OF " + ", ".join(f'"{field.column}"' for field in fields)}
             for name, event in (events if rule.deletable else events | {"delete": "DELETE"}).items():
-                yield Trigger(f"{table}_{name}", f"BEFORE {event}", table, rule.when, f"{table} is frozen")
+                spared = name == "delete" and rule.deletable_when
+                when = f"({rule.when}) AND NOT ({spared})" if spared else rule.when
+                yield Trigger(f"{table}_{name}", f"BEFORE {event}", table, when, f"{table} is frozen")
     if present == _declared_columns():
         for constraint in cross_table_constraints():
             yield from constraint.triggers()

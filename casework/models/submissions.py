@@ -12,6 +12,10 @@ from casework.models.cases import Case, Key, StoredFile
 from casework.models.runs import CaseAttempt
 from civi.frozen import Frozen
 
+_KEPT_WITH_ITS_SUBMISSION = Frozen(
+    deletable_when="NOT EXISTS (SELECT 1 FROM casework_submission WHERE id = OLD.submission_id)"
+)
+
 
 class Submission(models.Model):
     """The frozen end of someone's work on a case, even where they handed nothing in."""
@@ -30,7 +34,7 @@ class Submission(models.Model):
     file_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
-    frozen = Frozen()
+    frozen = Frozen(deletable_when="OLD.attempt_id IS NULL")  # A person may withdraw.
 
     class Meta:
         constraints = [
@@ -47,6 +51,8 @@ class Submission(models.Model):
 
 class SubmissionFile(StoredFile):
     submission = models.ForeignKey(Submission, models.PROTECT, related_name="files", db_index=False)
+
+    frozen = _KEPT_WITH_ITS_SUBMISSION
 
     class Meta:
         constraints = [models.UniqueConstraint(name="submission_file_once", fields=["submission", "path"])]
@@ -78,4 +84,4 @@ class Grade(models.Model):
     problem = models.TextField(blank=True, help_text="Why it is unscored, or what is wrong with its format.")
     created_at = models.DateTimeField(default=timezone.now)
 
-    frozen = Frozen()
+    frozen = _KEPT_WITH_ITS_SUBMISSION

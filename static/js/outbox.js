@@ -91,13 +91,13 @@ export function submit({ replaces = [], ...post }, delay = 0) {
 // Sending
 
 /** Resolves to the server's JSON, to {refused} if it will not take the request, or to {trouble} if it may later. */
-export async function request(url, body) {
+export async function request(url, body, timeout = TIMEOUT_MS) {
   try {
     const response = await fetch(url, {
       method: body ? "POST" : "GET",
       body,
       headers: { Accept: "application/json", "X-CSRFToken": civi.csrfToken(), "X-Outbox": "1" },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout(timeout),
     });
     const code = response.status;
     const type = response.headers.get("Content-Type") ?? "";

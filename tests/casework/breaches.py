@@ -2,12 +2,12 @@
 
 from django.utils import timezone
 
-from casework.models import Key, Submission
+from casework.models import Draft, Key, Submission
 from tests.whole_app.writes import copy
 
 FROZEN = "case case_file key key_file case_release released_case case_run attempt step file_version"
-FROZEN += " submission submission_file grade"
-DELETABLE = {"case_run"}
+FROZEN += " submission submission_file grade case_briefing"
+DELETABLE = {"case_briefing", "case_run"}
 
 
 def _case(study, code, blob):
@@ -32,9 +32,21 @@ def add_rows(rows):
     rows.submission = Submission.objects.create(case=rows.case, attempt=rows.attempt, answer_json="{}", file_count=1)
     rows.submission_file = rows.submission.files.create(path="letter.txt", blob=blob)
     rows.grade = rows.submission.grades.create(key=rows.key, status="passed")
+    rows.draft = Draft.objects.create(case=rows.case)
+    rows.draft_file = rows.draft.files.create(path="letter.txt", blob=blob)
+    rows.case_baseline = rows.case_release.baselines.create(name="People", case_ids=[rows.case.pk], cases_each=1)
+    rows.case_briefing = rows.case_baseline.briefings.create(version=1)
+    rows.case_participant = rows.case_baseline.participants.create(pseudonym="P1")
+    rows.participant_draft = rows.case_participant.work.create(position=1, draft=rows.draft)
 
 
 BREACHES = {
+    "draft_file_once": [lambda r: copy(r.draft_file)],
+    "case_baseline_name_once": [lambda r: copy(r.case_baseline)],
+    "case_briefing_version_once": [lambda r: copy(r.case_briefing)],
+    "case_pseudonym_once_per_baseline": [lambda r: copy(r.case_participant)],
+    "case_consent_names_its_version": [lambda r: copy(r.case_participant, pseudonym="P2", briefing=r.case_briefing)],
+    "draft_once_per_position": [lambda r: copy(r.participant_draft, draft=Draft.objects.create(case=r.case))],
     "case_revision_once": [lambda r: copy(r.case)],
     "case_file_once": [lambda r: copy(r.case_file)],
     "case_keeps_its_files": [lambda r: copy(r.case_file, path="more.txt")],

@@ -20,14 +20,14 @@ from civi.tables.zips import write_zip
 @study_view()
 def starting_file(request: HttpRequest, member: Member, case_id: int, file_id: int) -> StreamingHttpResponse:
     file = get_object_or_404(CaseFile, case__study=member.study, case=case_id, pk=file_id)
-    return _attachment(file.path, stream_blob(file.blob_id))
+    return attachment(file.path, stream_blob(file.blob_id))
 
 
 @study_view(Role.RESEARCHER)
 def key_file(request: HttpRequest, member: Member, case_id: int, key_file_id: int) -> StreamingHttpResponse:
     file = get_object_or_404(KeyFile, key__case__study=member.study, key=case_id, pk=key_file_id)
     require_keys(member, [file.key.case.code])
-    return _attachment(file.path, stream_blob(file.blob_id))
+    return attachment(file.path, stream_blob(file.blob_id))
 
 
 @study_view()
@@ -50,10 +50,10 @@ def _packets(request: HttpRequest, member: Member, *, with_keys: bool) -> Stream
     if with_keys:
         require_keys(member, [case.code for case in cases])
     name = slugify(f"{study.slug} {case or release or 'cases'} {'with keys' if with_keys else 'public'}", True)
-    return _attachment(f"{name}.zip", write_zip(packet_entries(cases, with_keys=with_keys)), "application/zip")
+    return attachment(f"{name}.zip", write_zip(packet_entries(cases, with_keys=with_keys)), "application/zip")
 
 
-def _attachment(
+def attachment(
     path: str, pieces: Iterator[bytes], content_type: str = "application/octet-stream"
 ) -> StreamingHttpResponse:
     disposition = content_disposition_header(True, path.rpartition("/")[2]) or ""

@@ -1,0 +1,89 @@
+"""Numbers and dates as people type them. What reads two ways is asked about, never guessed."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from casework.checks._values import as_day
+from civi.errors import Refused
+
+_MONEY = re.compile(r"[$€£]|\b(?:dollars?|usd|euros?|eur|gbp)\b", re.IGNORECASE)
+_PERCENT = re.compile(r"%|\bper ?cent", re.IGNORECASE)
+_SIGNS = str.maketrans("−–—‐‑’", "-----'")
+_SIGNED = re.compile(r"([-+]?) ?(\(?) ?([-+]?) ?([\d.,' ]*\d[.]?)(e[-+]?\d{1,2})? ?(\)?)(-?)", re.ASCII)
+_GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_UNGROUPED = re.compile(r"(\d*)(?:[.,](\d+))?")
+_LONGEST = 60
+
+
+class Ambiguous(Refused):
+    """Text that reads two ways. Each reading is a label, and text that can only be read that way."""
+
+    def __init__(self, text: str, readings: Sequence[tuple[str, str]]) -> None:
+        super().__init__(f"Does “{text}” mean {' or '.join(label for label, _ in readings)}?")
+        self.readings = list(readings)
+
+
+def read_number(text: str, *, unit: str = "", whole: bool = False) -> int | float:
+    """Reads “$1,250.50”, “1 250,5”, “(12)” or “3 days”. Raises `Ambiguous`, or `Refused` if it is no number."""
+    text = text.strip()
+    # Only wide forms are made plain: 10² is not 102.
+    narrow = re.sub("[！-～]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text[:_LONGEST])
+    bare = " ".join(narrow.translate(_SIGNS).casefold().split())
+    if unit:
+        bare = re.sub(rf"{re.escape(unit.casefold().removesuffix('s'))}s?$", "", bare)
+    found = _SIGNED.fullmatch(_PERCENT.sub("", _MONEY.sub("", bare)).strip())
+    signs = "".join(found.group(1, 2, 3, 7)) if found else ""
+    values = []
+    if found and len(text) <= _LONGEST and len(signs) <= 1 and bool(found[2]) == bool(found[6]):
+        money = bool(_MONEY.search(f"{text} {unit}"))
+        digits = _readings(found[4].strip().removesuffix("."), rarely_thousandths=money or whole)
+        values = [Decimal(f"{'-' * (signs not in ('', '+'))}{one}{found[5] or ''}") for one in digits]
+    if len(values) == 1 and _PERCENT.search(text) and not _PERCENT.search(unit):
+        values.append(values[0] / 100)
+    if not values:
+        raise Refused(f"“{text[:_LONGEST]}” is not a number. Write it like 1250.50.")
+    if len(set(values)) > 1:
+        plain = [f"{value.normalize():f}" for value in values]
+        raise Ambiguous(text, [(one, unmistakable(one)) for one in plain])
+    if values[0] == values[0].to_integral_value():
+        return int(values[0])
+    if whole:
+        raise Refused(f"“{text}” is not a whole number.")
+    return float(values[0])
+
+
+def unmistakable(plain: str) -> str:
+    """A number in plain notation, written so that its point cannot be taken for a thousands separator."""
+    return plain + "0" * bool(_GROUPED.fullmatch(plain.removeprefix("-")))
+
+
+def _readings(digits: str, *, rarely_thousandths: bool) -> list[str]:
+    """Only one comma or point before three digits can be read in two ways. In English it is usually plain which."""
+    grouped, ungrouped = _GROUPED.fullmatch(digits), _UNGROUPED.fullmatch(digits)
+    readings = [f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"] if grouped else []
+    readings += [f"0{ungrouped[1]}.{ungrouped[2] or 0}"] if ungrouped else []
+    if len(readings) == 2 and "," in digits and rarely_thousandths:
+        return readings[:1]
+    if len(readings) == 2 and "." in digits and not rarely_thousandths:
+        return readings[1:]
+    return readings
+
+
+def read_date(text: str) -> date:
+    """Reads “2026-03-04”, “4 March 2026” or “3/14/2026”. Raises `Ambiguous`, or `Refused` if it is no date."""
+    text = text.strip()
+    if day := as_day(text):
+        return day
+    if found := re.fullmatch(r"(\d\d?)\W+(\d\d?)\W+(\d{4})", text):
+        first, second, year = found.groups()
+        days = [as_day(f"{year}/{first}/{second}"), as_day(f"{year}/{second}/{first}")]
+        if all(days):
+            raise Ambiguous(text, [(in_words(day), day.isoformat()) for day in days if day])
+    raise Refused(f"“{text[:_LONGEST]}” is not a date. Write it like 2026-03-14 or 14 March 2026.")
+
+
+def in_words(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"

@@ -1,0 +1,124 @@
+// The desk's file list, search and reader. The server draws each record from our own structure of it.
+
+const main = document.getElementById("main");
+const [reader, search, found] = ["reader", "search", "found"].map((id) => document.getElementById(id));
+const links = [...document.querySelectorAll("[data-record]")];
+const opened = new Map([["details", document.getElementById("details")?.innerHTML]]);
+const scrolled = new Map();
+let current;
+let patterns = [];
+let searches = 0;
+
+async function get(query) {
+  const url = `${main.dataset.url}?${new URLSearchParams(query)}`;
+  const response = await fetch(url, { headers: { Accept: "application/json" } }).catch(() => null);
+  const type = response?.headers.get("Content-Type") ?? "";
+  if (response?.ok && type.startsWith("application/json")) return response.json();
+  if (type.startsWith("text/plain")) throw new Error(await response.text());
+  throw new Error(response ? `The server answered with error ${response.status}.` : "There is no connection.");
+}
+
+/** A narrow window shows one part at a time. */
+export function showPart(name, { focus = true } = {}) {
+  main.dataset.showing = name;
+  for (const button of document.querySelectorAll("[data-show]")) button.ariaPressed = button.dataset.show === name;
+  const first = { files: "[aria-current]", answer: "#controls :is(input, select, textarea, button)" }[name];
+  const part = document.getElementById(name);
+  if (focus) ((first && matchMedia("(pointer: fine)").matches && part.querySelector(first)) || part).focus();
+}
+
+function highlight(element) {
+  if (!patterns.length) return;
+  const words = new RegExp(`(${patterns.join("|")})`, "i");
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const texts = [];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  for (const text of texts.filter(({ data }) => words.test(data))) {
+    const mark = (piece) => Object.assign(document.createElement("mark"), { textContent: piece });
+    text.replaceWith(...text.data.split(words).map((piece, index) => (index % 2 ? mark(piece) : piece)));
+  }
+}
+
+async function open(link) {
+  if (!link) return;
+  const id = link.dataset.record;
+  if (current) scrolled.set(current, reader.scrollTop);
+  current = link;
+  for (const other of links) other.ariaCurrent = other === link ? "true" : null;
+  history.replaceState(null, "", `#${id}`);
+  reader.ariaBusy = true;
+  let failure;
+  if (!opened.has(id)) await get({ record: id }).then(({ html }) => opened.set(id, html), (error) => (failure = error));
+  if (current !== link) return;
+  reader.ariaBusy = false;
+  reader.innerHTML = opened.get(id) ?? '<p class="notice error" role="alert"></p>';
+  if (failure) reader.firstChild.textContent = `This file could not be opened. ${failure.message} Choose it to try again.`;
+  highlight(reader.querySelector(".document") ?? reader);
+  reader.scrollTop = scrolled.get(link) ?? 0;
+  reader.querySelector("mark")?.scrollIntoView({ block: "center" });
+}
+
+/** Without words it reads every file, which fills in the inbox and makes each record quick to open. */
+async function list() {
+  const mine = ++searches;
+  const words = search.value.trim();
+  const matches = new Set();
+  const draw = () => {
+    for (const link of links) link.parentNode.hidden = Boolean(words) && !matches.has(link);
+  };
+  found.textContent = words && "Searching…";
+  if (!words) draw();
+  try {
+    for (let start = 0; start !== null; ) {
+      const reply = await get({ search: words, start });
+      if (mine !== searches) return;
+      ({ patterns, next: start } = reply);
+      for (const { id, subject, detail = "", excerpt } of reply.found) {
+        const link = links.find(({ dataset }) => dataset.record === String(id));
+        if (subject) link.querySelector(".name").textContent = subject;
+        link.querySelector(".detail").textContent = detail;
+        link.querySelector(".excerpt").textContent = excerpt;
+        highlight(link.querySelector(".excerpt"));
+        matches.add(link);
+      }
+      draw();
+    }
+    found.textContent = words && `Found in ${matches.size} ${matches.size === 1 ? "file" : "files"}.`;
+  } catch (error) {
+    if (mine === searches && words) found.textContent = `The search failed. ${error.message}`;
+  }
+}
+
+const visible = () => links.filter((link) => !link.parentNode.hidden);
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-record], [data-show], [data-step]");
+  if (!control) return;
+  event.preventDefault();
+  const { record, show, step } = control.dataset;
+  if (show) return showPart(show);
+  const link = record ? control : visible()[Math.max(visible().indexOf(current) + Number(step), 0)];
+  open(link);
+  link?.scrollIntoView({ block: "nearest" });
+  showPart("reader");
+});
+
+// Single keys do nothing in a field, so Esc is the way out of one.
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape" && civi.typing(target)) target.closest("main > section")?.focus({ preventScroll: true });
+});
+
+let pause;
+search.addEventListener("input", () => {
+  clearTimeout(pause);
+  pause = setTimeout(list, 200);
+});
+search.form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  clearTimeout(pause);
+  await list();
+  visible()[0]?.click();
+});
+
+showPart("reader", { focus: false });
+open(links.find((link) => link.hash === location.hash) ?? links[0]).then(list);
