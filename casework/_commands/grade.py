@@ -4,9 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 from django.core.management.base import OutputWrapper
 
+from casework.grading.grades import latest_grades
 from casework.grading.importing import import_submissions, status_counts
 from casework.grading.terminal import require_verdicts
-from casework.models import Case
+from casework.models import Case, Grade
 from casework.packets.releases import find_case_release
 from civi.commands import add_release_option, add_study_option, positive_integer
 from civi.jobs.terminal import require_complete, run_in_terminal
@@ -40,4 +41,7 @@ def run(
     counts = status_counts(imported.runs)
     for one in imported.runs:
         out.write(f"{one.model} on release {on}, {one.kind} cases: {counts[one.pk]}.")
+    malformed = latest_grades(imported.submissions()).filter(status=Grade.Status.FAILED).exclude(problem="")
+    for code, problem in malformed.order_by("pk").values_list("submission__case__code", "problem"):
+        out.write(f"  {code} is malformed. {problem.splitlines()[0]}")
     require_verdicts(imported.submissions())

@@ -42,6 +42,7 @@ def is_prose(schema: dict[str, Any], pointer: str, value: Any) -> bool:
 
 def wrong_values(schema: dict[str, Any], checks: Sequence[Check], pointer: str, value: Any) -> list[list[Any]]:
     """Each way to get it wrong, as values in order of preference, since the schema may rule some out."""
+    ways: list[list[Any]]
     accepted = [value, *(one for check in checks if check.field == pointer for one in (check.expect, *check.also))]
     if isinstance(value, list):
         unlisted = [item for item in choices_of(schemas_at(schema, f"{pointer}/0")) if item not in value]

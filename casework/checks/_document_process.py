@@ -42,7 +42,8 @@ def _office_reader() -> Callable[[bytes], _Texts]:
 
     def read(content: bytes) -> _Texts:
         """Every XML part, so headers, footnotes, comments and text boxes too, before and after tracked changes."""
-        parts, properties = [], []
+        parts: list[str] = []
+        properties: list[str] = []
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             archive.getinfo("[Content_Types].xml")
             if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:

@@ -57,10 +57,10 @@ def read_submissions(path: Path, name: str, cases: Mapping[str, Case], scratch: 
 
 
 def _answer(value: Any) -> Any:
-    """In a table's cell, it is JSON text."""
+    """In a table's cell, it is JSON text, perhaps pasted with no-break spaces."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
-            return json.loads(value)
+            return json.loads(value.replace("\xa0", " "))
     return value
 
 

@@ -43,7 +43,8 @@ def test_missing_is_incomplete_and_malformed_is_failed(grade):
         {"id": "b", "submission": "I pay 1250"},
         {"id": "c", "submission": None},
     ]
-    assert "1 passed, 2 failed, 2 incomplete, 0 awaiting review, 0 unscored" in grade(*rows)
+    assert "1 passed, 2 failed, 2 incomplete, 0 awaiting review, 0 unscored" in (output := grade(*rows))
+    assert "b is malformed. The submission must be a JSON object." in output
     assert statuses() == {"a": "passed", "b": "failed", "c": "failed", "d": "incomplete", "memo": "incomplete"}
 
 
@@ -56,6 +57,10 @@ def test_the_same_submissions_add_nothing_and_others_replace_nothing(grade):
     assert (CaseRun.objects.count(), Grade.objects.count()) == (1, 5)
     grade(rows[0], options=["--repeat", 2])
     assert CaseRun.objects.count() == 2
+
+
+def test_a_table_holds_the_submission_as_json_text(grade):
+    assert "1 passed" in grade(text='ID;Submission\r\na;"{""decision"":\xa0""pay"", ""amount"": 1250}"\r\n')
 
 
 def test_files_come_from_a_folder_or_a_zip(grade, civi, folder):
