@@ -28,7 +28,9 @@ def answer_of(packet):
 
 def assert_sound(packet):
     validate_packet(packet)
-    assert checks.format_errors(packet.schema, answer_of(packet)) == []
+    found = checks.audit_packet(packet, checks.Runtime())
+    assert found.sound, [finding for finding in found.findings if not finding.passed]
+    assert not found.warnings
 
 
 def assert_twins(first, second):
