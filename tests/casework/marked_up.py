@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from casework.grading.submitting import freeze_submission
 from casework.grading.tasks import grade_now
+from casework.running.planning import Plan
 from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
 
 
@@ -28,7 +29,13 @@ def add_cases(study, marked):
     attempt = run.attempts.create(case=case, finished_at=timezone.now())
     submission = freeze_submission(case=case, attempt=attempt, answer={"decision": marked("Pay"), "amount": 1})
     grade_now(submission)
+    plan = Plan(release, [marked("Model"), "builtin/nothing"])
+    begun = [release.runs.create(**fields) for fields in plan.run_fields()]
+    options = {"runs": [one.pk for one in begun]}
+    job = study.jobs.create(kind="case-office", label=marked("Cases"), options=options, state="paused")
     return {
+        "case_run_id": begun[0].pk,
+        "case_job_id": job.pk,
         "case_id": case.pk,
         "file_id": case.files.last().pk,
         "key_file_id": case.key.files.first().pk,
