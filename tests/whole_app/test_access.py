@@ -47,6 +47,7 @@ RULES = [
     (RESEARCHERS, "baseline:", "close settings results questions send-back take-demo"),
     (MEMBERS, "cases:", "list case file public releases"),
     (RESEARCHERS, "cases:", "mark key-file packets"),
+    (RESEARCHERS, "grading:", "home regrade history"),
     (RESEARCHERS, "library:", "build"),
     (ANYONE, "baseline:", "enter"),
     ({"participant"}, "baseline:", "resume session-question session-consent session-practice session-review"),

@@ -32,6 +32,7 @@ FORMS = {
         judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
     """,
     ADDS: """
+        casework/grading/home*2
         casework/library/build
         baseline/_try baseline/new baseline/participants civi/members civi/new_study civi/studies*2 curation/_search
         curation/add curation/bodies curation/capture curation/grid curation/places*2 curation/snapshots*3
