@@ -15,10 +15,19 @@ from evaluation.agent import prompts
 from evaluation.agent.overlap import Choice, guess, pick
 
 
+def _question_and_place(question: prompts.Prompted) -> str:
+    return f"{question.stem.removesuffix('(Select all that apply)').strip()} {question.jurisdiction}"
+
+
+def _opening_words(question: prompts.Prompted) -> str:
+    return " ".join(question.stem.split()[:5])
+
+
 @dataclass(frozen=True)
 class BuiltinAgent:
     description: str
     wants_search: Callable[[Choice], bool]
+    query_for: Callable[[prompts.Prompted], str] = _question_and_place
 
     def complete(self, request: dict[str, Any]) -> Completion:
         started = time.monotonic()
@@ -42,8 +51,7 @@ class BuiltinAgent:
         question, pages = asked
         hunch = guess(question)
         if request.get("tools") and request.get("tool_choice") != "none" and not later and self.wants_search(hunch):
-            query = f"{question.stem.removesuffix('(Select all that apply)').strip()} {question.jurisdiction}"
-            function = {"name": prompts.TOOL_NAME, "arguments": json.dumps({"query": query})}
+            function = {"name": prompts.TOOL_NAME, "arguments": json.dumps({"query": self.query_for(question)})}
             call = {"id": "search001", "type": "function", "function": function}
             return {"role": "assistant", "content": None, "tool_calls": [call]}
 
@@ -62,5 +70,8 @@ BUILTIN_AGENTS = {
     "builtin/searcher": BuiltinAgent("Always searches; picks by word overlap with what it finds.", lambda hunch: True),
     "builtin/cautious": BuiltinAgent(
         "Searches only when the wording of the options gives it no clear guess.", lambda hunch: not hunch.sure
+    ),
+    "builtin/hasty": BuiltinAgent(
+        "Always searches, but only for the first five words of the question.", lambda hunch: True, _opening_words
     ),
 }

@@ -12,6 +12,8 @@ from validation.judging.verdicts import give_verdict, hand_in
 FLAWS = Path(__file__).parent / "content" / "flaws.jsonl"
 OPEN_CELLS = ("Tessmark", Level.LOCAL)
 """These still await the first validator, so that a newcomer has questions to judge."""
+_OPEN_FOR_BOTH = "10"
+"""The division whose open cell awaits the second validator too."""
 
 
 def prepare(study: Study) -> None:
@@ -22,7 +24,8 @@ def prepare(study: Study) -> None:
     for validator, noticed in ((first, flaws[::2]), (second, flaws)):
         objections = {flaw["id"]: ([flaw["criterion"]], flaw["note"]) for flaw in noticed}
         for share in shares_of(validator):
-            if validator == first and (share.cell.country.name, share.cell.level) == OPEN_CELLS:
+            is_open = (share.cell.country.name, share.cell.level) == OPEN_CELLS
+            if is_open and (validator == first or share.cell.division == _OPEN_FOR_BOTH):
                 continue
             for question, code in in_order(share.pk).values_list("question", "question__code"):
                 flags, note = objections.get(code, ([], ""))

@@ -19,6 +19,9 @@ def test_the_wheel_runs_the_demo_and_serves_it_away_from_the_checkout(tmp_path):
     with Installation(tmp_path / "data", program, PYTHONPATH=str(tmp_path / "site")) as civi:
         assert str(tmp_path / "site") in civi.python("import evaluation; print(evaluation.__file__)")
         civi.run("demo")
+        failures = [run["arise"] for run in civi.report()["runs"] if run["condition"] == "agentic"]
+        modes = {mode for counts in failures for mode, count in counts.items() if count}
+        assert modes == {"search_bypass", "retrieval", "grounding", "comprehension"}
         server = civi.serve()
         link = re.search(r"http://\S+/link/\S+", server.log())[0]
         with httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False, timeout=30) as browser:
