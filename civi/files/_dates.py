@@ -43,7 +43,7 @@ def _parsed(text: str, day_first: bool) -> datetime:
 
 def _offset(name: str | None, seconds: int | None) -> int:
     if name and seconds != 0:
-        raise ValueError("A time zone's name is ambiguous.")
+        raise ValueError("A time zone’s name is ambiguous.")
     return seconds or 0
 
 

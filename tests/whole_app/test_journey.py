@@ -63,8 +63,8 @@ def only_row(page, title):
     exhibit = page.get_by_role("region", name=title, exact=True)
     exhibit.wait_for()
     cells = exhibit.locator("tbody th, tbody td").all_text_contents()
-    figures = [cell.partition(" ")[0] for cell in cells]
-    return dict(zip(exhibit.locator("thead th").all_text_contents(), figures, strict=True))
+    headings = [" ".join(text.split()) for text in exhibit.locator("thead th").all_text_contents()]
+    return dict(zip(headings, ["".join(cell.split()[:1]) for cell in cells], strict=True))
 
 
 @pytest.mark.every_database
