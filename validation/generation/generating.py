@@ -149,6 +149,7 @@ class GenerateQuestions(Handler[Output | None]):
             unparsed=output.attempts.count(None),
             cost=None if None in costs else sum(costs),
             replies=pack(output.replies),
+            prompt_truncated=any(reply.get("prompt_truncated") for reply in output.replies),
         )
         questions: list[Question] = []
         kept: list[Question] = []

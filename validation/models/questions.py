@@ -36,6 +36,7 @@ class Generation(models.Model):
     cost = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     replies = models.BinaryField(help_text="Packed.")
+    prompt_truncated = models.BooleanField(null=True, help_text="The server counted far fewer tokens than were sent.")
 
     frozen = Frozen()
 

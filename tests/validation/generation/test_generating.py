@@ -114,13 +114,25 @@ def test_every_dropped_question_is_kept_with_its_reason(study, page, llm, genera
         assert reason in question.dropped_detail
 
 
+def test_a_truncated_prompt_is_warned_of_until_the_page_is_generated_again(study, lead, page, llm, generate):
+    llm.respond = script(questions())  # The stand-in always counts 100 tokens.
+    assert "Warning: For 1 page, the server counted far fewer prompt tokens" in generate()
+    client, first = client_for(lead), Generation.objects.get()
+    for url in (study.url("generation:funnel"), study.url("generation:replies", first.pk)):
+        assert "far fewer prompt tokens" in client.get(url).text
+    first.pk, first.prompt_truncated = None, False
+    first.save()
+    assert "far fewer prompt tokens" not in client.get(study.url("generation:funnel")).text
+
+
 def test_outages_do_not_use_up_the_three_attempts(study, page, llm, generate):
     no_quote = questions(item(quotes=["Not there"]))
     llm.respond = script(error(503), CUT_OFF, error_in_200(), no_quote, hang_up(), error_in_choice(ONE), questions())
     generate()
     generation = Generation.objects.get()
     assert (generation.attempts, generation.unparsed, generation.cost) == (3, 1, pytest.approx(0.003))
-    assert counts(study) == {"awaiting": 3, "quotes": 1}
+    # The second attempt's draft is kept, but the funnel counts only the drafts of the last.
+    assert (counts(study), study.questions.filter(dropped="quotes").count()) == ({"awaiting": 3}, 1)
 
 
 @pytest.mark.parametrize(

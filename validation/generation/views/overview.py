@@ -11,6 +11,7 @@ from civi.parameters import chosen, page_of, search_words
 from curation.grid import cells_in_order
 from validation.counts import count_table
 from validation.downloads import csv_download
+from validation.generation._truncation import truncation_warning
 from validation.generation.cues import find_cues
 from validation.generation.funnel import (
     MARKS,
@@ -48,6 +49,7 @@ def funnel_page(request: HttpRequest, member: Member) -> HttpResponse:
         "waiting": waiting.count(),
         "without_text": waiting.filter(snapshot=None).count(),
         "fruitless": fruitless_pages(study).count(),
+        "truncation_warning": truncation_warning(study),
         "calls": generations.aggregate(
             made=Sum("attempts"),
             unreadable=Sum("unparsed"),

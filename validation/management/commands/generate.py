@@ -9,6 +9,7 @@ from civi.formatting import money
 from civi.jobs.terminal import require_complete, run_in_terminal
 from civi.studies import find_study
 from civi.text import counted
+from validation.generation._truncation import truncation_warning
 from validation.generation.funnel import funnel
 from validation.generation.generating import MAX_ATTEMPTS
 from validation.generation.planning import Plan, start_generating
@@ -55,6 +56,8 @@ class Command(CiviCommand):
         for step in steps:
             if step.standing in [*Question.Dropped.values, "awaiting"]:
                 self.stdout.write(f"  {step.label}: {step.total:,}")
+        if warning := truncation_warning(plan.study):
+            self.stdout.write(f"Warning: {warning}")
         # Running the same command again is no cure for a page that has had its attempts.
         if job.tasks.exclude(state="done").exclude(item__in=plan.fruitless().values("pk")).exists():
             require_complete(progress, "pages have no questions yet")
