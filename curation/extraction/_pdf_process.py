@@ -1,6 +1,7 @@
 """The child process that reads a PDF: the file on standard input, JSON on standard output.
 
-Its arguments are its limits: pages, seconds of processor time and bytes of memory.
+Its arguments are its limits: pages, seconds of processor time at first and at most, and bytes of memory.
+Each page that it has read earns another second, so a long file gets more time and one that is stuck does not.
 """
 
 import io
@@ -16,17 +17,16 @@ from pdfminer.pdfdocument import PDFPasswordIncorrect
 from curation.extraction._pdf_layout import printed_lines
 
 
-def _limit(seconds: int, memory: int) -> None:
+def _limit(name: str, soft: int, hard: int) -> None:
     # Windows has no such limits, and macOS none on memory. The parent's time-out holds everywhere.
     with suppress(ImportError, ValueError, OSError):
         import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+        resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (soft, hard))
 
 
-def _read(content: bytes, max_pages: int) -> dict[str, Any]:
+def _read(content: bytes, max_pages: int, first_seconds: int, max_seconds: int) -> dict[str, Any]:
+    _limit("CPU", first_seconds, max_seconds + 1)
     with pdfplumber.open(io.BytesIO(content), raise_unicode_errors=False) as pdf:
         if len(pdf.pages) > max_pages:
             return {"fault": "pages", "pages": len(pdf.pages)}
@@ -34,6 +34,7 @@ def _read(content: bytes, max_pages: int) -> dict[str, Any]:
         for page in pdf.pages:
             lines += printed_lines(page)
             page.close()
+            _limit("CPU", min(first_seconds + page.page_number, max_seconds), max_seconds + 1)
         return {"title": str(pdf.metadata.get("Title") or ""), "lines": lines}
 
 
@@ -46,10 +47,11 @@ def _fault(error: BaseException | None) -> str:
 
 if __name__ == "__main__":
     logging.disable()
-    max_pages, seconds, memory = map(int, sys.argv[1:])
-    _limit(seconds, memory)
+    *limits, memory = map(int, sys.argv[1:])
+    _limit("CORE", 0, 0)
+    _limit("AS", memory, memory)
     try:
-        result = _read(sys.stdin.buffer.read(), max_pages)
+        result = _read(sys.stdin.buffer.read(), *limits)
     except Exception as error:  # Damage raises errors of every kind.
         result = {"fault": _fault(error)}
     json.dump(result, sys.stdout)

@@ -18,8 +18,8 @@ from civi.words import count_words, is_unspaced
 from curation.extraction.result import NotContent, tidy
 
 MAX_PAGES = 500
-_MAX_SECONDS = 30
-_MAX_WAIT = 80  # Seconds on the clock, for a busy machine.
+_FIRST_SECONDS, _MAX_SECONDS = 15, 240  # Of processor time. Each page that is read adds a second.
+_MAX_WAIT = 280  # Seconds on the clock: less than a proxy's time-out.
 _MAX_MEGABYTES = 600
 
 _BULLET = re.compile("\\s*[•◦▪■●‣\uf0a7\uf0b7\uf0d8]\\s*")
@@ -37,9 +37,10 @@ def read_pdf(content: bytes) -> tuple[str, list[str], list[Any]]:
     """Its title, lines and structure."""
     read = _read_within_limits(content)
     advice = "Upload only the pages that matter, or paste their text."
+    time_limit = f"{_FIRST_SECONDS} seconds and one more for each page, up to {_MAX_SECONDS}"
     faults = {
         "pages": ("too-large", f"The PDF has {read.get('pages', 0):,} pages; the limit is {MAX_PAGES}."),
-        "time": ("too-large", f"The PDF takes longer to read than the limit of {_MAX_SECONDS} seconds. {advice}"),
+        "time": ("too-large", f"The PDF takes longer to read than the limit of {time_limit}. {advice}"),
         "memory": ("too-large", f"The PDF needs more memory to read than the limit of {_MAX_MEGABYTES} MB. {advice}"),
         "password": ("not-a-page", "The PDF needs a password."),
         "damaged": ("not-a-page", "The PDF is damaged and cannot be read."),
@@ -56,7 +57,7 @@ def read_pdf(content: bytes) -> tuple[str, list[str], list[Any]]:
 
 
 def _read_within_limits(content: bytes) -> dict[str, Any]:
-    limits = map(str, (MAX_PAGES, _MAX_SECONDS, _MAX_MEGABYTES * 2**20))
+    limits = map(str, (MAX_PAGES, _FIRST_SECONDS, _MAX_SECONDS, _MAX_MEGABYTES * 2**20))
     command = [sys.executable, "-P", "-m", "curation.extraction._pdf_process", *limits]
     path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
     try:

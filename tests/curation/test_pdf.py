@@ -62,9 +62,18 @@ def test_a_forms_values_stand_beside_their_labels():
 
 
 def test_a_pdf_that_takes_too_long_is_refused(monkeypatch):
-    monkeypatch.setattr(pdf, "_MAX_SECONDS", 1)
+    monkeypatch.setattr(pdf, "_FIRST_SECONDS", 1)
     with pytest.raises(NotContent, match="longer to read than the limit"):
-        extract(made("q Q " * 5_000_000))
+        extract(made("q Q " * 5_000_000, *[""] * 400))
+
+
+def test_a_long_pdf_gets_more_time_for_each_page_up_to_a_limit(monkeypatch):
+    monkeypatch.setattr(pdf, "_FIRST_SECONDS", 2)
+    page = at(60, 780, *["A resident who keeps a dog must have a licence for it, and must renew that every year."] * 50)
+    assert extract(made(*[page] * 20)).text.count("licence") == 1000
+    monkeypatch.setattr(pdf, "_MAX_SECONDS", 2)
+    with pytest.raises(NotContent, match="one more for each page, up to 2"):
+        extract(made(*[page] * 500))
 
 
 def test_a_pdf_that_takes_too_much_memory_is_refused(monkeypatch):
