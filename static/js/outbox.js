@@ -110,8 +110,9 @@ export async function request(url, body, timeout = TIMEOUT_MS) {
     if ([403, 404].includes(code)) return { refused: DENIED, denied: true };
     // An answer that is neither ours nor an error came from something in between, such as a Wi-Fi sign-in page.
     if (!response.ok) return { trouble: `The server answered with error ${code}.`, code };
-  } catch {
-    // Offline, timed out or cut short.
+  } catch (error) {
+    // Otherwise it is offline, or the answer was cut short.
+    if (error.name === "TimeoutError") return { trouble: "The server is busy or the connection is slow." };
   }
   return { trouble: "No connection: the server cannot be reached." };
 }
