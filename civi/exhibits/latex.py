@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Sequence
 
+from civi.exhibits._latex_text import definitions_for, escaped
 from civi.exhibits.entries import Entry
 from civi.exhibits.exhibit import Exhibit
 
@@ -12,29 +13,16 @@ MOST_FLOATING_ROWS = 20
 HEADING_WIDTH, TEXT_WIDTH, PROSE_WIDTH, LEAST_WIDTH = 14, 36, 45, 12
 
 _INSIDE_ADDRESS = re.compile(r"(?<=[a-z][./])(?=[a-z])")
-_ESCAPES = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        **{character: f"{{{character}}}" for character in "[]*"},
-        **dict.fromkeys([*range(32), 127], " "),
-        "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
-        ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "−": "$-$", "≥": r"$\geq$", "·": r"$\cdot$",
-        "Δ": r"$\Delta$", "ρ": r"$\rho$", "τ": r"$\tau$",
-    }
-)  # fmt: skip
 
 
 def as_latex(exhibit: Exhibit) -> bytes:
     title = exhibit.title if exhibit.title.endswith("?") else f"{exhibit.title}."
     words = " ".join([title, exhibit.finding, *exhibit.warnings, *exhibit.notes, f"{exhibit.basis}."])
-    caption = rf"\caption[{{{_escaped(exhibit.title)}}}]{{{_escaped(words)}}}\label{{tab:{exhibit.slug}}}"
+    caption = rf"\caption[{{{escaped(exhibit.title)}}}]{{{escaped(words)}}}\label{{tab:{exhibit.slug}}}"
     has_prose = any(len(entry.text) > PROSE_WIDTH for row in exhibit.rows for entry in row[1:])
     write = _long_table if has_prose or len(exhibit.rows) > MOST_FLOATING_ROWS else _floating_table
-    return "\n".join([*write(exhibit, caption), ""]).encode()
-
-
-def _escaped(text: str) -> str:
-    return text.translate(_ESCAPES).replace("n = ", "n~=~")
+    needs, *table = write(exhibit, caption)
+    return "\n".join([needs, *definitions_for(table), *table, ""]).encode()
 
 
 def _floating_table(exhibit: Exhibit, caption: str) -> list[str]:
@@ -45,11 +33,11 @@ def _floating_table(exhibit: Exhibit, caption: str) -> list[str]:
         return rf"\begin{{tabular}}[{edge}]{{@{{}}{kind}@{{}}}}{body}\end{{tabular}}" if len(lines) > 1 else body
 
     def cell(entry: Entry) -> str:
-        text, detail = (list(map(_escaped, textwrap.wrap(words, TEXT_WIDTH))) for words in (entry.text, entry.detail))
+        text, detail = (list(map(escaped, textwrap.wrap(words, TEXT_WIDTH))) for words in (entry.text, entry.detail))
         return stacked(text + [rf"{{\scriptsize {line}}}" for line in detail], entry.is_number, "t")
 
     headings = [
-        stacked(list(map(_escaped, textwrap.wrap(title, HEADING_WIDTH, break_long_words=False))), is_number, "b")
+        stacked(list(map(escaped, textwrap.wrap(title, HEADING_WIDTH, break_long_words=False))), is_number, "b")
         for title, is_number in exhibit.headings
     ]
     return [
@@ -70,7 +58,7 @@ def _long_table(exhibit: Exhibit, caption: str) -> list[str]:
     """It breaks across pages and so cannot be shrunk: the columns share the page's width, and their text wraps."""
 
     def cell(entry: Entry) -> str:
-        text, detail = (_INSIDE_ADDRESS.sub(r"\\allowbreak{}", _escaped(words)) for words in (entry.text, entry.detail))
+        text, detail = (_INSIDE_ADDRESS.sub(r"\\allowbreak{}", escaped(words)) for words in (entry.text, entry.detail))
         return rf"{text}\par{{\scriptsize {detail}}}" if detail else text
 
     widths = [
@@ -82,7 +70,7 @@ def _long_table(exhibit: Exhibit, caption: str) -> list[str]:
         rf"p{{\dimexpr{width / sum(widths):.5f}\linewidth-2\tabcolsep}}"
         for width, (_, is_number) in zip(widths, exhibit.headings, strict=True)
     ]
-    head = _head(list(map(_escaped, exhibit.columns)))
+    head = _head(list(map(escaped, exhibit.columns)))
     return [
         r"% Needs \usepackage{array,booktabs,longtable}, and a page of one column.",
         r"{\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}",
