@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from civi.addresses import page_key
+from civi.database import long_transaction
 from civi.models import Member, Study
 from civi.words import count_words
 from curation.candidates.duplicates import find_duplicates
@@ -85,9 +86,11 @@ def extracted_again(snapshot: Snapshot) -> str | None:
     is_old = snapshot.signals.get("extractor", 1) < EXTRACTOR_VERSION
     if not is_old or snapshot.method in (Snapshot.Method.TEXT, Snapshot.Method.EXA):
         return None
+    content = zlib.decompress(snapshot.body.compressed)
     charset = "utf-8" if snapshot.method == Snapshot.Method.BROWSER else ""
     try:
-        return extract(zlib.decompress(snapshot.body.compressed), url=snapshot.final_url, charset=charset).text
+        with long_transaction():  # Callers are in a transaction, and a long PDF can take minutes.
+            return extract(content, url=snapshot.final_url, charset=charset).text
     except NotContent:
         return None
 

@@ -63,7 +63,10 @@ def test_a_recheck_tells_stale_from_unchanged_and_from_could_not_check(study, le
 
         for path in asked:
             site[path] = Reply(TEXT, content_type="text/plain")
-        assert "Checked 4 of 4 sources.\nStale questions: 0\nCould not check: 0" in civi("recheck")
+        unchanged = "Checked 4 of 4 sources.\nStale questions: 0\nCould not check: 0\n"
+        changes = [f"The text has changed: {site.url(path)}\n" for path in ("/dearer", "/reflowed")]
+        assert civi("recheck") == unchanged + "".join(changes)
+        assert civi("recheck") == unchanged
 
 
 def test_a_confirmation_holds_for_one_version_of_the_page(study, lead, question):
