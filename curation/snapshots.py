@@ -13,7 +13,7 @@ from civi.addresses import page_key
 from civi.database import long_transaction
 from civi.models import Member, Study
 from civi.words import count_words
-from curation.candidates.duplicates import find_duplicates
+from curation.duplicates import find_duplicates
 from curation.extraction import Extracted, NotContent, extract
 from curation.extraction.result import EXTRACTOR_VERSION
 from curation.extraction.signals import RESTRICTIONS

@@ -10,9 +10,9 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
 from civi.text import counted
-from curation.candidates.duplicates import pages_at
 from curation.cells.bodies import bodies_of, owner_of
 from curation.cells.signing import mark_changed
+from curation.duplicates import pages_at
 from curation.fetching import start_fetching, stop_fetching
 from curation.models import Cell, Institution, Page
 from curation.models.pages import address_key

@@ -4,8 +4,8 @@ from collections import Counter
 
 from django.db.models import Q
 
-from curation.candidates.similarity import NEAR_IDENTICAL, bands_of, runs_of, similarity
 from curation.models import Duplicate, Page, TextBand
+from curation.similarity import NEAR_IDENTICAL, bands_of, runs_of, similarity
 
 # A site may serve one text at thousands of addresses. A few of them are evidence enough.
 _MAX_DUPLICATES = 5
