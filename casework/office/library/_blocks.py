@@ -36,8 +36,9 @@ def blocks_of(parts: Iterable[Part]) -> tuple[Block, ...]:
 
 def _blocks(part: Part) -> Iterator[Block]:
     if not isinstance(part, str):
-        kind, rows = ("fields", part.items()) if isinstance(part, Mapping) else ("table", part)
-        yield Block(kind, rows=tuple(tuple(map(shown, row)) for row in rows))
+        rows: Iterable[Sequence[Any]] = part.items() if isinstance(part, Mapping) else part
+        shown_rows = tuple(tuple(map(shown, row)) for row in rows)
+        yield Block("fields" if isinstance(part, Mapping) else "table", rows=shown_rows)
         return
     for piece in re.split(r"\n\s*\n|\n(?=\s*[-#] )", re.sub(r"(?m)^(# .*)$", r"\1\n", cleandoc(part))):
         text = " ".join(piece.split())

@@ -54,7 +54,7 @@ def email(
     sender: Person, to: Person, day: date, subject: str, *body: Part, attachments: Mapping[str, bytes] | None = None
 ) -> bytes:
     """The greeting and the signature are added."""
-    signature = "\n".join(filter(None, [sender.name, sender.role, sender.office and sender.office.name]))
+    signature = "\n".join(filter(None, [sender.name, sender.role, sender.office.name if sender.office else ""]))
     # The body is no part of the hash, so the headers of twins' emails are alike.
     digest = hashlib.sha256(f"{sender.email} {day} {subject}".encode()).hexdigest()
     message = EmailMessage(SMTP)

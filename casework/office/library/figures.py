@@ -11,7 +11,7 @@ def rounded(value: Decimal | int, places: int = 2) -> Decimal:
 
 
 def total(amounts: Iterable[Decimal | int]) -> Decimal:
-    return sum(amounts, Decimal(0))
+    return sum(map(Decimal, amounts), Decimal(0))
 
 
 def usd(amount: Decimal | int) -> str:

@@ -285,7 +285,7 @@ def _papers(
 ) -> dict[str, bytes]:
     """The invoice, and any mail about it."""
     number = invoice.number
-    heading = {"Bill to": agency.name, "Date": invoice.dated, "Terms": "Net 30 from invoice date"}
+    heading: dict[str, object] = {"Bill to": agency.name, "Date": invoice.dated, "Terms": "Net 30 from invoice date"}
     lines = [["Goods", "Amount"], [invoice.goods, invoice.amount]]
     proper = pdf(vendor, f"Invoice {number}", heading | {"Order": order, "Taxpayer number": "00-0000000"}, lines)
     papers = {f"invoices/{number}.pdf": proper}
