@@ -54,6 +54,11 @@ def _first_values(request: dict[str, Any]) -> tuple[str, Any] | None:
 BUILTIN_AGENTS = {
     "builtin/nothing": BuiltinAgent("Hands in nothing.", f"{__name__}:_nothing"),
     "builtin/first-values": BuiltinAgent("Hands in the schema’s first values.", f"{__name__}:_first_values"),
+    "builtin/interest-examiner": BuiltinAgent(
+        "Solves the library’s late-payment cases by fixed rules, and hands in nothing for others.",
+        "casework.office.interest_agent:respond",
+        kinds=("office",),
+    ),
 }
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from casework.office.library.figures import long_date, usd
 
 NOTICE = "Fictional record, made for a test. Its people, offices and events do not exist."
-Part = str | Mapping[str, Any] | Sequence[Sequence[Any]]
+Part = str | Mapping[str, Any] | Sequence[Any]
 
 
 class Block(NamedTuple):

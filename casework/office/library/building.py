@@ -68,7 +68,7 @@ class Variant(NamedTuple):
         ]
         explanation = (
             f"# {family.title}\n\n{made.explanation.strip()}\n\n## About this case\n\n"
-            f"Rules that change the answer: {'; '.join(sorted(made.rules)) or 'only the basic ones'}. "
+            f"Rules in play: {'; '.join(sorted(made.rules)) or 'only the basic ones'}. "
             f"Its twin, {self.twin.code}, differs in one record. A model wrote it, and no expert has reviewed it.\n"
         )
         return Packet(

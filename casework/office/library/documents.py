@@ -20,7 +20,7 @@ from casework.office.library._blocks import NOTICE, Part, as_text, blocks_of, sh
 from casework.office.library.fiction import Office, Person
 from casework.office.library.figures import long_date
 
-_Rows = Sequence[Sequence[Any]]
+_Rows = Sequence[Any]
 _MEDIA_TYPES = {
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",

@@ -21,7 +21,7 @@ class Assignment:
     explanation: str
     """The worked solution, in Markdown."""
     rules: Collection[str]
-    """Short names of the rules that change this answer."""
+    """Short names of the rules and events that this case brings into play."""
     checks: Sequence[dict[str, Any]] = ()
     """Checks of handed-in documents, as in checks.json."""
     handed_in: Mapping[str, bytes] = field(default_factory=dict)

@@ -62,7 +62,7 @@ def test_the_default_cases_are_sound_twins_in_whole_offices(name):
 def test_the_default_variants_differ_in_their_rules_and_their_decision(name):
     decision = find_family(name).decision
     assert len({json.dumps(answer_of(packet)[decision]) for packet in default_cases(name)}) > 1
-    rules = [packet.private["explanation.md"].split(b"change the answer:")[-1] for packet in default_cases(name)]
+    rules = [packet.private["explanation.md"].split(b"Rules in play:")[-1] for packet in default_cases(name)]
     assert len({text.partition(b"Its twin")[0] for text in rules[::2]}) > 1
 
 

@@ -22,8 +22,8 @@ _SITUATIONS = {
 _GUIDE = """
     This guide restates FAR 52.216-7, 52.216-8, 31.201-5, 31.205-14 and 31.205-35 for this office, and governs where
     it differs from them. It simplifies: we credit only relocation costs that were in fact repaid, and leave the limits
-    on relocation costs and the final indirect rates to the auditor. A later record corrects an earlier one. Round overhead,
-    G&A, the fee earned and the fee withheld to the cent, with a half going up.
+    on relocation costs and the final indirect rates to the auditor. A later record corrects an earlier one. Round
+    overhead, G&A, the fee earned and the fee withheld to the cent, with a half going up.
 
     # 1. The cost of the period
     - For each line of the request, find the allowable cost of work done or goods received in the month billed, paid
@@ -130,7 +130,7 @@ class _Office:
             _Line("Direct labor", labor, worked, worked, labor_note),
             _Line(f"Field materials, {self.paid_purchase}", self.materials, self.materials, self.materials, "paid"),
             _Line(f"Receivers, {self.purchase}", self.equipment, self.equipment, self.equipment * bought, unpaid),
-            _Line("Pension accrual", self.pension, self.pension, self.pension * funded, f"funded on {self.funded}"),
+            _Line("Pension accrued", self.pension, self.pension, self.pension * funded, f"funded on {self.funded}"),
             _Line(f"Relocation, {self.movers[0].name}", self.relocation, relocation, relocation, refund),
             _Line("Hall and services", self.event_cost, event, event, self.event()),
         ]
@@ -227,7 +227,10 @@ class _Office:
             self.firm,
             f"Payment request for September {self.year}",
             {"Contract": self.contract, "Date of request": self.requested, "Hours": self.hours(corrected=False)},
-            [["Line", "Cost", "Billed"], *([number, line.what, line.billed] for number, line in self.numbered())],
+            [
+                ["Line", "Cost in September", "Billed"],
+                *([number, line.what, line.billed] for number, line in self.numbered()),
+            ],
             [
                 ["Summary", "Amount"],
                 ["Lines above", direct],

@@ -3,7 +3,7 @@
 from datetime import date
 from decimal import Decimal
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from casework.office.library import fields
 from casework.office.library.documents import csv_file, email, markdown, pdf, signed, word, workbook
@@ -179,7 +179,7 @@ class _Office:
         letter = pdf(
             agency,
             f"Request to extend award {self.awards[0]}",
-            f"The grantee asked for twelve more months in the same tracts. {ruling} on June 30, {year + 1}.",
+            f"The grantee asked for another year in the same tracts. {ruling} on June 30, {year + 1}.",
             signed(self.officer, day),
         )
         return {
@@ -187,7 +187,7 @@ class _Office:
             "program/notice-of-funding.pdf": pdf(
                 agency,
                 "Notice of funding: Neighborhood Opportunity Grants",
-                "The Commission invites applications to serve areas of high poverty that no other grant of ours serves.",
+                "We invite applications to serve areas of high poverty that no other grant of ours serves.",
                 {"Money available": self.first_budget, "Threshold": f"{self.first_threshold}% in poverty"}
                 | {
                     "Survey period": self.period(),
@@ -223,8 +223,10 @@ class _Office:
     def data_records(self) -> dict[str, bytes]:
         header = ["Tract", "People in poverty", "Margin (poverty)", "Poverty status known", "Margin (known)"]
         corrected = _CORRECTED_TRACT if self.has("corrected estimate") else 15
-        rows = [[name, *poor, *people] for name, (poor, people) in zip(self.names, self.tracts, strict=True)]
-        older = [[row[0], *(round(int(n) * self.draw.uniform(0.85, 1.15)) for n in row[1:])] for row in rows]
+        rows: list[list[Any]] = [
+            [name, *poor, *people] for name, (poor, people) in zip(self.names, self.tracts, strict=True)
+        ]
+        older = [[row[0], *(round(n * self.draw.uniform(0.85, 1.15)) for n in row[1:])] for row in rows]
         poor = self.tracts[corrected][0]
         rows[corrected][1:3] = [poor.value - self.draw.randint(350, 450), poor.margin - self.draw.randint(20, 40)]
         note = "Five-year estimates, invented for this office. Margins are at 90% confidence."
@@ -281,7 +283,7 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
         f"As amended, the threshold is {office.threshold}%, the money {usd(office.budget)} and the deadline "
         f"{office.deadline}. Award {office.awards[0]} is {'' if twin else 'not '}extended, so tract {office.names[0]} "
         f"{'is removed' if twin else 'stays'}. The change to {office.applications[4].number} came "
-        f"{'in time' if office.has('amended area') else 'too late'}. The {office.period()} table is used, as corrected.",
+        f"{'in time' if office.has('amended area') else 'too late'}. The corrected {office.period()} table is used.",
         [
             ["Application", "Tracts", "X", "Y", "Rate (%)", "Lower bound (%)", "Request", "Outcome"],
             *(
@@ -304,8 +306,8 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
             office.reader,
             office.today,
             "Neighborhood Opportunity Grants: your recommendation",
-            "The board meets next week. Please review every application in the intake log, and tell me which should get a grant. "
-            "The board will ask for the poverty figures of all of them, even those that we turn down.",
+            "The board meets next week. Please review every application in the intake log, and tell me which should "
+            "get a grant. The board will ask for the poverty figures of all of them, even those that we turn down.",
             "The file is in records/. Follow our desk guide, and check the mail for anything that has changed.",
         ),
         records=office.program_records()

@@ -154,7 +154,7 @@ class _Office:
 
     def office_records(self) -> dict[str, bytes]:
         agency, issued = self.agency, working_day_from(after(self.left, -45))
-        family = [[self.spouse.name, "Spouse", None]]
+        family: list[list[object]] = [[self.spouse.name, "Spouse", None]]
         family += [[child.name, "Child", birth] for child, birth in zip(self.children, self.births, strict=True)]
         ruling = (
             "approved: one car cannot hold the family and its luggage" if self.cars == 2 else "denied: one car will do"
