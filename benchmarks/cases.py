@@ -71,6 +71,8 @@ def main() -> None:
     if sys.argv[1:]:
         task = [sys.argv[1], "-P", str(harness.ROOT / "benchmarks" / "inspect_cases.py"), str(CASES), str(AT_ONCE)]
         files = json.dumps({path: content.decode() for path, content in FILES.items()})
+        # Inspect starts a login shell for each call, which must not pay for the user's own profile.
+        environment["HOME"] = str(harness.DATA_DIR)
         inspect_seconds, _ = timed([*task, str(harness.DATA_DIR), files], environment)
         harness.show("Inspect AI", inspect_seconds, "s")
         harness.show("CIVI's speed against Inspect's", inspect_seconds / seconds, "×", at_least=2)
