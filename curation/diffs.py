@@ -11,11 +11,15 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
 CONTEXT = 2
 MAX_ROWS = 2000
 # difflib's cost grows faster than its input, so it only sees the small gaps between anchors.
 _MAX_GAP = 100
 _TOKEN = re.compile(r"\s*\S+|\s+")
+_MARKUP = {"added": "<ins>{}</ins>", "removed": "<del>{}</del>"}
 
 Kind = Literal["same", "removed", "added", "changed", "skipped"]
 _Run = tuple[bool, list[str], list[str]]
@@ -30,6 +34,11 @@ class Row:
     @property
     def before(self) -> str:
         return "".join(text for kind, text in self.parts if kind != "added")
+
+    @property
+    def html(self) -> SafeString:
+        """The line with its changes marked, and with no white space but its own."""
+        return SafeString("".join(format_html(_MARKUP.get(kind, "{}"), text) for kind, text in self.parts))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from evaluation.baseline.stage import describe
 from evaluation.demo import baseline as demo
 from evaluation.models import Answer, Run
 from tests import factories
+from tests.markup import on_one_line
 from validation.outcomes import accepted_questions
 
 RIGHT = "CH"
@@ -41,8 +42,10 @@ def three(sit):
 def test_planning_shows_the_draw_and_saves_nothing_until_it_is_opened(study, release, desk):
     url = study.url("baseline:new")
     plan = {"name": "Main", "release": release.pk, "size": 3, "people": 2, "seed": 7}
-    assert "3 questions in 3 of the release’s 3 cells" in desk.post(url, plan).text
-    assert "an accuracy of 90%, an SD of 3 points between people, and a correlation of 0.25" in desk.get(url).text
+    assert "3 questions in 3 of the release’s 3 cells" in on_one_line(desk.post(url, plan))
+    assert "an accuracy of 90%, an SD of 3 points between people, and a correlation of 0.25" in on_one_line(
+        desk.get(url)
+    )
     assert "from 1 to 6 questions" in desk.post(url, plan | {"size": 7, "open": ""}).text
     assert desk.get(url, {"size": "x", "release": "9" * 30}).status_code == 200
     assert not release.subsets.exists()

@@ -11,6 +11,7 @@ from evaluation.baseline import answering
 from evaluation.baseline.models import Participant, Response
 from evaluation.baseline.results import reported_baseline
 from tests import factories
+from tests.markup import on_one_line
 
 SCRIPT = {"Accept": "application/json"}
 
@@ -37,7 +38,7 @@ def test_consent_comes_first_and_its_version_is_recorded(baseline, invite, devic
     revise_briefing(baseline=baseline, by=None, information="Third", consent="I agree", ai_allowed=True)
     person.refresh_from_db()
     assert person.briefing.version == 2
-    assert "AI assistants not allowed" in client.get(f"{client.base}1/").text
+    assert "AI assistants not allowed" in on_one_line(client.get(f"{client.base}1/"))
     assert not Response.objects.exists()
 
 

@@ -33,6 +33,7 @@ from evaluation.subsets import draw_subset
 from tests import factories
 from tests.evaluation.running.scenes import EXTRACTOR, MODEL, RIGHT, WRONG, calls, model
 from tests.evaluation.running.steps import AGENTIC, CLOSED_BOOK, evaluate, failure, finish, scores
+from tests.markup import on_one_line
 from tests.standins import services as fake
 from tests.standins.services import OpenRouter, error, reply, script
 
@@ -220,7 +221,7 @@ def test_unknown_cost_is_unknown_and_the_cap_is_said_to_miss_it(civi, release, l
     civi(*CLOSED_BOOK, "--max-cost", 1)
     assert "The spending cap cannot see those calls" in capsys.readouterr().err
     assert set(Answer.objects.values_list("cost", flat=True)) == {None}
-    page = factories.client_for(researcher).get(Job.objects.get().get_absolute_url()).text
+    page = on_one_line(factories.client_for(researcher).get(Job.objects.get().get_absolute_url()))
     assert "cannot see 6 calls" in page and "$0.00" not in page
 
 

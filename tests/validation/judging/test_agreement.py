@@ -12,6 +12,7 @@ from statsmodels.stats.inter_rater import cohens_kappa, to_table
 
 from civi.errors import Refused
 from tests.factories import OPTIONS, QUOTE, client_for, make_member, make_page, make_question, make_verdict
+from tests.markup import on_one_line
 from tests.validation.judging.steps import finish, judge
 from validation.judging import agreement
 from validation.models import CRITERIA, Question
@@ -76,10 +77,10 @@ def test_every_breakdown_matches_an_independent_library(study, lead, judged):
 
 def test_every_count_links_to_as_many_questions(study, lead, judged):
     client = client_for(lead)
-    links = re.findall(r'<a href="([^"]*\?[^"]*)">(\d+)</a>', client.get(study.url("judging:agreement")).text)
+    links = re.findall(r'<a href="([^"]*\?[^"]*)">(\d+)</a>', on_one_line(client.get(study.url("judging:agreement"))))
     assert len(links) > 50
     for url, count in links[::3]:
-        assert f'id="count">{count} question' in client.get(unescape(url)).text, url
+        assert f'id="count">{count} question' in on_one_line(client.get(unescape(url))), url
 
 
 def test_a_long_study_is_shown_by_the_week(study, ann, bob):
@@ -111,13 +112,13 @@ def test_rubber_stamping_shows_in_flag_rate_and_time(study, ann, bob, questions)
 def test_without_overlap_or_with_one_label_it_says_not_defined_and_why(study, ann, bob, questions):
     client = client_for(ann)
     finish(ann)
-    page = client.get(study.url("judging:agreement")).text
+    page = on_one_line(client.get(study.url("judging:agreement")))
     assert "not defined yet (n = 0)" in page
     assert "No question has been judged by two people" in page
     finish(bob)
-    page = client.get(study.url("judging:agreement")).text
+    page = on_one_line(client.get(study.url("judging:agreement")))
     assert "κ, AC1 and α are not defined. Everyone gave the same label" in page
-    assert "<dd>4<" in page
+    assert "<dd>4 <" in page
     assert not re.search(r"\b(1\.000|nan)\b", page, re.I)
 
 

@@ -21,6 +21,7 @@ from tests.factories import (
     make_study,
     make_verdict,
 )
+from tests.markup import on_one_line
 from tests.standins.web import Reply, Site
 from validation.drift import confirm
 from validation.models import RecheckSchedule
@@ -138,8 +139,9 @@ def test_of_many_changes_those_to_a_lost_quotes_lines_are_pointed_out(study, lea
     question = make_question(page, quotes=["by post. The permit costs $50", "Visitors need"])
     changed = TEXT.replace("Parking", "Street").replace("$50", "$60").replace("day pass", "ticket")
     store_snapshot(page=page, extracted=from_text(changed), method="text")
-    shown = client_for(lead).get(study.url("generation:question", question.pk)).text
-    assert shown.count("The quote stood here") == shown.count("The quote stood here</span>The permit costs") == 1
+    shown = on_one_line(client_for(lead).get(study.url("generation:question", question.pk)))
+    pointed_out = 'The quote stood here</span> <span class="as-typed">The permit costs'
+    assert shown.count("The quote stood here") == shown.count(pointed_out) == 1
 
 
 def test_a_recheck_takes_the_sites_in_turn(study):
