@@ -33,7 +33,11 @@ def add_cases(study, marked):
     begun = [release.runs.create(**fields) for fields in plan.run_fields()]
     options = {"runs": [one.pk for one in begun]}
     job = study.jobs.create(kind="case-office", label=marked("Cases"), options=options, state="paused")
+    scope = study.case_scopes.create(name=marked("Scope"), tags=[marked("Tag")])
+    study.disclosures.create(code=case.code)
     return {
+        "attempt_id": attempt.pk,
+        "scope_id": scope.pk,
         "case_run_id": begun[0].pk,
         "case_job_id": job.pk,
         "case_id": case.pk,

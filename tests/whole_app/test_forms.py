@@ -30,8 +30,10 @@ FORMS = {
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
         judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
+        casework/results/scopes
     """,
     ADDS: """
+        casework/results/scopes
         casework/grading/home*2
         casework/library/build
         baseline/_try baseline/new baseline/participants civi/members civi/new_study civi/studies*2 curation/_search

@@ -1,0 +1,1 @@
+"""Results as files: a row for each attempt, and the bundle that `civi verify` checks."""

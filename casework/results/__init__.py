@@ -1,0 +1,1 @@
+"""Results of runs on cases: figures, exhibits, reports and replays."""

@@ -1,0 +1,51 @@
+"""The attempts behind a number, from the filters in its link."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.http import QueryDict
+
+from casework.models import CaseRun
+from casework.results.figures import STATUSES, Outcome, case_rates, decided_every_time
+from casework.results.selection import Selection
+from civi.parameters import ids_in
+
+_REPEATS: dict[str, tuple[Callable[[list[bool]], bool], str]] = {
+    "decided": (bool, "Cases decided in every repeat"),
+    "all": (all, "Cases passed in every repeat"),
+    "any": (any, "Cases passed in at least one repeat"),
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: list[tuple[CaseRun, Outcome]]
+    conditions: list[str]
+    """The filters other than run and status, in words."""
+
+
+def list_attempts(selection: Selection, query: QueryDict) -> Listing:
+    """`run` and `status` may be repeated. `check` goes with `result`, and `first` and `second` with `ahead`."""
+    wanted, statuses = ids_in(query.getlist("run")), set(query.getlist("status")) & set(STATUSES)
+    runs = [run for run in selection.runs + selection.hidden_runs if run.pk in wanted] if wanted else selection.runs
+    rows = [(run, outcome) for run in runs for outcome in selection.outcomes(run)]
+    codes, conditions = set(selection.cases), []
+    for name, attribute in {"case": "code", "family": "family", "function": "function"}.items():
+        if name in query:
+            codes &= {code for code, case in selection.cases.items() if getattr(case, attribute) == query[name]}
+            conditions.append(f"{name.capitalize()}: {query[name] or 'none'}")
+    if repeats := _REPEATS.get(query.get("repeats", "")):
+        every_time = decided_every_time(outcome for _, outcome in rows)
+        codes &= {code for code, own in every_time.items() if repeats[0]([outcome.passed for outcome in own])}
+        conditions.append(repeats[1])
+    by_run = {str(pk): setup for setup in selection.setups for pk in setup.ids}
+    if (first := by_run.get(query.get("first", ""))) and (second := by_run.get(query.get("second", ""))):
+        ours, theirs, ahead = case_rates(first.outcomes), case_rates(second.outcomes), "ahead" in query
+        codes &= {code for code in ours.keys() & theirs if not ahead or ours[code] > theirs[code]}
+        conditions.append(f"Cases where {first.name} {'did better than' if ahead else 'is paired with'} {second.name}")
+    if (check := query.get("check")) is not None:
+        passed = query.get("result") == "passed"
+        rows = [row for row in rows if any(name == check and did is passed for name, _, did in row[1].checks)]
+        conditions.append(f"The check “{check}” {'passed' if passed else 'failed'}")
+    kept = [(run, one) for run, one in rows if one.code in codes and (not statuses or one.status in statuses)]
+    return Listing(sorted(kept, key=lambda row: row[1].code), conditions)

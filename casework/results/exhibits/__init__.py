@@ -1,0 +1,1 @@
+"""Each exhibit is a function of a `Selection`."""

@@ -1,0 +1,162 @@
+"""The figures of a set of outcomes. Nothing here uses Django, so `civi verify` works them out in the same way."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from civi.grouping import grouped
+from civi.statistics.comparisons import PairedDifference, paired_difference_of_pages
+from civi.statistics.proportions import Interval, Rate, clustered_interval, share
+
+STATUSES = ("passed", "failed", "incomplete", "awaiting_review", "unscored")
+DECIDED = STATUSES[:3]
+"""The statuses in a pass rate's denominator."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How one model or person did on one case. A case that has no grade yet is unscored."""
+
+    code: str
+    family: str
+    status: str = "unscored"
+    score: float | None = None
+    checks: Sequence[Sequence[Any]] = ()
+    """[id, required, passed] for each check."""
+    cost: float | None = None
+    seconds: float | None = None
+    tool_calls: int | None = None
+    attempt: int | None = None
+    finished: bool = False
+    checks_hash: str = ""
+
+    @property
+    def decided(self) -> bool:
+        return self.status in DECIDED
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def status_in_words(self) -> str:
+        return in_words(self.status)
+
+    @property
+    def failed_checks(self) -> list[str]:
+        return [name for name, _, passed in self.checks if passed is False]
+
+    @property
+    def required_checks(self) -> list[bool]:
+        """Whether each passed, without those that are still open."""
+        return [passed for _, required, passed in self.checks if required and passed is not None]
+
+
+def in_words(status: str) -> str:
+    return status.replace("_", " ").capitalize()
+
+
+def decided(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.decided]
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are known."""
+    known = [value for value in values if value is not None]
+    return share(math.fsum(known), len(known))
+
+
+def pass_rate(outcomes: Iterable[Outcome]) -> Rate:
+    counted = decided(outcomes)
+    return Rate(sum(outcome.passed for outcome in counted), len(counted))
+
+
+def pass_interval(outcomes: Iterable[Outcome]) -> Interval | None:
+    """Clustered by family. Repeats of a case count as one case, so they cannot narrow it past Wilson's for one run."""
+    counted = decided(outcomes)
+    weight = share(len({outcome.code for outcome in counted}), len(counted)) or 0
+    rates = sorted(map(pass_rate, grouped(counted, attrgetter("family")).values()))
+    return clustered_interval([(rate.k * weight, rate.n * weight) for rate in rates])
+
+
+def possible_range(outcomes: Sequence[Outcome]) -> Interval | None:
+    """The pass rate if every open review fails, and if every one passes. None if no review is open."""
+    passed, n = pass_rate(outcomes)
+    still_open = sum(outcome.status == "awaiting_review" for outcome in outcomes)
+    return Interval(passed / (n + still_open), (passed + still_open) / (n + still_open)) if still_open else None
+
+
+def check_rate(outcomes: Iterable[Outcome]) -> Rate:
+    """The required checks that passed, in the attempts that are in the pass rate."""
+    checks = [passed for outcome in decided(outcomes) for passed in outcome.required_checks]
+    return Rate(sum(checks), len(checks))
+
+
+def case_rates(outcomes: Iterable[Outcome]) -> dict[str, float]:
+    """By case, the share of its decided attempts that passed."""
+    rates = {code: pass_rate(own) for code, own in grouped(decided(outcomes), attrgetter("code")).items()}
+    return {code: rate.k / rate.n for code, rate in rates.items()}
+
+
+def paired_difference(
+    first: dict[str, float], second: dict[str, float], families: dict[str, str]
+) -> PairedDifference | None:
+    """From two sets of `case_rates`, on the cases in both."""
+    clusters = grouped((code for code in first if code in second), families.__getitem__).values()
+    leads = [[first[code] - second[code] for code in codes] for codes in clusters]
+    return paired_difference_of_pages(
+        [(sum(max(lead, 0) for lead in own), sum(max(-lead, 0) for lead in own), len(own)) for own in leads]
+    )
+
+
+def decided_every_time(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    """The repeats of each case that has no open or unscored one."""
+    by_case = grouped(outcomes, attrgetter("code"))
+    return {code: own for code, own in by_case.items() if all(outcome.decided for outcome in own)}
+
+
+def passing_cases(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    """One outcome for each case that every repeat decided: whether `all` repeats passed, and whether `any` did."""
+    every_time = decided_every_time(outcomes).values()
+    return {
+        rule.__name__: [
+            Outcome(own[0].code, own[0].family, "passed" if rule(one.passed for one in own) else "failed")
+            for own in every_time
+        ]
+        for rule in (all, any)
+    }
+
+
+def repeats_summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    cases = passing_cases(outcomes)
+    return {"cases": len(cases["all"]), **{f"passed_in_{rule}": pass_rate(own).value for rule, own in cases.items()}}
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """As JSON. Totals are of finished attempts, and None if any part is unknown."""
+    counts = Counter(outcome.status for outcome in outcomes)
+    interval, possible = pass_interval(outcomes), possible_range(outcomes)
+    finished = [outcome for outcome in outcomes if outcome.finished]
+    spent = {name: [getattr(one, name) for one in finished] for name in ("cost", "seconds", "tool_calls")}
+    return {
+        **{status: counts[status] for status in STATUSES},
+        "pass_rate": pass_rate(outcomes).value,
+        "pass_rate_ci": interval and list(interval),
+        "pass_rate_range": possible and list(possible),
+        "families": len({outcome.family for outcome in decided(outcomes)}),
+        "mean_score": mean(outcome.score for outcome in decided(outcomes)),
+        "checks_passed": check_rate(outcomes).value,
+        **{name: sum(parts) if parts and None not in parts else None for name, parts in spent.items()},
+    }
+
+
+def run_summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """The summary of one run, with each case's result."""
+    results = {
+        one.code: {"status": one.status, "score": one.score, "checks": {name: passed for name, _, passed in one.checks}}
+        for one in outcomes
+    }
+    return summary(outcomes) | {"results": results}

@@ -1,0 +1,51 @@
+"""Pages of exhibits, and their downloads."""
+
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from casework.models import CaseRun
+from casework.results import catalogue
+from casework.results.actions import set_hidden
+from casework.results.catalogue import Topic
+from casework.results.report import html_report
+from casework.results.views.choosing import controls, selection_of, selection_to_download
+from civi.access import study_view
+from civi.exhibits.downloads import exhibit_download
+from civi.models import Member, Role
+
+
+@study_view(Role.RESEARCHER)
+def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpResponse:
+    selection = selection_of(request, member.study)
+    context = controls(selection) | {"tab": topic.name, "topic": topic}
+    if selection and selection.all_runs:
+        context["exhibits"] = [catalogue.exhibit(slug, selection) for slug in topic.exhibits]
+        context["download_url"] = member.study.url("case-results:download")
+    return render(request, "casework/results/topic.html", context)
+
+
+@study_view(Role.RESEARCHER)
+def download(request: HttpRequest, member: Member) -> HttpResponse:
+    if (slug := request.GET.get("exhibit", "leaderboard")) not in catalogue.EXHIBITS:
+        raise Http404
+    selection = selection_to_download(request, member.study)
+    exhibit, prefix = catalogue.exhibit(slug, selection), f"{member.study.slug}-{selection.kind}"
+    return exhibit_download(exhibit, request.GET.get("format", "csv"), prefix=prefix)
+
+
+@study_view(Role.RESEARCHER)
+def report(request: HttpRequest, member: Member) -> HttpResponse:
+    selection = selection_to_download(request, member.study)
+    return html_report(selection, selection.kinds)
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def hide_run(request: HttpRequest, member: Member, case_run_id: int) -> HttpResponse:
+    run = get_object_or_404(CaseRun, release__study=member.study, pk=case_run_id)
+    set_hidden(run=run, hidden=request.POST.get("hidden") == "yes", by=member)
+    query = urlencode({"release": run.release.name, "kind": run.kind})
+    return redirect(f"{member.study.url('case-results:leaderboard')}?{query}#runs")
