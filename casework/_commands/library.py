@@ -11,7 +11,7 @@ from casework.packets.writing import write_packet
 from civi.commands import add_study_option
 from civi.errors import Refused
 from civi.studies import find_or_create_study
-from civi.text import counted
+from civi.text import clean, counted
 
 HELP = "Build the library’s office cases, into the study or into a folder."
 
@@ -38,7 +38,7 @@ def run(
     study: str | None,
     **_: Any,
 ) -> None:
-    packets = build_library(family or (), variants, seed.strip())
+    packets = build_library(family or (), variants, clean(seed).strip())
     if output:
         if output.exists() and not output.is_dir():
             raise Refused(f"{output} is a file. Give the name of a folder.")

@@ -20,7 +20,7 @@ def _template() -> bytes:
     """The default template without its unused styles, which take most of the time to open and save."""
     document = Document()
     for style in list(document.styles):
-        if style.name not in _KEPT:
+        if style.name.removesuffix(" Char") not in _KEPT:
             style.delete()
     document.styles.element.remove(document.styles.latent_styles.element)
     for relationships in (document.part.rels, document.part.package.rels):

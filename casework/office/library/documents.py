@@ -82,7 +82,7 @@ def workbook(office: Office, title: str, sheets: Mapping[str, _Rows], note: str 
         header = book.add_format({"bold": True, "bg_color": "#1f3a5f", "font_color": "white"})
         formats = {
             Decimal: book.add_format({"num_format": "$#,##0.00"}),
-            date: book.add_format({"num_format": "yyyy-mm-dd", "align": "left"}),
+            date: book.add_format({"num_format": "yyyy-mm-dd", "align": "left", "indent": 1}),
         }
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)

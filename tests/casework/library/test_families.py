@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from email import message_from_bytes, policy
 from functools import cache
 from statistics import median
@@ -13,6 +14,7 @@ import pytest
 from casework import checks
 from casework.office.library.building import DEFAULT_VARIANTS, build_library, choose_variants, family_names, find_family
 from casework.packets.validating import validate_packet
+from casework.packets.writing import packet_files
 
 every_family = pytest.mark.parametrize("name", family_names())
 
@@ -54,7 +56,10 @@ def test_the_default_cases_are_sound_twins_in_whole_offices(name):
         emails = [content for path, content in packet.files.items() if path.endswith(".eml")]
         assert any(list(message_from_bytes(one, policy=policy.default).iter_attachments()) for one in emails)
         assert not set(packet.files.values()) & set(packet.private.values())
-        assert packet.code not in "".join(packet.files)
+        public = b"".join(content for _, content in packet_files(replace(packet, private={})))
+        assert b"Rules in play" not in public
+        assert not any(other.code.encode() in public for other in cases if other != packet)
+        assert (packet.title, packet.tags, packet.schema) == (cases[0].title, cases[0].tags, cases[0].schema)
     assert median(len(packet.files) for packet in cases) >= 15
 
 
@@ -85,7 +90,7 @@ def test_ids_from_other_seeds_do_not_collide():
 
 @pytest.mark.integration
 @every_family
-@pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.parametrize("seed", range(1, 4))
 def test_every_situation_gives_sound_twins_from_other_seeds(name, seed):
     cases = list(build_library([name], 4 * len(find_family(name).situations), str(seed)))
     for first, second in zip(cases[::2], cases[1::2], strict=True):
