@@ -108,135 +108,172 @@ def _invoice(draw: Draw, number: str, story: str, goods: str, year: int) -> _Inv
     return invoice
 
 
-def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
-    year = draw.choice([2024, 2025])
-    agency = draw.office("{} Waterways Administration", "Office of Finance")
-    vendor, bank = draw.office("{} Field Supply Co.", "Accounts Receivable"), draw.office("{} Disbursing Center")
-    chief, reader = draw.person("Chief of payments", agency), draw.person("Accounts payable examiner", agency)
-    clerk, storekeeper = draw.person("Voucher clerk", agency), draw.person("Receiving officer", agency)
-    biller, tracer = draw.person("Credit manager", vendor), draw.person("Trace analyst", bank)
-    order, other_order = draw.numbers("PO-", 2)
-    *numbers, unclaimed = draw.numbers("INV-", 6)
-    stories = zip(numbers, [*_SITUATIONS[situation], "traced"], draw.shuffled(_GOODS), strict=False)
-    invoices = sorted((_invoice(draw, *story, year) for story in stories), key=lambda one: one.number)
-    other = _invoice(draw, unclaimed, "unclaimed", "Office chairs", year)
-    traced = next(one for one in invoices if one.story == "traced")
-    resent = working_day_from(after(traced.due, draw.randint(16, 40)))
-    if twin:
-        traced.paid = resent
-    today = add_working_days(max(resent, *(one.registered for one in [*invoices, other])), 20)
-    claimed_on = add_working_days(after(today, -18), 1)
-    percents = [Decimal(eighths) / 8 for eighths in draw.sample(range(33, 45), 3)]
-    starts = [date(year - 1, 7, 1), date(year, 1, 1), date(year, 7, 1)]
+class _Office:
+    def __init__(self, draw: Draw, situation: str, twin: bool) -> None:
+        self.year = draw.choice([2024, 2025])
+        self.agency = draw.office("{} Waterways Administration", "Office of Finance")
+        self.vendor, self.bank = (
+            draw.office("{} Field Supply Co.", "Accounts Receivable"),
+            draw.office("{} Disbursing Center"),
+        )
+        self.chief, self.reader = (
+            draw.person("Chief of payments", self.agency),
+            draw.person("Accounts payable examiner", self.agency),
+        )
+        self.clerk, self.storekeeper = (
+            draw.person("Voucher clerk", self.agency),
+            draw.person("Receiving officer", self.agency),
+        )
+        self.biller, self.tracer = draw.person("Credit manager", self.vendor), draw.person("Trace analyst", self.bank)
+        self.order, self.other_order = draw.numbers("PO-", 2)
+        *numbers, unclaimed = draw.numbers("INV-", 6)
+        stories = zip(numbers, [*_SITUATIONS[situation], "traced"], draw.shuffled(_GOODS), strict=False)
+        self.invoices = sorted((_invoice(draw, *story, self.year) for story in stories), key=lambda one: one.number)
+        self.other = _invoice(draw, unclaimed, "unclaimed", "Office chairs", self.year)
+        self.traced = next(one for one in self.invoices if one.story == "traced")
+        self.resent = working_day_from(after(self.traced.due, draw.randint(16, 40)))
+        if twin:
+            self.traced.paid = self.resent
+        self.today = add_working_days(max(self.resent, *(one.registered for one in [*self.invoices, self.other])), 20)
+        self.claimed_on = add_working_days(after(self.today, -18), 1)
+        self.percents = [Decimal(eighths) / 8 for eighths in draw.sample(range(33, 45), 3)]
+        self.starts = [date(self.year - 1, 7, 1), date(self.year, 1, 1), date(self.year, 7, 1)]
+        self.orders = dict.fromkeys(numbers, self.order) | {unclaimed: self.other_order}
+        self.owed = {one.number: rules.payable(self.accrued(one)) - one.interest_paid for one in self.invoices}
+        self.posted = {one.number: self.resent if one is self.traced else after(one.paid, 2) for one in self.invoices}
+        self.claims = {
+            one.number: rules.interest(one.amount, Decimal(9), (self.posted[one.number] - after(one.dated, 30)).days)
+            for one in self.invoices
+        }
+        self.method = (
+            "We count 30 days from each invoice’s date, and charge our standard 9% a year until we post the payment."
+        )
+        if situation == "a careful claim":
+            self.method = (
+                "We have worked out the interest under the Prompt Payment rules, from the dates in our own books."
+            )
+            self.claims = self.owed | {
+                self.traced.number: rules.interest(
+                    self.traced.amount, self.percent(self.traced), (self.resent - self.traced.due).days
+                )
+            }
+        self.due_now, self.claimed = total(self.owed.values()), total(self.claims.values())
 
-    def percent(invoice: _Invoice) -> Decimal:
-        return percents[1] if after(invoice.due, 1) < starts[2] else percents[2]
+    def percent(self, invoice: _Invoice) -> Decimal:
+        return self.percents[1] if after(invoice.due, 1) < self.starts[2] else self.percents[2]
 
-    def accrued(invoice: _Invoice) -> Decimal:
-        return rules.interest(invoice.amount - invoice.credit, percent(invoice), invoice.days_late)
+    def accrued(self, invoice: _Invoice) -> Decimal:
+        return rules.interest(invoice.amount - invoice.credit, self.percent(invoice), invoice.days_late)
 
-    owed = {one.number: rules.payable(accrued(one)) - one.interest_paid for one in invoices}
-    posted = {one.number: resent if one is traced else after(one.paid, 2) for one in invoices}
-    claims = {
-        one.number: rules.interest(one.amount, Decimal(9), (posted[one.number] - after(one.dated, 30)).days)
-        for one in invoices
-    }
-    method = "We count 30 days from each invoice’s date, and charge our standard 9% a year until we post the payment."
-    if situation == "a careful claim":
-        method = "We have worked out the interest under the Prompt Payment rules, from the dates in our own books."
-        claims = owed | {traced.number: rules.interest(traced.amount, percent(traced), (resent - traced.due).days)}
-    due_now, claimed = total(owed.values()), total(claims.values())
-    decision = "deny" if not due_now else "pay_in_part" if due_now < claimed else "pay_in_full"
-
-    claim = pdf(
-        vendor,
-        "Claim for late-payment interest",
-        {"To": agency.name, "Order": order, "Date": claimed_on},
-        method,
-        [
-            ["Invoice", "Dated", "Amount", "Posted by us", "Interest"],
-            *([one.number, one.dated, one.amount, posted[one.number], claims[one.number]] for one in invoices),
-            ["Total", "", "", "", claimed],
-        ],
-        signed(biller, claimed_on),
-    )
-    finding = (
-        "The first transfer was rejected because our file held a mistyped account number. The vendor was not at fault. "
-        f"It was sent again, and settled on {long_date(resent)}."
-        if twin
-        else f"The transfer settled in the vendor’s account on {long_date(traced.registered)}. The vendor’s bank "
-        f"confirms that the vendor left it unapplied until {long_date(resent)}."
-    )
-    trace = pdf(
-        bank,
-        "Payment trace",
-        {"Payee": vendor.name, "Invoice": traced.number, "Amount": traced.amount},
-        finding,
-        signed(tracer, after(today, -1)),
-    )
-    everything = [*invoices, other]
-    orders = dict.fromkeys(numbers, order) | {unclaimed: other_order}
-    records = {
-        "guides/prompt-payment-desk-guide.pdf": pdf(agency, "Desk guide: late-payment interest", _GUIDE),
-        "guides/interest-rates.pdf": pdf(
-            agency,
-            "Interest rates for late payments",
-            "These rates are invented for this office, and are not the Treasury’s. Each holds for six months.",
+    def mail(self) -> dict[str, bytes]:
+        claim = pdf(
+            self.vendor,
+            "Claim for late-payment interest",
+            {"To": self.agency.name, "Order": self.order, "Date": self.claimed_on},
+            self.method,
             [
-                ["In force from", "Yearly rate"],
-                *([day, f"{rate}%"] for day, rate in zip(starts, percents, strict=True)),
+                ["Invoice", "Dated", "Amount", "Posted by us", "Interest"],
+                *(
+                    [one.number, one.dated, one.amount, self.posted[one.number], self.claims[one.number]]
+                    for one in self.invoices
+                ),
+                ["Total", "", "", "", self.claimed],
             ],
-        ),
-        "office/calendar.pdf": holiday_calendar(agency, year),
-        f"orders/{order}.docx": word(
-            agency,
-            f"Purchase order {order}",
-            {"Vendor": vendor.name, "Issued": date(year, 3, 3), "Type": "Firm fixed price, supplies"},
-            "Payment is due under the Prompt Payment clause, FAR 52.232-25. The vendor’s printed terms do not apply. "
-            "An invoice must show this order’s number and the vendor’s taxpayer number.",
-            [["Item", "Price"], *([one.goods, one.amount] for one in invoices)],
-        ),
-        "mail/vendor-claim.eml": email(
-            biller,
-            chief,
-            claimed_on,
-            f"Interest on order {order}",
-            "Our auditors found that these invoices were paid late. Please remit the interest in the attached claim.",
-            attachments={"interest-claim.pdf": claim},
-        ),
-        "mail/payment-trace.eml": email(
-            tracer,
-            clerk,
-            after(today, -1),
-            "Your trace request",
-            "You asked why the vendor’s date differs so much from your register’s. Our finding is attached.",
-            attachments={"payment-trace.pdf": trace},
-        ),
-        **_logs(agency, vendor, everything, orders, storekeeper),
-        **routine_records(draw, agency, today, reader, chief, clerk, storekeeper),
-    }
-    for one in everything:
-        records |= _papers(one, orders[one.number], agency, vendor, clerk, biller)
+            signed(self.biller, self.claimed_on),
+        )
+        finding = (
+            "The first transfer was rejected because our file held a mistyped account number. The vendor was not at "
+            f"fault. It was sent again, and settled on {long_date(self.resent)}."
+            if self.traced.paid == self.resent
+            else f"The transfer settled in the vendor’s account on {long_date(self.traced.registered)}. The "
+            f"vendor’s bank confirms that the vendor left it unapplied until {long_date(self.resent)}."
+        )
+        trace = pdf(
+            self.bank,
+            "Payment trace",
+            {"Payee": self.vendor.name, "Invoice": self.traced.number, "Amount": self.traced.amount},
+            finding,
+            signed(self.tracer, after(self.today, -1)),
+        )
+        return {
+            "mail/vendor-claim.eml": email(
+                self.biller,
+                self.chief,
+                self.claimed_on,
+                f"Interest on order {self.order}",
+                "Our auditors found that these invoices were paid late. Please remit the interest in the attached "
+                "claim.",
+                attachments={"interest-claim.pdf": claim},
+            ),
+            "mail/payment-trace.eml": email(
+                self.tracer,
+                self.clerk,
+                after(self.today, -1),
+                "Your trace request",
+                "You asked why the vendor’s date differs so much from your register’s. Our finding is attached.",
+                attachments={"payment-trace.pdf": trace},
+            ),
+        }
+
+    def records(self) -> dict[str, bytes]:
+        everything = [*self.invoices, self.other]
+        records = {
+            "guides/prompt-payment-desk-guide.pdf": pdf(self.agency, "Desk guide: late-payment interest", _GUIDE),
+            "guides/interest-rates.pdf": pdf(
+                self.agency,
+                "Interest rates for late payments",
+                "These rates are invented for this office, and are not the Treasury’s. Each holds for six months.",
+                [
+                    ["In force from", "Yearly rate"],
+                    *([day, f"{rate}%"] for day, rate in zip(self.starts, self.percents, strict=True)),
+                ],
+            ),
+            "office/calendar.pdf": holiday_calendar(self.agency, self.year),
+            f"orders/{self.order}.docx": word(
+                self.agency,
+                f"Purchase order {self.order}",
+                {"Vendor": self.vendor.name, "Issued": date(self.year, 3, 3), "Type": "Firm fixed price, supplies"},
+                "Payment is due under the Prompt Payment clause, FAR 52.232-25. The vendor’s printed terms do not "
+                "apply. An invoice must show this order’s number and the vendor’s taxpayer number.",
+                [["Item", "Price"], *([one.goods, one.amount] for one in self.invoices)],
+            ),
+            **_logs(self.agency, self.vendor, everything, self.orders, self.storekeeper),
+        }
+        for one in everything:
+            records |= _papers(one, self.orders[one.number], self.agency, self.vendor, self.clerk, self.biller)
+        return records
+
+
+def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
+    office = _Office(draw, situation, twin)
+    decision = "deny" if not office.due_now else "pay_in_part" if office.due_now < office.claimed else "pay_in_full"
     explanation = markdown(
-        f"The claim covers five invoices; {other.number} is on another order. The trace of {traced.number} "
-        f"{'replaces' if twin else 'confirms'} the register’s date: it was paid on {long_date(traced.paid)}.",
+        f"The claim covers five invoices; {office.other.number} is on another order. The trace of "
+        f"{office.traced.number} {'replaces' if twin else 'confirms'} the register’s date: it was paid on "
+        f"{long_date(office.traced.paid)}.",
         *(
-            f"- {one.number}: {_working(one, percent(one), accrued(one))} Owed: {usd(owed[one.number])}."
-            for one in invoices
+            f"- {one.number}: {_working(one, office.percent(one), office.accrued(one))} "
+            f"Owed: {usd(office.owed[one.number])}."
+            for one in office.invoices
         ),
-        f"In all, {usd(due_now)} is owed against {usd(claimed)} claimed. Decision: {decision.replace('_', ' ')}.",
+        f"In all, {usd(office.due_now)} is owed against {usd(office.claimed)} claimed. "
+        f"Decision: {decision.replace('_', ' ')}.",
     )
     return Assignment(
         brief=email(
-            chief,
-            reader,
-            today,
-            f"Interest claim from {vendor.name}",
-            f"{vendor.name} says that we paid it late, and has sent a claim for interest. Please work out what we "
-            "really owe on each invoice in the claim, and tell me how to answer.",
+            office.chief,
+            office.reader,
+            office.today,
+            f"Interest claim from {office.vendor.name}",
+            f"{office.vendor.name} says that we paid it late, and has sent a claim for interest. Please work out "
+            "what we really owe on each invoice in the claim, and tell me how to answer.",
             "The file is in records/. Follow our desk guide, and read the mail as well as the registers.",
         ),
-        records=records,
+        records=office.records()
+        | office.mail()
+        | routine_records(
+            draw, office.agency, office.today, office.reader, office.chief, office.clerk, office.storekeeper
+        ),
         answer={
             "invoices": [
                 {
@@ -244,11 +281,11 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
                     "due_date": one.due,
                     "days_late": one.days_late,
                     "principal": one.amount - one.credit,
-                    "interest_owed": owed[one.number],
+                    "interest_owed": office.owed[one.number],
                 }
-                for one in invoices
+                for one in office.invoices
             ],
-            "total_owed": due_now,
+            "total_owed": office.due_now,
             "decision": decision,
         },
         explanation=explanation,
