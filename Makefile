@@ -18,6 +18,9 @@ check: .venv/test-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint templates --check --lint
+	@# djLint limits no line's length, and may break a line inside text that keeps its white space.
+	! grep -rnE '.{161}|as-typed[^<>]*>$$' templates
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
 install: .venv/test-installed
