@@ -22,7 +22,7 @@ COLUMNS = (
     *QUESTION_COLUMNS,
     *("model", "condition", "letters", "gold", "correct", "searched", "mode", "reply", "queries", "retrieved", "cited"),
     *(*READINGS, "cut_off", *TOKENS, "cost", "seconds", "served_by", *EVIDENCE, "injected", "retry"),
-    *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings"),
+    *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings", "label", "started_at"),
 )
 _CHUNK = 200
 
@@ -34,6 +34,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         **dict(zip(_SUBSET, subset, strict=True)),
         **{"extractor": run.extractor or None, "prompt_version": run.prompt_version or None},
         "settings": dict(sorted(run.settings.items())),
+        **{"label": run.label or None, "started_at": run.started_at},
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from civi.errors import Refused
-from civi.files.columns import read_amount, read_count, read_truth, structured
+from civi.files.columns import read_amount, read_count, read_moment, read_truth, settle_dates, structured
 from civi.files.problems import each, reading, required
 from civi.files.sources import Source
 from civi.tables import Row, Sheet
@@ -14,6 +14,7 @@ from evaluation.agent.settings import Settings
 from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
 from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters, read_list
 from evaluation.models import Run
+from evaluation.running.identity import checked_label
 from validation.files.finding import ID_HEADERS
 
 _CONDITIONS = (Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG)
@@ -26,12 +27,14 @@ def holds_answers(sheet: Sheet) -> bool:
 
 def read_answers(sheet: Sheet, source: Source) -> list[AnswerRecord]:
     sheet.require(*ID_HEADERS)
+    settle_dates(sheet.rows, "started_at")
     return each(sheet.rows, _read_answer)
 
 
 def _read_answer(row: Row) -> AnswerRecord:
     record = AnswerRecord(row, _read_setup(row), _read_reply(row), read_truth(row, "correct"))
     record.injected, record.retry = _read_follow_up(row, "injected"), _read_follow_up(row, "retry")
+    record.started_at = read_moment(row, "started_at")
     if record.injected:
         record.evidence = {name: read_truth(row, name) for name in EVIDENCE}
         for name in ("gold_retrieved", "gold_cited"):
@@ -54,10 +57,13 @@ def _read_setup(row: Row) -> Setup:
         raise row.problem("subset", "A subset’s name may have at most 120 characters.")
     if not re.fullmatch(r"(?:-?\d{1,18})?", seed := row.get("subset_seed")):
         raise row.problem("subset_seed", f"“{seed[:60]}” is not a whole number.")
+    with reading(row, "label"):
+        label = checked_label(row.get("label"))
     return Setup(
         *(model, condition, search, read_count(row, "repeat") or 1),
         *(subset, read_count(row, "subset_size"), int(seed) if seed else None),
         *(json.dumps(settings, sort_keys=True), row.get("prompt_version"), row.get("extractor"), row.get("run")),
+        label,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from civi.addresses import page_key
@@ -32,6 +33,7 @@ class Setup(NamedTuple):
     extractor: str = ""
     number: str = ""
     """The file's own run number, which separates runs with the same settings."""
+    label: str = ""
 
 
 @dataclass(slots=True)
@@ -67,6 +69,8 @@ class AnswerRecord:
     retry: Reply | None = None
     evidence: dict[str, bool | None] = field(default_factory=dict)
     """Fields of its `Diagnosis`."""
+    started_at: datetime | None = None
+    """Of its run, if the file says."""
 
 
 def read_letters(row: Row, column: str) -> str | None:

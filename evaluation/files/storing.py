@@ -3,7 +3,10 @@
 import hashlib
 import json
 from collections import defaultdict
+from datetime import datetime
 from typing import Any
+
+from django.utils import timezone
 
 from civi.files.batches import Batch
 from civi.files.problems import each, reading
@@ -104,7 +107,8 @@ class _Store:
             if run.imported or (not differing and all(question.pk in held for question in answered)):
                 self._taken.add(run)
                 return run, held
-        run = self._create_run(fields, extractor=setup.extractor, ordinal=len(alike))
+        started_at = min((record.started_at for record in answered.values() if record.started_at), default=None)
+        run = self._create_run(fields, extractor=setup.extractor, ordinal=len(alike), started_at=started_at)
         self._runs.append(run)
         self._taken.add(run)
         self._batch.count("runs", "added")
@@ -113,6 +117,7 @@ class _Store:
     def _fields(self, setup: Setup, answered: Answered) -> dict[str, Any]:
         return {
             **{name: getattr(setup, name) for name in ("model", "condition", "search", "repeat", "prompt_version")},
+            "label": setup.label,
             "settings": json.loads(setup.settings),
             "subset_id": self._subset(setup, answered).pk if setup.subset else None,
         }
@@ -129,10 +134,17 @@ class _Store:
             subset.questions.set(questions)
         return subset
 
-    def _create_run(self, fields: dict[str, Any], *, extractor: str, ordinal: int = 0) -> Run:
+    def _create_run(
+        self, fields: dict[str, Any], *, extractor: str, ordinal: int = 0, started_at: datetime | None = None
+    ) -> Run:
         fingerprint = hashlib.sha256(json.dumps(["imported", fields, ordinal], sort_keys=True).encode()).hexdigest()
         return self._release.runs.create(
-            imported=True, fingerprint=fingerprint, extractor=extractor, created_by=self._batch.by, **fields
+            imported=True,
+            fingerprint=fingerprint,
+            extractor=extractor,
+            created_by=self._batch.by,
+            created_at=started_at or timezone.now(),
+            **fields,
         )
 
     def _save_follow_ups(self, run: Run, answered: Answered) -> None:
@@ -150,7 +162,7 @@ class _Store:
     def _add_to_child(self, run: Run, condition: str, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:
         if not replies:
             return {}
-        fields = {name: getattr(run, name) for name in ("model", "repeat", "settings", "prompt_version")}
+        fields = {name: getattr(run, name) for name in ("model", "label", "repeat", "settings", "prompt_version")}
         fields |= {"parent_id": run.pk, "condition": condition, "search": run.search * (condition == run.condition)}
         child = run.children.filter(condition=condition).first() or self._create_run(fields, extractor=run.extractor)
         held = set(child.answers.values_list("question", flat=True))

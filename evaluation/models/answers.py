@@ -16,7 +16,7 @@ class Answer(ModelCalls):
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="answers", db_index=False)
     question = models.ForeignKey(Question, models.PROTECT, related_name="answers")
-    searched = models.BooleanField()
+    searched = models.BooleanField(null=True, help_text="None where the system does not say.")
     cut_off = models.BooleanField(default=False, help_text="At the token limit.")
     prompt_tokens = models.PositiveIntegerField(null=True)
     completion_tokens = models.PositiveIntegerField(null=True)
@@ -33,7 +33,9 @@ class Answer(ModelCalls):
     correct = models.BooleanField()
 
     cited = models.JSONField(default=list, help_text="Unique URLs.")
-    retrieved_pages = models.BinaryField(default=bytes, help_text="`page_digests` of what its trace retrieved.")
+    retrieved_pages = models.BinaryField(
+        null=True, default=bytes, help_text="`page_digests` of what it retrieved. None where the system does not say."
+    )
 
     frozen = Frozen(except_for=(*SCORE_FIELDS, "cost"))
 
@@ -56,6 +58,6 @@ class Diagnosis(models.Model):
 
     answer = models.OneToOneField(Answer, models.PROTECT, primary_key=True, related_name="diagnosis")
     injected = models.OneToOneField(Answer, models.PROTECT, related_name="diagnoses_for")
-    gold_retrieved = models.BooleanField()
+    gold_retrieved = models.BooleanField(null=True, help_text="None where the system does not say what it retrieved.")
     gold_cited = models.BooleanField()
     evidence_shown = models.BooleanField(null=True, help_text="None without a quote, or without logged excerpts.")

@@ -1,5 +1,7 @@
 """Runs, and what they are run on."""
 
+from datetime import UTC
+
 from django.db import models
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -57,11 +59,15 @@ class Run(models.Model):
         AGENTIC = "agentic", "Agentic search"
         CLOSED_BOOK = "closed-book", "Closed book"
         RAG = "rag", "RAG"
+        NATIVE = "native", "Provider’s search"
         INJECTION = "injection", "Source injection"
 
     class Search(models.TextChoices):
         EXA = "exa", "Exa"
         LOCAL = "local", "Local search"
+        SEARXNG = "searxng", "SearXNG"
+        BRAVE = "brave", "Brave"
+        TAVILY = "tavily", "Tavily"
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="runs")
     subset = models.ForeignKey(Subset, models.PROTECT, null=True, related_name="runs")
@@ -73,6 +79,8 @@ class Run(models.Model):
         help_text="The agentic run whose failures this one asks again: with the source, or unchanged as a control.",
     )
     model = models.TextField()
+    label = models.TextField(blank=True, default="", help_text="Tells a system’s runs apart: a date, or a version.")
+    agent = models.JSONField(null=True, help_text="How a team’s own system is called. None for a model.")
     condition = models.CharField(max_length=12, choices=Condition)
     search = models.CharField(max_length=10, choices=Search, blank=True)
     repeat = models.PositiveIntegerField(default=1)
@@ -111,6 +119,11 @@ class Run(models.Model):
         return Run.objects.filter(Q(pk=self.pk) | Q(parent=self))
 
     @property
+    def started_at(self) -> str:
+        """As files and reports give it."""
+        return self.created_at.astimezone(UTC).isoformat(timespec="seconds")
+
+    @property
     def wanted_extractor(self) -> str:
         """The model that is given each new reply. An imported run keeps the letters that came with it."""
         return "" if self.imported else self.next_extractor or self.extractor
@@ -137,6 +150,7 @@ class Run(models.Model):
 
     def _choices(self) -> list[str]:
         return [
+            *([f"label “{self.label}”"] if self.label else []),
             *(["imported"] if self.imported else describe(self.condition, Settings(**self.settings))),
             *([f"subset “{self.subset}”"] if self.subset else []),
             *([f"repeat {self.repeat}"] if self.repeat > 1 else []),

@@ -55,7 +55,7 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     yield "Questions", _questions(scope)
     yield "Validation", _validation(study)
     yield "Human baseline", _people(scope)
-    for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[1:]).values():
+    for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[2:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
     if scope.runs:
         yield "Scoring", _scoring(scope)

@@ -103,6 +103,8 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "model": run.model,
         "condition": run.condition,
         "name": facts.name,
+        "label": run.label or None,
+        "started_at": run.started_at,
         "subset": run.subset.name if run.subset else None,
         "repeat": run.repeat,
         "search": run.search or None,

@@ -16,7 +16,7 @@ def setup(run: Run) -> tuple[Hashable, ...]:
     settings = frozenset(
         (name, value if isinstance(value, Hashable) else str(value)) for name, value in run.settings.items()
     )
-    return run.model, run.condition, run.search, run.prompt_version, run.imported, settings
+    return run.model, run.label, str(run.agent), run.condition, run.search, run.prompt_version, run.imported, settings
 
 
 def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
@@ -47,8 +47,15 @@ def counted(runs: Iterable[RunFacts], within: Array) -> list[RunFacts]:
 
 
 def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
-    """For means and pooled counts, so that a model run many times weighs no more than another."""
-    return fullest(runs, lambda run: run.model)
+    """For means and pooled counts, so that a model run many times weighs no more than another.
+
+    Of a model's labels it is the latest that has scored half of its questions.
+    """
+    labelled = fullest(runs, lambda run: (run.model, run.label))
+    return [
+        max(group, key=lambda facts: (facts.scored >= facts.unscored, facts.run.started_at, facts.run.pk))
+        for group in grouped(labelled, lambda facts: facts.run.model).values()
+    ]
 
 
 def one_diagnosed_per_model(runs: Sequence[RunFacts]) -> list[RunFacts]:
@@ -66,7 +73,8 @@ def names_of(runs: list[Run]) -> dict[int, str]:
     names, taken = {}, set()
     for run in sorted(runs, key=lambda run: run.pk):
         family = run.release_id, run.model, run.condition
-        details = ["imported"] * run.imported + ([f"subset {run.subset.name}"] if run.subset else [])
+        details = [run.label] * bool(run.label) + ["imported"] * run.imported
+        details += [f"subset {run.subset.name}"] if run.subset else []
         details += [word for word in described.get(run, []) if word and word not in shared[family]]
         details += [f"repeat {run.repeat}"] * (run.repeat > 1)
         details += [f"run {run.pk}"] * ((family, *details) in taken)
@@ -98,6 +106,7 @@ def counterpart(facts: RunFacts, condition: str, runs: Iterable[RunFacts]) -> Ru
     def likeness(candidate: RunFacts) -> tuple[int, ...]:
         other = candidate.run
         return (
+            other.label == run.label,
             other.subset_id in (None, run.subset_id),
             candidate.scored >= candidate.unscored,
             asked_alike(run, other),

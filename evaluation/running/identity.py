@@ -2,14 +2,26 @@
 
 import hashlib
 import json
+import unicodedata
 from dataclasses import asdict
 from typing import Any
 
+from civi.errors import Refused
 from civi.models import Member
+from civi.text import clean, normalise_space
 from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import Settings, as_used_in
 from evaluation.models import Run, Subset
 from validation.models import Release
+
+MAX_LABEL = 80
+
+
+def checked_label(text: str) -> str:
+    label = normalise_space(unicodedata.normalize("NFC", text))
+    if len(label) > MAX_LABEL or label != clean(label):
+        raise Refused(f"A label is plain text of at most {MAX_LABEL} characters.")
+    return label
 
 
 def run_fields(
@@ -21,6 +33,7 @@ def run_fields(
     subset: Subset | None = None,
     repeat: int = 1,
     parent: Run | None = None,
+    label: str = "",
 ) -> dict[str, Any]:
     """Everything that a run fixes, with the fingerprint of it."""
     fixed = {
@@ -33,6 +46,8 @@ def run_fields(
         "settings": asdict(as_used_in(condition, settings)),
         "prompt_version": PROMPT_VERSION,
     }
+    # What came after 0.1 counts only where it is given, so that earlier runs keep their fingerprints.
+    fixed |= {name: value for name, value in {"label": label}.items() if value}
     # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.
     canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
     return fixed | {"fingerprint": hashlib.sha256(canonical.encode()).hexdigest()}

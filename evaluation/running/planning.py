@@ -16,7 +16,7 @@ from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
 from evaluation.running.agents import check_agent, check_extractor
-from evaluation.running.identity import find_or_create_run
+from evaluation.running.identity import checked_label, find_or_create_run
 from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread, runs_of
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
@@ -44,10 +44,13 @@ class Plan:
     """Left empty, a run keeps the reader that it has."""
     diagnose: bool = False
     retry_control: bool = False
+    label: str = ""
+    """Another label is another run, so every question is asked again."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", list(dict.fromkeys(filter(None, map(str.strip, self.models)))))
         object.__setattr__(self, "conditions", list(dict.fromkeys(self.conditions)))
+        object.__setattr__(self, "label", checked_label(self.label))
 
     @property
     def searches(self) -> bool:
@@ -67,6 +70,7 @@ class Plan:
                 "search": self.search,
                 "subset": self.subset,
                 "repeat": repeat,
+                "label": self.label,
             }
             for repeat, model, condition in product(range(1, self.repeats + 1), self.models, self.conditions)
         ]
@@ -126,7 +130,7 @@ def start_evaluation(*, plan: Plan, by: Member | None, **limits: Unpack[Limits])
         job = open_job(
             runs,
             "answer",
-            f"Evaluate {models} on {plan.release.name}",
+            f"Evaluate {models} on {plan.release.name}" + (f", label “{plan.label}”" if plan.label else ""),
             by,
             limits,
             diagnose=plan.diagnose or plan.retry_control,

@@ -91,6 +91,7 @@ def queue_diagnosis(job: Job, runs: Sequence[Run]) -> None:
                     settings=Settings(**run.settings),
                     search=run.search,
                     repeat=run.repeat,
+                    label=run.label,
                     parent=run,
                     by=job.created_by,
                 )

@@ -1,7 +1,9 @@
 """A bundle's evidence as a throwaway study in memory, so that its figures come from the code that reported them."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.apps import apps
@@ -101,6 +103,9 @@ class ScratchStudy:
         return self.release.runs.create(
             fingerprint=row["run"],
             hidden=row.get("hidden", False),
+            label=row.get("label") or "",
+            created_at=datetime.fromisoformat(row["started_at"]) if "started_at" in row else timezone.now(),
+            scores_version=time.time_ns(),  # Or cached results of the run that it copies could pass for its own.
             subset=self._subset(row["subset"], row["subset_questions"]) if row["subset"] else None,
             **{name: row[name] for name in ("model", "condition", "repeat", "settings", "imported")},
             **{name: row[name] or "" for name in ("search", "prompt_version", "extractor")},
@@ -190,5 +195,5 @@ class ScratchStudy:
         answers = Answer.objects.filter(run__in=self._runs[run].values(), question=number)
         Diagnosis.objects.filter(answer__in=answers).delete()
         answers.delete()
-        # Results are cached for as long as a run has the same creation time and number of answers.
-        self.release.runs.update(created_at=timezone.now())
+        # Results are cached for as long as a run has the same version and number of answers.
+        self.release.runs.update(scores_version=time.time_ns())

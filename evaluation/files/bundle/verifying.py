@@ -21,6 +21,8 @@ from validation.models import CRITERIA
 from validation.releases.freezing import hash_of_contents
 
 _MAIN_FIGURES = {"accuracy", "retrieval_bound"}
+_CAME_WITH_DATES = {"label", "started_at"}
+"""What the report lacks in a bundle from before runs were dated."""
 _TAKEN_TOGETHER = "With those answers corrected, the main figures would change:"
 
 
@@ -161,8 +163,11 @@ class _Recomputation:
         earlier = [former for former in former_rules() if any(former.later_than(self._result.rules))]
         former = earlier[-1] if earlier else None
         expected = former.report(recomputed, self._protocol, self._scores) if former else recomputed
+        undated = not any("started_at" in run for run in self._protocol["runs"])
         for figure in figures(reported, expected):
             if former and figure.first is ABSENT and _is_new(figure, former.report_keys):
+                continue
+            if figure.first is ABSENT and figure.path[-1] in _CAME_WITH_DATES and undated:
                 continue
             self._result.figures += type(figure.second) not in (str, bool, type(None))
             if figure.differs:

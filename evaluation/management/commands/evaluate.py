@@ -33,6 +33,7 @@ class Command(CiviCommand):
         parser.add_argument("--model", action="extend", nargs="+", metavar="M", help="may be repeated")
         parser.add_argument("--condition", action="extend", nargs="+", choices=conditions, help="default: agentic")
         parser.add_argument("--search", choices=Run.Search.values, default="exa")
+        parser.add_argument("--label", default="", metavar="TEXT", help="another label is another run: a date, say")
         parser.add_argument("--subset", metavar="S", help="a subset’s name, or a number of questions to draw")
         parser.add_argument("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
         parser.add_argument("--extractor", metavar="M", help=f"a model that reads the letters, or `{RULES}`")
@@ -119,4 +120,5 @@ def _plan(options: dict[str, Any]) -> Plan:
         extractor=options["extractor"] or (PAPER_EXTRACTOR if paper else ""),
         diagnose=options["diagnose"],
         retry_control=options["retry_control"],
+        label=options["label"],
     )
