@@ -46,7 +46,8 @@ def giveaways(schema: dict[str, Any], checks: Sequence[Check], brief: str) -> li
             ]
             sources += ["The schema"] * _states(nodes, value, several=bool(others))
             for source in sources:
-                found.setdefault((source, check.id), []).append(value)
+                if value not in (values := found.setdefault((source, check.id), [])):
+                    values.append(value)
         if check.type in ("set", "sequence", "rows") and _states(schemas_at(schema, check.field or ""), check.expect):
             found.setdefault(("The schema", check.id), check.expect)
     return [
