@@ -21,6 +21,10 @@ from civi.text import counted, normalise_space
 
 ENDED = "This session has ended, so its answers can no longer change."
 MAX_LINKS_AT_ONCE = 200
+CONSENT = (
+    "I have read the information above. I take part of my own free will, and I know that I can withdraw at any time. "
+    "I agree that my answers may be analysed and published without anything that identifies me."
+)
 
 
 def pseudonym_key(pseudonym: str) -> str:

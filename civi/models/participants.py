@@ -45,6 +45,10 @@ class AbstractBaseline(models.Model):
     def study(self) -> Study:
         raise NotImplementedError
 
+    def url(self, route: str) -> str:
+        """One of the researcher's pages: `participants`, `results`, `briefing` or `preview`."""
+        raise NotImplementedError
+
     @property
     def is_open(self) -> bool:
         return not self.imported and self.closed_at is None
@@ -52,6 +56,9 @@ class AbstractBaseline(models.Model):
 
 class AbstractBriefing(models.Model):
     """One version of what participants are told and agree to."""
+
+    how_to_finish = ""
+    """The last of the rules that they are shown."""
 
     version = models.PositiveIntegerField()
     information = models.TextField()

@@ -39,7 +39,6 @@ class ParticipantLinks:
     enter_route: str
     session_route: str
     """Takes `participant_id`. Every page of a session is below it."""
-    enter_template: str
 
     def url(self, token: str, request: HttpRequest) -> str:
         return f"{absolute_url(reverse(self.enter_route), request)}#{token}"
@@ -102,4 +101,4 @@ class ParticipantLinks:
 
     def _entry_page(self, request: HttpRequest, problem: str = "", status: int = 200) -> HttpResponse:
         context = {"problem": problem, "enter_url": reverse(self.enter_route)}
-        return render(request, self.enter_template, context, status=status)
+        return render(request, "participants/enter.html", context, status=status)

@@ -6,6 +6,7 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
 from civi.models.participants import COUNTED
+from civi.participants import CONSENT
 from civi.text import counted
 from evaluation.baseline import wording
 from evaluation.baseline._copies import remember_withdrawals
@@ -23,7 +24,7 @@ def create_baseline(
         raise Refused(f"Release {release.name} already has a baseline named “{name}”.")
     baseline = Baseline.objects.create(release=release, subset=subset, name=name, created_by=by)
     baseline.briefings.create(
-        version=1, information=information or wording.default_information(size), consent=wording.CONSENT, written_by=by
+        version=1, information=information or wording.default_information(size), consent=CONSENT, written_by=by
     )
     record(release.study, by, "baseline.created", f"Opened the baseline “{name}” on the subset “{subset.name}”")
     return baseline

@@ -51,6 +51,8 @@ class Briefing(AbstractBriefing):
     search_allowed = models.BooleanField(default=True)
     ai_allowed = models.BooleanField(default=False)
 
+    how_to_finish = "To finish, answer every question. If you are not sure, give your best guess."
+
     class Meta(AbstractBriefing.Meta):
         constraints = [models.UniqueConstraint(name="briefing_version_once", fields=["baseline", "version"])]
 

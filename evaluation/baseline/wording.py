@@ -5,11 +5,6 @@ from evaluation.agent.prompts import Prompted
 
 MINUTES_PER_QUESTION = 2
 
-CONSENT = (
-    "I have read the information above. I take part of my own free will, and I know that I can withdraw at any time. "
-    "I agree that my answers may be analysed and published without anything that identifies me."
-)
-
 PRACTICE = Prompted(
     jurisdiction="Town of Example (made up for practice)",
     stem="The town’s library opens on Mondays, Wednesdays and Saturdays. On which days can you visit it?",

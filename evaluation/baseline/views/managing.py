@@ -5,11 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from civi.access import study_view
+from civi.baseline_forms import NameForm, RemovalForm
 from civi.forms import refusals
 from civi.models import Member, Role
 from civi.stale import PageState
 from evaluation.baseline import arranging
-from evaluation.baseline.forms import NameForm, RemovalForm
 from evaluation.baseline.models import Response
 from evaluation.baseline.results import baseline_to_report, summarise
 from evaluation.baseline.views.setup import baselines_of

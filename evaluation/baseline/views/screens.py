@@ -9,9 +9,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from civi.forms import ConsentForm
+from civi.views.participant_sessions import session_page, shared_page
 from evaluation.agent.prompts import Prompted
 from evaluation.baseline import wording
 from evaluation.baseline.forms import form_state
@@ -52,25 +52,18 @@ class Sitting:
 
 
 def show(request: HttpRequest, sitting: Sitting, name: str, **context: Any) -> HttpResponse:
-    baseline = sitting.participant.baseline
-    context |= {
-        "base": sitting.base,
-        "total": sitting.total,
-        "pseudonym": sitting.participant.pseudonym,
-        "has_consented": sitting.is_preview or bool(sitting.participant.consented_at),
-        "demo": baseline.release.study.is_demo,
-        "demo_results": baseline.url("results") if baseline.release.study.is_demo and not sitting.is_preview else "",
-        "leave_preview": baseline.url("briefing") if sitting.is_preview else "",
-    }
-    return render(request, f"baseline/session/{name}.html", context)
+    if name in ("consent", "information", "pause", "withdraw", "withdrawn"):
+        return shared_page(request, sitting.participant, sitting.base, name, **context)
+    template = f"baseline/session/{name}.html"
+    return session_page(request, sitting.participant, sitting.base, template, total=sitting.total, **context)
 
 
 def consent(request: HttpRequest, sitting: Sitting, form: ConsentForm | None = None) -> HttpResponse:
-    return show(request, sitting, "consent", briefing=sitting.briefing, form=form)
+    return show(request, sitting, "consent", form=form)
 
 
 def information(request: HttpRequest, sitting: Sitting) -> HttpResponse:
-    return show(request, sitting, "information", briefing=sitting.briefing, agreed_at=sitting.participant.consented_at)
+    return show(request, sitting, "information")
 
 
 def _asked(question: Prompted) -> dict[str, Any]:

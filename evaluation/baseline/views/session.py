@@ -9,11 +9,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
-from civi import participants
 from civi.access import View, from_script, public
 from civi.errors import Refused
-from civi.forms import ConsentForm, refusals
 from civi.outbox import Outdated, conflict_reply, from_outbox
+from civi.views.participant_sessions import ask_consent, offer_pause, offer_withdrawal
 from civi.views.participants import ParticipantLinks
 from evaluation.baseline import answering
 from evaluation.baseline.forms import AnswerForm
@@ -28,7 +27,7 @@ def _people(request: HttpRequest) -> QuerySet[Participant]:
     return Participant.objects.select_related(*related)
 
 
-LINKS = ParticipantLinks(_people, "baseline:enter", "baseline:resume", "baseline/session/enter.html")
+LINKS = ParticipantLinks(_people, "baseline:enter", "baseline:resume")
 
 
 @public
@@ -64,12 +63,7 @@ def resume(request: HttpRequest, sitting: Sitting) -> HttpResponse:
 
 @session_view("consent")
 def consent(request: HttpRequest, sitting: Sitting) -> HttpResponse:
-    form = ConsentForm(request.POST or None)
-    if form.is_valid():
-        with refusals(form):
-            participants.give_consent(participant=sitting.participant, version=form.cleaned_data["version"])
-            return redirect(sitting.url("practice"))
-    return screens.consent(request, sitting, form)
+    return ask_consent(request, sitting.participant, sitting.base, then=sitting.url("practice"))
 
 
 @session_view("practice", "answering")
@@ -129,15 +123,9 @@ def information(request: HttpRequest, sitting: Sitting) -> HttpResponse:
 
 @session_view()
 def pause(request: HttpRequest, sitting: Sitting) -> HttpResponse:
-    """Posting makes this browser forget the link, for a computer that others use."""
-    if request.method != "POST":
-        return screens.pause(request, sitting)
-    return LINKS.forget(sitting.participant)
+    return offer_pause(request, sitting.participant, LINKS)
 
 
 @session_view("consent", "practice", "answering", "done")
 def withdraw(request: HttpRequest, sitting: Sitting) -> HttpResponse:
-    if request.method != "POST":
-        return screens.withdrawal(request, sitting)
-    participants.withdraw(participant=sitting.participant)
-    return redirect(sitting.base)
+    return offer_withdrawal(request, sitting.participant, sitting.base)

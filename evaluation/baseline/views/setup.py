@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from civi.access import from_script, study_view
 from civi.forms import refusals
 from civi.models import Member, Role
-from civi.participants import close_baseline, revise_briefing
-from civi.stale import PageState
+from civi.participants import close_baseline
 from civi.statistics.comparisons import planned_precision
 from civi.strata import DIVISIONS, Level
+from civi.views.baselines import edit_briefing
 from evaluation.baseline import arranging
-from evaluation.baseline.forms import PAPER_PEOPLE, PAPER_QUESTIONS, BriefingForm, PlanForm
-from evaluation.baseline.models import Baseline, Briefing, Participant
+from evaluation.baseline.forms import PAPER_PEOPLE, PAPER_QUESTIONS, PlanForm
+from evaluation.baseline.models import Baseline, Participant
 from evaluation.baseline.results import baseline_to_report, summarise
 from evaluation.baseline.views import screens
 from evaluation.subsets import CellShare, sample_questions, spread_over_cells
@@ -110,19 +110,7 @@ def subset(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespon
 @study_view(Role.RESEARCHER)
 def briefing(request: HttpRequest, member: Member, baseline_id: int) -> HttpResponse:
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id, imported=False)
-    versions = list(baseline.briefings.annotate(agreed=Count("participants")).order_by("-version"))
-    state = PageState(request, lambda: baseline.briefings.values(*BriefingForm.base_fields).latest())
-    form = BriefingForm(request.POST or None, initial=state.values)
-    if form.is_valid():
-        if "draft" in request.POST:
-            draft = Briefing(baseline=baseline, version=versions[0].version, **form.cleaned_data)
-            return screens.consent(request, _preview_sitting(baseline, draft))
-        with refusals(form), state.unchanged(form):
-            saved = revise_briefing(baseline=baseline, by=member, **form.cleaned_data)
-            messages.success(request, f"New participants will see version {saved.version}.")
-            return redirect(baseline.url("preview" if "preview" in request.POST else "briefing"))
-    context = {"baseline": baseline, "form": form, "state": state, "versions": versions}
-    return render(request, "baseline/briefing.html", context)
+    return edit_briefing(request, member, baseline, "baseline/tabs.html")
 
 
 @study_view(Role.RESEARCHER)
@@ -134,9 +122,9 @@ def close(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespons
     return redirect(baseline.url("results"))
 
 
-def _preview_sitting(baseline: Baseline, draft: Briefing | None = None) -> screens.Sitting:
+def _preview_sitting(baseline: Baseline) -> screens.Sitting:
     order = list(baseline.subset.questions.order_by("pk").values_list("pk", flat=True))
-    nobody = Participant(baseline=baseline, pseudonym="Preview", order=order, briefing=draft)
+    nobody = Participant(baseline=baseline, pseudonym="Preview", order=order)
     return screens.Sitting(nobody, baseline.url("preview"))
 
 
