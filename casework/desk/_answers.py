@@ -4,6 +4,7 @@ A saved field holds JSON: the typed text, or for a list an array of its items, w
 """
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -153,7 +154,8 @@ class Reading:
 
 def _unit_in(words: str) -> str:
     """For a schema that gives its unit only in a title or description."""
-    return next((unit for unit in ("percent", "dollars", "usd") if unit in words.casefold().split()), "")
+    named = set(re.findall(r"\w+", words.casefold()))
+    return next((unit for unit in ("dollars", "usd", "percent") if unit in named), "")
 
 
 def _is_blank(typed: Any) -> bool:

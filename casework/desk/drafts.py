@@ -17,7 +17,7 @@ from casework.models import Case, Draft, Submission
 from casework.packets._paths import path_fault, printable, tidy_path
 from civi.blobs import Source, discard_blobs, store_blob
 from civi.errors import Refused
-from civi.models import Member
+from civi.models import Member, Study
 from civi.outbox import advance_version
 
 _MOST_FILES = 30
@@ -146,6 +146,7 @@ def finished_work(draft: Draft, schema: dict[str, Any], checked: str | None = No
 @transaction.atomic
 def hand_in(*, draft: Draft, by: Member | None = None, checked: str | None = None, grade: bool = True) -> Submission:
     """Checks the format only, freezes the submission and queues its grading."""
+    Study.lock(_case(draft).study_id)  # Before the draft, as a withdrawal does.
     _lock(draft)
     answer, files = finished_work(draft, _case(draft).schema, checked)
     return _end(draft, freeze_submission(case=_case(draft), answer=answer, files=files), by, grade)
@@ -154,6 +155,7 @@ def hand_in(*, draft: Draft, by: Member | None = None, checked: str | None = Non
 @transaction.atomic
 def give_up(*, draft: Draft, by: Member | None = None, grade: bool = True) -> Submission:
     """Ends the work with nothing handed in, which is graded `incomplete`, as for a model that stops."""
+    Study.lock(_case(draft).study_id)
     _lock(draft)
     return _end(draft, freeze_submission(case=_case(draft), ending=Submission.Ending.STOPPED), by, grade)
 

@@ -67,6 +67,10 @@ class Desk:
         work = self.draft or self.submission
         return self.case or (work.case if work else None)
 
+    @property
+    def _submission(self) -> Submission | None:
+        return self.submission or (self.draft.submission if self.draft else None)
+
     @cached_property
     def _schema(self) -> dict[str, Any]:
         return (self.packet or cast(Case, self._case)).schema
@@ -89,20 +93,20 @@ class _Post(EntryForm):
 
 def serve_desk(request: HttpRequest, desk: Desk) -> HttpResponseBase:
     """Answers all of a desk's requests at the one path. The caller's decorator shows a `Refused`."""
-    submission = desk.submission or (desk.draft.submission if desk.draft else None)
     if request.method == "POST":
         return _post(request, desk)
     for name, view in {"record": _records.read, "search": _records.search, "download": _records.download}.items():
         if name in request.GET:
             return view(request, desk._packet)
-    if "upload" in request.GET and (owner := submission or desk.draft):
+    if "upload" in request.GET and (owner := desk._submission or desk.draft):
         file = get_object_or_404(owner.files.all(), pk=_records.number_in(request, "upload"))
         return attachment(file.path, stream_blob(file.blob_id))
-    return _page(request, desk, submission)
+    return desk_page(request, desk)
 
 
-def _page(request: HttpRequest, desk: Desk, submission: Submission | None) -> HttpResponse:
-    records, schema = _records.records_of(desk._packet), desk._schema
+def desk_page(request: HttpRequest, desk: Desk) -> HttpResponse:
+    """The page alone, whatever the request: for showing the errors of a form in `desk.panel`."""
+    records, schema, submission = _records.records_of(desk._packet), desk._schema, desk._submission
     context = {
         **desk.context,
         "desk": desk,

@@ -7,6 +7,7 @@ const TYPING_PAUSE_MS = 600;
 /**
  * The form needs an `action` and a hidden `version`. Its view answers with `version` and `fields`, saved or not.
  * `describe(fields)` gives the entry's `label` and `summary`. Returns a function that saves now, with extra fields.
+ * Its `adopt(state)` shows a state of the server's that came some other way, unless an edit is still to be sent.
  */
 export function autosave(form, describe) {
   const url = form.getAttribute("action");
@@ -48,5 +49,5 @@ export function autosave(form, describe) {
   outbox.on("stored", ({ url: from, instead }) => {
     if (from === url && instead && !outbox.waiting(url).length) show({ fields: instead.was, version: instead.version });
   });
-  return save;
+  return Object.assign(save, { adopt: (state) => outbox.waiting(url).length || show(state) });
 }

@@ -52,7 +52,9 @@ function simple(control, bare) {
 
 function group(control, asRow) {
   const members = control.children.map((child) => [child, draw(child, asRow)]);
-  const nodes = members.map(([, { node }]) => (asRow ? element("td", {}, node) : node));
+  const nodes = members.map(([child, { node }]) =>
+    asRow ? element("td", {}, Object.assign(caption(child, "span"), { className: "column", ariaHidden: true }), node) : node,
+  );
   const legend = control.name && !asRow && caption(control, "legend");
   return {
     node: asRow ? element("tr", {}, ...nodes) : element(legend ? "fieldset" : "div", { className: "stack" }, legend, help(control), ...nodes),

@@ -46,9 +46,10 @@ addEventListener("pagehide", () => navigator.sendBeacon(url, body({ action: "tim
 
 const controls = drawForm(setup.form, form);
 const label = `Your answer to ${document.querySelector("h1").textContent}`;
-autosave(form, () => ({ label, summary: controls.summary() }));
+const { adopt } = autosave(form, () => ({ label, summary: controls.summary() }));
 const hasUnsentFiles = uploads(post, setup.largestFile);
 let remarks = setup.state;
+let edits = 0;
 
 /** Nothing is said against a field while it is being typed in. */
 function showRemarks() {
@@ -79,17 +80,36 @@ function showState() {
   byId("saved").textContent = !unsaved ? "Saved" : outbox.trouble || outbox.refused(url).length ? "Not saved yet" : "Saving…";
 }
 
-outbox.on("saved", ({ entry, reply }) => {
-  if (entry.url !== url || outbox.waiting(url).length) return;
+function showReply(reply) {
+  if (outbox.waiting(url).length) return;
+  adopt(reply);
   remarks = reply;
   controls.refresh();
   showRemarks();
+}
+
+// Any tab may be the one that sends an edit, and only that tab gets the reply.
+const tabs = new BroadcastChannel(url);
+// After a moment, because the news that the entry has left the outbox comes separately.
+tabs.onmessage = ({ data }) => {
+  const before = edits;
+  setTimeout(() => before === edits && showReply(data), 100);
+};
+outbox.on("stored", () => edits++);
+outbox.on("saved", ({ entry, reply }) => {
+  if (entry.url !== url) return;
+  showReply(reply);
+  tabs.postMessage(reply);
 });
 outbox.on("change", showState);
 // Not at once: a remark that appears would move the button that is being clicked.
 byId("answer").addEventListener("focusout", () => setTimeout(showRemarks, 200));
 showState();
 showRemarks();
+
+byId("widen").addEventListener("click", ({ currentTarget: button }) => {
+  button.ariaPressed = document.body.classList.toggle("wide-answer");
+});
 
 // Handing in
 
@@ -117,16 +137,12 @@ let digest;
 byId("check").addEventListener("click", async () => {
   showPart("answer", { focus: false });
   const text = await whyNotReady();
+  const before = edits;
   const reply = text ? { refused: text } : await post({ action: "check" });
   if (reply.url) return leave(reply.url);
   if (!reply.fields) return showObstacles([{ text: reply.refused ?? reply.trouble }]);
-  if (!outbox.same(reply.fields, outbox.fieldsOf(form))) {
-    // Another tab or device has changed it. Saving what is here merges the two, and shows the result.
-    form.elements.json.dispatchEvent(new Event("input", { bubbles: true }));
-    await whyNotReady();
-  }
-  remarks = reply;
-  showRemarks();
+  if (before !== edits) return byId("check").click(); // It was edited meanwhile.
+  showReply(reply);
   showObstacles(reply.obstacles ?? []);
   if (reply.obstacles) return;
   digest = reply.digest;
