@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-PARTS: tuple[str, ...] = ("packets", "grading", "running", "office.library", "results", "files")
+PARTS: tuple[str, ...] = ("packets", "grading", "running", "office.library", "results", "files", "baseline")
 """The subpackages that have a `stage` and a `urls` module."""
 
 

@@ -38,6 +38,8 @@ class CaseBriefing(AbstractBriefing):
     search_allowed = models.BooleanField(default=False)
     ai_allowed = models.BooleanField(default=False)
 
+    how_to_finish = "To finish, hand in each case. If one defeats you, you can give up on it."
+
     class Meta(AbstractBriefing.Meta):
         constraints = [models.UniqueConstraint(name="case_briefing_version_once", fields=["baseline", "version"])]
 

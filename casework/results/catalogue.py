@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from casework.models import Case
-from casework.results.exhibits import cells, grids, leaderboard, pairs
+from casework.results.exhibits import cells, grids, leaderboard, pairs, people
 from casework.results.selection import Selection
 from civi.exhibits.exhibit import Exhibit
 
@@ -20,7 +20,11 @@ class Topic:
 
 
 TOPICS = [
-    Topic("leaderboard", "Leaderboard", {"leaderboard": leaderboard.leaderboard, "runs": leaderboard.all_runs}),
+    Topic(
+        "leaderboard",
+        "Leaderboard",
+        {"leaderboard": leaderboard.leaderboard, "people": people.people_and_models, "runs": leaderboard.all_runs},
+    ),
     Topic("compare", "Comparisons", {"comparisons": pairs.comparisons, "repeats": pairs.repeats}),
     Topic("cases", "Cases", {"cases": grids.case_grid}),
     Topic("checks", "Checks", {"compounding": grids.compounding, "checks": grids.check_grid}),
@@ -31,7 +35,9 @@ EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.item
 
 def exhibit(slug: str, selection: Selection) -> Exhibit:
     made = EXHIBITS[slug](selection)
-    warnings = [*made.warnings, *cells.warnings(selection)] if slug not in ("runs", "scopes") else made.warnings
+    warnings = (
+        [*made.warnings, *cells.warnings(selection)] if slug not in ("runs", "scopes", "people") else made.warnings
+    )
     return replace(made, slug=slug, basis=made.basis or selection.basis, warnings=warnings)
 
 

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from casework.models import CaseRun
 from casework.results import catalogue, figures
-from casework.results.exhibits import cells
+from casework.results.exhibits import cells, people
 from casework.results.selection import Selection, Setup, run_name
 from civi.exhibits.downloads import report_download
 from civi.exhibits.tables import as_text, paragraph
@@ -45,6 +45,7 @@ def build_report(study: Study, selection: Selection | None, kinds: list[str]) ->
             for run in setup.runs
         ],
         "repeats": [_repeats(setup) for part in parts for setup in part.setups if len(setup.runs) > 1],
+        "people": [group for part in parts for group in people.people_report(part)],
         "hidden_runs": [run_name(run) for part in parts for run in part.hidden_runs],
         "warnings": [warning for part in parts for warning in cells.warnings(part)],
     }

@@ -10,6 +10,7 @@ from casework.grading.grades import latest_grades
 from casework.models import Case, CaseAttempt, CaseRelease, CaseRun, Scope, Submission
 from casework.receipts import digest_of
 from casework.results.figures import Outcome, decided, pass_rate
+from casework.results.people import People, people_of
 from casework.running.episode import HARNESS_VERSION
 from casework.running.settings import RunSettings
 from civi.grouping import grouped
@@ -110,6 +111,10 @@ class Selection:
     def ranked(self) -> list[Setup]:
         """The only ones that are in findings and means."""
         return _rankable(self.setups)
+
+    @cached_property
+    def people(self) -> list[People]:
+        return people_of(self.release, self.cases.values())
 
     @property
     def query(self) -> dict[str, str]:

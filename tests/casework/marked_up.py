@@ -2,9 +2,13 @@
 
 from django.utils import timezone
 
+from casework.baseline.arranging import create_case_baseline
+from casework.baseline.assigning import draft_of, finish_if_done
+from casework.desk import drafts
 from casework.grading.submitting import freeze_submission
 from casework.grading.tasks import grade_now
 from casework.running.planning import Plan
+from civi.participants import add_participants, give_consent
 from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
 
 
@@ -41,7 +45,30 @@ def add_cases(study, marked):
         "case_run_id": begun[0].pk,
         "case_job_id": job.pk,
         "case_id": case.pk,
+        **_add_people(release, marked),
         "file_id": case.files.last().pk,
         "key_file_id": case.key.files.first().pk,
         "submission_id": submission.pk,
+    }
+
+
+def _add_people(release, marked):
+    """One participant has finished, and the one whose link is returned is under way."""
+    baseline = create_case_baseline(release=release, name=marked("People"), size=1, by=None)
+    tokens = add_participants(baseline=baseline, pseudonyms=[marked("One"), marked("Two")], by=None)
+    for person in tokens:
+        give_consent(participant=person, version=1)
+        drafts.save_answer(draft=draft_of(person, 1), answer={"decision": "pay", "amount": 1})
+        drafts.add_file(draft=draft_of(person, 1), name="'\"><b id=x>.txt", content=b"Letter")
+    finished, under_way = tokens
+    grade_now(drafts.hand_in(draft=draft_of(finished, 1), grade=False))
+    finish_if_done(finished)
+    drafts.save_answer(draft=draft_of(under_way, 1), answer={"decision": "pay", "amount": marked("Much")})
+    sessions = ["resume", "desk", "consent", "information", "pause", "withdraw"]
+    return {
+        "case_baseline_id": baseline.pk,
+        "case_participant_id": finished.pk,
+        "participant_draft_id": finished.work.get().pk,
+        "case_participant_token": tokens[under_way],
+        **{(f"case-session:{name}", "participant_id"): under_way.pk for name in sessions},
     }

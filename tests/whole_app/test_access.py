@@ -12,7 +12,7 @@ LEAD = {"lead"}
 CURATORS, RESEARCHERS, VALIDATORS = LEAD | {"curator"}, LEAD | {"researcher"}, {"validator"}
 MEMBERS = CURATORS | RESEARCHERS | VALIDATORS
 SIGNED_IN = MEMBERS | {"outsider"}
-ANYONE = SIGNED_IN | {"participant", "stranger"}
+ANYONE = SIGNED_IN | {"participant", "case participant", "stranger"}
 
 RULES = [
     (ANYONE, "", "health sign-in sign-out link"),
@@ -52,12 +52,16 @@ RULES = [
     (RESEARCHERS, "cases:", "mark key-file packets"),
     (RESEARCHERS, "grading:", "home regrade history"),
     (RESEARCHERS, "library:", "build"),
+    (RESEARCHERS, "case-baseline:", "list participants participant work results briefing preview preview-step"),
+    (RESEARCHERS, "case-baseline:", "settings close take-demo"),
+    (ANYONE, "case-session:", "enter"),
+    ({"case participant"}, "case-session:", "resume desk consent information pause withdraw"),
     (ANYONE, "baseline:", "enter"),
     ({"participant"}, "baseline:", "resume session-question session-consent session-practice session-review"),
     ({"participant"}, "baseline:", "session-information session-pause session-withdraw"),
 ]
 ALLOWED = {prefix + name: who for who, prefix, names in RULES for name in names.split()}
-ONLY_IN_THE_DEMO = {"baseline:take-demo"}
+ONLY_IN_THE_DEMO = {"baseline:take-demo", "case-baseline:take-demo"}
 
 
 def test_every_route_has_a_stated_rule():
@@ -86,8 +90,9 @@ def turned_away(response, visitor):
 def test_every_route_lets_in_exactly_those_it_should(world):
     clients = {role: factories.client_for(member) for role, member in world.members.items()}
     clients["outsider"] = factories.client_for(factories.make_member(factories.make_study(), *MEMBERS))
-    clients["participant"], clients["stranger"] = Client(), Client()
+    clients |= {visitor: Client() for visitor in ANYONE - SIGNED_IN}
     clients["participant"].post("/take-part/", {"link": world.participant_token})
+    clients["case participant"].post("/take-part/cases/", {"link": world.values["case_participant_token"]})
 
     wrong = []
     for name, parameters, _ in routes():

@@ -21,7 +21,8 @@ STATES = "It shows no stored value: the person states the whole outcome."
 # Why each form does no harm when its page is out of date. A template is named once for each form in it.
 FORMS = {
     CHECKED: """
-        baseline/briefing baseline/participant*3 baseline/session/consent baseline/session/question baseline/settings*3
+        participants/briefing participants/participant*3 participants/consent casework/baseline/settings*2
+        baseline/session/question baseline/settings*3
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
@@ -36,12 +37,14 @@ FORMS = {
         casework/results/scopes
         casework/grading/home*2
         casework/library/build
-        baseline/_try baseline/new baseline/participants civi/members civi/new_study civi/studies*2 curation/_search
+        participants/_invite casework/baseline/list casework/baseline/participants
+        baseline/_try baseline/new civi/members civi/new_study civi/studies*2 curation/_search
         curation/add curation/bodies curation/capture curation/grid curation/places*2 curation/snapshots*3
         curation/suggestions files/home releases/sources running/audit running/diagnose running/new running/run
     """,
     STATES: """
-        base*2 baseline/session/enter baseline/session/pause baseline/session/practice baseline/session/withdraw
+        base*2 participants/enter participants/pause participants/withdraw baseline/session/practice
+        casework/baseline/tabs
         baseline/tabs civi/already_sent civi/expired civi/member civi/sign_in curation/domains
         dashboards/_hide_run
     """,

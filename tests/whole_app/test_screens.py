@@ -19,6 +19,9 @@ def test_markup_stays_text_and_axe_finds_nothing(world, open_page, half):
     pages["participant"] = open_page(color_scheme=scheme)
     pages["participant"].goto(f"/take-part/#{world.participant_token}")
     pages["participant"].wait_for_url("**/take-part/*/**")
+    pages["case participant"] = pages["participant"]
+    pages["participant"].goto(f"/take-part/cases/#{world.values['case_participant_token']}")
+    pages["participant"].wait_for_url("**/take-part/cases/*/")
 
     opened, problems = set(), []
     for name, parameters, _ in list(routes())[half::2]:

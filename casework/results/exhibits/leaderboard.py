@@ -6,8 +6,9 @@ from typing import Any
 
 from casework.models import CaseRun
 from casework.results import figures
-from casework.results.exhibits import cells
+from casework.results.exhibits import cells, people
 from casework.results.figures import DECIDED, STATUSES, Outcome
+from casework.results.people import People
 from casework.results.selection import Selection, Setup, run_name
 from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Action, Entry, of_count, of_share, padded
@@ -51,7 +52,21 @@ def leaderboard(selection: Selection) -> Exhibit:
     ]
     chart = dots(rows, {"Pass rate": 2}, cells.AXIS) if any(row[2].n for row in rows) else None
     totals = [padded(mean, len(columns))] * (len(ranked) > 1)
+    if selection.people:
+        totals += [_of_people(selection, group) for group in selection.people]
+        notes.append("People have no rank, and each of their cases counts once. The next table matches them to models.")
     return Exhibit(title, _leaders(selection, ranks), columns, rows, totals, chart, notes)
+
+
+def _of_people(selection: Selection, group: People) -> list[Entry]:
+    standing, statuses = group.standing, [outcome.status for outcome in group.outcomes]
+    return [
+        people.name_of(selection, group),
+        Entry(""),
+        Entry(standing.pass_rate, percent, standing.interval),
+        *(of_count(statuses.count(status)) for status in STATUSES),
+        *(Entry(standing.seconds if name == "seconds" else None, show) for name, show in _SPENT.values()),
+    ]
 
 
 def _leaders(selection: Selection, ranks: dict[Setup, int]) -> str:

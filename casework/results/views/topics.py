@@ -21,7 +21,7 @@ from civi.models import Member, Role
 def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpResponse:
     selection = selection_of(request, member.study)
     context = controls(selection) | {"tab": topic.name, "topic": topic}
-    if selection and selection.all_runs:
+    if selection and (selection.all_runs or selection.people):
         context["exhibits"] = [catalogue.exhibit(slug, selection) for slug in topic.exhibits]
         context["download_url"] = member.study.url("case-results:download")
     return render(request, "casework/results/topic.html", context)

@@ -3,7 +3,9 @@
 import io
 from email.message import EmailMessage
 
-from tests.casework.factories import CHECKS, make_packet
+from casework.baseline.arranging import create_case_baseline
+from civi.participants import add_participants, give_consent
+from tests.casework.factories import CHECKS, make_packet, release_cases
 
 ROW = {"item": {"type": "string"}, "dollars": {"type": "number", "minimum": 0}}
 SCHEMA = {
@@ -47,3 +49,13 @@ def office_packet(code="office-1", **fields):
     private = {"reference/letter.txt": LETTER}
     fields = {"files": files, "schema": SCHEMA, "title": "Pay invoice 17", "private": private} | fields
     return make_packet(code, checks=checks, reference=ANSWER, **fields)
+
+
+def open_baseline(study, packets, *, people=1, **plan):
+    """A baseline on a new release of the packets, and the secrets of people who have agreed to take part."""
+    plan = {"name": "People", "size": len(packets)} | plan
+    baseline = create_case_baseline(release=release_cases(study, packets), by=None, **plan)
+    tokens = add_participants(baseline=baseline, pseudonyms=[f"P{n + 1}" for n in range(people)], by=None)
+    for participant in tokens:
+        give_consent(participant=participant, version=1)
+    return baseline, tokens

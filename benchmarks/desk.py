@@ -1,0 +1,66 @@
+"""Opening a library case's records at the desk, in a real browser against `civi serve`.
+
+The argument, if any, is how many families to open a case of.
+"""
+
+import statistics
+import sys
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks import harness
+from casework.office.library.building import build_library, family_names
+from tests import factories
+from tests.browser import CHROMIUM, QUIET
+from tests.casework.desk.office import open_baseline
+
+_OPEN = """(link) => new Promise((resolve) => {
+  const started = performance.now();
+  new MutationObserver((_, observer) => {
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - started)));
+  }).observe(document.getElementById("reader"), { childList: true });
+  link.click();
+})"""
+
+
+def _open_each(page: Page) -> list[float]:
+    """From the click to the frame that shows it. The brief is open already."""
+    taken = [link.evaluate(_OPEN) for link in page.locator("[data-record]").all()[1:]]
+    assert page.locator("#reader .document").count() == 1
+    return taken
+
+
+def _read_ahead(page: Page, url: str) -> None:
+    with page.expect_response(lambda reply: "search=" in reply.url and reply.json()["next"] is None, timeout=120_000):
+        page.goto(url)
+
+
+def main() -> None:
+    families = family_names()[: int(sys.argv[1]) if sys.argv[1:] else None]
+    _, tokens = open_baseline(factories.make_study(), list(build_library(families, variants=1)))
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET).new_page()
+        warm, ahead, searches = [], [], []
+        with harness.serving() as server:
+            page.goto(f"{server.url}/take-part/cases/#{tokens.popitem()[1]}")
+            page.wait_for_url("**/cases/*/")
+            desks = [f"{page.url}{position}/" for position in range(1, len(families) + 1)]
+            for url in desks:
+                ahead += harness.milliseconds(lambda url=url: _read_ahead(page, url))
+                warm += _open_each(page)
+                searches += harness.milliseconds(lambda url=url: page.request.get(f"{url}?search=payment"))
+        with harness.serving() as restarted:
+            page.route("**/*search=*", lambda route: route.abort())
+            page.goto(desks[0].replace(server.url, restarted.url))
+            page.wait_for_selector("#reader .document")
+            cold = _open_each(page)
+    harness.show(f"Open a record, median of {len(warm)}", statistics.median(warm), "ms", at_most=150)
+    harness.show("Open a record, 95th percentile", harness.p95(warm), "ms", at_most=150)
+    harness.show("Open one that the server has not yet read, median", statistics.median(cold), "ms", at_most=150)
+    harness.show("From opening a desk until all its records are read, median", statistics.median(ahead) / 1000, "s")
+    harness.show("Search an office, median", statistics.median(searches), "ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+from django.urls import include, path
+
+from casework.baseline.views import session
+
+app_name = "case-session"
+
+_in_session = [
+    path("", session.resume, name="resume"),
+    path("<int:position>/", session.desk, name="desk"),
+    path("consent/", session.consent, name="consent"),
+    path("information/", session.information, name="information"),
+    path("pause/", session.pause, name="pause"),
+    path("withdraw/", session.withdraw, name="withdraw"),
+]
+
+urlpatterns = [path("", session.enter, name="enter"), path("<int:participant_id>/", include(_in_session))]
