@@ -11,6 +11,7 @@ CONSTRAINTS = [
     Within("answer_within_its_release", Answer, "question", "run__release__questions"),
     Within("answer_within_its_subset", Answer, "question", "run__subset__questions"),
     Within("follow_up_within_its_parents_subset", Answer, "question", "run__parent__subset__questions"),
+    Same("answer_in_its_runs_form", Answer, "question__form", "run__form"),
     Same("diagnosis_of_the_same_question", Diagnosis, "injected__question", "answer__question"),
     Same("diagnosis_from_a_child_run", Diagnosis, "injected__run__parent", "answer__run"),
 ]

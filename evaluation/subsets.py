@@ -14,7 +14,7 @@ from civi.text import counted
 from curation.grid import cells_in_order
 from curation.models import Cell
 from evaluation.models import Subset
-from validation.models import Release
+from validation.models import Form, Release
 
 MAX_NAME = 120
 MAX_SEED = 2**63 - 1
@@ -26,31 +26,39 @@ class CellShare(NamedTuple):
     released: int
 
 
-def sample_questions(release: Release, size: int, seed: int) -> list[int]:
-    """Ordered by names, not by database ids, so the same release gives the same draw anywhere."""
-    _check_size(release, size)
+def sample_questions(release: Release, size: int, seed: int, form: str = "") -> list[int]:
+    """Ordered by names, not by database ids, so the same release gives the same draw anywhere.
+
+    Without a `form`, each form of the release has its share.
+    """
+    _check_size(release, size, form)
     cell = ("question__cell__country__key", "question__cell__level", "question__cell__division")
+    items = release.items.filter(question__form=form) if form else release.items
     strata: dict[str, list[int]] = defaultdict(list)
-    for *place, _, _, pk in sorted(release.items.values_list(*cell, "jurisdiction_name", "question__code", "question")):
-        strata["/".join(place)].append(pk)
+    for *place, _, _, pk, its_form in sorted(
+        items.values_list(*cell, "jurisdiction_name", "question__code", "question", "question__form")
+    ):
+        strata["/".join([*place, its_form] if its_form == Form.OPEN else place)].append(pk)
     return stratified_sample(strata, size, seed=seed)
 
 
 @transaction.atomic
-def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", by: Member | None) -> Subset:
+def draw_subset(
+    *, release: Release, size: int, seed: int = 0, name: str = "", form: str = "", by: Member | None
+) -> Subset:
     """Drawing the same subset again returns the first."""
-    name = name.strip() or _default_name(size, seed)
+    name = name.strip() or _default_name(size, seed, form if len(release.forms) > 1 else "")
     if len(name) > MAX_NAME:
         raise Refused(f"A subset’s name can have at most {MAX_NAME} characters.")
     if abs(seed) > MAX_SEED:
         raise Refused("That seed is too large. Choose one of at most 18 digits.")
     Study.lock(release.study_id)
     if existing := release.subsets.filter(name=name).first():
-        if (existing.size, existing.seed) != (size, seed):
+        if (existing.size, existing.seed) != (size, seed) or (form and existing.forms != [form]):
             raise Refused(f"Release {release.name} already has another subset named “{name}”.")
         return existing
-    chosen = sample_questions(release, size, seed)
-    subset = Subset.objects.create(release=release, name=name, size=size, seed=seed)
+    chosen = sample_questions(release, size, seed, form)
+    subset = Subset.objects.create(release=release, name=name, seed=seed, **_sizes(release, chosen))
     subset.questions.set(chosen)
     record(release.study, by, "subset.drawn", f"Drew the subset “{name}” from release {release.name}")
     return subset
@@ -59,16 +67,24 @@ def draw_subset(*, release: Release, size: int, seed: int = 0, name: str = "", b
 def planned_subset(release: Release, size: int) -> Subset:
     """What `draw_subset` would give with seed 0. If that is new it is not stored, so planning leaves nothing behind."""
     _check_size(release, size)
-    return release.subsets.filter(name=_default_name(size, 0)).first() or Subset(size=size)
+    if drawn := release.subsets.filter(name=_default_name(size, 0)).first():
+        return drawn
+    return Subset(**_sizes(release, sample_questions(release, size, 0))) if release.open_size else Subset(size=size)
 
 
-def _check_size(release: Release, size: int) -> None:
-    if not 1 <= size <= release.size:
-        raise Refused(f"A subset of release {release.name} can hold from 1 to {release.size:,} questions.")
+def _sizes(release: Release, question_ids: Collection[int]) -> dict[str, int]:
+    open_ids = release.questions.filter(form=Form.OPEN).values_list("pk", flat=True) if release.open_size else ()
+    return {"size": len(question_ids), "open_size": len(set(open_ids).intersection(question_ids))}
 
 
-def _default_name(size: int, seed: int) -> str:
-    return f"{counted(size, 'question')}, seed {seed}"
+def _check_size(release: Release, size: int, form: str = "") -> None:
+    most = release.size_of(form) if form else release.size
+    if not 1 <= size <= most:
+        raise Refused(f"A subset of release {release.name} can hold from 1 to {most:,} questions.")
+
+
+def _default_name(size: int, seed: int, form: str = "") -> str:
+    return f"{counted(size, 'question')}{form and f' ({Form(form).label.lower()})'}, seed {seed}"
 
 
 def find_subset(release: Release, name: str) -> Subset:
@@ -89,7 +105,7 @@ def subset_of(release: Release, question_ids: Collection[int], *, name: str) -> 
     taken = set(release.subsets.values_list("name", flat=True))
     names = [name, *(f"{name} ({number})" for number in range(2, len(taken) + 2))]
     free = next(candidate for candidate in names if candidate not in taken)
-    subset = Subset.objects.create(release=release, name=free, size=len(question_ids), seed=None)
+    subset = Subset.objects.create(release=release, name=free, seed=None, **_sizes(release, question_ids))
     subset.questions.set(question_ids)
     return subset
 

@@ -14,8 +14,8 @@ from civi.caching import cached, cached_many
 from civi.grouping import grouped
 from evaluation import arise
 from evaluation.arise import Mode
-from evaluation.models import Answer, Diagnosis, Run
-from validation.models import Release
+from evaluation.models import Answer, Diagnosis, Grade, Run
+from validation.models import Form, Release
 
 if TYPE_CHECKING:
     from numpy import ndarray as Array
@@ -29,15 +29,18 @@ _MARKS = {
     "searched": Q(searched=True),
     "cut_off": Q(cut_off=True),
     "no_selection": Q(letters=""),
-    "unread": Q(letters=None),
+    "unread": Q(letters=None, grade=None),
+    "incomplete": Q(grade=Grade.INCOMPLETE),
+    "wrong_claim": Q(grade=Grade.WRONG),
+    "declined": Q(grade=Grade.DECLINED),
 }
 # Fetching a column costs more than adding several up, and reading answers is much of a first page's time.
 _FLAGS = reduce(add, (Case(When(rule, then=2**bit), default=0) for bit, rule in enumerate(_MARKS.values())))
-_INJECTED_UNREAD = Case(When(injected__letters=None, then=1), default=0)
+_INJECTED_UNREAD = Case(When(injected__letters=None, injected__grade=None, then=1), default=0)
 
 
 class Questions(NamedTuple):
-    """Ids, in the order of the questions' own."""
+    """A release's questions of one form. Ids, in the order of the questions' own."""
 
     ids: Array
     cell: Array
@@ -46,6 +49,7 @@ class Questions(NamedTuple):
     page: Array
     cluster: Array
     """Pages, numbered from 0."""
+    form: str = Form.CHOICE
 
     def among(self, ids: Any) -> Array:
         import numpy as np
@@ -67,17 +71,20 @@ def _numbers(rows: QuerySet[Any], *fields: Any) -> Array:
         return np.array(cursor.fetchall(), dtype=float).reshape(-1, len(fields)).T
 
 
-def questions_of(release: Release) -> Questions:
+def questions_of(release: Release, form: str = "") -> Questions:
+    """Those of one form: the release's first, unless one is named."""
+    form = form or release.forms[0]
+
     def read() -> Questions:
         import numpy as np
 
-        rows = release.questions.order_by("pk")
+        rows = release.questions.filter(form=form).order_by("pk")
         ids, cell, jurisdiction, institution, page = _numbers(
             rows, "pk", "cell", "jurisdiction", "institution", "page"
         ).astype(int)
-        return Questions(ids, cell, jurisdiction, institution, page, np.unique(page, return_inverse=True)[1])
+        return Questions(ids, cell, jurisdiction, institution, page, np.unique(page, return_inverse=True)[1], form)
 
-    return cached(("questions", release.pk), release.frozen_at, read, lambda found: 6 * found.ids.nbytes)
+    return cached(("questions", release.pk, form), release.frozen_at, read, lambda found: 6 * found.ids.nbytes)
 
 
 @dataclass(eq=False)
@@ -180,8 +187,8 @@ def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict
 
 
 def runs_of(release: Release, questions: Questions, *, with_hidden: bool = False) -> list[RunFacts]:
-    """The release's main runs, oldest first."""
-    runs = _with_counts(release.runs.all())
+    """The release's main runs on the form of these questions, oldest first."""
+    runs = _with_counts(release.runs.filter(form=questions.form))
     retries = grouped((run for run in runs if run.condition == Run.Condition.AGENTIC), lambda run: run.parent_id)
     return [
         RunFacts(run, questions, run.scored, _version(run, runs), [retry.pk for retry in retries.get(run.pk, [])])

@@ -11,6 +11,15 @@ from validation.models import Question
 SCORE_FIELDS = ("rule_letters", "extractor_letters", "corrected_letters", "letters", "correct")
 
 
+class Grade(models.TextChoices):
+    """Of a reply to an open question. Only a right one counts as correct."""
+
+    RIGHT = "right"
+    INCOMPLETE = "incomplete"
+    WRONG = "wrong"
+    DECLINED = "declined"
+
+
 class Answer(ModelCalls):
     """A row exists only for a finished reply, so an outage leaves its question unscored, never wrong."""
 
@@ -30,6 +39,8 @@ class Answer(ModelCalls):
     extractor_letters = models.CharField(max_length=8, null=True)  # noqa: DJ001
     corrected_letters = models.CharField(max_length=8, null=True)  # noqa: DJ001
     letters = models.CharField(max_length=8, null=True, help_text="The reading that decides.")  # noqa: DJ001
+    # A reply to an open question has no letters, and is stored only once it has a grade.
+    grade = models.CharField(max_length=10, choices=Grade, null=True, help_text="By its run’s judge.")  # noqa: DJ001
     correct = models.BooleanField()
 
     cited = models.JSONField(default=list, help_text="Unique URLs.")
@@ -37,7 +48,7 @@ class Answer(ModelCalls):
         null=True, default=bytes, help_text="`page_digests` of what it retrieved. None where the system does not say."
     )
 
-    frozen = Frozen(except_for=(*SCORE_FIELDS, "cost"))
+    frozen = Frozen(except_for=(*SCORE_FIELDS, "grade", "cost"))
 
     class Meta:
         constraints = [models.UniqueConstraint(name="answer_once_per_run", fields=["run", "question"])]

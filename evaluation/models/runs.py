@@ -10,13 +10,13 @@ from civi.frozen import Frozen
 from civi.models import Member
 from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import Settings, describe
-from validation.models import Question, Release
+from validation.models import Form, Question, Release
+from validation.models.question_forms import QuestionList
 
 
-class Subset(models.Model):
+class Subset(QuestionList):
     release = models.ForeignKey(Release, models.PROTECT, related_name="subsets")
     name = models.CharField(max_length=120)
-    size = models.PositiveIntegerField()
     seed = models.BigIntegerField(null=True, help_text="None where the questions came from a file, not from a draw.")
     questions = models.ManyToManyField(Question, related_name="subsets")
     created_at = models.DateTimeField(default=timezone.now)
@@ -82,6 +82,7 @@ class Run(models.Model):
     label = models.TextField(blank=True, default="", help_text="Tells a system’s runs apart: a date, or a version.")
     agent = models.JSONField(null=True, help_text="How a team’s own system is called. None for a model.")
     condition = models.CharField(max_length=12, choices=Condition)
+    form = models.CharField(max_length=6, choices=Form, default=Form.CHOICE.value, help_text="Of its questions.")
     search = models.CharField(max_length=10, choices=Search, blank=True)
     repeat = models.PositiveIntegerField(default=1)
     settings = models.JSONField(default=dict, help_text="`evaluation.agent.settings.Settings`.")
@@ -90,6 +91,8 @@ class Run(models.Model):
     fingerprint = models.CharField(max_length=64, help_text="Of all the above: asking again finds the same run.")
     extractor = models.TextField(blank=True, help_text="The model that reads the replies, if not the rules.")
     next_extractor = models.TextField(blank=True, help_text="Takes over once it has read every reply.")
+    judge = models.TextField(blank=True, default="", help_text="The model that grades replies to open questions.")
+    next_judge = models.TextField(blank=True, default="", help_text="Takes over once it has graded every reply.")
     scores_version = models.PositiveIntegerField(
         default=0, help_text="Goes up whenever a stored answer of this run, or of a child, is read or scored anew."
     )
@@ -98,7 +101,9 @@ class Run(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     # Its answers protect a run, so only one without any can be deleted.
-    frozen = Frozen(except_for=("extractor", "next_extractor", "scores_version", "hidden"), deletable=True)
+    frozen = Frozen(
+        except_for=("extractor", "next_extractor", "judge", "next_judge", "scores_version", "hidden"), deletable=True
+    )
 
     class Meta:
         constraints = [
@@ -112,7 +117,7 @@ class Run(models.Model):
         return f"{self.model}, {self.condition}"
 
     def questions(self) -> QuerySet[Question]:
-        return (self.subset or self.release).questions.all()
+        return (self.subset or self.release).questions.filter(form=self.form)
 
     def family(self) -> QuerySet["Run"]:
         """With the runs that ask its failures again. One reader reads them all."""
@@ -122,6 +127,10 @@ class Run(models.Model):
     def started_at(self) -> str:
         """As files and reports give it."""
         return self.created_at.astimezone(UTC).isoformat(timespec="seconds")
+
+    @property
+    def is_open(self) -> bool:
+        return self.form == Form.OPEN
 
     @property
     def wanted_extractor(self) -> str:
@@ -146,11 +155,13 @@ class Run(models.Model):
     @property
     def notes(self) -> list[str]:
         search = [self.get_search_display()] if self.search else []
-        return [*search, *self._choices(), *([f"read by {self.reader}"] if self.wanted_extractor else [])]
+        reader = [f"read by {self.reader}"] if self.wanted_extractor else []
+        return [*search, *self._choices(), *reader, *([f"judged by {self.judge}"] if self.judge else [])]
 
     def _choices(self) -> list[str]:
         return [
             *([f"label “{self.label}”"] if self.label else []),
+            *(["open questions"] if self.is_open else []),
             *(["imported"] if self.imported else describe(self.condition, Settings(**self.settings))),
             *([f"subset “{self.subset}”"] if self.subset else []),
             *([f"repeat {self.repeat}"] if self.repeat > 1 else []),
@@ -158,4 +169,4 @@ class Run(models.Model):
 
     @property
     def size(self) -> int:
-        return (self.subset or self.release).size
+        return (self.subset or self.release).size_of(self.form)

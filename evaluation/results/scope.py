@@ -16,7 +16,7 @@ from evaluation.models import Run
 from evaluation.results import run_groups
 from evaluation.results.authority import Authority
 from evaluation.results.retrieval import GoldPages, gold_pages
-from validation.models import Release
+from validation.models import Form, Release
 
 Item = TypeVar("Item")
 
@@ -35,15 +35,27 @@ class Part(NamedTuple):
         return Part(f"{self.label} · {other.label}", self.mask & other.mask, self.filters | other.filters)
 
 
+def _form_in_view(release: Release, query: Mapping[str, str]) -> str:
+    """The one asked for, or else the first that has a run."""
+    if query.get("form") in release.forms:
+        return query["form"]
+    if len(release.forms) == 1:
+        return release.forms[0]
+    with_runs = set(release.runs.filter(hidden=False, parent=None).values_list("form", flat=True))
+    return min(release.forms, key=lambda form: form not in with_runs)
+
+
 class Scope:
     """`query` holds the filters and any exhibit's own choices. A filter that names nothing here is left off.
 
+    A scope holds the questions and runs of one form, so nothing made from it can pool the two: see `scopes_of`.
     Long lists show only their start, unless they are wanted `in_full`.
     """
 
     def __init__(self, release: Release, query: Mapping[str, str] | None = None, *, in_full: bool = False) -> None:
         self.release, self.study, self.query, self.in_full = release, release.study, query or {}, in_full
-        self.questions = questions_of(release)
+        self.form = _form_in_view(release, self.query)
+        self.questions = questions_of(release, self.form)
         every = runs_of(release, self.questions, with_hidden=True)
         self.all_runs = [facts for facts in every if not facts.run.hidden]
         self.hidden_runs = [facts for facts in every if facts.run.hidden]
@@ -67,6 +79,8 @@ class Scope:
             "function": {code: DIVISIONS[code] for code in sorted({cell.division for cell in cells})},
         }
         self.filters = {name: self.query[name] for name, known in self.choices.items() if self.query.get(name) in known}
+        if len(release.forms) > 1:
+            self.filters["form"] = self.form
         self.mask = self._matching(self.filters)
         self.whole = Part("", self.mask, {})
         self.runs = [facts for facts in self.all_runs if self.filters.get("model") in (None, facts.run.model)]
@@ -178,6 +192,8 @@ class Scope:
         narrowed = [self.choices[axis][self.filters[axis]] for axis in AXES if axis in self.filters]
         asked = reduce(or_, (facts["asked"] & self.mask for facts in runs)) if runs else self.mask
         facts = [f"Release {self.release.name}", *conditions, *narrowed, counted(count(asked), "question")]
+        if self.release.open_size:
+            facts[-1] += f" ({Form(self.form).label.lower()})"
         if runs:
             facts.append(f"{counted(tally(runs, self.mask, 'unscored'), 'answer')} unscored")
         if self.hidden_runs:
@@ -187,3 +203,8 @@ class Scope:
         if any(facts.run.model in BUILTIN_AGENTS for facts in runs):
             facts.append("builtin/ agents follow simple rules and are not language models")
         return " · ".join(facts)
+
+
+def scopes_of(release: Release, query: Mapping[str, str] | None = None, *, in_full: bool = False) -> list[Scope]:
+    """One for each form that the release holds, for whatever must cover all of its runs."""
+    return [Scope(release, dict((query or {}).items()) | {"form": form}, in_full=in_full) for form in release.forms]

@@ -12,7 +12,7 @@ from civi.text import clean, normalise_space
 from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import Settings, as_used_in
 from evaluation.models import Run, Subset
-from validation.models import Release
+from validation.models import Form, Release
 
 MAX_LABEL = 80
 
@@ -34,6 +34,7 @@ def run_fields(
     repeat: int = 1,
     parent: Run | None = None,
     label: str = "",
+    form: str = Form.CHOICE,
 ) -> dict[str, Any]:
     """Everything that a run fixes, with the fingerprint of it."""
     fixed = {
@@ -48,6 +49,8 @@ def run_fields(
     }
     # What came after 0.1 counts only where it is given, so that earlier runs keep their fingerprints.
     fixed |= {name: value for name, value in {"label": label}.items() if value}
+    if (parent.form if parent else form) == Form.OPEN:
+        fixed["form"] = Form.OPEN.value
     # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.
     canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
     return fixed | {"fingerprint": hashlib.sha256(canonical.encode()).hexdigest()}
@@ -58,4 +61,6 @@ def find_or_create_run(*, release: Release, by: Member | None = None, **choices:
     fields = run_fields(**choices) | {"created_by": by}
     if (parent := choices.get("parent")) and not parent.imported:
         fields |= {"extractor": parent.extractor, "next_extractor": parent.next_extractor}
+    if parent:
+        fields |= {"judge": parent.judge, "next_judge": parent.next_judge}
     return Run.objects.get_or_create(release=release, fingerprint=fields.pop("fingerprint"), defaults=fields)[0]

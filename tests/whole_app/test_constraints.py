@@ -60,6 +60,10 @@ BREACHES = {
     "question_id_once_per_jurisdiction": [lambda r: copy(r.question)],
     "later_revisions_name_the_earlier": [lambda r: copy(r.question, revision=2)],
     "kept_question_has_an_answer": [lambda r: copy(r.question, code="new", answer="")],
+    "question_has_one_form": [
+        lambda r: copy(r.question, code="new", reference="Ten days."),
+        lambda r: copy(r.question, code="new", reference="Ten days.", form="open"),
+    ],
     "question_on_its_studys_page": [lambda r: copy(r.question, code="new", study=r.other.study)],
     "question_on_its_pages_snapshot": [lambda r: change(r.question, snapshot=r.second.snapshot)],
     "verdict_once_per_validator": [lambda r: copy(r.verdict, seat=2)],
@@ -114,6 +118,11 @@ BREACHES = {
     "diagnosis_of_the_same_question": [lambda r: change(r.diagnosis, injected=r.second_injected)],
     "diagnosis_from_a_child_run": [lambda r: copy(r.diagnosis, answer=r.whole_answer, injected=r.second_injected)],
     "reply_read_once_per_extractor": [lambda r: copy(r.extraction)],
+    "answer_in_its_runs_form": [
+        lambda r: copy(r.whole_answer, run=r.release.runs.create(model="m", form="open", fingerprint="open"))
+    ],
+    "reply_graded_once_per_judge": [lambda r: copy(r.judgement)],
+    "judgement_has_a_grade": [lambda r: copy(r.judgement, model="another", grade="")],
     # The human baseline
     "baseline_name_once_per_release": [lambda r: copy(r.baseline)],
     "baseline_on_a_subset_of_its_release": [lambda r: copy(r.baseline, name="New", subset=r.other.subset)],
@@ -139,7 +148,7 @@ BREACHES = {
 
 # The rows of `one_of_each` that are frozen.
 FROZEN = "blob chunk event snapshot body prompt generation question verdict release item subset corpus search run"
-FROZEN += " answer trace extraction audit check briefing response"
+FROZEN += " answer trace extraction audit check judgement judge_audit audit_grade briefing response"
 FROZEN += f" {casework.FROZEN}"
 DELETABLE = {"blob", "chunk", "run", "briefing", "response", *casework.DELETABLE}
 

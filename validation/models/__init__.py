@@ -2,6 +2,7 @@
 
 from validation.models.assignments import Assignment, Roster, Share
 from validation.models.drift import Drift, RecheckSchedule
+from validation.models.question_forms import Form
 from validation.models.questions import Generation, Prompt, Question
 from validation.models.releases import Release, ReleasedQuestion
 from validation.models.verdicts import CRITERIA, Verdict
@@ -10,6 +11,7 @@ __all__ = [
     "CRITERIA",
     "Assignment",
     "Drift",
+    "Form",
     "Generation",
     "Prompt",
     "Question",

@@ -8,6 +8,7 @@ from civi.frozen import Frozen
 from civi.models import Member, Study
 from curation.models import Cell, Institution, Jurisdiction, Page, Snapshot
 from validation.letters import LETTERS
+from validation.models.question_forms import Form
 
 
 class Prompt(models.Model):
@@ -84,6 +85,8 @@ class Question(models.Model):
     stem = models.TextField()
     options = models.JSONField()
     quotes = models.JSONField()
+    form = models.CharField(max_length=6, choices=Form, default=Form.CHOICE.value)
+    reference = models.TextField(default="", help_text="An open question’s answer, in place of options and letters.")
 
     # A page that is fetched after its questions were imported attaches to them.
     # A wrong body can be corrected until the question is released: see `validation.constraints`.
@@ -98,12 +101,22 @@ class Question(models.Model):
                 name="later_revisions_name_the_earlier",
                 condition=Q(revision=1, revises=None) | Q(revision__gt=1, revises__isnull=False),
             ),
-            models.CheckConstraint(name="kept_question_has_an_answer", condition=~Q(dropped="", answer="")),
+            models.CheckConstraint(
+                name="kept_question_has_an_answer", condition=~Q(dropped="", answer="", reference="")
+            ),
+            models.CheckConstraint(
+                name="question_has_one_form",
+                condition=Q(form=Form.CHOICE, reference="") | Q(form=Form.OPEN, answer=""),
+            ),
         ]
         indexes = [models.Index(name="validated_elsewhere", fields=["study"], condition=Q(validated_elsewhere=True))]
 
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def is_open(self) -> bool:
+        return self.form == Form.OPEN
 
     @property
     def lettered_options(self) -> list[tuple[str, str]]:

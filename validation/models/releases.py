@@ -5,14 +5,14 @@ from django.utils import timezone
 
 from civi.frozen import Frozen
 from civi.models import Member, Study
+from validation.models.question_forms import QuestionList
 from validation.models.questions import Question
 
 
-class Release(models.Model):
+class Release(QuestionList):
     study = models.ForeignKey(Study, models.PROTECT, related_name="releases")
     name = models.CharField(max_length=120)
     content_hash = models.CharField(max_length=64)
-    size = models.PositiveIntegerField()
     questions: "models.ManyToManyField[Question, ReleasedQuestion]" = models.ManyToManyField(
         Question, through="ReleasedQuestion", related_name="releases"
     )

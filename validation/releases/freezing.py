@@ -10,7 +10,7 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
 from civi.text import clean, counted, normalise_space
-from validation.models import Question, Release, ReleasedQuestion
+from validation.models import Form, Question, Release, ReleasedQuestion
 from validation.outcomes import AWAITING, accepted_questions, current_questions, releasable_questions
 
 MAX_NAME = 120
@@ -44,6 +44,8 @@ def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
 def store_release(release: Release, jurisdiction_names: dict[int, str]) -> Release:
     """`jurisdiction_names` are by the ids of its questions."""
     release.size = len(jurisdiction_names)
+    open_questions = Question.objects.filter(study=release.study_id, form=Form.OPEN).values_list("pk", flat=True)
+    release.open_size = len(jurisdiction_names.keys() & set(open_questions))
     release.save()
     ReleasedQuestion.objects.bulk_create(
         ReleasedQuestion(release=release, question_id=pk, jurisdiction_name=name)
@@ -56,7 +58,10 @@ def store_release(release: Release, jurisdiction_names: dict[int, str]) -> Relea
 
 def content_hash(questions: Iterable[Question]) -> str:
     return hash_of_contents(
-        [q.jurisdiction.full_name, q.code, q.stem, q.options, q.answer, q.quotes, q.page.url, q.cell.division]
+        [
+            *(q.jurisdiction.full_name, q.code, q.stem, q.options, q.answer or q.reference, q.quotes),
+            *(q.page.url, q.cell.division),
+        ]
         for q in questions
     )
 
