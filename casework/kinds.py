@@ -43,4 +43,15 @@ _OFFICE = Kind(
     },
 )
 
-KINDS = {kind.name: kind for kind in [_OFFICE]}
+_ANALYSIS = Kind(
+    name="analysis",
+    checker="casework.analysis.tasks.scoring:AnalysisChecker",
+    review_criteria={
+        "solvable": "The files are enough to answer it, or to see why they cannot.",
+        "one_answer": "It defines what it asks for, so that one answer follows.",
+        "fair_checks": "Its outcome, claim type and tolerance are fair.",
+        "realistic": "A city analyst could be asked it.",
+    },
+)
+
+KINDS = {kind.name: kind for kind in [_OFFICE, _ANALYSIS]}

@@ -1,0 +1,1 @@
+"""Analysis tasks: contracts computed from city bundles, their wording, and their scorers."""
