@@ -26,7 +26,7 @@ CAPABILITIES = {
     "unit_comparison": Capability(36, "direct", "descriptive"),
     "weather_association": Capability(38, "qualified", "associational"),
     "population_rate": Capability(38, "qualified", "proxy"),
-    "place": Capability(30, "qualified", "proxy"),
+    "place_from_sample": Capability(30, "qualified", "proxy"),
 }
 
 

@@ -84,7 +84,7 @@ UNSUPPORTED_USES = {
         "a measure of how often the people who live there report this",
         "a description of the typical resident’s use of 311",
     ),
-    "place": (
+    "place_from_sample": (
         "a measure of all the demand for this service around that site",
         "a record of every such request made near that site",
     ),

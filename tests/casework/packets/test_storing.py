@@ -1,7 +1,10 @@
+import json
 from dataclasses import replace
 
 import pytest
 
+from casework.analysis.tasks.contracts import Contract
+from casework.analysis.tasks.scoring import scorer_of
 from casework.models import Case
 from casework.packets.reading import read_packets
 from casework.packets.releases import find_case_release, freeze_case_release, select_for_release
@@ -19,7 +22,11 @@ ANALYSIS = {
     "kind": "analysis",
     "checks": None,
     "files": {"manifest.json": b"{}", "policy/need.md": b"Reports are not need."},
-    "private": {"facts.json": b'{"city": "Orlavia"}'},
+    "private": {
+        "facts.json": b'{"city": "Orlavia"}',
+        "scorer.json": json.dumps(scorer_of(Contract("Orlavia", "count_in_scope", "count", {}, {"value": 7}))).encode(),
+        "names.json": b'{"unit_kind": "ward", "units": {}, "families": []}',
+    },
     "details": {"question": "How many?", "scope": {"unit": "3"}},
 }
 
