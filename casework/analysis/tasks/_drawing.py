@@ -1,4 +1,4 @@
-"""Drawing a scope at random and computing its target. A draw gives None if the contract would be trivial or unstable."""
+"""Drawing a scope at random and computing its target. A trivial or unstable contract gives None."""
 
 import math
 from collections.abc import Callable
