@@ -2,7 +2,17 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-PARTS: tuple[str, ...] = ("packets", "grading", "running", "office.library", "results", "files", "baseline")
+PARTS: tuple[str, ...] = (
+    "packets",
+    "grading",
+    "running",
+    "office.library",
+    "results",
+    "files",
+    "baseline",
+    "review",
+    "authoring",
+)
 """The subpackages that have a `stage` and a `urls` module."""
 
 

@@ -1,6 +1,6 @@
 """Casework's constraints across tables."""
 
-from casework.models import Case, CaseAttempt, CaseRelease, Grade, Key, ReleasedCase, Submission
+from casework.models import Case, CaseAttempt, CaseRelease, CaseReview, Grade, Key, ReleasedCase, Submission
 from civi.cross_table import FixedList, Same, Within
 
 CONSTRAINTS = [
@@ -12,4 +12,6 @@ CONSTRAINTS = [
     Same("submission_for_its_attempts_case", Submission, "attempt__case", "case"),
     FixedList("submission_keeps_its_files", Submission, "files", "file_count"),
     Same("grade_by_a_key_for_the_same_office", Grade, "key__case__fingerprint", "submission__case__fingerprint"),
+    Same("review_of_the_case_that_was_solved", CaseReview, "solution__case", "case"),
+    Same("review_by_the_one_who_solved", CaseReview, "solution__validator", "validator"),
 ]

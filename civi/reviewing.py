@@ -25,6 +25,12 @@ class Seats(NamedTuple):
     authors: Collection[int] = ()
 
 
+def active_validators(study: Study) -> QuerySet[Member]:
+    """The validators who can sign in: those with an account, or all of the demo's."""
+    validators = study.members.filter(is_validator=True)
+    return validators if study.is_demo else validators.exclude(person=None)
+
+
 def fill_seats(pages: Iterable[Sequence[Seats]], validators: Sequence[int]) -> None:
     """Gives every subject two reviewers, by filling its `holders` in place.
 

@@ -37,6 +37,13 @@ class Result:
     broke: bool = False
     table: dict[str, Any] | None = None
     """For rows: `columns`, and `rows` of `state`, `expected`, `submitted` and the `wrong` columns."""
+    overruled: bool = False
+    """Two reviewers overturned the checker's verdict, after a dispute."""
+
+    @property
+    def definition(self) -> list[Any]:
+        """What the check asks. Reviewers' verdicts on it hold for as long as this stays the same."""
+        return [self.id, self.type, self.field, self.expected, self.rule]
 
     @property
     def earned(self) -> float:
@@ -56,15 +63,20 @@ class Assessment:
 
     def with_manual(self, verdicts: Mapping[str, bool | None], notes: Mapping[str, str] | None = None) -> "Assessment":
         """With the reviewers' verdicts on manual checks, by id. One that never reached its checks stays as it is."""
-        reviewed = {result.id for result in self.results if result.type == "manual"} & verdicts.keys()
+        manual = {result.id for result in self.results if result.type == "manual"}
+        return self.with_rulings({name: passed for name, passed in verdicts.items() if name in manual}, notes)
+
+    def with_rulings(self, verdicts: Mapping[str, bool | None], notes: Mapping[str, str] | None = None) -> "Assessment":
+        """As `with_manual`, for checks of any type."""
+
+        def ruled(one: Result) -> Result:
+            passed, note = verdicts[one.id], (notes or {}).get(one.id, "")
+            return replace(one, passed=passed, note=note, credit=None, broke=False, overruled=one.type != "manual")
+
+        reviewed = {result.id for result in self.results} & verdicts.keys()
         if not reviewed or (self.problem and not any(result.broke for result in self.results)):
             return self
-        return _concluded(
-            [
-                replace(one, passed=verdicts[one.id], note=(notes or {}).get(one.id, "")) if one.id in reviewed else one
-                for one in self.results
-            ]
-        )
+        return _concluded([ruled(one) if one.id in reviewed else one for one in self.results])
 
 
 class Checker(ABC):

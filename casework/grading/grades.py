@@ -47,7 +47,7 @@ def results_of(grade: Grade) -> list[Result]:
 
 @transaction.atomic
 def store_grades(new: Sequence[NewGrade]) -> None:
-    """Adds those that differ from the latest. Reviewers' verdicts carry over to manual checks that are unchanged."""
+    """Adds those that differ from the latest. Reviewers' verdicts carry over to checks that are unchanged."""
     earlier = _locked_history([one.submission_id for one in new])
     rows = []
     for one in new:
@@ -63,21 +63,27 @@ def store_grades(new: Sequence[NewGrade]) -> None:
 
 @transaction.atomic
 def record_manual_result(
-    *, submission: Submission, check_id: str, passed: bool, note: str = "", by: Member | None = None
+    *,
+    submission: Submission,
+    check_id: str,
+    passed: bool,
+    note: str = "",
+    overrule: bool = False,
+    by: Member | None = None,
 ) -> Grade:
-    """Makes the grade that follows from the reviewers' joint verdict on a manual check."""
+    """Makes the grade that follows from the reviewers' joint verdict on a manual check, or with `overrule` on any."""
     history = _locked_history([submission.pk]).get(submission.pk, [])
     results = results_of(history[-1]) if history else []
-    if not any(result.id == check_id and result.type == "manual" for result in results):
+    if not any(result.id == check_id and (overrule or result.type == "manual") for result in results):
         raise Refused(f"This submission has no manual check “{check_id}” to review.")
     latest = history[-1]
     before = Assessment(latest.status, latest.score, tuple(results), latest.problem)
-    after = before.with_manual({check_id: passed}, {check_id: note})
+    after = before.with_rulings({check_id: passed}, {check_id: note})
     if after == before:
         return latest
     grade = _row(NewGrade(submission.pk, latest.key_id, latest.checks_hash, after))
     grade.save()
-    summary = f"A manual check of a submission to {submission.case.code} was decided"
+    summary = f"A {'disputed' if overrule else 'manual'} check of a submission to {submission.case.code} was decided"
     record(submission.case.study, by, "case.check_reviewed", summary, grade=grade.pk)
     return grade
 
@@ -89,17 +95,22 @@ def _locked_history(submissions: list[int]) -> dict[int, list[Grade]]:
 
 
 def _with_earlier_verdicts(assessment: Assessment, history: list[Grade]) -> Assessment:
-    still_open = [(one.id, one.field, one.expected) for one in assessment.results if one.passed is None]
+    asked = {one.id: one.definition for one in assessment.results}
     reviewed = {
         result.id: result
-        for grade in (history if still_open else ())
+        for grade in history
         if grade.status == Grade.Status.UNSCORED or not grade.problem
         for result in results_of(grade)
-        if result.type == "manual" and result.passed is not None
-        if (result.id, result.field, result.expected) in still_open
+        if result.overruled or (result.type == "manual" and result.passed is not None)
+        if asked.get(result.id) == result.definition
     }
     verdicts = {name: result.passed for name, result in reviewed.items()}
-    return assessment.with_manual(verdicts, {name: result.note for name, result in reviewed.items()})
+    return assessment.with_rulings(verdicts, {name: result.note for name, result in reviewed.items()})
+
+
+def unsaved_grade(assessment: Assessment) -> Grade:
+    """For showing an assessment of work that is not stored."""
+    return _row(NewGrade(0, None, "", assessment))
 
 
 def _row(new: NewGrade) -> Grade:

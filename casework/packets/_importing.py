@@ -1,10 +1,8 @@
 """Packets in `civi import` and in uploads."""
 
-from casework.packets._json import parse_json
-from casework.packets.packet import PRIVATE, Packet
+from casework.packets.packet import Packet
 from casework.packets.reading import holds_packets, read_packets
 from casework.packets.storing import add_packets
-from civi.errors import Refused
 from civi.files.batches import Batch
 from civi.files.importers import Importer
 from civi.files.problems import listed
@@ -13,10 +11,6 @@ from civi.models import Role
 
 def _store(batch: Batch, packets: list[Packet]) -> None:
     added = add_packets(study=batch.study, packets=packets, by=batch.by, validated=batch.validated)
-    new = {one.case.code for one in added if one.outcome in ("added", "revised")}
-    scripted = [packet.code for packet in packets if packet.code in new and _has_script(packet)]
-    if scripted and batch.by and not batch.by.is_lead:
-        raise Refused(f"{scripted[0]}/{PRIVATE}checks.json has a script check, which only a lead may add.")
     for one in added:
         batch.count("cases", one.outcome)
     if codes := [one.case.code for one in added if one.outcome == "added"]:
@@ -25,11 +19,6 @@ def _store(batch: Batch, packets: list[Packet]) -> None:
     if keyless := [packet.code for packet in packets if not packet.private]:
         batch.notes.append(f"Without a key, so work on them is saved as unscored: {listed(keyless)}.")
     batch.notes += [note for packet in packets for note in packet.notes]
-
-
-def _has_script(packet: Packet) -> bool:
-    checks = parse_json(packet.private.get("checks.json", b"[]"), packet.code)
-    return any(isinstance(check, dict) and check.get("type") == "script" for check in checks)
 
 
 IMPORTER = Importer(

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from django.db import transaction
 
 from casework.models import Case, Disclosure
+from casework.packets.blinding import blind_codes
 from casework.packets.stored import latest_cases
 from civi.audit import record
 from civi.errors import Refused
@@ -50,10 +51,8 @@ def why_keys_are_hidden(member: Member | None, codes: Collection[str]) -> str:
     """Why the member may not see the keys of all these cases, in any revision, or "". None is the command line."""
     if member and not member.may_research:
         return "Keys are for the study’s researchers."
-    if member and member.is_validator:
-        unreviewed = latest_cases(member.study).filter(validated_elsewhere=False).values_list("code", flat=True)
-        if blind := sorted(set(unreviewed).intersection(codes)):
-            return f"As a validator you may have to solve {listed(blind, 3)} blind, so the key is hidden from you."
+    if member and (blind := sorted(blind_codes(member).intersection(codes))):
+        return f"As a validator you may have to solve {listed(blind, 3)} blind, so the key is hidden from you."
     return ""
 
 

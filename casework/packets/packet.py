@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from casework.packets._json import parse_json
 from casework.receipts import digest_of
 
 SCHEMA, DESCRIPTION, MANIFEST, PRIVATE = "submission.schema.json", "case.json", "manifest.json", "private/"
@@ -100,6 +101,13 @@ class Packet:
     def key_digest(self) -> str:
         """The hash of the private files, or "" without any."""
         return digest_of(Files(self.private).hashes) if self.private else ""
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        """The paths that its script checks name."""
+        checks = parse_json(self.private.get("checks.json", b"[]"), f"{self.code}/{PRIVATE}checks.json")
+        entries = [check for check in checks if isinstance(check, dict)] if isinstance(checks, list) else []
+        return [str(check.get("path")) for check in entries if check.get("type") == "script"]
 
     @property
     def facts(self) -> dict[str, Any]:

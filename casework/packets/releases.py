@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from casework.models import Case, CaseRelease, Key, ReleasedCase
-from casework.packets.stored import latest_cases
+from casework.packets.standing import Standing, latest_with_standing, standing_of
 from casework.receipts import digest_of
 from civi.audit import record
 from civi.errors import Refused
@@ -15,6 +15,9 @@ from civi.models import Member, Study
 from civi.text import clean, counted, normalise_space
 
 _MOST_NAME = 120
+_UNDECIDED = "whose latest revision is neither accepted nor labelled as not reviewed here"
+_UNDER_REVIEW = "whose review here has begun and awaits a second reviewer"
+_EXCLUDED = {Standing.FLAGGED: "that a reviewer flagged", Standing.UNSOUND: "whose checks are unsound"}
 
 
 @dataclass
@@ -37,12 +40,14 @@ class Selection:
 def select_for_release(study: Study) -> Selection:
     """The one place that decides which cases a release takes."""
     selection = Selection()
-    for case in latest_cases(study).defer("schema_json", "details").order_by("code"):
-        if case.validated_elsewhere:
+    for case in latest_with_standing(study):
+        standing = standing_of(case)
+        if standing in (Standing.ACCEPTED, Standing.LABELLED):
             selection.taken.append(case)
+            selection.reviewed_here |= {case.pk} if standing == Standing.ACCEPTED else set()
         else:
-            reason = "whose latest revision is neither accepted nor labelled as not reviewed here"
-            selection.left_out.setdefault(reason, []).append(case)
+            default = _UNDER_REVIEW if case.validated_elsewhere else _UNDECIDED
+            selection.left_out.setdefault(_EXCLUDED.get(standing, default), []).append(case)
     return selection
 
 

@@ -1,5 +1,6 @@
 """Storing packets as cases, all or nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ from django.db.models import F
 
 from casework.models import Case, CaseFile, Key, KeyFile
 from casework.packets._paths import folded
-from casework.packets.packet import File, Files, Packet
-from casework.packets.stored import latest_cases
+from casework.packets.packet import PRIVATE, File, Files, Packet
+from casework.packets.stored import latest_cases, packet_of
 from casework.packets.validating import validate_packet
 from civi.audit import record
 from civi.blobs import store_blobs
@@ -22,6 +23,7 @@ from civi.models import Blob, Member, Study
 from civi.studies import turn_on_benchmarks
 
 _LABELS = ("title", "function", "family")
+_DATA = re.compile(r"(checks|reference|facts)\.json|explanation\.md|reference/.*")
 _BATCH_BYTES = 16 * 1024 * 1024
 
 
@@ -49,7 +51,10 @@ def add_packets(*, study: Study, packets: Iterable[Packet], by: Member | None, v
         turn_on_benchmarks(study, {packet.kind for packet in distinct})
         latest = {folded(case.code): case for case in latest_cases(study).annotate(key_digest=F("key__digest"))}
         added = [_compared(packet, latest.get(folded(packet.code)), study, by, validated) for packet in distinct]
-        _store([(packet, one.case) for packet, one in zip(distinct, added, strict=True) if one.case.pk is None])
+        new = [(packet, one.case) for packet, one in zip(distinct, added, strict=True) if one.case.pk is None]
+        for packet, _ in new if by and not by.is_lead else ():
+            _refuse_new_scripts(packet, latest.get(folded(packet.code)))
+        _store(new)
         for one in added:
             if one.outcome.startswith("labelled"):
                 one.case.validated_elsewhere = True
@@ -91,6 +96,18 @@ def _compared(packet: Packet, before: Case | None, study: Study, by: Member | No
         **{name: getattr(packet, name) for name in shared},
     )
     return Added(case, "revised" if before else "added", changes)
+
+
+def _refuse_new_scripts(packet: Packet, before: Case | None) -> None:
+    """A revision may keep the scripts of the one before, if all that they could import is the same too."""
+    if (scripts := _scripts(packet)) and not (before and scripts <= _scripts(packet_of(before, with_key=True))):
+        raise Refused(f"{packet.code}/{PRIVATE}checks.json has a script check, which only a lead may add or change.")
+
+
+def _scripts(packet: Packet) -> set[tuple[str, str]]:
+    files = Files(packet.private).hashes.items()
+    code = {(path, sha256) for path, sha256 in files if path.endswith(".py") or not _DATA.fullmatch(path)}
+    return code | {(path, "is run") for path in packet.scripts} if packet.scripts else set()
 
 
 def _changes(before: Case, packet: Packet) -> tuple[str, ...]:

@@ -2,11 +2,11 @@
 
 from django.utils import timezone
 
-from casework.models import Draft, Key, Submission
+from casework.models import Draft, Key, KeyAudit, Submission
 from tests.whole_app.writes import copy
 
 FROZEN = "case case_file key key_file case_release released_case case_run attempt step file_version"
-FROZEN += " submission submission_file grade case_briefing"
+FROZEN += " submission submission_file grade case_briefing case_review referral check_review"
 DELETABLE = {"case_briefing", "case_run"}
 
 
@@ -38,9 +38,46 @@ def add_rows(rows):
     rows.case_briefing = rows.case_baseline.briefings.create(version=1)
     rows.case_participant = rows.case_baseline.participants.create(pseudonym="P1")
     rows.participant_draft = rows.case_participant.work.create(position=1, draft=rows.draft)
+    _add_reviews(rows)
+
+
+def _solution(case, validator):
+    return case.solutions.create(validator=validator, draft=Draft.objects.create(case=case))
+
+
+def _add_reviews(rows):
+    first, rows.second_expert = (rows.study.members.create(name=name) for name in ("One", "Two"))
+    handed_in = {"validator": first, "seat": 1, "handed_in_at": timezone.now()}
+    rows.key_audit = KeyAudit.objects.create(key=rows.key, sound=True)
+    rows.solution = _solution(rows.case, first)
+    rows.case_review = rows.case.reviews.create(solution=rows.solution, **handed_in)
+    rows.referral = rows.submission.referrals.create(grade=rows.grade, check_id="letter", basis="one")
+    rows.check_review = rows.referral.reviews.create(passed=True, **handed_in)
+    rows.case_draft = first.case_drafts.create()
+    rows.case_draft_file = rows.case_draft.files.create(path="records/a.txt", blob=rows.blob)
+
+
+def _second_review(rows, solved=None, **changes):
+    fields = {
+        "validator": rows.second_expert,
+        "solution": _solution(solved or rows.case, rows.second_expert),
+        "seat": 2,
+    }
+    return copy(rows.case_review, **fields | changes)
 
 
 BREACHES = {
+    "case_draft_file_once": [lambda r: copy(r.case_draft_file)],
+    "solution_once_per_validator": [lambda r: _solution(r.case, r.solution.validator)],
+    "case_review_once_per_validator": [lambda r: _second_review(r, validator=r.solution.validator)],
+    "case_review_once_per_seat": [lambda r: _second_review(r, seat=1)],
+    "case_review_in_seat_1_or_2": [lambda r: _second_review(r, seat=3)],
+    "review_of_the_case_that_was_solved": [lambda r: _second_review(r, r.unreleased_case)],
+    "review_by_the_one_who_solved": [lambda r: _second_review(r, validator=r.study.members.create(name="Three"))],
+    "check_referred_once": [lambda r: copy(r.referral)],
+    "check_review_once_per_validator": [lambda r: copy(r.check_review, seat=2)],
+    "check_review_once_per_seat": [lambda r: copy(r.check_review, validator=r.second_expert)],
+    "check_review_in_seat_1_or_2": [lambda r: copy(r.check_review, validator=r.second_expert, seat=3)],
     "draft_file_once": [lambda r: copy(r.draft_file)],
     "case_baseline_name_once": [lambda r: copy(r.case_baseline)],
     "case_briefing_version_once": [lambda r: copy(r.case_briefing)],

@@ -10,6 +10,7 @@ from casework.grading.tasks import grade_now
 from casework.running.planning import Plan
 from civi.participants import add_participants, give_consent
 from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
+from tests.casework.review.marked_up import add_reviews
 
 
 def add_cases(study, marked):
@@ -49,6 +50,7 @@ def add_cases(study, marked):
         "file_id": case.files.last().pk,
         "key_file_id": case.key.files.first().pk,
         "submission_id": submission.pk,
+        **add_reviews(study, marked),
     }
 
 

@@ -52,6 +52,11 @@ RULES = [
     (RESEARCHERS, "cases:", "mark key-file packets"),
     (RESEARCHERS, "grading:", "home regrade history"),
     (RESEARCHERS, "library:", "build"),
+    (RESEARCHERS | VALIDATORS, "authoring:", "drafts repair draft change checks try"),
+    (RESEARCHERS | VALIDATORS, "case-review:", "queue agreement case checks"),
+    (VALIDATORS, "case-review:", "start review desk next-check check"),
+    (LEAD | VALIDATORS, "case-review:", "free free-check"),
+    (RESEARCHERS, "case-review:", "dispute"),
     (RESEARCHERS, "case-baseline:", "list participants participant work results briefing preview preview-step"),
     (RESEARCHERS, "case-baseline:", "settings close take-demo"),
     (ANYONE, "case-session:", "enter"),
@@ -62,6 +67,8 @@ RULES = [
 ]
 ALLOWED = {prefix + name: who for who, prefix, names in RULES for name in names.split()}
 ONLY_IN_THE_DEMO = {"baseline:take-demo", "case-baseline:take-demo"}
+
+ONLY_ONES_OWN = {f"authoring:{name}" for name in ("draft", "change", "checks", "try")}  # The draft here is the lead's.
 
 
 def test_every_route_has_a_stated_rule():
@@ -102,8 +109,10 @@ def test_every_route_lets_in_exactly_those_it_should(world):
                 response = send(client, "GET", path)
                 if response.status_code == 405 and name != "load-demo":
                     response = send(client, "POST", path)
+                if name in ONLY_ONES_OWN and visitor != "lead":
+                    wrong += [f"{visitor} gets into another's {name}"] * (response.status_code != 404)
                 # A path that leads nowhere would keep everyone else out for the wrong reason.
-                if turned_away(response, visitor) or (response.status_code == 404 and name not in ONLY_IN_THE_DEMO):
+                elif turned_away(response, visitor) or (response.status_code == 404 and name not in ONLY_IN_THE_DEMO):
                     wrong.append(f"{visitor} is kept out of {name}")
             else:
                 responses = [send(client, method, path) for method in ("GET", "POST")]

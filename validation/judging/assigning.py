@@ -7,8 +7,8 @@ from django.db import connection, transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from civi.inserting import insert_rows
-from civi.models import Member, Study
-from civi.reviewing import SEATS, Seats, fill_seats
+from civi.models import Study
+from civi.reviewing import SEATS, Seats, active_validators, fill_seats
 from validation.models import Assignment, Question, Roster, Share, Verdict
 from validation.outcomes import current_questions, written_by
 
@@ -26,12 +26,6 @@ _Seat = tuple[int, int]
 
 def questions_to_judge(study: Study) -> QuerySet[Question]:
     return current_questions(study).filter(validated_elsewhere=False)
-
-
-def active_validators(study: Study) -> QuerySet[Member]:
-    """The validators who can sign in: those with an account, or all of the demo's."""
-    validators = study.members.filter(is_validator=True)
-    return validators if study.is_demo else validators.exclude(person=None)
 
 
 def lock_judging(study_id: int) -> None:

@@ -14,6 +14,7 @@ from casework.models import Case, Key, KeyFile
 from casework.packets.exporting import cases_to_export
 from casework.packets.labels import set_disclosed, set_validated_elsewhere, why_keys_are_hidden
 from casework.packets.releases import select_for_release
+from casework.packets.standing import with_standing
 from civi.access import study_view
 from civi.blobs import read_blob
 from civi.errors import Refused
@@ -34,7 +35,7 @@ _MARKS = {
 def case_list(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     release = chosen(request, "release", study.case_releases.all())
-    cases = cases_to_export(study, release).annotate(
+    cases = with_standing(cases_to_export(study, release)).annotate(
         has_key=Exists(Key.objects.filter(case=OuterRef("pk"))),
         is_disclosed=Exists(study.disclosures.filter(code=OuterRef("code"))),
     )
@@ -67,7 +68,6 @@ def case_list(request: HttpRequest, member: Member) -> HttpResponse:
         "selects": selects,
         "release": release,
         "releases": study.case_releases.order_by("-pk"),
-        "accepted": selection.reviewed_here,
     }
     return render(request, "casework/packets/list.html", context)
 
@@ -81,7 +81,7 @@ def _matches(case: Case, words: str) -> bool:
 @study_view()
 def case_detail(request: HttpRequest, member: Member, case_id: int) -> HttpResponse:
     study = member.study
-    case = get_object_or_404(study.cases, pk=case_id)
+    case = get_object_or_404(with_standing(study.cases.all()), pk=case_id)
     revisions = study.cases.filter(code=case.code).select_related("created_by").prefetch_related("releases")
     files = list(case.files.select_related("blob").order_by("path"))
     brief = next((file for file in files if file.path == case.assignment), None)
@@ -97,7 +97,6 @@ def case_detail(request: HttpRequest, member: Member, case_id: int) -> HttpRespo
         "why_hidden": hidden,
         "key_files": [] if hidden else KeyFile.objects.filter(key=case.pk).select_related("blob").order_by("path"),
         "is_disclosed": study.disclosures.filter(code=case.code).exists(),
-        "accepted": select_for_release(study).reviewed_here,
     }
     return render(request, "casework/packets/case.html", context)
 

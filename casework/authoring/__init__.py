@@ -1,0 +1,1 @@
+"""Writing and repairing office cases in the browser."""

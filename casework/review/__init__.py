@@ -1,0 +1,1 @@
+"""Experts’ blind review of cases, of manual checks and of disputed grades."""
