@@ -51,6 +51,14 @@ LLM_PROVIDERS = {
 }
 EXA_API_KEY = _text("EXA_API_KEY")
 EXA_BASE_URL = _text("EXA_BASE_URL")
+SEARXNG_URL = _text("SEARXNG_URL")
+BRAVE_API_KEY, BRAVE_BASE_URL = _text("BRAVE_API_KEY"), _text("BRAVE_BASE_URL")
+TAVILY_API_KEY, TAVILY_BASE_URL = _text("TAVILY_API_KEY"), _text("TAVILY_BASE_URL")
+AGENTS = {
+    name.removeprefix("CIVI_AGENT_").lower().replace("_", "-"): _text(name)
+    for name in sorted(os.environ)
+    if re.fullmatch(r"CIVI_AGENT_\w+", name) and _text(name)
+}
 if not re.fullmatch(r"\d+(\.\d+)?", _text("CIVI_SEARCH_RATE", "10")):
     raise ImproperlyConfigured("CIVI_SEARCH_RATE must be a number of searches a second, or 0 for no limit.")
 SEARCH_RATE = float(_text("CIVI_SEARCH_RATE", "10"))

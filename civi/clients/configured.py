@@ -5,6 +5,7 @@ from functools import partial
 from django.conf import settings
 
 from civi.addresses import host_of
+from civi.clients.engines import BraveSearch, SearxngSearch, TavilySearch
 from civi.clients.llm import DEADLINE, ChatClient, Provider
 from civi.clients.search import ExaSearch
 from civi.clients.web import Fetcher
@@ -12,6 +13,7 @@ from civi.errors import Refused
 from civi.jobs.pace import wait_turn
 
 OPENROUTER_HOST = "openrouter.ai"
+_SEARCH_NEEDS = {"exa": "EXA_API_KEY", "searxng": "SEARXNG_URL", "brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
 
 
 def split_model(model: str) -> tuple[str, str]:
@@ -49,6 +51,24 @@ def exa_search() -> ExaSearch:
         raise Refused("No key is set for Exa. Set EXA_API_KEY, or use the local search, which needs none.")
     pace = partial(wait_turn, "exa", settings.SEARCH_RATE)
     return ExaSearch(settings.EXA_API_KEY, settings.EXA_BASE_URL or None, wait_turn=pace)
+
+
+def web_search(engine: str) -> ExaSearch | SearxngSearch | BraveSearch | TavilySearch:
+    """`engine` is exa, searxng, brave or tavily."""
+    if engine == "exa":
+        return exa_search()
+    if not search_is_set_up(engine):
+        raise Refused(f"Set {_SEARCH_NEEDS[engine]} to search with {engine}, or use the local search.")
+    pace = partial(wait_turn, engine, settings.SEARCH_RATE)
+    if engine == "searxng":
+        return SearxngSearch(url=settings.SEARXNG_URL, wait_turn=pace)
+    if engine == "brave":
+        return BraveSearch(key=settings.BRAVE_API_KEY, url=settings.BRAVE_BASE_URL, wait_turn=pace)
+    return TavilySearch(key=settings.TAVILY_API_KEY, url=settings.TAVILY_BASE_URL, wait_turn=pace)
+
+
+def search_is_set_up(engine: str) -> bool:
+    return bool(getattr(settings, _SEARCH_NEEDS[engine]))
 
 
 def page_fetcher() -> Fetcher:

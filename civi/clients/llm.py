@@ -17,6 +17,7 @@ DEADLINE = 300.0
 _MAX_REPLY_BYTES = 8_000_000
 # What stands in for a parameter that a server rejects, as reasoning models do the first two. None leaves it out.
 _SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None, "reasoning_effort": None}
+_OUR_OWN = ("pin", "native_search")
 _OPENROUTER_HEADERS = {"X-OpenRouter-Metadata": "enabled", "X-OpenRouter-Cache": "false", "X-Title": "CIVI"}
 
 
@@ -48,6 +49,8 @@ class Completion:
     """Each parameter that the model does not take, with the name sent in its place, or None if it was left out."""
     prompt_truncated: bool = False
     """The server counted far fewer prompt tokens than were sent."""
+    retrieved: list[str] | None = None
+    """The pages that the provider's own search found, if it lists them."""
 
     def unfiltered(self) -> "Completion":
         """Itself, unless the provider's filter stopped it: that says nothing about the model, and is a fault."""
@@ -76,7 +79,7 @@ def check_model(model: str) -> None:
     if "online" in model.strip().lower().split(":")[1:]:
         raise Refused(
             f"{model} searches with the provider’s own engine, which CIVI can neither limit nor log. "
-            "Use the model without “:online”."
+            "Use the model without “:online”, or the native condition."
         )
 
 
@@ -114,16 +117,18 @@ class ChatClient:
         """`request` holds `model`, `messages` and any other chat parameters; those set to None are left out.
 
         `pin` names the only OpenRouter provider that may serve the call. If the model rejects a parameter that has
-        a substitute, the request is sent again with that, and so are later ones.
+        a substitute, the request is sent again with that, and so are later ones. `native_search` lets the provider
+        search with its own engine.
         """
-        model = request["model"]
+        model, native = request["model"], request.get("native_search")
         try:
-            check_model(model)
+            if not native:
+                check_model(model)
         except Refused as refusal:
             raise HaltingFault(str(refusal)) from None
-        body = {name: value for name, value in request.items() if value is not None and name != "pin"}
+        body = {name: value for name, value in request.items() if value is not None and name not in _OUR_OWN}
         if self.provider.openrouter:
-            body["plugins"] = [{"id": "web", "enabled": False}]
+            body["plugins"] = [{"id": "web", "engine": "native"} if native else {"id": "web", "enabled": False}]
             if request.get("pin"):
                 body["provider"] = {"order": [request["pin"]], "allow_fallbacks": False}
         started = time.monotonic()
@@ -240,7 +245,8 @@ class ChatClient:
             cost=_cost(reply),
             served_by=_served_by(reply) or ("" if self.provider.openrouter else self.provider.name),
             seconds=seconds,
-            cited=_cited(message),
+            cited=_urls([*as_list(message.get("annotations")), *as_list(reply.get("citations"))]),
+            retrieved=_urls(reply["search_results"]) if isinstance(reply.get("search_results"), list) else None,
             reported_model=as_text(reply.get("model"))[:200],
         )
 
@@ -261,7 +267,7 @@ def _tokens(value: Any) -> int | None:
 def _cost(reply: dict[str, Any]) -> float | None:
     """With the user's own provider key, `cost` is only OpenRouter's fee, and the provider bills the rest."""
     usage = as_dict(reply.get("usage"))
-    cost = as_amount(usage.get("cost"))
+    cost = as_amount(as_dict(usage.get("cost")).get("total_cost", usage.get("cost")))  # Perplexity itemises it.
     if usage.get("is_byok") is not True:
         return cost
     upstream = as_amount(as_dict(usage.get("cost_details")).get("upstream_inference_cost"))
@@ -283,9 +289,9 @@ def _served_by(reply: dict[str, Any]) -> str:
     return as_text(reply.get("provider"))
 
 
-def _cited(message: dict[str, Any]) -> list[str]:
-    notes = map(as_dict, as_list(message.get("annotations")))
-    urls = (as_text(as_dict(note.get("url_citation") or note).get("url")) for note in notes)
+def _urls(sources: list[Any]) -> list[str]:
+    """Of a message's annotations, or of the citations and search results that Perplexity puts beside the choices."""
+    urls = (as_text(one) or as_text(as_dict(as_dict(one).get("url_citation") or one).get("url")) for one in sources)
     return list(dict.fromkeys(filter(None, urls)))
 
 

@@ -48,7 +48,7 @@ class LocalSearch:
         if self._vocabulary:
             self._index.index((corpus, dict(self._vocabulary)), show_progress=False)
 
-    def search(self, query: str, *, count: int, characters: int) -> Results:
+    def search(self, query: str, *, count: int, characters: int, country: str = "", language: str = "") -> Results:
         known = sorted({self._vocabulary[term] for term in terms(query) if term in self._vocabulary})
         if not known:
             return Results([], 0.0)

@@ -29,8 +29,11 @@ class Results:
 
 
 class Search(Protocol):
-    def search(self, query: str, *, count: int, characters: int) -> Results:
-        """At most `count` pages, best first, each cut to its first `characters`."""
+    def search(self, query: str, *, count: int, characters: int, country: str = "", language: str = "") -> Results:
+        """At most `count` pages, best first, each cut to its first `characters`.
+
+        `country` is a two-letter ISO 3166 code and `language` a BCP 47 tag. An engine ignores what it does not take.
+        """
         ...
 
 
@@ -57,12 +60,23 @@ class ExaSearch:
         self._sdk = PooledExa(key, base_url, deadline=deadline)
         self._wait_turn = wait_turn
 
-    def search(self, query: str, *, count: int, characters: int, include_domains: Sequence[str] = ()) -> Results:
+    def search(
+        self,
+        query: str,
+        *,
+        count: int,
+        characters: int,
+        include_domains: Sequence[str] = (),
+        country: str = "",
+        language: str = "",
+    ) -> Results:
         if not query.strip():
             raise ItemFault("There is nothing to search for: the query is empty.")
         body = {"query": query, "numResults": count, "contents": {"text": {"maxCharacters": characters}}}
         if include_domains:
             body["includeDomains"] = list(include_domains)
+        if country:
+            body["userLocation"] = country.upper()
         reply = self._ask("/search", body)
         return Results([_hit(result, characters) for result in reply["results"][:count]], _cost(reply))
 

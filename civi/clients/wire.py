@@ -4,7 +4,7 @@ import json
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,16 +33,23 @@ def check_access(service: str, *, base_url: str, key: str) -> None:
 
 def read_object(body: bytes, *, key: str) -> dict[str, Any] | None:
     """The body as a storable JSON object, or None if it is anything else."""
+    value = read_json(body, keys=[key])
+    return value if isinstance(value, dict) else None
+
+
+def read_json(body: bytes, *, keys: Iterable[str]) -> Any:
+    """The body as storable JSON without the keys, or None if it is not JSON."""
     text = body.decode("utf-8-sig", "replace")
-    if len(key) >= _SHORTEST_REAL_KEY:
-        text = text.replace(key, _HIDDEN_KEY)
+    for key in keys:
+        if len(key) >= _SHORTEST_REAL_KEY:
+            text = text.replace(key, _HIDDEN_KEY)
     try:
         value = json.loads(text, parse_constant=lambda _: None)
         if _UNSTORABLE_ESCAPE.search(text):
             value = clean_json(value)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value
 
 
 def as_dict(value: Any) -> dict[str, Any]:
