@@ -1,6 +1,6 @@
 """Serves the names of earlier releases that have since moved, been renamed or gone out of use.
 
-The TOML files here map each old name to today's. The other modules hold released code that CIVI no longer calls.
+`names.toml` maps each old name to today's. The other modules hold released code that CIVI no longer calls.
 Nothing else in CIVI may use an old name.
 
     [modules]                       # The old name imports the very same module.
@@ -23,8 +23,9 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
-_MODULES: dict[str, str] = {}
-_NAMES: dict[str, dict[str, str]] = {}
+_TABLE = tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))
+_MODULES: dict[str, str] = _TABLE["modules"]
+_NAMES: dict[str, dict[str, str]] = _TABLE["names"]
 
 
 def _old_name(module: str, name: str) -> Any:
@@ -82,9 +83,4 @@ class _Importer:
             _add_old_names(module)
 
 
-for _path in Path(__file__).parent.glob("*.toml"):
-    _table = tomllib.loads(_path.read_text("utf-8"))
-    _MODULES |= _table.get("modules", {})
-    for _module, _names in _table.get("names", {}).items():
-        _NAMES.setdefault(_module, {}).update(_names)
 sys.meta_path.insert(0, _Importer())
