@@ -31,14 +31,13 @@ FORMS = {
     REFUSED: """
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
-        judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
-        casework/results/scopes
+        judging/cell running/_job running/run casework/packets/case casework/packets/list
+        casework/results/scopes casework/running/_table components/leave_model_out
         casework/authoring/editor casework/review/_free casework/review/_start casework/review/_verdict
         casework/review/dispute casework/review/review
     """,
     ADDS: """
-        casework/results/scopes
-        casework/grading/home*2
+        casework/results/scopes casework/grading/home*2 casework/running/new
         casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
         participants/_invite casework/baseline/list casework/baseline/participants
         baseline/_try baseline/new civi/members civi/new_study civi/studies*2 curation/_search
