@@ -32,8 +32,16 @@ def _open_each(page: Page) -> list[float]:
 
 
 def _read_ahead(page: Page, url: str) -> None:
-    with page.expect_response(lambda reply: "search=" in reply.url and reply.json()["next"] is None, timeout=120_000):
-        page.goto(url)
+    page.goto(url)
+    page.wait_for_selector("main[data-loaded]", timeout=120_000)
+
+
+def _open_without_reading_ahead(page: Page, url: str) -> list[float]:
+    page.route("**/*search=*", lambda route: route.abort())
+    page.goto("about:blank")
+    page.goto(url)
+    page.wait_for_selector("#reader .document")
+    return _open_each(page)
 
 
 def main() -> None:
@@ -50,13 +58,12 @@ def main() -> None:
                 ahead += harness.milliseconds(lambda url=url: _read_ahead(page, url))
                 warm += _open_each(page)
                 searches += harness.milliseconds(lambda url=url: page.request.get(f"{url}?search=payment"))
+            served = _open_without_reading_ahead(page, desks[0])
         with harness.serving() as restarted:
-            page.route("**/*search=*", lambda route: route.abort())
-            page.goto(desks[0].replace(server.url, restarted.url))
-            page.wait_for_selector("#reader .document")
-            cold = _open_each(page)
+            cold = _open_without_reading_ahead(page, desks[0].replace(server.url, restarted.url))
     harness.show(f"Open a record, median of {len(warm)}", statistics.median(warm), "ms", at_most=150)
     harness.show("Open a record, 95th percentile", harness.p95(warm), "ms", at_most=150)
+    harness.show("Open one that the browser has not yet loaded, median", statistics.median(served), "ms", at_most=150)
     harness.show("Open one that the server has not yet read, median", statistics.median(cold), "ms", at_most=150)
     harness.show("From opening a desk until all its records are read, median", statistics.median(ahead) / 1000, "s")
     harness.show("Search an office, median", statistics.median(searches), "ms")

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from email.utils import parseaddr
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from civi.tables.zips import write_zip
 
 _SECONDS_PER_REPLY = 1.0
 _BEFORE, _AFTER = 40, 90
+_CELLS_AT_FIRST, _CHARACTERS_PER_CELL = 1_500, 25
 
 
 class Record(NamedTuple):
@@ -49,6 +51,15 @@ def records_of(packet: Packet) -> list[Record]:
     return [Record(number, path, files[path], path in inbox) for number, path in enumerate(paths, 1)]
 
 
+def asked_for(packet: Packet) -> dict[str, str]:
+    """The title of each document to hand in, by its path: the schema's `x-files`, or else the brief's `outbox/…`."""
+    if isinstance(listed := packet.schema.get("x-files"), list):
+        named = [one for one in listed if isinstance(one, dict) and one.get("path")]
+        return {str(one["path"]).removeprefix("outbox/"): str(one.get("title", "")) for one in named}
+    briefs = [record.document().text for record in records_of(packet) if record.path == packet.assignment]
+    return dict.fromkeys(re.findall(r"\boutbox/(\w[\w./-]{0,200}\.[A-Za-z]\w*)", "".join(briefs))[:30], "")
+
+
 def number_in(request: HttpRequest, name: str) -> int:
     return next(iter(ids_in([request.GET.get(name, "")])), 0)
 
@@ -60,9 +71,28 @@ def _numbered(items: list[Any], number: int) -> Any:
 
 
 def read(request: HttpRequest, packet: Packet) -> JsonResponse:
+    """A long record comes with its beginning only, unless `whole` is given."""
     record = _numbered(records_of(packet), number_in(request, "record"))
-    context = {"record": record, "document": record.document(), "url": request.path}
+    whole = record.document()
+    shown = whole if "whole" in request.GET else _beginning(whole)
+    context = {"record": record, "document": shown, "has_more": shown != whole, "url": request.path}
     return JsonResponse({"html": render_to_string("casework/desk/_record.html", context)})
+
+
+def _beginning(document: Document) -> Document:
+    """As much as a browser lays out without a pause."""
+    blocks, room = [], _CELLS_AT_FIRST
+    for block in document.blocks:
+        if room <= 0:
+            break
+        if rows := block.get("rows"):
+            blocks.append(block | {"rows": rows[: room // len(rows[0]) + 1]})
+            room -= len(rows) * len(rows[0])
+        else:
+            text = block.get("text", "")
+            blocks.append(block | {"text": text[: room * _CHARACTERS_PER_CELL]} if text else block)
+            room -= 1 + len(text) // _CHARACTERS_PER_CELL
+    return replace(document, blocks=blocks)
 
 
 def download(request: HttpRequest, packet: Packet) -> StreamingHttpResponse:
@@ -83,10 +113,11 @@ def search(request: HttpRequest, packet: Packet) -> JsonResponse:
     Reading a file for the first time is slow, so a reply stops after a second, and `next` says where to go on.
     """
     patterns = [_pattern(phrase or word) for phrase, word in _terms(request.GET["search"])]
-    records, found = records_of(packet), []
+    records, found, incomplete = records_of(packet), [], []
     deadline, following = time.monotonic() + _SECONDS_PER_REPLY, None
     for record in records[number_in(request, "start") :]:
         document = record.document()
+        incomplete += [record.name] * bool(document.problem)
         text = f"{document.text}\n{record.path}" if patterns else ""
         matches = [re.search(pattern, text, re.IGNORECASE) for pattern in patterns]
         if all(matches):
@@ -95,7 +126,7 @@ def search(request: HttpRequest, packet: Packet) -> JsonResponse:
         if time.monotonic() > deadline:
             following = record.number
             break
-    return JsonResponse({"found": found, "patterns": patterns, "next": following})
+    return JsonResponse({"found": found, "incomplete": incomplete, "patterns": patterns, "next": following})
 
 
 def _terms(query: str) -> list[tuple[str, str]]:

@@ -124,7 +124,7 @@ def desk_page(request: HttpRequest, desk: Desk) -> HttpResponse:
         get_token(request)
         state = _state(draft, desk._schema)
         setup = {"form": asdict(form_of(schema)), "state": state, "largestFile": LARGEST_FILE}
-        context |= {"draft": draft, "setup": setup, "fields": state["fields"], **_upload_context(draft, desk._schema)}
+        context |= {"draft": draft, "setup": setup, "fields": state["fields"], **_upload_context(draft, desk)}
         context["schema"] = json.dumps(schema, indent=2, ensure_ascii=False)
     response = render(request, "casework/desk/desk.html", context)
     add_never_cache_headers(response)
@@ -143,17 +143,12 @@ def _uploads(owner: Draft | Submission) -> list[Any]:
     return list(owner.files.select_related("blob").order_by("path"))
 
 
-def _asked_for(schema: dict[str, Any]) -> list[dict[str, str]]:
-    """The documents that the schema names under `x-files`."""
-    listed = schema.get("x-files")
-    named = [one for one in listed if isinstance(one, dict) and one.get("path")] if isinstance(listed, list) else []
-    return [{"path": str(one["path"]).removeprefix("outbox/"), "title": str(one.get("title", ""))} for one in named]
-
-
-def _upload_context(draft: Draft, schema: dict[str, Any]) -> dict[str, Any]:
+def _upload_context(draft: Draft, desk: Desk) -> dict[str, Any]:
     uploads = _uploads(draft)
     paths = {file.path for file in uploads}
-    return {"uploads": uploads, "lacking": [one for one in _asked_for(schema) if one["path"] not in paths]}
+    asked_for = _records.asked_for(desk._packet).items()
+    lacking = [{"path": path, "title": title} for path, title in asked_for if path not in paths]
+    return {"uploads": uploads, "lacking": lacking}
 
 
 def _field_names(schema: dict[str, Any]) -> list[str]:
@@ -206,7 +201,7 @@ def _change_files(request: HttpRequest, desk: Desk, draft: Draft, form: _Post) -
         if name and PurePosixPath(file.name or "").suffix.lower() != suffix:
             raise Refused(f"“{name}” is asked for, so save it as a {suffix} file.")
         drafts.add_file(draft=draft, name=name or file.name or "", content=file)
-    context = {"url": request.path, "draft": draft, **_upload_context(draft, desk._schema)}
+    context = {"url": request.path, "draft": draft, **_upload_context(draft, desk)}
     return {"html": render_to_string("casework/desk/_uploads.html", context)}
 
 
@@ -219,7 +214,7 @@ def _check(request: HttpRequest, desk: Desk, draft: Draft, form: _Post) -> dict[
     context = {
         "url": request.path,
         "answer": shown_answer(desk._schema, reading.answer),
-        **_upload_context(draft, desk._schema),
+        **_upload_context(draft, desk),
     }
     return _state(draft, desk._schema) | {
         "digest": digest,

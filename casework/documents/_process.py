@@ -17,6 +17,7 @@ from typing import Any
 _Block = dict[str, Any]
 _SECONDS, _PROCESSOR_SECONDS, _MEMORY_BYTES = 15, 20, 800 * 1024**2
 _MOST_CHARACTERS, _MOST_CELLS, _MOST_IMAGE_BYTES = 1_000_000, 30_000, 8_000_000
+_PICTURE_LEFT_OUT = {"type": "omitted"}
 _PART_ONLY = "Only its first part is shown. The file itself has the rest."
 
 
@@ -136,6 +137,7 @@ def _pdf(content: bytes) -> Iterator[_Block]:
         for page in pdf.pages:
             yield from _said("label", f"Page {page.page_number} of {len(pdf.pages)}")
             yield from _pdf_page(page) if page.chars else [_picture(page.to_image(resolution=110).original)]
+            yield from [_PICTURE_LEFT_OUT] * bool(page.chars and page.images)
             for note in page.annots:
                 value = note["data"].get("V")
                 filled = pdfplumber.utils.decode_text(value) if isinstance(value, bytes) else note["contents"]
@@ -189,13 +191,19 @@ def _word_blocks(parent: Any) -> Iterator[_Block]:
         if element.tag.endswith("}tbl"):
             rows = element.iterchildren("{*}tr", "{*}sdt")
             yield from _table([text for cell in row.iterfind("{*}*") for text in _word_cell(cell)] for row in rows)
+            yield from _word_pictures(element)
         elif element.tag.endswith("}p"):
             style = _word_value(element, "{*}pPr/{*}pStyle").lower()
             listed = style.startswith("list") or element.find("{*}pPr/{*}numPr") is not None
             kind = "heading" if style.startswith(("heading", "title")) else "text"
             yield from _said(kind, "• " * (listed and kind == "text") + _word_text(element))
+            yield from _word_pictures(element)
         else:
             yield from _word_blocks(element)
+
+
+def _word_pictures(element: Any) -> list[_Block]:
+    return [_PICTURE_LEFT_OUT] * any(True for _ in element.iter("{*}blip", "{*}imagedata", "{*}chart"))
 
 
 def _word_cell(cell: Any) -> list[str]:

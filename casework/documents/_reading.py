@@ -24,7 +24,8 @@ class Document:
 
     blocks: list[dict[str, Any]] = field(default_factory=list)
     """Each has a `type`. A `heading`, `text`, `code` or `label` (of a page, sheet or attachment) has `text`, a `table`
-    and an email's `fields` have `rows`, and an `image` has a data `url` of a copy that we encoded."""
+    and an email's `fields` have `rows`, and an `image` has a data `url` of a copy that we encoded. An `omitted`
+    marks the place of a picture that is not shown."""
     attachments: list[str] = field(default_factory=list)
     """An email's, by name. Their content is among the blocks too."""
     problem: str = ""

@@ -1,5 +1,6 @@
 // The desk's file list, search and reader. The server draws each record from our own structure of it.
 
+const MOST_CHARACTERS_AHEAD = 20_000_000;
 const main = document.getElementById("main");
 const [reader, search, found] = ["reader", "search", "found"].map((id) => document.getElementById(id));
 const links = [...document.querySelectorAll("[data-record]")];
@@ -39,7 +40,21 @@ function highlight(element) {
   }
 }
 
-async function open(link) {
+async function load(id, query = {}) {
+  const { html } = await get({ record: id, ...query });
+  if (query.whole || !opened.has(id)) opened.set(id, html);
+}
+
+/** So that records open at once, and without a connection. */
+async function loadAhead() {
+  for (const { dataset } of links) {
+    if ([...opened.values()].reduce((sum, html) => sum + (html?.length ?? 0), 0) > MOST_CHARACTERS_AHEAD) break;
+    if (!opened.has(dataset.record)) await load(dataset.record);
+  }
+  main.dataset.loaded = "";
+}
+
+async function open(link, query) {
   if (!link) return;
   const id = link.dataset.record;
   if (current) scrolled.set(current, reader.scrollTop);
@@ -48,14 +63,17 @@ async function open(link) {
   history.replaceState(null, "", `#${id}`);
   reader.ariaBusy = true;
   let failure;
-  if (!opened.has(id)) await get({ record: id }).then(({ html }) => opened.set(id, html), (error) => (failure = error));
+  if (query || !opened.has(id)) await load(id, query).catch((error) => (failure = error));
   if (current !== link) return;
   reader.ariaBusy = false;
+  if (failure && query) return civi.announce(`No more could be shown. ${failure.message}`, { failed: true });
   reader.innerHTML = opened.get(id) ?? '<p class="notice error" role="alert"></p>';
   if (failure) reader.firstChild.textContent = `This file could not be opened. ${failure.message} Choose it to try again.`;
   highlight(reader.querySelector(".document") ?? reader);
   reader.scrollTop = scrolled.get(link) ?? 0;
-  reader.querySelector("mark")?.scrollIntoView({ block: "center" });
+  const match = reader.querySelector("mark");
+  if (!query?.stay) match?.scrollIntoView({ block: "center" });
+  if (patterns.length && !match && reader.querySelector("[data-more]")) await open(link, { whole: true });
 }
 
 /** Without words it reads every file, which fills in the inbox and makes each record quick to open. */
@@ -63,6 +81,7 @@ async function list() {
   const mine = ++searches;
   const words = search.value.trim();
   const matches = new Set();
+  const incomplete = [];
   const draw = () => {
     for (const link of links) link.parentNode.hidden = Boolean(words) && !matches.has(link);
   };
@@ -73,6 +92,7 @@ async function list() {
       const reply = await get({ search: words, start });
       if (mine !== searches) return;
       ({ patterns, next: start } = reply);
+      incomplete.push(...reply.incomplete);
       for (const { id, subject, detail = "", excerpt } of reply.found) {
         const link = links.find(({ dataset }) => dataset.record === String(id));
         if (subject) link.querySelector(".name").textContent = subject;
@@ -83,7 +103,9 @@ async function list() {
       }
       draw();
     }
-    found.textContent = words && `Found in ${matches.size} ${matches.size === 1 ? "file" : "files"}.`;
+    const caveat = incomplete.length ? ` Not searched to the end: ${incomplete.join(", ")}.` : "";
+    found.textContent = words && `Found in ${matches.size} ${matches.size === 1 ? "file" : "files"}.${caveat}`;
+    loadAhead().catch(() => addEventListener("online", list, { once: true }));
   } catch (error) {
     if (mine === searches && words) found.textContent = `The search failed. ${error.message}`;
   }
@@ -92,6 +114,7 @@ async function list() {
 const visible = () => links.filter((link) => !link.parentNode.hidden);
 
 document.addEventListener("click", (event) => {
+  if (event.target.closest("[data-more]")) return open(current, { whole: true, stay: true }).then(() => reader.focus());
   const control = event.target.closest("[data-record], [data-show], [data-step]");
   if (!control) return;
   event.preventDefault();

@@ -120,6 +120,16 @@ def test_a_participant_learns_only_their_total_and_only_after_closing(study):
     assert client.get(f"{base}1/").url == base
 
 
+def test_people_have_results_before_any_model_has_run(study, civi):
+    _, (person,) = open_baseline(study, packets("a"))
+    work(person, {"a0": REFERENCE})
+    client = factories.client_for(factories.make_member(study, "researcher"))
+    for name in ("compare", "cases", "checks", "parts", "attempts", "report"):
+        assert client.get(study.url(f"case-results:{name}")).status_code == 200
+    for text in (client.get(study.url("case-results:leaderboard")).text, " ".join(civi("cases", "report").split())):
+        assert "1 person in “People” passed 100.0% on 1 case" in text
+
+
 def test_people_are_matched_to_a_model_on_the_same_cases(study, civi):
     baseline, (first, second, excluded, unfinished) = open_baseline(study, packets("abcd"), people=4, size=3)
     x, y, z = Case.objects.filter(pk__in=baseline.case_ids).values_list("code", flat=True)

@@ -81,7 +81,10 @@ def test_a_case_is_read_searched_answered_by_keyboard_and_graded(page):
 def test_nothing_is_lost_offline_or_after_the_link_is_replaced_and_an_unsent_file_is_named(page, invited):
     expect(page.get_by_label("Decision")).to_have_value("")
     desk = page.url
+    page.wait_for_selector("main[data-loaded]")
     page.context.set_offline(True)
+    page.get_by_role("link", name="contract.docx").click()
+    expect(page.get_by_text("The agreed price")).to_be_visible()
     fill_in(page)
     page.set_input_files("input[type=file]", UPLOAD)
     expect(page.locator("#unsent-files")).to_contain_text("letter.txt was not sent. No connection")
@@ -123,6 +126,24 @@ def test_two_tabs_are_merged_and_only_what_was_checked_is_handed_in(page):
     button(page, "Hand in").click()
     expect(page.locator("#not-handed-in")).to_contain_text("changed in another tab")
     assert not Submission.objects.exists()
+
+
+def test_a_long_record_opens_with_its_beginning_and_a_search_says_what_it_missed(open_page):
+    rows = "".join(f"day{n},{n}\n" for n in range(1_000))
+    files = {"assignment.eml": b"Subject: Count\n\nHow many?", "a.csv": rows.encode(), "b.txt": rows.encode() * 100}
+    _, tokens = open_baseline(factories.make_study(), [office_packet(files=files)])
+    page = open_page()
+    page.goto(f"/take-part/cases/#{tokens.popitem()[1]}")
+    page.get_by_role("link", name="Start").click()
+    page.get_by_role("link", name="a.csv").click()
+    expect(page.locator("#reader tr")).to_have_count(751)
+    page.keyboard.press("m")
+    expect(page.locator("#reader tr")).to_have_count(1_000)
+    page.reload()
+    page.get_by_role("searchbox").fill("day999")
+    page.keyboard.press("Enter")
+    expect(page.locator("#reader mark")).to_have_text("day999")
+    expect(page.locator("#found")).to_have_text("Found in 2 files. Not searched to the end: b.txt.")
 
 
 def test_a_phone_goes_from_consent_to_withdrawal(open_page):

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import time
 import zipfile
 from datetime import timedelta
@@ -101,6 +102,14 @@ def test_a_document_that_the_schema_names_is_stored_under_that_name(db):
     assert ".txt file" in visitor.post(action="upload", name="letter.txt", file=SimpleUploadedFile("a.pdf", b"x")).text
     visitor.post(action="upload", name="letter.txt", file=SimpleUploadedFile("Mine (2).TXT", b"x"))
     assert visitor.draft.files.get().path == "letter.txt"
+
+
+def test_a_document_that_the_brief_names_is_asked_for_until_it_is_uploaded(db):
+    files = {"assignment.eml": b"Subject: Pay\n\nLeave outbox/letters/reply.v2.docx. Put nothing else in outbox/."}
+    visitor = Visitor(*open_baseline(factories.make_study(), [office_packet(files=files)])[1].popitem())
+    assert re.findall('data-name="(.*?)"', visitor.get().text) == ["letters/reply.v2.docx"]
+    reply = visitor.post(action="upload", name="letters/reply.v2.docx", file=SimpleUploadedFile("Mine.docx", b"x"))
+    assert "data-name" not in reply.json()["html"]
 
 
 def test_a_question_in_the_details_comes_first_in_the_inbox(db):

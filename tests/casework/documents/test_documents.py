@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 from django.template.loader import render_to_string
 from PIL import Image
+from reportlab import platypus
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from casework.documents import read_attachment, read_document
@@ -40,6 +41,18 @@ def test_word_keeps_the_order_of_text_and_tables():
     word.sections[0].footer.add_paragraph("Draft")
     document = read_document("memo.DOCX", saved(word.save))
     assert (document.text, document.blocks[0]["type"]) == (f"{TEXT}\nFooter\nDraft", "heading")
+
+
+def test_a_picture_among_text_is_marked():
+    picture = saved(lambda file: Image.new("RGB", (4, 4)).save(file, "png"))
+    word = docx.Document()
+    word.add_paragraph("Stamp")
+    word.add_picture(io.BytesIO(picture))
+    story = [Paragraph("Stamp"), platypus.Image(io.BytesIO(picture))]
+    files = {"a.docx": saved(word.save), "a.pdf": saved(lambda file: SimpleDocTemplate(file).build(story))}
+    for name, content in files.items():
+        html = render_to_string("casework/documents/document.html", {"document": read_document(name, content)})
+        assert html.index("Stamp") < html.index("A picture here is not shown")
 
 
 def test_a_sheet_shows_its_cells_as_formatted():
