@@ -6,6 +6,8 @@ from civi.text import normalise_space
 from validation.letters import LETTERS
 from validation.quotes import missing_quotes
 
+MAX_REFERENCE = 5000
+
 
 def structural_fault(*, stem: str, options: Sequence[str], answer: str, labels: Sequence[str] = LETTERS) -> str:
     if not stem.strip():
@@ -25,6 +27,19 @@ def structural_fault(*, stem: str, options: Sequence[str], answer: str, labels: 
         return "No option is marked correct."
     if not set(answer) <= set(LETTERS):
         return "The answer names a letter outside A to H."
+    return ""
+
+
+def open_fault(*, stem: str, reference: str) -> str:
+    """The structural check of an open question."""
+    if not stem.strip():
+        return "The question is empty."
+    if "select all that apply" in normalise_space(stem).casefold():
+        return "An open question has no options, so it cannot say “Select all that apply”."
+    if not reference.strip():
+        return "There is no reference answer."
+    if len(reference) > MAX_REFERENCE:
+        return f"A reference answer may have at most {MAX_REFERENCE:,} characters."
     return ""
 
 

@@ -35,15 +35,30 @@ class Gist:
     stem: tuple[str, ...]
     asks: frozenset[str]
     answers: frozenset[str]
+    is_open: bool = False
 
     @classmethod
-    def of(cls, jurisdiction: int, page: int, stem: str, options: Sequence[str], answer: str) -> "Gist":
+    def of(
+        cls, jurisdiction: int, page: int, stem: str, options: Sequence[str], answer: str, reference: str = ""
+    ) -> "Gist":
         correct = [option for letter, option in zip(LETTERS, options, strict=False) if letter in answer]
         words = _words(stem)
-        return cls(jurisdiction, page, words, frozenset(words), frozenset(_words(" ".join(correct))))
+        return cls(
+            jurisdiction,
+            page,
+            words,
+            frozenset(words),
+            frozenset(_words(" ".join([*correct, reference]))),
+            bool(reference),
+        )
 
     def repeats(self, other: "Gist") -> bool:
-        """“What does it cost?” may be asked of many services, so alike stems need alike answers too."""
+        """“What does it cost?” may be asked of many services, so alike stems need alike answers too.
+
+        The same thing may be asked once in each form.
+        """
+        if self.is_open != other.is_open:
+            return False
         same_question = (self.page, self.stem) == (other.page, other.stem)
         return same_question or (_alike(self.asks, other.asks) and _alike(self.answers, other.answers))
 

@@ -19,6 +19,7 @@ MAX_NOTE = 2000
 _INHERITED = (
     *("study_id", "cell_id", "jurisdiction_id", "institution_id", "page_id", "snapshot_id", "quotes_found"),
     *("code", "origin", "generation_id", "model", "imported_prompt_version", "stem", "options", "answer", "quotes"),
+    *("form", "reference"),
 )
 
 
@@ -50,7 +51,8 @@ def repair(*, question: Question, wording: Wording, note: str = "", by: Member |
     snapshot = check_wording(wording, page)
     before = Wording.of(question)
     if _as_read(wording) == _as_read(before):
-        raise Refused("Nothing has changed. A repair must change the question, an option, the answer or a quote.")
+        answer = "the reference answer" if question.is_open else "an option, the answer"
+        raise Refused(f"Nothing has changed. A repair must change the question, {answer} or a quote.")
     gist = wording.gist(question.jurisdiction_id, page.pk)
     if gist != before.gist(question.jurisdiction_id, page.pk):
         refuse_duplicate(gist, current_questions(question.study).exclude(pk=question.pk))
@@ -87,7 +89,8 @@ def _is(question: Question, state: Q) -> bool:
 
 
 def _as_read(wording: Wording) -> list[str]:
-    return [normalise_space(text) for text in (wording.stem, *wording.options, wording.answer, *sorted(wording.quotes))]
+    texts = (wording.stem, *wording.options, wording.answer, wording.reference, *sorted(wording.quotes))
+    return [normalise_space(text) for text in texts]
 
 
 def _revise(question: Question, kind: Question.Revised, note: str, by: Member | None, **changes: Any) -> Question:

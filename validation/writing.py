@@ -12,9 +12,9 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member
 from curation.models import Page, Snapshot
-from validation.checks import quote_fault, structural_fault
+from validation.checks import open_fault, quote_fault, structural_fault
 from validation.duplicates import DuplicateIndex, Gist
-from validation.models import Question
+from validation.models import Form, Question
 from validation.outcomes import current_questions
 
 
@@ -24,13 +24,21 @@ class Wording:
     options: list[str]
     answer: str
     quotes: list[str]
+    form: str = Form.CHOICE
+    reference: str = ""
 
     @classmethod
     def of(cls, question: Question) -> "Wording":
-        return cls(question.stem, question.options, question.answer, question.quotes)
+        return cls(question.stem, question.options, question.answer, question.quotes, question.form, question.reference)
 
     def gist(self, jurisdiction: int, page: int) -> Gist:
-        return Gist.of(jurisdiction, page, self.stem, self.options, self.answer)
+        return Gist.of(jurisdiction, page, self.stem, self.options, self.answer, self.reference)
+
+    def fault(self) -> str:
+        """What the structural check of its form finds wrong, or ""."""
+        if self.form == Form.OPEN:
+            return open_fault(stem=self.stem, reference=self.reference)
+        return structural_fault(stem=self.stem, options=self.options, answer=self.answer)
 
 
 @transaction.atomic
@@ -60,7 +68,7 @@ def lock_page(pk: int) -> Page:
 
 def check_wording(wording: Wording, page: Page) -> Snapshot:
     """Returns the snapshot that holds the quotes, which is the page's latest."""
-    if fault := structural_fault(stem=wording.stem, options=wording.options, answer=wording.answer):
+    if fault := wording.fault():
         raise Refused(fault)
     if page.snapshot is None:
         raise Refused("The page has no text yet, so the quotes cannot be checked. Fetch or paste its text first.")
@@ -79,7 +87,7 @@ def refuse_duplicate(gist: Gist, others: QuerySet[Question]) -> None:
 def add_to_index(index: DuplicateIndex, questions: QuerySet[Question]) -> int:
     """Returns the highest key that it added, or 0."""
     highest = 0
-    columns = "pk", "code", "jurisdiction", "page", "stem", "options", "answer"
+    columns = "pk", "code", "jurisdiction", "page", "stem", "options", "answer", "reference"
     for pk, code, *parts in questions.order_by("pk").values_list(*columns):
         index.add(code, Gist.of(*parts))
         highest = pk

@@ -13,11 +13,11 @@ from curation.files.placing import PLACE_FIELDS, PlaceColumns
 from validation.files.finding import first_written
 from validation.files.question_records import SAME_IN_EVERY_REVISION
 from validation.files.wording import OPTION_COLUMNS
-from validation.models import Question, Release
+from validation.models import Form, Question, Release
 from validation.outcomes import current_questions
 
 _AFTER_OPTIONS = (
-    *("answer", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used", "prompt_version"),
+    *("answer", "reference", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used", "prompt_version"),
     *("validated_elsewhere", "releases", "revision", "revision_kind", "revision_note", "earlier_revisions"),
 )
 COLUMNS = ("id", "question", "options", *_AFTER_OPTIONS)
@@ -54,10 +54,21 @@ def rows_of(study: Study, questions: QuerySet[Question], *, naming: Iterable[Rel
 
 
 def _revisions(questions: QuerySet[Question], place: PlaceColumns, releases: dict[int, list[Json]]) -> Iterator[Json]:
-    as_stored = ("pk", "revises", "options", "quotes", "validated_elsewhere", "revision")
+    as_stored = ("pk", "revises", "quotes", "validated_elsewhere", "revision")
     rows = questions.order_by(first_written(), "revision").values(
         *as_stored,
-        *("code", "stem", "answer", "model", "institution", "cell__division", "revision_kind", "revision_note"),
+        *(
+            "code",
+            "stem",
+            "options",
+            "answer",
+            "reference",
+            "model",
+            "institution",
+            "cell__division",
+            "revision_kind",
+            "revision_note",
+        ),
         url=F("page__url"),
         title=F("page__title"),
         prompt_version=Coalesce("generation__prompt_version", "imported_prompt_version"),
@@ -65,12 +76,13 @@ def _revisions(questions: QuerySet[Question], place: PlaceColumns, releases: dic
     for row in rows.iterator():
         yield {
             **{name: row[name] for name in as_stored},
-            **{name: row[name] or None for name in ("prompt_version", "revision_kind", "revision_note")},
+            **{name: row[name] or None for name in ("reference", "prompt_version", "revision_kind", "revision_note")},
             **dict(zip(OPTION_COLUMNS, row["options"], strict=False)),
             **place(row["institution"], row["cell__division"]),
             "id": row["code"],
             "question": row["stem"],
-            "answer": Words(row["answer"]),
+            "options": row["options"] or None,
+            "answer": Words(row["answer"]) or None,
             "source_url": row["url"],
             "page_title": row["title"],
             "model_used": row["model"] or None,
@@ -87,13 +99,15 @@ def inspect_rows(study: Study, release: Release | None, member: Member | None) -
         places = {node.pk: node.full_name for node in study.jurisdictions.select_related("parent__parent")}
         names = {pk: places[jurisdiction] for pk, jurisdiction in questions.values_list("pk", "jurisdiction")}
     uses = Counter(questions.values_list("code", flat=True))
+    any_open = questions.filter(form=Form.OPEN).exists()
     for row in _revisions(questions, PlaceColumns(study), {}):
         jurisdiction = names[row["pk"]]
         yield {
             "id": row["id"] if uses[row["id"]] == 1 else f"{row['id']} ({jurisdiction})",
             "input": f"Jurisdiction: {jurisdiction}\n\n{row['question']}",
             "choices": row["options"],
-            "target": list(row["answer"]),
+            "target": row["reference"] or list(row["answer"]),
             "metadata": {"page": row["source_url"], "jurisdiction": jurisdiction}
-            | {name: row[name] for name in ("country", "level", "cofog", "institution")},
+            | {name: row[name] for name in ("country", "level", "cofog", "institution")}
+            | ({"form": Form.OPEN if row["reference"] else Form.CHOICE} if any_open else {}),
         }

@@ -5,19 +5,21 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from civi.errors import Refused
-from civi.files.columns import read_link, read_moment, read_objects, read_truth
+from civi.files.columns import read_link, read_moment, read_objects, read_truth, structured
 from civi.files.problems import each, reading, required
 from civi.files.sources import Source
 from civi.tables import Row, Sheet
 from curation.files.page_records import PageRecord, read_address
 from curation.files.placing import PLACE_COLUMNS, read_place
-from validation.checks import structural_fault
+from validation.checks import open_fault, structural_fault
 from validation.files.finding import ID_HEADERS
 from validation.files.wording import (
     ANSWER_HEADERS,
     OPTION_COLUMNS,
     QUOTE_HEADERS,
+    REFERENCE_HEADERS,
     STEM_HEADERS,
+    has_options,
     read_quotes,
     read_wording,
 )
@@ -28,7 +30,7 @@ from validation.releases.freezing import MAX_NAME
 MAX_ID = 200
 URL_HEADERS = ("source_url", "url")
 COLUMNS = PLACE_COLUMNS.union(
-    *(ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, QUOTE_HEADERS),
+    *(ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, REFERENCE_HEADERS, QUOTE_HEADERS),
     ["options", "source_url", "page_title", "revision"],
 )
 SAME_IN_EVERY_REVISION = ("id", "country", "state", "city", "city_title", "level")
@@ -56,6 +58,7 @@ class QuestionRecord:
     """Its earlier revisions, oldest first."""
     stored: Any = None
     """Its `Revision` in the study, once it is stored."""
+    reference: str = ""
 
 
 def holds_questions(sheet: Sheet) -> bool:
@@ -63,7 +66,7 @@ def holds_questions(sheet: Sheet) -> bool:
 
 
 def read_questions(sheet: Sheet, source: Source) -> list[QuestionRecord]:
-    for aliases in (ID_HEADERS, ANSWER_HEADERS, URL_HEADERS):
+    for aliases in (ID_HEADERS, (*ANSWER_HEADERS, *REFERENCE_HEADERS), URL_HEADERS):
         sheet.require(*aliases)
     return each(sheet.rows, _read_question)
 
@@ -80,24 +83,56 @@ def _read_revision(row: Row) -> QuestionRecord:
     with reading(row, *ID_HEADERS):
         if len(code := required(row, *ID_HEADERS)) > MAX_ID:
             raise Refused(f"An id may have at most {MAX_ID} characters.")
-    with reading(row, *ANSWER_HEADERS):
-        if not (answer := parse_letters(row.raw(*ANSWER_HEADERS) or "")):
-            raise Refused("No option is marked correct.")
+    answer, reference = _read_answer(row)
     with reading(row, *URL_HEADERS):
         url, key = read_address(read_link(row, *URL_HEADERS))
     with reading(row, *STEM_HEADERS):
         required(row, *STEM_HEADERS)
-    with reading(row, "options", *_at_fault_for_options(row)):
-        stem, options = read_wording(row)
-        if fault := structural_fault(stem=stem, options=options, answer=answer):
-            raise Refused(fault)
+    stem, options = _read_open(row, reference) if reference else _read_choices(row, answer)
     if (kind := row.get("revision_kind").lower()) and kind not in Question.Revised.values:
         raise row.problem("revision_kind", f"“{kind[:60]}” is not one of {', '.join(Question.Revised.values)}.")
     source = PageRecord(row, url, key, row.get("page_title"), read_place(row))
     validated, releases = bool(read_truth(row, "validated_elsewhere")), read_objects(row, "releases")
-    return QuestionRecord(
-        source, code, stem, options, answer, read_quotes(row), validated, kind, dict(map(_read_release, releases))
-    )
+    quotes, released = read_quotes(row), dict(map(_read_release, releases))
+    return QuestionRecord(source, code, stem, options, answer, quotes, validated, kind, released, reference=reference)
+
+
+def _read_answer(row: Row) -> tuple[str, str]:
+    """The gold letters or the reference answer, and "" for the other. A row with letters is multiple choice."""
+    given = structured(row.raw(*ANSWER_HEADERS))
+    if not given and (reference := row.get(*REFERENCE_HEADERS)):
+        if isinstance(row.raw(*REFERENCE_HEADERS), list | dict):
+            raise row.problem("reference", "A reference answer must be one text.")
+        return "", reference
+    if not given and not has_options(row) and not row.values.keys().isdisjoint(REFERENCE_HEADERS):
+        raise row.problem("reference", "There is neither a reference answer nor options with an answer.")
+    with reading(row, *ANSWER_HEADERS):
+        try:
+            answer = parse_letters(row.raw(*ANSWER_HEADERS) or "")
+        except Refused as refusal:
+            hint = " An open question leaves this empty, and has its answer in a column named “reference”."
+            raise Refused(f"{refusal}{'' if read_wording(row)[1] else hint}") from None
+        if not answer:
+            raise Refused("No option is marked correct.")
+    return answer, ""
+
+
+def _read_open(row: Row, reference: str) -> tuple[str, list[str]]:
+    stem = row.get(*STEM_HEADERS)
+    with reading(row, *REFERENCE_HEADERS):
+        if has_options(row):
+            raise Refused("There are options too. Keep the reference answer alone, or mark the correct options.")
+        if fault := open_fault(stem=stem, reference=reference):
+            raise Refused(fault)
+    return stem, []
+
+
+def _read_choices(row: Row, answer: str) -> tuple[str, list[str]]:
+    with reading(row, "options", *_at_fault_for_options(row)):
+        stem, options = read_wording(row)
+        if fault := structural_fault(stem=stem, options=options, answer=answer):
+            raise Refused(fault)
+    return stem, options
 
 
 def _at_fault_for_options(row: Row) -> list[str]:

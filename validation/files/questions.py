@@ -22,7 +22,8 @@ from curation.models import DomainRule, Snapshot
 from validation.drift import check_page
 from validation.files.finding import ID_HEADERS
 from validation.files.question_records import QuestionRecord
-from validation.models import Question
+from validation.files.wording import REFERENCE_HEADERS
+from validation.models import Form, Question
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Revision:
     snapshot_id: int | None = None
     quotes_found: bool | None = None
     id: int = 0
+    form: str = Form.CHOICE.value
+    reference: str = ""
 
 
 _FIELDS = [field.name for field in fields(Revision)]
@@ -63,6 +66,10 @@ def store_questions(batch: Batch, records: list[QuestionRecord]) -> None:
     store = _Store(batch, pages)
     each(records, store.add)
     store.save()
+    if both := [record.code for record in records if record.answer and record.source.row.get(*REFERENCE_HEADERS)]:
+        batch.notes.append(
+            f"Imported as multiple choice, without the reference answer that they also have: {listed(both)}."
+        )
 
 
 class _Store:
@@ -146,6 +153,8 @@ class _Store:
             options=record.options,
             answer=record.answer,
             quotes=record.quotes,
+            form=(Form.OPEN if record.reference else Form.CHOICE).value,
+            reference=record.reference,
         )
 
     def _repeated(self, row: Row, question: Revision, first_row: Row, first: Revision) -> None:
@@ -228,7 +237,7 @@ def _says_the_same(question: Revision, other: Revision) -> bool:
 
     return (
         (question.answer, question.page_id, question.cell_id) == (other.answer, other.page_id, other.cell_id)
-        and same([question.stem, *question.options], [other.stem, *other.options])
+        and same([question.stem, *question.options, question.reference], [other.stem, *other.options, other.reference])
         and (not question.quotes or same([" ".join(question.quotes)], [" ".join(other.quotes)]))
     )
 

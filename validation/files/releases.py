@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Concat
 
 from civi.errors import Refused
 from civi.files.batches import Batch
@@ -43,7 +44,7 @@ def _freeze(batch: Batch, stated: StatedRelease, told: dict[int, str]) -> str:
             return "the study has another release of that name."
         batch.count("releases", "unchanged")
         return ""
-    fields = ("code", "stem", "options", "answer", "quotes", "page__url", "cell__division")
+    fields = ("code", "stem", "options", Concat("answer", "reference"), "quotes", "page__url", "cell__division")
     contents = ([told[pk], *content] for pk, *content in study.questions.values_list("pk", *fields) if pk in told)
     if hash_of_contents(contents) != stated.content_hash:
         return "some of its questions are missing or changed. Freeze a new release instead."

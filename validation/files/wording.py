@@ -11,6 +11,7 @@ from validation.letters import LETTERS
 
 STEM_HEADERS = ("question", "question_text")
 ANSWER_HEADERS = ("answer", "gold_answer")
+REFERENCE_HEADERS = ("reference", "reference_answer")
 QUOTE_HEADERS = ("quotes", "supporting_quotes")
 OPTION_COLUMNS = tuple(f"option_{letter.lower()}" for letter in LETTERS)
 
@@ -34,6 +35,11 @@ def read_wording(row: Row) -> tuple[str, list[str]]:
     if "option_a" in row.values and any(columns := [row.get(column) for column in OPTION_COLUMNS]):
         return stem, columns + ([ninth] if (ninth := row.get("option_i")) else [])
     return _lettered(stem)
+
+
+def has_options(row: Row) -> bool:
+    """In columns of their own. Lettered lines in a stem may be the resident's own list."""
+    return bool(structured(row.raw("options")) or row.get(*OPTION_COLUMNS))
 
 
 def _lettered(text: str) -> tuple[str, list[str]]:

@@ -7,8 +7,9 @@ from typing import Any
 
 from civi.errors import Refused
 from civi.text import clean_json
-from validation.checks import quote_fault, structural_fault
+from validation.checks import open_fault, quote_fault, structural_fault
 from validation.letters import LETTERS, parse_letters
+from validation.models import Form
 
 MAX_FALSE_STARTS = 50
 
@@ -27,14 +28,16 @@ class Draft:
     quotes: list[str]
     dropped: str = ""
     detail: str = ""
+    reference: str = ""
 
 
-def read_drafts(reply: str, page_text: str) -> list[Draft] | None:
+def read_drafts(reply: str, page_text: str, form: str = Form.CHOICE) -> list[Draft] | None:
     """None if the reply is not a list of questions at all."""
     items = _find_questions(_after_thinking(reply))
     if items is None:
         return None
-    return [_draft(item if isinstance(item, dict) else {}, page_text) for item in items]
+    read = _open_draft if form == Form.OPEN else _draft
+    return [read(item if isinstance(item, dict) else {}, page_text) for item in items]
 
 
 def _after_thinking(reply: str) -> str:
@@ -71,7 +74,7 @@ def _draft(item: dict[str, Any], page_text: str) -> Draft:
     stem = _text(item.get("question"))
     labelled = sorted(_labelled(item.get("options")), key=lambda option: option[0])
     options = [text for _, text in labelled]
-    quotes = [quote for quote in map(_text, _list(item.get("quotes"))) if quote]
+    quotes = _quotes(item)
     try:
         answer = parse_letters(item.get("answer") or "")
     except Refused as refusal:
@@ -81,6 +84,18 @@ def _draft(item: dict[str, Any], page_text: str) -> Draft:
     if fault := quote_fault(quotes=quotes, text=page_text):
         return Draft(stem, options, answer, quotes, "quotes", fault)
     return Draft(stem, options, answer, quotes)
+
+
+def _open_draft(item: dict[str, Any], page_text: str) -> Draft:
+    stem, reference, quotes = _text(item.get("question")), _text(item.get("reference")), _quotes(item)
+    if fault := open_fault(stem=stem, reference=reference):
+        return Draft(stem, [], "", quotes, "structure", fault, reference)
+    fault = quote_fault(quotes=quotes, text=page_text)
+    return Draft(stem, [], "", quotes, "quotes" if fault else "", fault, reference)
+
+
+def _quotes(item: dict[str, Any]) -> list[str]:
+    return [quote for quote in map(_text, _list(item.get("quotes"))) if quote]
 
 
 def _labelled(options: Any) -> list[tuple[str, str]]:

@@ -59,7 +59,7 @@ def funnel(questions: QuerySet[Question]) -> list[Step]:
 def replaced_by_retry(questions: QuerySet[Question]) -> Q:
     """A filter for the drafts of failed attempts at a page, where a later attempt wrote others in their place."""
     written = Question.objects.filter(generation__isnull=False)
-    later = written.filter(page=OuterRef("page"), generation__gt=OuterRef("generation"))
+    later = written.filter(page=OuterRef("page"), form=OuterRef("form"), generation__gt=OuterRef("generation"))
     succeeded = written.filter(generation=OuterRef("generation")).exclude(dropped__in=_FAILED)
     failed = questions.filter(dropped__in=_FAILED)
     retried = Generation.objects.filter(pk__in=failed.values("generation"), attempts__gt=F("unparsed") + 1)
@@ -89,14 +89,14 @@ def selected_pages(study: Study) -> QuerySet[Page]:
     return study.pages.filter(status=Page.Status.SELECTED)
 
 
-def pages_without_questions(study: Study) -> QuerySet[Page]:
-    """A page whose questions all repeat another page's counts as done."""
+def pages_without_questions(study: Study, form: str = "") -> QuerySet[Page]:
+    """Of this form, or of any. A page whose questions all repeat another page's counts as done."""
     covering = Question.objects.filter(page=OuterRef("pk"), dropped__in=["", Question.Dropped.DUPLICATE])
-    return selected_pages(study).exclude(Exists(covering))
+    return selected_pages(study).exclude(Exists(covering.filter(form=form) if form else covering))
 
 
-def fruitless_pages(study: Study, **tried_with: str) -> QuerySet[Page]:
+def fruitless_pages(study: Study, form: str = "", **tried_with: str) -> QuerySet[Page]:
     """Pages whose present text has had every attempt, by any model and prompt or by those named, and gave nothing."""
-    return pages_without_questions(study).filter(
+    return pages_without_questions(study, form).filter(
         snapshot__in=Generation.objects.filter(**tried_with).values("snapshot")
     )

@@ -20,7 +20,7 @@ from validation.duplicates import DuplicateIndex, Gist
 from validation.generation import prompt
 from validation.generation.drafts import Draft, read_drafts
 from validation.generation.funnel import pages_without_questions, selected_pages
-from validation.models import Generation, Question
+from validation.models import Form, Generation, Question
 from validation.outcomes import current_questions
 from validation.writing import add_to_index, free_codes, lock_page, place_of
 
@@ -67,6 +67,7 @@ class GenerateQuestions(Handler[Output | None]):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.options = job.options
+        self.form = job.options.get("form", Form.CHOICE)
         self.chat, self.model = chat_for(job.options["model"])
         self.sends_schema = True
         self.known, self.known_up_to = DuplicateIndex(), 0
@@ -75,7 +76,7 @@ class GenerateQuestions(Handler[Output | None]):
         study = self.job.study
         # Here and not in `save`, whose transaction may yet be rolled back.
         self.known_up_to = self._index_new_questions(self.known) or self.known_up_to
-        wanting = selected_pages(study) if self.options["page"] else pages_without_questions(study)
+        wanting = selected_pages(study) if self.options["page"] else pages_without_questions(study, self.form)
         related = wanting.select_related("snapshot", "institution__jurisdiction__parent__parent")
         pages = related.defer("snapshot__structure").in_bulk([task.item for task in tasks])
         return [partial(self._generate, pages.get(task.item)) for task in tasks]
@@ -92,20 +93,21 @@ class GenerateQuestions(Handler[Output | None]):
             jurisdiction=page.institution.jurisdiction.full_name,
             level=page.institution.jurisdiction.level,
             text=snapshot.text,
+            form=self.form,
         )
         # A task that another job left unfinished brings along replies from that job's model and prompt.
         asked = [snapshot.pk, self.options["model"], self.options["prompt_version"]]
         if attempt.progress.get("asked") != asked:
             attempt.progress.update(asked=asked, replies=[])
         replies = attempt.progress["replies"]
-        output = Output(snapshot, replies, [read_drafts(reply["text"], snapshot.text) for reply in replies])
+        output = Output(snapshot, replies, [read_drafts(reply["text"], snapshot.text, self.form) for reply in replies])
         while not output.usable:
             if len(replies) >= MAX_ATTEMPTS:
                 attempt.progress.clear()
                 raise NothingUsable(output)
             completion = self._ask(messages, attempt)
             replies.append({name: getattr(completion, name) for name in _RECORDED})
-            output.attempts.append(read_drafts(completion.text, snapshot.text))
+            output.attempts.append(read_drafts(completion.text, snapshot.text, self.form))
         return output
 
     def _ask(self, messages: list[dict[str, str]], attempt: Attempt) -> Completion:
@@ -113,7 +115,7 @@ class GenerateQuestions(Handler[Output | None]):
         request = {"model": self.model, "messages": messages, "temperature": 0, "max_tokens": limit}
         if self.sends_schema:
             try:
-                return self._call(request | {"response_format": prompt.RESPONSE_FORMAT}, attempt)
+                return self._call(request | {"response_format": prompt.response_format(self.form)}, attempt)
             except (HaltingFault, ItemFault) as fault:
                 if not _ABOUT_THE_SCHEMA.search(str(fault)):
                     raise
@@ -171,6 +173,8 @@ class GenerateQuestions(Handler[Output | None]):
                 options=draft.options,
                 answer=draft.answer,
                 quotes=draft.quotes,
+                form=self.form,
+                reference=draft.reference,
             )
             questions.append(question)
             if not draft.dropped:
@@ -181,7 +185,9 @@ class GenerateQuestions(Handler[Output | None]):
 
     def _sift(self, draft: Draft, code: str, page: Page, kept: int, recent: DuplicateIndex) -> Draft:
         """Drop a sound draft if it repeats another question or comes after the page's limit."""
-        gist = Gist.of(page.institution.jurisdiction_id, page.pk, draft.stem, draft.options, draft.answer)
+        gist = Gist.of(
+            page.institution.jurisdiction_id, page.pk, draft.stem, draft.options, draft.answer, draft.reference
+        )
         if original := self.known.duplicate_of(gist) or recent.duplicate_of(gist):
             return replace(draft, dropped=Question.Dropped.DUPLICATE, detail=f"It repeats question {original}.")
         if kept >= (limit := self.options["max_questions"]):

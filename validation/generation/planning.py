@@ -16,9 +16,11 @@ from civi.models import Job, Member, Study
 from curation.models import Cell, Page
 from validation.generation.funnel import fruitless_pages, pages_without_questions, selected_pages
 from validation.generation.generating import MAX_ATTEMPTS, GenerateQuestions, output_limit
-from validation.generation.prompt import OUTPUT_RULE, Instructions, current_instructions
+from validation.generation.prompt import Instructions, current_instructions, output_rule
+from validation.models import Form
 
 TOKENS_PER_QUESTION = 350
+_TOKENS_PER_OPEN_QUESTION = 200
 
 
 @dataclass(frozen=True)
@@ -41,22 +43,23 @@ class Plan:
     cell: Cell | None = None
     page: Page | None = None
     retry: bool = False
+    form: str = Form.CHOICE
 
     @cached_property
     def instructions(self) -> Instructions:
-        return current_instructions(self.study)
+        return current_instructions(self.study, self.form)
 
     def _wanting(self) -> QuerySet[Page]:
         if self.page:
             return selected_pages(self.study).filter(pk=self.page.pk)
-        pages = pages_without_questions(self.study)
+        pages = pages_without_questions(self.study, self.form)
         return pages.filter(cell=self.cell) if self.cell else pages
 
     def without_text(self) -> QuerySet[Page]:
         return self._wanting().filter(snapshot=None)
 
     def fruitless(self) -> QuerySet[Page]:
-        tried = fruitless_pages(self.study, model=self.model, prompt_version=self.instructions.version)
+        tried = fruitless_pages(self.study, self.form, model=self.model, prompt_version=self.instructions.version)
         return self._wanting().filter(pk__in=tried)
 
     def pages(self) -> QuerySet[Page]:
@@ -73,8 +76,9 @@ class Plan:
         """Likely: one attempt a page at the most questions. At worst: every attempt runs to the output limit."""
         pages = self.pages()
         count, text = pages.count(), pages.aggregate(length=Sum(Length("snapshot__text")))["length"] or 0
-        sent = (text + count * len(self.instructions.text + OUTPUT_RULE)) // CHARACTERS_PER_TOKEN
-        written = count * self.study.max_questions * TOKENS_PER_QUESTION
+        sent = (text + count * len(self.instructions.text + output_rule(self.form))) // CHARACTERS_PER_TOKEN
+        each = _TOKENS_PER_OPEN_QUESTION if self.form == Form.OPEN else TOKENS_PER_QUESTION
+        written = count * self.study.max_questions * each
         most = count * output_limit(self.study.max_questions)
         return Estimate(
             count,
@@ -99,10 +103,13 @@ def start_generating(*, plan: Plan, by: Member | None, **limits: Unpack[Limits])
         "cell": plan.cell and plan.cell.pk,
         "page": plan.page and plan.page.pk,
     }
+    if plan.form == Form.OPEN:
+        options["form"] = Form.OPEN.value
+    questions = "open questions" if plan.form == Form.OPEN else "questions"
     return start_job(
         study=plan.study,
         kind=GenerateQuestions.kind,
-        label=f"Generate questions for {plan.page or plan.cell or 'the study'} with {plan.model}",
+        label=f"Generate {questions} for {plan.page or plan.cell or 'the study'} with {plan.model}",
         options=options,
         work=work,
         by=by,

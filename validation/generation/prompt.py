@@ -12,7 +12,7 @@ from civi.errors import Refused
 from civi.models import Member, Study
 from civi.text import clean
 from validation.letters import LETTERS
-from validation.models import Prompt
+from validation.models import Form, Prompt
 
 MAX_LENGTH = 20_000
 
@@ -32,28 +32,34 @@ class Instructions:
         return text.replace("{max_questions}", str(study.max_questions))
 
 
-BUILT_IN = Instructions("built-in 1", Path(__file__).with_name("instructions.txt").read_text(encoding="utf-8").strip())
+def _built_in(version: str, file: str) -> Instructions:
+    return Instructions(version, Path(__file__).with_name(file).read_text(encoding="utf-8").strip())
 
 
-def all_instructions(study: Study) -> list[Instructions]:
+BUILT_IN = _built_in("built-in 1", "instructions.txt")
+_BUILT_IN_OPEN = _built_in("built-in open 1", "open_instructions.txt")
+
+
+def all_instructions(study: Study, form: str = Form.CHOICE) -> list[Instructions]:
     """Newest first, so the first is the one in use."""
-    return [*map(Instructions.of, study.prompts.order_by("-version")), BUILT_IN]
+    edits = study.prompts.filter(form=form).order_by("-version")
+    return [*map(Instructions.of, edits), _BUILT_IN_OPEN if form == Form.OPEN else BUILT_IN]
 
 
-def current_instructions(study: Study) -> Instructions:
-    return all_instructions(study)[0]
+def current_instructions(study: Study, form: str = Form.CHOICE) -> Instructions:
+    return all_instructions(study, form)[0]
 
 
 @transaction.atomic
-def edit_instructions(*, study: Study, text: str, by: Member | None) -> Instructions:
+def edit_instructions(*, study: Study, text: str, form: str = Form.CHOICE, by: Member | None) -> Instructions:
     text = "\n".join(clean(text).strip().splitlines())
     if not text or len(text) > MAX_LENGTH:
         raise Refused(f"The prompt needs some text, and at most {MAX_LENGTH:,} characters.")
     Study.lock(study.pk)
-    versions = all_instructions(study)
+    versions = all_instructions(study, form)
     if text == versions[0].text:
         return versions[0]
-    edited = Instructions.of(Prompt.objects.create(study=study, version=len(versions), text=text, author=by))
+    edited = Instructions.of(study.prompts.create(version=study.prompts.count() + 1, text=text, form=form, author=by))
     record(study, by, "prompt.edited", f"Saved the generation prompt as {edited.version}")
     return edited
 
@@ -75,14 +81,30 @@ SCHEMA = _object(
         ),
     }
 )
-RESPONSE_FORMAT = {"type": "json_schema", "json_schema": {"name": "questions", "strict": True, "schema": SCHEMA}}
-OUTPUT_RULE = f"Reply with one JSON object in this schema, and nothing else:\n{json.dumps(SCHEMA)}"
-"""Follows any instructions, because providers may drop or reject `response_format`."""
+_OPEN_QUESTION = _object(question=_TEXT, reference=_TEXT, quotes={"type": "array", "items": _TEXT})
+_SCHEMAS: dict[str, Any] = {
+    Form.CHOICE: SCHEMA,
+    Form.OPEN: _object(questions={"type": "array", "items": _OPEN_QUESTION}),
+}
 
 
-def messages(*, instructions: str, institution: str, jurisdiction: str, level: str, text: str) -> list[dict[str, str]]:
+def response_format(form: str) -> dict[str, Any]:
+    return {"type": "json_schema", "json_schema": {"name": "questions", "strict": True, "schema": _SCHEMAS[form]}}
+
+
+def output_rule(form: str) -> str:
+    """Follows any instructions, because providers may drop or reject `response_format`."""
+    return f"Reply with one JSON object in this schema, and nothing else:\n{json.dumps(_SCHEMAS[form])}"
+
+
+RESPONSE_FORMAT, OUTPUT_RULE = response_format(Form.CHOICE), output_rule(Form.CHOICE)
+
+
+def messages(
+    *, instructions: str, institution: str, jurisdiction: str, level: str, text: str, form: str = Form.CHOICE
+) -> list[dict[str, str]]:
     about = f"Institution: {institution}\nJurisdiction: {jurisdiction}\nLevel of government: {level}"
     return [
-        {"role": "system", "content": f"{instructions}\n\n{OUTPUT_RULE}"},
+        {"role": "system", "content": f"{instructions}\n\n{output_rule(form)}"},
         {"role": "user", "content": f"{about}\n\nThe page:\n{text}"},
     ]

@@ -19,6 +19,7 @@ class Prompt(models.Model):
     author = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     text = models.TextField()
+    form = models.CharField(max_length=6, choices=Form, default=Form.CHOICE.value, help_text="Of the questions.")
 
     frozen = Frozen()
 

@@ -1,5 +1,6 @@
 """Writing a question by hand, and repairing one."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -15,9 +16,11 @@ from civi.models import Member
 from civi.parameters import chosen
 from civi.text import clean, normalise_space
 from validation import revising
+from validation.checks import MAX_REFERENCE
 from validation.drift import latest_drift
 from validation.generation.views.questions import EDITORS, find_question, source_context, verdicts_on
 from validation.letters import LETTERS
+from validation.models import Form
 from validation.writing import Wording, write_question
 
 BLANK = Wording("", [], "", [])
@@ -32,6 +35,12 @@ def _text_field(label: str, *, rows: int, max_length: int, help_text: str = "") 
 class QuestionForm(forms.Form):
     stem = _text_field("Question", rows=2, max_length=5000, help_text="End it with “(Select all that apply)”.")
     answer = forms.MultipleChoiceField(choices=[(letter, letter) for letter in LETTERS], required=False)
+    reference = _text_field(
+        "Reference answer",
+        rows=3,
+        max_length=MAX_REFERENCE,
+        help_text="Only the facts that a reply must give. One that lacks any of them is graded as incomplete.",
+    )
     quotes = _text_field("Supporting quotes", rows=4, max_length=50_000, help_text="One a line, word for word.")
     note = _text_field("What did you change? (optional)", rows=1, max_length=revising.MAX_NOTE)
 
@@ -41,7 +50,11 @@ class QuestionForm(forms.Form):
         }
         self._verbatim = {normalise_space(quote): quote for quote in start.quotes}
         initial |= {"stem": start.stem, "answer": list(start.answer), "quotes": "\n\n".join(self._verbatim)}
+        initial["reference"] = start.reference
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
+        self.is_open = start.form == Form.OPEN
+        if self.is_open:
+            self.fields["stem"].help_text = "As a resident would ask it."
         for letter in LETTERS:
             self.fields[f"option_{letter}"] = _text_field(f"Option {letter}", rows=1, max_length=5000)
 
@@ -53,11 +66,14 @@ class QuestionForm(forms.Form):
             return clean(self.cleaned_data[name]).replace("\r\n", "\n")
 
         lines = dict.fromkeys(filter(None, map(normalise_space, typed("quotes").split("\n"))))
+        quotes = [self._verbatim.get(line, line) for line in lines]
+        if self.is_open:
+            return Wording(typed("stem"), [], "", quotes, Form.OPEN, typed("reference"))
         return Wording(
             stem=typed("stem"),
             options=[typed(f"option_{letter}") for letter in LETTERS],
             answer="".join(sorted(set(self.cleaned_data["answer"]))),
-            quotes=[self._verbatim.get(line, line) for line in lines],
+            quotes=quotes,
         )
 
 
@@ -65,7 +81,8 @@ class QuestionForm(forms.Form):
 def write(request: HttpRequest, member: Member, page_id: int) -> HttpResponse:
     page = get_object_or_404(member.study.pages.select_related("snapshot"), pk=page_id)
     dropped = chosen(request, "from", page.questions.exclude(dropped=""))
-    start = Wording.of(dropped) if dropped else BLANK
+    blank = replace(BLANK, form=Form.OPEN) if request.GET.get("form") == Form.OPEN else BLANK
+    start = Wording.of(dropped) if dropped else blank
     form = QuestionForm(request, start)
     if form.is_valid():
         with refusals(form):

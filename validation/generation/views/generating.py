@@ -20,7 +20,7 @@ from curation.grid import cells_in_order
 from validation.generation import prompt
 from validation.generation.drafts import read_drafts
 from validation.generation.planning import Plan, start_generating
-from validation.models import Generation
+from validation.models import Form, Generation
 
 
 class PlanForm(forms.Form):
@@ -29,7 +29,15 @@ class PlanForm(forms.Form):
         help_text="As its provider names it. The paper used anthropic/claude-opus-4.6.",
         widget=forms.TextInput(attrs={"list": "models", "autocomplete": "off", "spellcheck": "false"}),
     )
-    cell = forms.ChoiceField(label="Pages", required=False, help_text="Those that are selected and have no questions.")
+    form = forms.ChoiceField(
+        label="Form of question",
+        required=False,
+        choices=Form.choices,
+        help_text="An open question has a reference answer in place of options, and a judge model grades its replies.",
+    )
+    cell = forms.ChoiceField(
+        label="Pages", required=False, help_text="Those that are selected and have no questions of that form."
+    )
     retry = forms.BooleanField(label="Include pages that gave nothing with this model and prompt", required=False)
 
 
@@ -49,7 +57,8 @@ def generate(request: HttpRequest, member: Member) -> HttpResponse:
     context: dict[str, object] = {"form": form, "start": start, "source": source, "catalogue": catalogue_of("default")}
     if form.is_valid():
         asked = form.cleaned_data
-        plan = Plan(study, asked["model"], cells.get(asked.get("cell", "")), source, asked.get("retry", False))
+        cell, retry = cells.get(asked.get("cell", "")), asked.get("retry", False)
+        plan = Plan(study, asked["model"], cell, source, retry, asked["form"] or Form.CHOICE)
         state = context["state"] = PageState(request, lambda: _estimated(replace(plan)))
         if start.is_valid():
             with refusals(start), state.unchanged():
@@ -80,26 +89,28 @@ class PromptForm(forms.Form):
 @study_view()
 def edit_prompt(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
-    versions = prompt.all_instructions(study)
+    asked = Form.OPEN if request.GET.get("form") == Form.OPEN else Form.CHOICE
+    versions = prompt.all_instructions(study, asked)
     shown = next((other for other in versions if other.version == request.GET.get("version")), versions[0])
     form = PromptForm(request.POST if request.method == "POST" else None, initial={"text": shown.text})
     if form.is_bound:
         require_role(member, Role.LEAD, what="Editing the prompt")
-    state = PageState(request, lambda: {"The prompt in use": prompt.all_instructions(study)[0].version})
+    state = PageState(request, lambda: {"The prompt in use": prompt.all_instructions(study, asked)[0].version})
     if form.is_valid():
         with refusals(form), state.unchanged(form):
-            saved = prompt.edit_instructions(study=study, text=form.cleaned_data["text"], by=member)
+            saved = prompt.edit_instructions(study=study, text=form.cleaned_data["text"], form=asked, by=member)
             messages.success(request, f"New jobs will use {saved.version}. Jobs already started keep their prompt.")
-            return redirect(study.url("generation:prompt"))
-    edits = [*study.prompts.select_related("author").defer("text").order_by("-version"), None]
+            return redirect(study.url("generation:prompt") + ("?form=open" if asked == Form.OPEN else ""))
+    edits = [*study.prompts.filter(form=asked).select_related("author").defer("text").order_by("-version"), None]
     context = {"form": form, "shown": shown, "current": versions[0], "versions": zip(versions, edits, strict=False)}
-    return render(request, "generation/prompt.html", context | {"state": state})
+    return render(request, "generation/prompt.html", context | {"state": state, "asked": asked})
 
 
 @study_view()
 def replies(request: HttpRequest, member: Member, generation_id: int) -> HttpResponse:
     generation = get_object_or_404(Generation, snapshot__page__study=member.study, pk=generation_id)
     page, text = generation.snapshot.page, generation.snapshot.text
-    attempts = [(reply, read_drafts(reply["text"], text)) for reply in unpack(generation.replies)]
+    asked = generation.questions.values_list("form", flat=True).first() or Form.CHOICE
+    attempts = [(reply, read_drafts(reply["text"], text, asked)) for reply in unpack(generation.replies)]
     context = {"generation": generation, "source": page, "attempts": attempts, "has_questions": page.questions.exists()}
     return render(request, "generation/replies.html", context)

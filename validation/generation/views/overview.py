@@ -23,7 +23,7 @@ from validation.generation.funnel import (
     selected_pages,
 )
 from validation.generation.generating import GenerateQuestions
-from validation.models import Generation, Question
+from validation.models import Form, Generation, Question
 from validation.outcomes import FLAGGED, current_questions
 
 
@@ -66,7 +66,7 @@ def cues_page(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     release = chosen(request, "release", study.releases.all())
     questions = release.questions.all() if release else current_questions(study).exclude(FLAGGED)
-    found = find_cues(questions.order_by("pk").values_list("options", "answer"))
+    found = find_cues(questions.filter(form=Form.CHOICE).order_by("pk").values_list("options", "answer"))
     if "csv" in request.GET:
         rows = [
             [cue.name, rate.label, rate.count, rate.n, rate.share, *(rate.interval or (None, None))]

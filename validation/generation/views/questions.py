@@ -17,7 +17,7 @@ from curation.models import Snapshot
 from validation.drift import latest_drift
 from validation.generation.funnel import MARKS, replaced_by_retry
 from validation.judging.blinding import verdicts_visible_to
-from validation.models import Question, Verdict
+from validation.models import Form, Question, Verdict
 from validation.outcomes import JUDGED_BY_AUTHOR, STANDING, STANDINGS, standing_of
 from validation.quotes import lines_holding, locate, missing_quotes
 from validation.revising import obstacle_to_repair, revisions_of
@@ -43,6 +43,8 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
         questions = questions.filter(dropped="")
     if (origin := request.GET.get("origin", "")) in Question.Origin.values:
         questions = questions.filter(origin=origin)
+    if (form := request.GET.get("form", "")) in Form.values:
+        questions = questions.filter(form=form)
     if (mark := request.GET.get("mark", "")) in MARKS:
         questions = questions.filter(MARKS[mark][1])
     if words:
@@ -55,6 +57,7 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
         "rows": [(shown[pk], STANDINGS[shown[pk].standing]) for pk in page],
         "standings": STANDINGS | {"kept": "Passed the automatic checks", "replaced": "Replaced by a retry"},
         "origins": Question.Origin.choices,
+        "question_forms": Form.choices,
         "marks": {name: label for name, (label, _) in MARKS.items()},
         "cells": cells_in_order(study),
         "cell": cell,

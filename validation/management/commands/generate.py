@@ -13,14 +13,20 @@ from validation.generation._truncation import truncation_warning
 from validation.generation.funnel import funnel
 from validation.generation.generating import MAX_ATTEMPTS
 from validation.generation.planning import Plan, start_generating
-from validation.models import Question
+from validation.models import Form, Question
 
 
 class Command(CiviCommand):
-    help = "Write questions for the selected pages that have none."
+    help = "Write questions for the selected pages that have none of that form."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--model", required=True)
+        parser.add_argument(
+            "--form",
+            choices=Form.values,
+            default=Form.CHOICE,
+            help="multiple choice (default), or open with a reference answer",
+        )
         add_study_option(parser)
         parser.add_argument("--concurrency", type=positive_integer, default=8, metavar="N")
         parser.add_argument("--max-cost", type=dollars, metavar="USD")
@@ -28,7 +34,7 @@ class Command(CiviCommand):
         parser.add_argument("--estimate", action="store_true", help="print the cost estimate and stop")
 
     def handle(self, *, model: str, retry: bool, estimate: bool, **options: Any) -> None:
-        plan = Plan(find_study(options["study"]), model.strip(), retry=retry)
+        plan = Plan(find_study(options["study"]), model.strip(), retry=retry, form=options["form"])
         plan.check_model()
         if missing := plan.without_text().count():
             self.stdout.write(f"Left out: {counted(missing, 'selected page')} without text. Run `civi snapshot`.")

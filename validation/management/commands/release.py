@@ -20,6 +20,9 @@ class Command(CiviCommand):
     def handle(self, *, name: str, **options: Any) -> None:
         study = find_study(options["study"])
         release = freeze_release(study=study, name=name, by=None)
-        self.stdout.write(f"Froze {release.name}: {counted(release.size, 'question')}, sha256 {release.content_hash}")
+        of_them = f" ({release.open_size:,} open)" if release.open_size else ""
+        self.stdout.write(
+            f"Froze {release.name}: {counted(release.size, 'question')}{of_them}, sha256 {release.content_hash}"
+        )
         for caution in before_freezing(study, count_table(study, release.questions.all())):
             self.stdout.write(f"  {caution.text}")
