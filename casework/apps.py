@@ -20,5 +20,8 @@ class CaseworkConfig(AppConfig):
     name = "casework"
 
     def ready(self) -> None:
+        from civi import registry  # It imports models.
+
         for part in PARTS:
             import_module(f"{self.name}.{part}.stage").register()
+        registry.demo_parts.append(f"{self.name}.demo.loading")

@@ -54,6 +54,12 @@ class Stage:
 
 sections: list[Section] = []
 stages: list[Stage] = []
+demo_parts: list[str] = []
+"""Modules that add to the demo study, imported only when it is loaded. Each has two functions.
+
+`create(study)` is called in the transaction that creates the study. `finish(study, run)` is called at every loading:
+it passes its unfinished jobs to `run`, and yields a message for each thing that this machine cannot show.
+"""
 on_study_saved: list[Callable[[Study], None]] = []
 """Called in the transaction that creates a study or changes its grid. May refuse."""
 on_roles_changed: list[Callable[[Member], None]] = []

@@ -1,11 +1,14 @@
 """Loading the demo study, through the same actions as any other."""
 
 from collections.abc import Callable
+from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
+from warnings import warn
 
 from django.db import transaction
 
+from civi import registry
 from civi.files.importing import import_files
 from civi.members import add_member
 from civi.models import Job, Person, Role, Study
@@ -20,8 +23,11 @@ from validation.releases.freezing import freeze_release
 CONTENT = Path(__file__).parent / "content"
 
 
-def load_demo(*, by: Person | None, run: Callable[[Job], None]) -> Study:
-    """`run` takes a job to its end. Loading again adds nothing, but finishes what an interruption left."""
+def load_demo(*, by: Person | None, run: Callable[[Job], None], warn: Callable[[str], None] = warn) -> Study:
+    """`run` takes a job to its end, and `warn` is told what this machine cannot show.
+
+    Loading again adds nothing, but finishes what was left undone.
+    """
     study = Study.objects.filter(is_demo=True).first() or _create_study()
     if by:
         add_member(study=study, person=by, roles=[Role.LEAD])
@@ -31,6 +37,9 @@ def load_demo(*, by: Person | None, run: Callable[[Job], None]) -> Study:
         run(start_evaluation(plan=plan, by=None, foreground=True)[0])
         builtin_runs = list(agentic_runs(release).filter(model__in=BUILTIN_AGENTS))
         run(start_diagnosis(runs=builtin_runs, by=None, foreground=True))
+    for part in registry.demo_parts:
+        for missing in import_module(part).finish(study, run):
+            warn(missing)
     return study
 
 
@@ -52,4 +61,6 @@ def _create_study() -> Study:
     freeze_release(study=study, name="demo-1", by=None)
     questions.prepare(study)
     baseline.prepare(study)
+    for part in registry.demo_parts:
+        import_module(part).create(study)
     return study

@@ -1,5 +1,8 @@
 """The button that loads the demo."""
 
+from functools import partial
+
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -18,4 +21,4 @@ def load(request: HttpRequest, person: Person) -> HttpResponse:
     if not may_create_studies(person):
         raise PermissionDenied("Only a lead can load the demo.")
     # The built-in agents take seconds, so the newcomer's first screen already has their results.
-    return redirect(load_demo(by=person, run=lambda job: Drain(job=job).run()))
+    return redirect(load_demo(by=person, run=lambda job: Drain(job=job).run(), warn=partial(messages.warning, request)))

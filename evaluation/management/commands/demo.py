@@ -9,8 +9,12 @@ class Command(CiviCommand):
     help = "Load the demo study and run the built-in agents on it."
 
     def handle(self, **options: Any) -> None:
-        study = load_demo(by=None, run=lambda job: require_complete(run_in_terminal(job), "answers are missing"))
+        study = load_demo(
+            by=None,
+            run=lambda job: require_complete(run_in_terminal(job), "answers are missing"),
+            warn=self.stdout.write,
+        )
         self.stdout.write(
-            f"“{study.name}” is ready. Its places, pages, questions and verdicts are made up.\n"
+            f"“{study.name}” is ready. Its places, pages, questions, cases and verdicts are made up.\n"
             "Open it with `civi serve`, or print its results with `civi report`."
         )
