@@ -63,6 +63,15 @@ def read_blob(sha256: str) -> bytes:
     return b"".join(stream_blob(sha256))
 
 
+def read_blobs(hashes: Iterable[str]) -> dict[str, bytes]:
+    """Many small blobs by hash, in few queries."""
+    found = {}
+    for batch in _batches(set(hashes), _HASHES_PER_QUERY):
+        for sha256, content in BlobChunk.objects.filter(blob__in=batch, number=0).values_list("blob", "content"):
+            found[sha256] = bytes(content) if hashlib.sha256(content).hexdigest() == sha256 else read_blob(sha256)
+    return found
+
+
 def write_blobs(files: Mapping[Path, str]) -> None:
     """Writes the blob with each hash to its path, and makes the folders. The caller vouches for the paths."""
     for path, sha256 in files.items():

@@ -19,6 +19,8 @@ def add_arguments(parser: CommandParser) -> None:
 def run(out: OutputWrapper, *, name: str, study: str | None, **_: Any) -> None:
     release = freeze_case_release(study=find_study(study), name=name, by=None)
     out.write(f"Froze release {release.name} with {counted(release.size, 'case')} ({release.content_hash[:12]}).")
+    reviewed = release.items.filter(reviewed_here=True).count()
+    out.write(f"Accepted by two validators here: {reviewed:,}. Not reviewed here: {release.size - reviewed:,}.")
     if keyless := release.cases.filter(key=None).count():
         out.write(f"Work on {counted(keyless, 'case')} without a key will be saved as unscored.")
     for line in select_for_release(release.study).explanations():

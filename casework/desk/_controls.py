@@ -85,7 +85,7 @@ class _Builder:
             choices += [(None, "")] * control.nullable
             labels = {json.dumps(value): title or text_of(value) for value, title in choices}
             control.kind, control.choices, control.nullable = "choice", list(labels.items()), False
-        elif types == {"string"}:
+        elif types == {"string"} or ("string" in types and _first(certain, "x-control") == "text"):
             control.kind = "date" if _first(possible, "format") == "date" else "text"
         elif types and types <= {"number", "integer"}:
             control.kind = "number" if "number" in types else "integer"
@@ -97,7 +97,7 @@ class _Builder:
         return control
 
     def _fill_object(self, control: Control, certain: _Parts, possible: _Parts, above: tuple[int, ...]) -> None:
-        required = {name for part in certain for name in part.get("required", ())}
+        required = {name for part in certain for name in _required_by(part)}
         for name in dict.fromkeys(name for part in possible for name in part.get("properties", {})):
             always, sometimes = (
                 [part["properties"][name] for part in parts if name in part.get("properties", {})]
@@ -136,6 +136,12 @@ class _Builder:
                 waiting += part.get("allOf", [])
                 waiting += part["anyOf"] if len(part.get("anyOf", ())) == 1 else []
         return list(found.values())
+
+
+def _required_by(part: dict[str, Any]) -> list[str]:
+    """`x-required` has what the form asks for although the format check does not."""
+    asked = part.get("x-required")
+    return [*part.get("required", ()), *map(str, asked if isinstance(asked, list) else ())]
 
 
 def _first(parts: _Parts, *keywords: str) -> str:

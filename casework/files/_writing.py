@@ -87,9 +87,10 @@ def _cases(release: CaseRelease) -> Iterator[_Json]:
     labels = ("code", "revision", "kind", "title", "function", "family", "tags")
     given = ("assignment", "details", "schema_json", "fingerprint")
     digests = dict(Key.objects.filter(case__releases=release).values_list("case", "digest"))
+    reviewed = set(release.items.filter(reviewed_here=True).values_list("case", flat=True))
     for case in release.cases.order_by("code").prefetch_related("files").iterator(_AT_ONCE):
         fields = {name: getattr(case, name) for name in labels + given}
-        yield fields | {"files": _hashes(case), "key": digests.get(case.pk, "")}
+        yield fields | {"files": _hashes(case), "key": digests.get(case.pk, ""), "reviewed_here": case.pk in reviewed}
 
 
 def _keys(keys: QuerySet[Key]) -> Iterator[_Json]:

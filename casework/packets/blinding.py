@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.db.models import Q
 
-from casework.models import CaseDraft, CaseReview, CheckReview, Solution
+from casework.models import Case, CaseDraft, CaseReview, CheckReview, Solution
 from casework.packets.standing import Standing, latest_with_standing
 from civi.models import Member, Study
 
@@ -16,7 +16,22 @@ def blind_codes(member: Member) -> set[str]:
     solved = Solution.objects.filter(validator=member, draft__submission__isnull=False).values("case")
     started = CaseReview.objects.filter(validator=member).values("case")
     blind = Q(pk__in=started) | (Q(standing=Standing.WAITING) & ~Q(created_by=member))
-    return set(latest_with_standing(member.study).filter(blind).exclude(pk__in=solved).values_list("code", flat=True))
+    codes = set(latest_with_standing(member.study).filter(blind).exclude(pk__in=solved).values_list("code", flat=True))
+    framings = _other_framings(member.study, codes)
+    return codes | framings - set(solved.values_list("case__code", flat=True)) if framings else codes
+
+
+def _other_framings(study: Study, codes: set[str]) -> set[str]:
+    """The analysis tasks that share a contract, and so an answer, with any of these."""
+    tasks = list(study.cases.filter(kind=Case.Kind.ANALYSIS).values_list("code", "family")) if codes else []
+    contracts = {contract for code, contract in tasks if code in codes}
+    return {code for code, contract in tasks if contract in contracts} - codes
+
+
+def has_seen_key(member: Member, case: Case) -> bool:
+    """Whether a review has shown them its key, or that of another framing of its contract."""
+    seen = seen_codes(member)
+    return case.code in seen or case.code in _other_framings(member.study, seen)
 
 
 def authors_by_code(study: Study) -> dict[str, set[int]]:

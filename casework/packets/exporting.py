@@ -1,6 +1,7 @@
 """Cases as a folder of packets, with or without their keys."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from django.db.models import QuerySet
 
@@ -19,5 +20,8 @@ def cases_to_export(study: Study, release: CaseRelease | None) -> QuerySet[Case]
 def packet_entries(cases: QuerySet[Case], *, with_keys: bool) -> Iterator[Entry]:
     """Without keys, no table of keys is read."""
     for case in sorted(cases, key=lambda case: case.code):
-        for path, content in packet_files(packet_of(case, with_key=with_keys)):
+        packet = packet_of(case, with_key=with_keys)
+        if case.kind == Case.Kind.ANALYSIS and not with_keys:
+            packet = replace(packet, family="")  # It is the contract, which tells which tasks share an answer.
+        for path, content in packet_files(packet):
             yield f"{case.code}/{path}", [content]

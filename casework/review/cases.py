@@ -10,7 +10,7 @@ from casework.checks import Audit, Runtime, audit_packet
 from casework.grading.tasks import grade_now
 from casework.kinds import KINDS
 from casework.models import Case, CaseReview, CheckReview, Draft, Grade, KeyAudit, Solution
-from casework.packets.blinding import authors_by_code, seen_codes
+from casework.packets.blinding import authors_by_code, has_seen_key
 from casework.packets.packet import Packet
 from casework.packets.standing import Standing, latest_with_standing
 from casework.packets.stored import packet_of
@@ -98,7 +98,7 @@ def _knowledge(case: Case, member: Member) -> str:
         return Solution.Knowledge.AUTHOR
     earlier = case.study.cases.filter(code=case.code, revision__lt=case.revision)
     could_download = member.may_research and (case.validated_elsewhere or earlier.exists())
-    return Solution.Knowledge.SEEN if could_download or case.code in seen_codes(member) else ""
+    return Solution.Knowledge.SEEN if could_download or has_seen_key(member, case) else ""
 
 
 def first_grade(solution: Solution) -> Grade | None:

@@ -4,6 +4,8 @@ from typing import Any
 
 from casework.analysis.tasks.contracts import CLAIM_TYPES, OUTCOMES
 
+_TYPED_AS_TEXT = {"x-control": "text"}
+
 
 def _field(title: str, types: str, description: str, **more: Any) -> dict[str, Any]:
     names = types.split()
@@ -11,14 +13,14 @@ def _field(title: str, types: str, description: str, **more: Any) -> dict[str, A
 
 
 def _prose(title: str, description: str) -> dict[str, Any]:
-    return _field(title, "string array", description, items={"type": "string"})
+    return _field(title, "string array", description, items={"type": "string"}) | _TYPED_AS_TEXT
 
 
 _ROW = {
     "type": "object",
     "required": ["unit", "value"],
     "properties": {
-        "unit": _field("Unit", "string integer", "Its name or number, as in units.csv."),
+        "unit": _field("Unit", "string integer", "Its name or number, as in units.csv.") | _TYPED_AS_TEXT,
         "value": {"title": "Value", "type": "number"},
     },
 }
@@ -67,6 +69,7 @@ SCHEMA: dict[str, Any] = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
     "type": "object",
     "required": ["structured_result"],
+    "x-required": ["analysis_brief"],
     "additionalProperties": False,
     "properties": {
         "structured_result": _field(
@@ -80,6 +83,7 @@ SCHEMA: dict[str, Any] = {
         # An incomplete brief loses its own share of the score, so it must not be a fault of format.
         "analysis_brief": _field(
             "Brief", "object", "Fill in all four parts: a task passes only with all of them.", properties=_BRIEF
-        ),
+        )
+        | {"x-required": list(_BRIEF)},
     },
 }

@@ -48,6 +48,9 @@ def case_list(request: HttpRequest, member: Member) -> HttpResponse:
         "keyless": ("Without a key", Q(has_key=False)),
         "disclosed": ("Disclosed", Q(is_disclosed=True)),
     }
+    if release:
+        reviewed = Q(pk__in=release.items.filter(reviewed_here=True).values("case"))
+        standings["reviewed"] = ("Reviewed here before the release", reviewed)
     filters = {
         "kind": {kind: (Case.Kind(kind).label, Q(kind=kind)) for kind, _ in sorted(labels)},
         "function": {name: (name, Q(function=name)) for name in sorted({name for _, name in labels if name})},
