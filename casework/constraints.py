@@ -1,10 +1,11 @@
 """Casework's constraints across tables."""
 
-from casework.models import Case, CaseAttempt, CaseRelease, CaseReview, Grade, Key, ReleasedCase, Submission
+from casework.models import Case, CaseAttempt, CaseRelease, CaseReview, CityBundle, Grade, Key, ReleasedCase, Submission
 from civi.cross_table import FixedList, Same, Within
 
 CONSTRAINTS = [
     FixedList("case_keeps_its_files", Case, "files", "file_count"),
+    FixedList("city_keeps_its_files", CityBundle, "files", "file_count"),
     FixedList("key_keeps_its_files", Key, "files", "file_count"),
     FixedList("case_release_keeps_its_cases", CaseRelease, "cases"),
     Same("case_release_holds_its_studys_cases", ReleasedCase, "case__study", "release__study"),

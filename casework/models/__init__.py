@@ -3,6 +3,7 @@
 from casework.models.authoring import CaseDraft, CaseDraftFile
 from casework.models.baselines import CaseBaseline, CaseBriefing, CaseParticipant, ParticipantDraft
 from casework.models.cases import Case, CaseFile, Disclosure, Key, KeyFile, Scope
+from casework.models.cities import CityBundle, CityDraft, CityDraftFile, CityFile
 from casework.models.desk import Draft, DraftFile
 from casework.models.releases import CaseRelease, ReleasedCase
 from casework.models.reviews import CaseReview, CheckReview, KeyAudit, Referral, Solution
@@ -22,6 +23,10 @@ __all__ = [
     "CaseReview",
     "CaseRun",
     "CheckReview",
+    "CityBundle",
+    "CityDraft",
+    "CityDraftFile",
+    "CityFile",
     "Disclosure",
     "Draft",
     "DraftFile",

@@ -7,6 +7,7 @@ from tests.whole_app.writes import copy
 
 FROZEN = "case case_file key key_file case_release released_case case_run attempt step file_version"
 FROZEN += " submission submission_file grade case_briefing case_review referral check_review"
+FROZEN += " city city_file"
 DELETABLE = {"case_briefing", "case_run"}
 
 
@@ -32,6 +33,9 @@ def add_rows(rows):
     rows.submission = Submission.objects.create(case=rows.case, attempt=rows.attempt, answer_json="{}", file_count=1)
     rows.submission_file = rows.submission.files.create(path="letter.txt", blob=blob)
     rows.grade = rows.submission.grades.create(key=rows.key, status="passed")
+    rows.city = study.city_bundles.create(name="Elm", code="elm", manifest={}, file_count=1)
+    rows.city_file = rows.city.files.create(path="units.csv", blob=blob)
+    study.city_drafts.create(name="Elm").files.create(role="requests", name="311.csv", blob=blob)
     rows.draft = Draft.objects.create(case=rows.case)
     rows.draft_file = rows.draft.files.create(path="letter.txt", blob=blob)
     rows.case_baseline = rows.case_release.baselines.create(name="People", case_ids=[rows.case.pk], cases_each=1)
@@ -84,6 +88,9 @@ BREACHES = {
     "case_pseudonym_once_per_baseline": [lambda r: copy(r.case_participant)],
     "case_consent_names_its_version": [lambda r: copy(r.case_participant, pseudonym="P2", briefing=r.case_briefing)],
     "draft_once_per_position": [lambda r: copy(r.participant_draft, draft=Draft.objects.create(case=r.case))],
+    "city_revision_once": [lambda r: copy(r.city)],
+    "city_file_once": [lambda r: copy(r.city_file)],
+    "city_keeps_its_files": [lambda r: copy(r.city_file, path="more.csv")],
     "case_revision_once": [lambda r: copy(r.case)],
     "case_file_once": [lambda r: copy(r.case_file)],
     "case_keeps_its_files": [lambda r: copy(r.case_file, path="more.txt")],
