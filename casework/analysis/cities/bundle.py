@@ -132,6 +132,25 @@ POLICIES = (
 )
 FILES = (*TABLES, BOUNDARIES, MANIFEST, SCHEMA, *POLICIES)
 
+REASONS = {
+    "repeated_id": "Its id was seen before",
+    "marked_duplicate": "Its portal marks it a duplicate",
+    "no_family": "Its type has no family",
+    "no_date": "It has no usable date",
+    "no_unit": "It has no usable unit",
+}
+"""Why a row is dropped. The first that applies is counted."""
+QUIRKS = {
+    "unit_from_coordinates": "Placed in a unit by its coordinates",
+    "placeholder_point": "Its point is a placeholder or far from the city, and is not used",
+    "no_point": "It has no coordinates",
+    "closed_before_opened": "Closed before it opened, and not counted as closed",
+    "closed_at_opening": "Closed within a second of opening",
+    "unusable_closing_date": "Its closing date cannot be used, so it is not counted as closed",
+    "marked_to_be_deleted": "Its status is “TO BE DELETED”",
+}
+"""What is counted among the kept rows."""
+
 Part = Literal["closures", "points", "weather", "boundaries", "census"]
 
 
@@ -174,6 +193,8 @@ class Manifest(TypedDict):
     unit_kind: str
     """What the city calls one unit, in lower case: `council district`."""
     units: list[str]
+    unmatched_units: dict[str, int]
+    """The rows of each name in the unit column that is no boundary's."""
     families: dict[str, Family]
     coverage: Coverage
     weather_station: str | None
@@ -182,7 +203,6 @@ class Manifest(TypedDict):
     """Why each of these parts is empty or of no use."""
     rows: Rows
     quirks: dict[str, int]
-    """Counts of what was corrected or set aside without dropping a request."""
     notes: list[str]
     sources: list[Source]
     files: dict[str, str]
