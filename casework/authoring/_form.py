@@ -45,7 +45,7 @@ def _value(kind: str, label: str) -> forms.Field:
 def _case_inputs() -> dict[str, forms.Field]:
     return {
         "title": _line("Title"),
-        "function": _line("Function", "The field of work, such as Accounting."),
+        "function": _line("Function", "Such as Accounting."),
         "family": _line("Family", "Variants of one job share it."),
         "tags": _lines("Tags", "One a line.", rows=1),
         "from": _line("From"),

@@ -170,6 +170,9 @@ def built(draft: CaseDraft) -> Built:
     taken = map(folded, draft.author.study.cases.values_list("code", flat=True))
     code = base.code if base else unused_name(draft.title, taken, "-")
     result = build(code, draft.items, draft.typed, files, base)
+    for item in () if draft.author.is_lead else draft.items:
+        if item["type"] == "script" and not item.get("removed"):
+            result.problems[f"{item['id']}-code"] = "Script: Only a lead may add one. Remove it."
     if result.has_whole_key:
         try:
             validate_packet(result.packet)

@@ -1,5 +1,9 @@
 """Packets in `civi import` and in uploads."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from casework.checks import Audit, audit_packet
 from casework.packets.packet import Packet
 from casework.packets.reading import holds_packets, read_packets
 from casework.packets.storing import add_packets
@@ -7,9 +11,32 @@ from civi.files.batches import Batch
 from civi.files.importers import Importer
 from civi.files.problems import listed
 from civi.models import Role
+from civi.text import counted
+
+_Record = tuple[Packet, Audit | None]
 
 
-def _store(batch: Batch, packets: list[Packet]) -> None:
+def _read(paths: Sequence[Path]) -> list[_Record]:
+    """Runs no script, since it is not yet known whether the member may add one."""
+    return [(one, audit_packet(one) if one.private and not one.scripts else None) for one in read_packets(paths)]
+
+
+def _audit_notes(records: list[_Record]) -> Iterator[str]:
+    """Without details, which quote the key."""
+    audits = [(packet.code, audit) for packet, audit in records if audit]
+    if sound := sum(audit.sound for _, audit in audits):
+        yield f"The checks on the checks hold for {counted(sound, 'case')}."
+    for code, audit in audits:
+        if failed := [f"“{finding.title}”" for finding in audit.findings if not finding.passed]:
+            yield f"{code} cannot be accepted until it is repaired. These do not hold: {', '.join(failed)}."
+    if warned := [code for code, audit in audits if audit.warnings]:
+        yield f"With warnings, such as an answer given away, on their pages under Case review: {listed(warned)}."
+    if scripted := [packet.code for packet, _ in records if packet.scripts]:
+        yield f"Not tested until their review, since they have scripts: {listed(scripted)}."
+
+
+def _store(batch: Batch, records: list[_Record]) -> None:
+    packets = [packet for packet, _ in records]
     added = add_packets(study=batch.study, packets=packets, by=batch.by, validated=batch.validated)
     for one in added:
         batch.count("cases", one.outcome)
@@ -18,6 +45,7 @@ def _store(batch: Batch, packets: list[Packet]) -> None:
     batch.notes += [f"{one}." for one in added if one.changes]
     if keyless := [packet.code for packet in packets if not packet.private]:
         batch.notes.append(f"Without a key, so work on them is saved as unscored: {listed(keyless)}.")
+    batch.notes += _audit_notes(records)
     batch.notes += [note for packet in packets for note in packet.notes]
 
 
@@ -31,5 +59,5 @@ IMPORTER = Importer(
     roles=(Role.RESEARCHER,),
     benchmark="",  # Each packet turns on its own.
     claims=holds_packets,
-    read_claimed=read_packets,
+    read_claimed=_read,
 )

@@ -85,6 +85,7 @@ class ExpertResults:
     solutions: int = 0
     clean: int = 0
     """How many failed no required check. Their manual checks are not judged."""
+    gave_up: int = 0
     failed: dict[str, int] = field(default_factory=dict)
     """How many failed each check, by its id."""
 
@@ -98,6 +99,9 @@ def expert_results(study: Study) -> list[ExpertResults]:
     for first, *_ in grouped(grades.order_by("pk"), lambda grade: grade.submission_id).values():
         results = found.setdefault(first.submission.case_id, ExpertResults(first.submission.case))
         results.solutions += 1
+        if first.status == Grade.Status.INCOMPLETE:
+            results.gave_up += 1
+            continue
         results.clean += first.status != Grade.Status.FAILED
         for name, _, passed in first.outcomes:
             if passed is False:

@@ -96,6 +96,13 @@ form.addEventListener("input", ({ target }) => {
   if (card && !target.closest("td")) follow(card);
 });
 form.querySelectorAll("[data-type]").forEach(follow);
-document.querySelector(`${/^#f\d+$/.test(location.hash) ? location.hash : "#none"} .field :is(input, textarea)`)?.focus();
+
+// The browser drops the focus when it scrolls to the address's fragment, which it does as the page finishes loading.
+addEventListener("load", () =>
+  setTimeout(() => {
+    const card = document.getElementById(location.hash.slice(1));
+    if (card?.dataset.type && document.activeElement === document.body) card.querySelector(".field :is(input, textarea)")?.focus();
+  }),
+);
 settle();
 showChecks();

@@ -1,6 +1,7 @@
 """The queue of cases, the reviews of one revision, and agreement."""
 
 from collections import Counter
+from typing import Any
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
@@ -10,9 +11,9 @@ from casework.kinds import KINDS
 from casework.models import Case, CaseReview
 from casework.packets.blinding import may_read
 from casework.packets.standing import Standing, latest_with_standing, standing_of, with_standing
-from casework.packets.stored import latest_cases
+from casework.packets.stored import latest_cases, packet_of
 from casework.review.agreement import case_agreement, check_agreement, expert_results
-from casework.review.cases import audit_case, cases_open_to, first_grade, reviews_readable_by
+from casework.review.cases import audit_case, audit_of, cases_open_to, first_grade, reviews_readable_by
 from civi.access import study_view
 from civi.models import Member, Role
 from civi.parameters import page_of
@@ -50,7 +51,7 @@ def queue(request: HttpRequest, member: Member) -> HttpResponse:
 def case_reviews(request: HttpRequest, member: Member, case_id: int) -> HttpResponse:
     case = get_object_or_404(member.study.cases, pk=case_id)
     readable, criteria = may_read(member)(case.code), KINDS[case.kind].review_criteria
-    audit = audit_case(case) if readable and standing_of(case) == Standing.UNSOUND else None
+    tested = _tested(case, with_scripts="scripts" in request.GET) if readable else {}
     revisions = list(with_standing(member.study.cases.filter(code=case.code)).order_by("-revision"))
     opened = set(reviews_readable_by(member).filter(case=case).values_list("pk", flat=True)) if readable else ()
     seats = []
@@ -64,10 +65,21 @@ def case_reviews(request: HttpRequest, member: Member, case_id: int) -> HttpResp
         "revisions": revisions,
         "seats": seats,
         "readable": readable,
-        "audit": audit,
+        **tested,
         "may_start": any(case in cases for cases in cases_open_to(member)),
     }
     return render(request, "casework/review/case.html", context)
+
+
+def _tested(case: Case, *, with_scripts: bool) -> dict[str, Any]:
+    """The checks on its checks. Scripts take a sandbox for each trial, so they run only on request."""
+    if not (packet := packet_of(case, with_key=True)).private:
+        return {}
+    if packet.scripts and not with_scripts:
+        return {"has_scripts": True}
+    if standing_of(case) in (Standing.WAITING, Standing.UNSOUND):
+        return {"audit": audit_case(case)}
+    return {"audit": audit_of(packet)}  # Looking at a labelled case must not take it out of releases.
 
 
 @study_view(Role.RESEARCHER, Role.VALIDATOR)
@@ -76,12 +88,13 @@ def agreement(request: HttpRequest, member: Member) -> HttpResponse:
     tables = [(Case.Kind(kind).label, case_agreement(study, kind)) for kind in KINDS]
     tables.append(("Checks of submissions", [tally for tally in check_agreement(study) if tally.agreed.n]))
     experts = expert_results(study)
-    failing = [results for results in experts if results.failed]
+    failing = [results for results in experts if results.failed or results.gave_up]
     shown_failing = [results for results in failing if readable(results.case.code)]
     context = {
         "tables": [(caption, tallies) for caption, tallies in tables if tallies and tallies[0].agreed.n],
         "solutions": sum(results.solutions for results in experts),
         "clean": sum(results.clean for results in experts),
+        "gave_up": sum(results.gave_up for results in experts),
         "failing": shown_failing,
         "withheld": len(failing) - len(shown_failing),
     }

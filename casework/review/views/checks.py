@@ -31,10 +31,10 @@ _MOST_SHOWN_FILES = 5
 
 class _VerdictForm(forms.Form):
     passed = forms.ChoiceField(
-        label="Should this submission pass this check?",
-        choices=[("yes", "Yes, it passes"), ("no", "No, it fails")],
+        label="Your verdict on this check",
+        choices=[("yes", "The submission passes"), ("no", "It fails")],
         widget=forms.RadioSelect,
-        error_messages={"required": "Choose yes or no."},
+        error_messages={"required": "Say whether it passes."},
     )
     note = forms.CharField(required=False, help_text="It is kept with the grade.", widget=forms.Textarea({"rows": 4}))
 

@@ -55,9 +55,8 @@ def desk(request: HttpRequest, member: Member, review_id: int) -> HttpResponseBa
     review, study = _own(member, review_id), member.study
     judging, draft = study.url("case-review:review", review.pk), review.solution.draft
     back = (judging, "Your review") if draft.submission_id else (study.url("case-review:queue"), "Case review")
-    return serve_desk(
-        request, Desk(draft=draft, back_url=back[0], back_label=back[1], done_url=judging, by=member, grade=False)
-    )
+    # An expert who finds no answer in the records must still be able to flag the case.
+    return serve_desk(request, Desk(*back, draft=draft, done_url=judging, by=member, grade=False, may_give_up=True))
 
 
 @study_view(Role.VALIDATOR)

@@ -49,6 +49,13 @@ def test_a_preview_says_what_will_change_and_stores_nothing(client, study, tmp_p
     assert study.cases.get(revision=3).key.digest == make_packet(checks=CHECKS[:1]).key_digest
 
 
+def test_a_preview_shows_the_checks_on_the_checks_without_quoting_the_key(client, study, tmp_path):
+    assert "The checks on the checks hold for 1 case." in upload(client, study, tmp_path, by_hand()).text
+    preview = upload(client, study, tmp_path, by_hand(checks=CHECKS[:1])).text
+    assert "These do not hold: “Changing any one answer fails a check”." in preview
+    assert "/amount" not in preview
+
+
 def test_a_refused_upload_names_the_file(client, study, tmp_path):
     refused = upload(client, study, tmp_path, by_hand({"case.json": b"{"}))
     assert "case-1.zip/case.json" in refused.text and "Has problems" in refused.text

@@ -111,3 +111,22 @@ def test_the_home_and_the_queue_take_no_query_for_each_case(study):
         counts.append(len(queries))
     assert counts[0] == counts[1]
     assert "Review 4 cases" in home
+
+
+def test_an_expert_who_gives_up_may_flag_the_case_and_fails_no_check(study):
+    case, (one, other) = add_case(study, validated=False), validators(study)
+    begun, client = start_review(case=case, by=one), client_for(one)
+    desk = f"{study.url('case-review:desk', begun.pk)}?draft={begun.solution.draft_id}"
+    judging = client.post(desk, {"action": "give-up"}).json()["url"]
+    assert "The credit comes off the invoice." in client.get(judging).text
+    hand_in_review(review=begun, flags=["solvable"], note="The invoice is missing.", by=one)
+    review(case, other)
+    [results] = expert_results(study)
+    assert (standing_of(case), results.clean, results.gave_up, results.failed) == ("flagged", 1, 1, {})
+
+
+@pytest.mark.parametrize(("labelled", "standing"), [(False, "unsound"), (True, "labelled")])
+def test_a_cases_page_shows_the_checks_on_its_checks(study, lead, labelled, standing):
+    case = add_case(study, checks=CHECKS[:1], validated=labelled)
+    assert "No check fails when /amount" in client_for(lead).get(study.url("case-review:case", case.pk)).text
+    assert standing_of(case) == standing
