@@ -23,7 +23,7 @@ from casework.kinds import KINDS
 from casework.models import CaseDraft, Draft
 from casework.packets.blinding import may_read
 from casework.packets.packet import Packet
-from casework.packets.stored import latest_cases
+from casework.packets.stored import latest_cases, packet_of
 from casework.packets.views.downloads import attachment
 from casework.review.cases import reviews_readable_by
 from casework.sandboxing import sandbox_backend
@@ -138,8 +138,9 @@ def change(request: HttpRequest, member: Member, case_draft_id: int) -> HttpResp
 @_for_authors
 def checks(request: HttpRequest, member: Member, case_draft_id: int) -> HttpResponse:
     """What is left to do, and the checks on the checks. The editor loads it after every save."""
-    result = drafts.built(_own(member, case_draft_id))
-    context: dict[str, Any] = {"problems": result.problems}
+    result = drafts.built(draft := _own(member, case_draft_id))
+    unchanged = draft.base and result.packet == packet_of(draft.base, with_key=True)
+    context: dict[str, Any] = {"problems": result.problems, "unchanged": unchanged}
     try:
         audit = drafts.audit_draft(result)
     except Refused as refusal:

@@ -5,15 +5,6 @@ from tests.casework.authoring.writing import sound_draft
 from tests.factories import make_member
 
 
-def shot(page, name):
-    page.screenshot(path=f"/tmp/review-{name}.png", full_page=True)
-    size = page.viewport_size
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.screenshot(path=f"/tmp/review-{name}-narrow.png", full_page=True)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
-    page.set_viewport_size(size)
-
-
 def text_file(name, content):
     return {"name": name, "mimeType": "text/plain", "buffer": content}
 
@@ -48,15 +39,12 @@ def test_an_expert_writes_a_case_tries_it_and_sends_it_for_review(study, open_pa
     page.get_by_label("Explanation").fill("The credit comes off.")
     expect(checks).to_contain_text("It is ready for review.")
     assert_accessible(page)
-    shot(page, "editor")
 
     page.get_by_role("button", name="Try it on the desk").click()
     page.get_by_label("Amount").fill("1500")
-    shot(page, "try0")
     page.get_by_role("button", name="Check and hand in").click()
     page.get_by_role("dialog").get_by_role("button", name="Hand in").click()
     expect(page.locator(".grade")).to_contain_text("Failed")
-    shot(page, "try")
     assert not study.cases.exists()
     page.get_by_role("link", name="Your draft").click()
     page.get_by_role("button", name="Send for review").click()

@@ -34,5 +34,6 @@ def add_reviews(study, marked):
         "review_id": solve(begun, first).pk,
         "check_review_id": start_check_review(by=first).pk,
         ("case-review:dispute", "submission_id"): submission.pk,
+        ("authoring:repair", "case_id"): flagged.pk,
         ("case-review:case", "case_id"): flagged.pk,
     }

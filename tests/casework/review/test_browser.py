@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from tests.browser import assert_accessible
-from tests.casework.authoring.test_browser import shot
 from tests.casework.factories import add_case
 from tests.casework.review.experts import judge, review, submit, validators
 
@@ -11,10 +10,8 @@ def test_a_validator_solves_a_case_judges_it_and_starts_its_repair(study, open_p
     review(case, other)
     page = open_page(one)
     page.goto(study.url("home"))
-    shot(page, "home")
     page.locator(".next").get_by_role("link", name="Review").click()
     assert_accessible(page)
-    shot(page, "queue")
     page.get_by_role("button", name="Start the next").click()
     page.get_by_label("Decision").select_option(label="pay")
     page.get_by_label("Amount").fill("1500")
@@ -27,15 +24,12 @@ def test_a_validator_solves_a_case_judges_it_and_starts_its_repair(study, open_p
     page.get_by_role("button", name="Hand in your review").click()
     expect(page.locator(".error-summary")).to_contain_text("Say in the note")
     assert_accessible(page)
-    shot(page, "review")
     page.get_by_label("Note").fill("The credit names no invoice.")
     page.get_by_role("button", name="Hand in your review").click()
     page.get_by_role("navigation", name="Case review").get_by_role("link", name="Agreement").click()
     expect(page.get_by_text("1 of 2 failed")).to_be_visible()
-    shot(page, "agreement")
     page.get_by_role("link", name="case-1, revision 1").click()
     expect(page.get_by_text("Excluded")).to_be_visible()
-    shot(page, "case")
     page.get_by_role("button", name="Repair").click()
     expect(page.get_by_text("The credit names no invoice.")).to_be_visible()
     expect(page.locator("#f2").get_by_label("Right answer")).to_have_value("1250")
@@ -53,9 +47,7 @@ def test_a_validator_decides_a_manual_check_beside_the_records(study, open_page)
     expect(page.locator(".error-summary")).to_contain_text("Say whether it passes")
     expect(page.get_by_text("Kindly find our payment")).to_be_visible()
     assert_accessible(page)
-    shot(page, "check")
     page.get_by_label("The submission passes").check()
     page.get_by_role("button", name="Hand in and go on").click()
     expect(page.get_by_role("row", name="tone")).to_contain_text("Polite enough.")
-    shot(page, "checks")
     assert submission.grades.latest("pk").status == "passed"

@@ -130,3 +130,11 @@ def test_a_cases_page_shows_the_checks_on_its_checks(study, lead, labelled, stan
     case = add_case(study, checks=CHECKS[:1], validated=labelled)
     assert "No check fails when /amount" in client_for(lead).get(study.url("case-review:case", case.pk)).text
     assert standing_of(case) == standing
+
+
+def test_an_explanation_shows_its_tables_and_keeps_all_else_as_text(study):
+    text = b"# Sum\n\n| Item | Cost |\n|---|--:|\n| <b id=x> | 2*3*4 |\n\n![a](https://x.example/a.png)"
+    case, (one, _) = add_case(study, validated=False, private={"explanation.md": text}), validators(study)
+    page = client_for(one).get(study.url("case-review:review", solve(case, one).pk)).text
+    for shown in ("<h3>Sum</h3>", "<td>&lt;b id=x&gt;</td>", "<td>2*3*4</td>", "<p>![a](https://x.example/a.png)</p>"):
+        assert shown in page
