@@ -44,7 +44,7 @@ class BuiltinAgent:
         )
 
     def _respond(self, request: dict[str, Any]) -> dict[str, Any]:
-        first, *later = request["messages"]
+        first, *later = (message for message in request["messages"] if message["role"] != "system")
         asked = prompts.read_question(first["content"])
         if asked is None:
             raise HaltingFault("A built-in agent can only answer questions. Choose a language model for this.")

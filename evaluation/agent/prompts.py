@@ -28,7 +28,23 @@ SEARCH_TOOL = {
         },
     },
 }
+FETCH_NAME = "fetch_page"
+FETCH_TOOL = {
+    "type": "function",
+    "function": {
+        "name": FETCH_NAME,
+        "description": "Fetches one web page or PDF, and returns its text.",
+        "parameters": {
+            "type": "object",
+            "properties": {"url": {"type": "string", "description": "The page's whole address."}},
+            "required": ["url"],
+        },
+    },
+}
 
+NOT_FETCHED = "This page was not fetched: no more pages are available."
+BAD_ADDRESS = 'Error: the arguments must be a JSON object with a non-empty string "url".'
+UNKNOWN_OF_TWO_TOOLS = f"Error: there is no such tool. The tools are {TOOL_NAME} and {FETCH_NAME}."
 NO_RESULTS = "The search found no pages."
 BUDGET_SPENT = "No more searches are available. Give your answer now."
 NOT_SENT = "This search was not run."

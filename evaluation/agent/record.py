@@ -11,9 +11,9 @@ Amount = TypeVar("Amount", int, float)
 class Episode:
     reply: str
     cut_off: bool
-    searched: bool
+    searched: bool | None
     searches: list[dict[str, Any]]
-    retrieved: list[str]
+    retrieved: list[str] | None
     annotations: list[str]
     messages: list[dict[str, Any]]
     calls: list[dict[str, Any]]
@@ -28,14 +28,16 @@ class Episode:
     def trace(self) -> dict[str, Any]:
         """Every field by its name, as JSON. A total is None if any of its parts is unknown.
 
-        setup        {model, condition, prompt_version, settings, tools}
+        setup        {model, condition, prompt_version, settings, tools}, and `self_reported` if the provider or a
+                     team's own system did the searching: `searched` and `retrieved` are then its word, or None
         messages     the conversation in chat format as it was sent, ending with the final reply
         reply        the final reply's text
         cut_off      the final reply ended at the token limit
-        searched     the model chose to search and a search was sent; never true outside the agentic condition
+        searched     the model chose to search and a search was sent, or a page fetched
         searches     [{round, tool_call_id, query, results: [{url, title, excerpt}], withheld: [url], cost, seconds}]
                      `results` were shown; `withheld` came back but lay beyond the URL budget. RAG is round 0.
                      `refused` is there, and true, if the engine's content policy refused the query.
+                     `fetch` is there, and true, for the fetch tool: `query` is the address, and `error` any failure.
         retrieved    the URL of each distinct page shown, in order
         annotations  URLs that the provider attached to the final reply as citations
         calls        [{prompt_tokens, completion_tokens, cost, seconds, served_by, finish_reason, tool_choice, cited,

@@ -1,7 +1,9 @@
 """What a run fixes about how its questions are put."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from civi.errors import Refused
 
@@ -20,11 +22,30 @@ class Settings:
     ask_answer_line: bool = True
     ask_sources: bool = False  # Asking for sources nudges a model to search.
     pin: str = ""  # The only OpenRouter provider that may serve the run.
+    prompt: str = ""  # A system message.
+    fetch: bool = False  # Whether the model may also fetch a page.
+
+
+# Settings that came after 0.1. At their defaults they are no part of a run's identity.
+_LATER = ("prompt", "fetch")
+MAX_PROMPT = 30_000
+
+
+def significant(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, as they are compared: the same whichever release of CIVI stored them."""
+    return {name: value for name, value in stored.items() if name not in _LATER or value != getattr(Settings, name)}
+
+
+def prompt_name(prompt: str) -> str:
+    """Enough to tell two prompts apart in a table."""
+    return hashlib.sha256(prompt.encode()).hexdigest()[:6]
 
 
 PAPER = Settings(excerpt_characters=1200, ask_answer_line=False, ask_sources=False)
 
-SEARCH_SETTINGS = frozenset({"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters"})
+SEARCH_SETTINGS = frozenset(
+    {"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters", "fetch"}
+)
 _SEARCH_SETTINGS_USED = {"agentic": SEARCH_SETTINGS - {"rag_results"}, "rag": {"rag_results", "excerpt_characters"}}
 
 
@@ -35,6 +56,11 @@ def unused_in(condition: str) -> frozenset[str]:
 def as_used_in(condition: str, settings: Settings) -> Settings:
     """With the default for whatever the condition ignores, so that changing that does not make another run."""
     return replace(settings, **{name: getattr(Settings, name) for name in unused_in(condition)})
+
+
+def as_used_by_a_system(settings: Settings) -> Settings:
+    """A team's own system is given the question's wording, and decides all else itself."""
+    return Settings(ask_answer_line=settings.ask_answer_line, ask_sources=settings.ask_sources)
 
 
 class Limit(NamedTuple):
@@ -60,6 +86,8 @@ def check_settings(settings: Settings) -> None:
             raise Refused(f"{limit.label} must be from {limit.least:,} to {limit.most:,}.")
     if settings.temperature is not None and not 0 <= settings.temperature <= MAX_TEMPERATURE:
         raise Refused(f"The temperature must be from 0 to {MAX_TEMPERATURE}.")
+    if len(settings.prompt) > MAX_PROMPT:
+        raise Refused(f"A prompt may have at most {MAX_PROMPT:,} characters.")
 
 
 def describe(condition: str, settings: Settings) -> list[str]:
@@ -77,5 +105,7 @@ def describe(condition: str, settings: Settings) -> list[str]:
         "ask_answer_line": "no answer line",
         "ask_sources": "sources asked for",
         "pin": f"pinned to {settings.pin}",
+        "prompt": f"prompt {prompt_name(settings.prompt)}",
+        "fetch": "with the fetch tool",
     }
     return notes + [note for name, note in others.items() if getattr(settings, name) != getattr(default, name)]

@@ -9,7 +9,7 @@ from civi.packing import unpack
 from curation.display import render_source
 from evaluation import arise
 from evaluation.arise import Mode
-from evaluation.models import Answer, Diagnosis, Run
+from evaluation.models import Answer, Diagnosis
 from evaluation.results.authority import Authority
 from evaluation.results.exhibits.wording import MODE_LABELS, REMEDIES
 from validation.quotes import locate
@@ -35,7 +35,7 @@ def diagnosis_of(answer: Answer) -> Diagnosis | None:
 
 
 def mode_of(answer: Answer) -> Mode | None:
-    if answer.correct or answer.run.condition != Run.Condition.AGENTIC:
+    if answer.correct or not answer.run.may_search:
         return None
     diagnosis = diagnosis_of(answer)
     return arise.classify(
@@ -68,7 +68,7 @@ class AnswerTrace:
     def searches(self) -> list[dict[str, Any]]:
         return [
             {
-                "query": search["query"],
+                **{name: search.get(name) for name in ("query", "fetch", "error")},
                 "results": [self._source(hit["url"], hit["title"], hit["excerpt"]) for hit in search["results"]],
                 "withheld": [self._source(url) for url in search["withheld"]],
             }
@@ -77,7 +77,7 @@ class AnswerTrace:
 
     @cached_property
     def retrieved(self) -> list[Source]:
-        return [self._source(url) for url in self.trace.get("retrieved", [])]
+        return [self._source(url) for url in self.trace.get("retrieved") or []]
 
     @cached_property
     def cited(self) -> list[Source]:
@@ -104,6 +104,9 @@ class AnswerTrace:
         if mode == Mode.COMPREHENSION:
             return ["Given the whole source page, the model was still wrong."]
         steps = ["Given the whole source page, the model was right."]
+        if mode == Mode.UNATTRIBUTED:
+            unsaid = "which pages its search found" if self.answer.searched else "whether it searched"
+            return [*steps, f"It does not report {unsaid}, so the cause cannot be narrowed further."]
         if mode == Mode.SEARCH_BYPASS:
             return [*steps, "On its own, it had not searched."]
         steps.append("On its own, it had searched.")

@@ -22,7 +22,7 @@ COLUMNS = (
     *QUESTION_COLUMNS,
     *("model", "condition", "letters", "gold", "correct", "searched", "mode", "reply", "queries", "retrieved", "cited"),
     *(*READINGS, "cut_off", *TOKENS, "cost", "seconds", "served_by", *EVIDENCE, "injected", "retry"),
-    *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings", "label", "started_at"),
+    *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings", "label", "started_at", "agent"),
 )
 _CHUNK = 200
 
@@ -34,7 +34,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         **dict(zip(_SUBSET, subset, strict=True)),
         **{"extractor": run.extractor or None, "prompt_version": run.prompt_version or None},
         "settings": dict(sorted(run.settings.items())),
-        **{"label": run.label or None, "started_at": run.started_at},
+        **{"label": run.label or None, "started_at": run.started_at, "agent": run.agent_digest or None},
     }
 
 
@@ -54,7 +54,7 @@ def answer_rows(study: Study, release: Release, member: Member | None = None) ->
 
 def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns: QuestionColumns) -> dict[str, Any]:
     question, diagnosis, mode = answer.question, getattr(answer, "diagnosis", None), None
-    if run.condition == Run.Condition.AGENTIC and not answer.correct:
+    if run.may_search and not answer.correct:
         mode = arise.classify(
             injected_correct=follow_ups["injected"].correct if "injected" in follow_ups else None,
             searched=answer.searched,
@@ -94,7 +94,8 @@ def _reply_columns(answer: Answer) -> dict[str, Any]:
     trace = unpack(answer.trace.packed)
     return {
         "reply": answer.trace.reply,
-        "queries": trace.get("queries") or [search["query"] for search in trace.get("searches", [])],
+        "queries": trace.get("queries")
+        or [search["query"] for search in trace.get("searches", []) if search["query"] and "fetch" not in search],
         "retrieved": trace["retrieved"],
         **{name: _letters(getattr(answer, name)) for name in ("letters", *READINGS)},
         **{name: getattr(answer, name) for name in _STORED},

@@ -5,6 +5,7 @@ import re
 from dataclasses import asdict
 from typing import Any
 
+from civi.clients.systems import from_digest
 from civi.errors import Refused
 from civi.files.columns import read_amount, read_count, read_moment, read_truth, settle_dates, structured
 from civi.files.problems import each, reading, required
@@ -14,10 +15,11 @@ from evaluation.agent.settings import Settings
 from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
 from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters, read_list
 from evaluation.models import Run
+from evaluation.models.runs import SEARCHING
 from evaluation.running.identity import checked_label
 from validation.files.finding import ID_HEADERS
 
-_CONDITIONS = (Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG)
+_CONDITIONS = (Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG, Run.Condition.NATIVE)
 _SETTINGS = asdict(Settings())
 
 
@@ -32,12 +34,15 @@ def read_answers(sheet: Sheet, source: Source) -> list[AnswerRecord]:
 
 
 def _read_answer(row: Row) -> AnswerRecord:
-    record = AnswerRecord(row, _read_setup(row), _read_reply(row), read_truth(row, "correct"))
-    record.injected, record.retry = _read_follow_up(row, "injected"), _read_follow_up(row, "retry")
+    setup = _read_setup(row)
+    may_search = setup.condition in SEARCHING
+    record = AnswerRecord(row, setup, _read_reply(row, may_search), read_truth(row, "correct"))
+    record.injected, record.retry = (_read_follow_up(row, column, may_search) for column in ("injected", "retry"))
     record.started_at = read_moment(row, "started_at")
     if record.injected:
         record.evidence = {name: read_truth(row, name) for name in EVIDENCE}
-        for name in ("gold_retrieved", "gold_cited"):
+        listed = record.reply is not None and record.reply.fields["retrieved_pages"] is not None
+        for name in ("gold_retrieved", "gold_cited") if listed else ("gold_cited",):
             with reading(row, name):
                 required(row, name)
     return record
@@ -59,11 +64,15 @@ def _read_setup(row: Row) -> Setup:
         raise row.problem("subset_seed", f"“{seed[:60]}” is not a whole number.")
     with reading(row, "label"):
         label = checked_label(row.get("label"))
+    with reading(row, "agent"):
+        # Other tools' files may have a column of this name for something else.
+        if agent := row.get("agent") if "prompt_version" in row.values else "":
+            from_digest(agent)
     return Setup(
         *(model, condition, search, read_count(row, "repeat") or 1),
         *(subset, read_count(row, "subset_size"), int(seed) if seed else None),
         *(json.dumps(settings, sort_keys=True), row.get("prompt_version"), row.get("extractor"), row.get("run")),
-        label,
+        *(label, agent),
     )
 
 
@@ -78,15 +87,15 @@ def _checked_settings(settings: Any) -> dict[str, Any]:
     return settings
 
 
-def _read_follow_up(row: Row, column: str) -> Reply | None:
+def _read_follow_up(row: Row, column: str, may_search: bool) -> Reply | None:
     if (values := structured(row.raw(column))) is None:
         return None
     if not isinstance(values, dict):
         raise row.problem(column, "This must be a JSON object.")
-    return _read_reply(Row(row.file, row.sheet, row.number, values))
+    return _read_reply(Row(row.file, row.sheet, row.number, values), may_search)
 
 
-def _read_reply(row: Row) -> Reply | None:
+def _read_reply(row: Row, may_search: bool) -> Reply | None:
     """The row's reply, or None for an outage: an empty reply without a score. An empty, scored reply is wrong."""
     text = value if isinstance(value := row.values.get("reply"), str) else row.get("reply")
     if not text.strip() and row.raw("correct") is None:
@@ -100,5 +109,11 @@ def _read_reply(row: Row) -> Reply | None:
     }
     if not any(name in row.values for name in READINGS):
         fields["extractor_letters"] = read_letters(row, "letters")
-    trace = {"queries": queries} if (queries := read_list(row, "queries")) else {}
+    trace: dict[str, Any] = {"queries": queries} if (queries := read_list(row, "queries")) else {}
+    if may_search and row.raw("retrieved") is None:
+        # Without `searched`, an empty cell in a column of retrieved pages says that there were none.
+        said_none = "retrieved" in row.values and "searched" not in row.values
+        if (searched := read_truth(row, "searched")) is not False and not said_none:
+            fields |= {"searched": searched or bool(queries) or None, "retrieved_pages": None}
+            trace["retrieved"] = None
     return Reply.read(row, text, fields, ("searched", "retrieved", "cited"), **trace)

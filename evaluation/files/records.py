@@ -34,6 +34,8 @@ class Setup(NamedTuple):
     number: str = ""
     """The file's own run number, which separates runs with the same settings."""
     label: str = ""
+    agent: str = ""
+    """As `Run.agent_digest`."""
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from civi.clients.systems import from_digest
 from civi.files.batches import Batch
 from civi.files.problems import each, reading
 from civi.inserting import insert_rows
@@ -84,13 +85,15 @@ class _Store:
         self._disputed += [
             answered[q] for q, answer in new.items() if answered[q].said_correct is (not answer["correct"])
         ]
-        if run.condition == Run.Condition.AGENTIC:
+        if run.may_search:
             self._save_follow_ups(run, answered)
 
     def _run_for(self, setup: Setup, answered: Answered) -> tuple[Run, dict[int, str]]:
         """The matching or a new run, and its replies. A run that was not imported matches only if it has them all."""
         fields = self._fields(setup, answered)
         alike = [run for run in self._runs if all(getattr(run, name) == value for name, value in fields.items())]
+        alike = [run for run in alike if run.agent_digest == setup.agent]
+        fields |= {"agent": from_digest(setup.agent)} if setup.agent else {}
         for run in (run for run in alike if run not in self._taken):
             held = dict(run.answers.values_list("question", "trace__reply"))
             differing = [
@@ -157,7 +160,7 @@ class _Store:
             )
             self._batch.count("diagnoses", "added", len(new))
         retried = {question: record.retry for question, record in answered.items() if record.retry}
-        self._batch.count("retries", "added", len(self._add_to_child(run, Run.Condition.AGENTIC, retried)))
+        self._batch.count("retries", "added", len(self._add_to_child(run, run.condition, retried)))
 
     def _add_to_child(self, run: Run, condition: str, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:
         if not replies:

@@ -88,5 +88,5 @@ def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
         elif "/" not in name:
             how = f"rename its columns, such as {_RESPONSE}vendor/name" if batch.by else f"give --model {name}=ID"
             batch.notes.append(
-                f"Diagnosis will ask your provider for “{name}”. If it has another id there, {how}, and import again."
+                f"Diagnosis needs your provider to list “{name}”. If it has another id there, {how}, and import again."
             )

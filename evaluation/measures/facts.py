@@ -22,11 +22,14 @@ if TYPE_CHECKING:
 else:
     Array = Any
 
+_Truths = dict[bool | None, Array]
+"""Where something is true, where it is false, and where it is unknown."""
 
 # What each mark on an answer means, for the arrays and for the totals alike.
 _MARKS = {
     "right": Q(correct=True),
     "searched": Q(searched=True),
+    "search_unknown": Q(searched=None),
     "cut_off": Q(cut_off=True),
     "no_selection": Q(letters=""),
     "unread": Q(letters=None, grade=None),
@@ -107,7 +110,8 @@ class RunFacts:
 
     @property
     def is_agentic(self) -> bool:
-        return self.run.condition == Run.Condition.AGENTIC
+        """Whether it was free to search, with our tool or its provider's."""
+        return self.run.may_search
 
     @cached_property
     def answers(self) -> Answers:
@@ -153,15 +157,17 @@ class RunFacts:
         failed = wrong & self.is_agentic
         injected = found["injected__correct"]
         diagnosed = failed & (injected >= 0)
-        modes = _modes(failed, injected, searched, found["gold_retrieved"] == 1)
-        by_cited_rule = _modes(failed, injected, searched, found["gold_cited"] == 1)
+        not_searched = scored & ~searched & (found["search_unknown"] == 0)
+        searches = {True: searched, False: not_searched, None: found["search_unknown"] == 1}
+        modes = _modes(failed, _truths(injected), searches, _truths(found["gold_retrieved"]))
+        by_cited_rule = _modes(failed, _truths(injected), searches, _truths(found["gold_cited"]))
         return {
             "asked": asked,
             "scored": scored,
             "unscored": asked & ~scored,
             **{mark: found[mark] == 1 for mark in _MARKS},
             "wrong": wrong,
-            "not_searched": scored & ~searched,
+            "not_searched": not_searched,
             **{mode.value: mask for mode, mask in modes.items()},
             "diagnosed": diagnosed,
             "injected_unread": diagnosed & (found[_INJECTED_UNREAD] == 1),
@@ -176,20 +182,23 @@ class RunFacts:
         }
 
 
-def _modes(failed: Array, injected: Array, searched: Array, gold: Array) -> dict[Mode, Array]:
+def _truths(values: Array) -> _Truths:
+    return {True: values == 1, False: values == 0, None: ~(values >= 0)}
+
+
+def _modes(failed: Array, injected: _Truths, searched: _Truths, gold: _Truths) -> dict[Mode, Array]:
     """`arise.classify`, for every failure at once."""
     modes = dict.fromkeys(Mode, failed & False)
-    injections = {True: injected == 1, False: injected == 0, None: ~(injected >= 0)}
-    for correct, did_search, found_gold in product(injections, (True, False), (True, False)):
+    for correct, did_search, found_gold in product(injected, searched, gold):
         mode = arise.classify(injected_correct=correct, searched=did_search, gold_retrieved=found_gold)
-        modes[mode] = modes[mode] | failed & injections[correct] & (searched == did_search) & (gold == found_gold)
+        modes[mode] = modes[mode] | failed & injected[correct] & searched[did_search] & gold[found_gold]
     return modes
 
 
 def runs_of(release: Release, questions: Questions, *, with_hidden: bool = False) -> list[RunFacts]:
     """The release's main runs on the form of these questions, oldest first."""
     runs = _with_counts(release.runs.filter(form=questions.form))
-    retries = grouped((run for run in runs if run.condition == Run.Condition.AGENTIC), lambda run: run.parent_id)
+    retries = grouped((run for run in runs if run.may_search), lambda run: run.parent_id)
     return [
         RunFacts(run, questions, run.scored, _version(run, runs), [retry.pk for retry in retries.get(run.pk, [])])
         for run in runs

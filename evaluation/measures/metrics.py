@@ -18,7 +18,7 @@ from evaluation.measures.facts import Array, Questions, RunFacts
 ALWAYS_SEARCHES = 0.99
 SIGNIFICANCE = 0.05
 _ENOUGH = 30
-MODES = [mode for mode in Mode if mode != Mode.UNDIAGNOSED]
+MODES = [mode for mode in Mode if mode not in (Mode.UNDIAGNOSED, Mode.UNATTRIBUTED)]
 
 
 def count(mask: Array) -> int:
@@ -88,11 +88,14 @@ def pages_in(questions: Questions, mask: Array) -> int:
 
 
 def search_rate(run: RunFacts, within: Array) -> Rate:
+    """Not defined if any answer leaves its search unreported: those that do report one are no fair sample."""
+    if (run["search_unknown"] & within).any():
+        return Rate(0, 0)
     return rate(run["searched"], run["scored"] & within)
 
 
 def no_search_accuracy(run: RunFacts, within: Array) -> Rate:
-    if (search_rate(run, within).value or 0) >= ALWAYS_SEARCHES:
+    if (searches := search_rate(run, within).value) is None or searches >= ALWAYS_SEARCHES:
         return Rate(0, 0)
     return accuracy(run, run["not_searched"] & within)
 
@@ -154,7 +157,9 @@ def per_question(masks: Iterable[Array], within: Array) -> Array:
 
 
 def failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> Rate:
-    """Of the diagnosed failures, pooled over runs."""
+    """Of the diagnosed failures, pooled over runs. A share that unattributed failures may belong to is unknown."""
+    if mode not in (Mode.COMPREHENSION, Mode.UNATTRIBUTED) and tally(runs, within, Mode.UNATTRIBUTED):
+        return Rate(0, 0)
     return Rate(tally(runs, within, mode), tally(runs, within, "diagnosed"))
 
 
@@ -171,4 +176,9 @@ def well_diagnosed(runs: Sequence[RunFacts], within: Array) -> list[RunFacts]:
 def main_failures(run: RunFacts, within: Array) -> list[Mode]:
     """More than one where they tie, and none without a diagnosis."""
     counts = {mode: tally([run], within, mode) for mode in MODES}
+    if unattributed := tally([run], within, Mode.UNATTRIBUTED):
+        # A mode is the main one only if it stays so, whichever mode those failures belong to.
+        first = max(counts, key=counts.__getitem__)
+        rival = max(failures for mode, failures in counts.items() if mode != first)
+        return [first if counts[first] > rival + unattributed else Mode.UNATTRIBUTED]
     return [mode for mode, failures in counts.items() if failures and failures == max(counts.values())]

@@ -23,9 +23,14 @@ class Grade(models.TextChoices):
 class Answer(ModelCalls):
     """A row exists only for a finished reply, so an outage leaves its question unscored, never wrong."""
 
+    class SearchWarning(models.TextChoices):
+        NO_TEXT = "no-text", "Every result of a search came without text"
+        OWN_SEARCH = "own-search", "The provider attached sources though no search was made"
+
     run = models.ForeignKey(Run, models.PROTECT, related_name="answers", db_index=False)
     question = models.ForeignKey(Question, models.PROTECT, related_name="answers")
     searched = models.BooleanField(null=True, help_text="None where the system does not say.")
+    search_warning = models.CharField(max_length=10, choices=SearchWarning, blank=True, default="")
     cut_off = models.BooleanField(default=False, help_text="At the token limit.")
     prompt_tokens = models.PositiveIntegerField(null=True)
     completion_tokens = models.PositiveIntegerField(null=True)

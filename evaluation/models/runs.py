@@ -6,12 +6,16 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from civi.clients.systems import KINDS, digest
 from civi.frozen import Frozen
 from civi.models import Member
 from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import Settings, describe
 from validation.models import Form, Question, Release
 from validation.models.question_forms import QuestionList
+
+SEARCHING = ("agentic", "native")
+"""The conditions in which a system is free to search."""
 
 
 class Subset(QuestionList):
@@ -129,6 +133,25 @@ class Run(models.Model):
         return self.created_at.astimezone(UTC).isoformat(timespec="seconds")
 
     @property
+    def started_on(self) -> str:
+        return self.started_at[:10]
+
+    @property
+    def may_search(self) -> bool:
+        """Whether it was free to search, so that ARISE applies."""
+        return self.condition in SEARCHING
+
+    @property
+    def agent_kind(self) -> str:
+        """In words. Its address or code is never shown or exported."""
+        return KINDS[self.agent["kind"]] if self.agent else ""
+
+    @property
+    def agent_digest(self) -> str:
+        """Its kind, and enough to tell one system from another. It is all that a file holds of `agent`."""
+        return digest(self.agent) if self.agent else ""
+
+    @property
     def is_open(self) -> bool:
         return self.form == Form.OPEN
 
@@ -154,7 +177,7 @@ class Run(models.Model):
 
     @property
     def notes(self) -> list[str]:
-        search = [self.get_search_display()] if self.search else []
+        search = [self.get_search_display()] if self.search else [self.agent_kind] if self.agent else []
         reader = [f"read by {self.reader}"] if self.wanted_extractor else []
         return [*search, *self._choices(), *reader, *([f"judged by {self.judge}"] if self.judge else [])]
 

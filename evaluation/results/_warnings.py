@@ -10,6 +10,7 @@ from civi.exhibits.exhibit import Exhibit
 from civi.exhibits.phrases import listed
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.arise import Mode
 from evaluation.measures.facts import Array, RunFacts
 from evaluation.measures.metrics import barely_started, pages_in, tally, too_many_unread, well_diagnosed
 from evaluation.results import run_groups
@@ -34,6 +35,8 @@ def over_pages(entry: Entry, scope: Scope, runs: Sequence[RunFacts], within: Arr
 
 def on_figures(made: Exhibit, scope: Scope) -> Iterator[str]:
     """What may make any exhibit's figures mislead."""
+    if scope.stale_warning and made.rows:
+        yield scope.stale_warning
     if runs := [
         f"{run.name}, {run.run.condition} ({words})" for run in made.runs if (words := unread(run, scope.mask))
     ]:
@@ -53,6 +56,12 @@ def on_diagnoses(made: Exhibit, scope: Scope) -> Iterator[str]:
     ]
     if runs:
         yield f"Over 2% of replies with the source are unread, and so count as comprehension failures: {listed(runs)}."
+    if silent := [
+        run.name
+        for run in scope.agentic
+        if run not in scope.diagnosed_models and tally([run], scope.mask, Mode.UNATTRIBUTED)
+    ]:
+        yield f"Not in pooled figures or means, and with searches that are not fully reported: {listed(silent)}."
     enough = well_diagnosed(scope.diagnosed_models, scope.mask)
     if few := [
         run.name for run in scope.diagnosed_models if run not in enough and tally([run], scope.mask, "diagnosed")

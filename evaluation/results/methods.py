@@ -13,6 +13,7 @@ from civi.text import counted
 from curation.models import Snapshot
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import unused_in
+from evaluation.arise import Mode
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.models import Answer, Run
@@ -35,6 +36,7 @@ _POOLING = (
 )
 GIVEN = {
     "agentic": "the model had a search tool, and nothing told it to use it",
+    "native": "the provider searched with its own engine, and only the sources that it reported are known",
     "closed-book": "the model had no tool and no context",
     "rag": "the model was given the results of one search for the question’s stem",
 }
@@ -125,6 +127,12 @@ def _runs(runs: list[RunFacts]) -> str:
     run, models = runs[0].run, sorted({facts.run.model for facts in runs})
     if not run.settings:
         return f"Answers of {listed(models)} were imported, and the settings that made them are not known."
+    if run.agent:
+        dates = listed(sorted({facts.run.started_on for facts in runs}))
+        return (
+            f"In {counted(len(runs), 'run')} begun on {dates}, each question was put to {listed(models)}, a team’s own "
+            f"system ({run.agent_kind}). What it retrieved, cited and cost is as it reported."
+        )
     unused = unused_in(run.condition)
     settings = run_groups.described_settings(
         {name: value for name, value in run.settings.items() if name not in unused}
@@ -165,7 +173,7 @@ def _reader(run: Run) -> str:
 
 
 def _diagnosis(scope: Scope) -> str:
-    runs = scope.runs_in(Run.Condition.AGENTIC)
+    runs = [facts for facts in scope.runs if facts.is_agentic]
     diagnosed, wrong = (metrics.tally(runs, scope.mask, mark) for mark in ("diagnosed", "wrong"))
     if not diagnosed:
         return ""
@@ -174,4 +182,6 @@ def _diagnosis(scope: Scope) -> str:
         "with the whole source page and no search. One that stayed wrong is a comprehension failure. The others are "
         "search bypass if the model had not searched, retrieval failures if it had not retrieved the source page, and "
         "grounding failures if it had."
+        + " They are unattributed where a system did not report enough of its searches to tell."
+        * bool(metrics.tally(runs, scope.mask, Mode.UNATTRIBUTED))
     )

@@ -11,6 +11,7 @@ from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
+from evaluation.measures.staleness import stale_count
 from evaluation.models import Run
 from evaluation.results import _warnings, catalogue, run_groups
 from evaluation.results.exhibit import full_name
@@ -32,6 +33,7 @@ def build_report(study: Study, release: Release | None) -> dict[str, Any]:
         "demo": study.is_demo,
         "release": release.name if release else None,
         "questions": release.size if release else 0,
+        "stale_questions": stale_count(release) if release else 0,
         "validation": {
             "n": agreed.n,
             "accepted": table[0][0],
@@ -97,7 +99,12 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "delta_skip": metrics.delta_skip(facts, closed_book, whole),
         "closed_book_run": closed_book
         and {"name": closed_book.name, "asked_alike": run_groups.asked_alike(run, closed_book.run)},
-        "arise": {mode.value: metrics.tally([facts], whole, mode) for mode in Mode},
+        "searches_unreported": metrics.tally([facts], whole, "search_unknown"),
+        "arise": {
+            mode.value: failures
+            for mode in Mode
+            if (failures := metrics.tally([facts], whole, mode)) or mode != Mode.UNATTRIBUTED
+        },
     }
     return {
         "model": run.model,
@@ -105,6 +112,7 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "name": facts.name,
         "label": run.label or None,
         "started_at": run.started_at,
+        "agent": run.agent_digest or None,
         "subset": run.subset.name if run.subset else None,
         "repeat": run.repeat,
         "search": run.search or None,

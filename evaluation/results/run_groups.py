@@ -5,7 +5,7 @@ from typing import Any
 
 from civi.grouping import grouped
 from evaluation.agent.builtin import BUILTIN_AGENTS
-from evaluation.agent.settings import SEARCH_SETTINGS
+from evaluation.agent.settings import SEARCH_SETTINGS, prompt_name, significant
 from evaluation.measures.facts import Array, RunFacts
 from evaluation.measures.metrics import barely_started
 from evaluation.models import Run
@@ -14,9 +14,10 @@ from evaluation.models import Run
 def setup(run: Run) -> tuple[Hashable, ...]:
     """Runs with one set-up differ only in their questions, or are repeats."""
     settings = frozenset(
-        (name, value if isinstance(value, Hashable) else str(value)) for name, value in run.settings.items()
+        (name, value if isinstance(value, Hashable) else str(value))
+        for name, value in significant(run.settings).items()
     )
-    return run.model, run.label, str(run.agent), run.condition, run.search, run.prompt_version, run.imported, settings
+    return run.model, run.label, run.agent_digest, run.condition, run.search, run.prompt_version, run.imported, settings
 
 
 def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
@@ -51,11 +52,15 @@ def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
 
     Of a model's labels it is the latest that has scored half of its questions.
     """
-    labelled = fullest(runs, lambda run: (run.model, run.label))
-    return [
-        max(group, key=lambda facts: (facts.scored >= facts.unscored, facts.run.started_at, facts.run.pk))
-        for group in grouped(labelled, lambda facts: facts.run.model).values()
-    ]
+    labelled = fullest(
+        runs, lambda run: (run.model, run.label, run.agent_digest, run.condition == Run.Condition.NATIVE)
+    )
+    return [max(group, key=_standing) for group in grouped(labelled, lambda facts: facts.run.model).values()]
+
+
+def _standing(facts: RunFacts) -> tuple[Any, ...]:
+    run = facts.run
+    return facts.scored >= facts.unscored, run.condition != Run.Condition.NATIVE, run.started_at, run.pk
 
 
 def one_diagnosed_per_model(runs: Sequence[RunFacts]) -> list[RunFacts]:
@@ -70,12 +75,15 @@ def names_of(runs: list[Run]) -> dict[int, str]:
     shared: dict[tuple[int, str, str], set[str]] = {}
     for run, words in described.items():
         shared.setdefault((run.release_id, run.model, run.condition), set(words)).intersection_update(words)
+    agentic = {(run.release_id, run.model) for run in runs if run.condition == Run.Condition.AGENTIC}
     names, taken = {}, set()
     for run in sorted(runs, key=lambda run: run.pk):
         family = run.release_id, run.model, run.condition
         details = [run.label] * bool(run.label) + ["imported"] * run.imported
         details += [f"subset {run.subset.name}"] if run.subset else []
         details += [word for word in described.get(run, []) if word and word not in shared[family]]
+        if run.condition == Run.Condition.NATIVE and (run.release_id, run.model) in agentic:
+            details.append("provider’s search")
         details += [f"repeat {run.repeat}"] * (run.repeat > 1)
         details += [f"run {run.pk}"] * ((family, *details) in taken)
         taken.add((family, *details))
@@ -89,13 +97,14 @@ def _described(run: Run) -> list[str]:
 
 def described_settings(settings: dict[str, Any]) -> list[str]:
     words = {"True": "on", "False": "off", "None": "unset", "": "none"}
-    return [f"{name.replace('_', ' ')} {words.get(str(value), value)}" for name, value in settings.items()]
+    shown = {name: prompt_name(value) if name == "prompt" else value for name, value in significant(settings).items()}
+    return [f"{name.replace('_', ' ')} {words.get(str(value), value)}" for name, value in shown.items()]
 
 
 def asked_alike(first: Run, second: Run) -> bool:
     """Whether the model was put the same wording with the same settings, search apart."""
-    names = (first.settings.keys() | second.settings.keys()) - SEARCH_SETTINGS
-    same_settings = all(first.settings.get(name) == second.settings.get(name) for name in names)
+    one, other = significant(first.settings), significant(second.settings)
+    same_settings = all(one.get(name) == other.get(name) for name in (one.keys() | other.keys()) - SEARCH_SETTINGS)
     return same_settings and first.prompt_version == second.prompt_version
 
 
@@ -112,7 +121,7 @@ def counterpart(facts: RunFacts, condition: str, runs: Iterable[RunFacts]) -> Ru
             asked_alike(run, other),
             other.search == run.search,
             other.subset_id == run.subset_id,
-            other.settings == run.settings,
+            significant(other.settings) == significant(run.settings),
             other.repeat == run.repeat,
             candidate.scored,
         )

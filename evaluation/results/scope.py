@@ -9,10 +9,13 @@ from urllib.parse import urlencode
 from civi.strata import DIVISIONS, Level
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.arise import Mode
 from evaluation.baseline.results import BaselineSummary, reported_baseline
 from evaluation.measures.facts import Array, RunFacts, questions_of, runs_of
 from evaluation.measures.metrics import accuracy, count, pages_in, tally
+from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
+from evaluation.models.runs import SEARCHING
 from evaluation.results import run_groups
 from evaluation.results.authority import Authority
 from evaluation.results.retrieval import GoldPages, gold_pages
@@ -116,7 +119,8 @@ class Scope:
 
     @cached_property
     def agentic(self) -> list[RunFacts]:
-        return self._best_first(Run.Condition.AGENTIC)
+        """The runs that were free to search: with our tool, and then with their provider's."""
+        return [facts for condition in SEARCHING for facts in self._best_first(condition)]
 
     def counts(self, facts: RunFacts) -> bool:
         """Whether means, ranks and findings may use the run. Built-in agents and barely started runs stand aside."""
@@ -126,12 +130,22 @@ class Scope:
 
     def models(self, runs: Iterable[RunFacts]) -> list[RunFacts]:
         """For means and pooled counts: of the runs that count, one for each model."""
-        return run_groups.one_per_model(filter(self.counts, runs))
+        return run_groups.one_per_model(self._counting(runs))
 
     @cached_property
     def diagnosed_models(self) -> list[RunFacts]:
-        """As `models`, for ARISE."""
-        return run_groups.one_diagnosed_per_model(list(filter(self.counts, self.agentic)))
+        """As `models`, for ARISE. Runs with unattributed failures are left out, unless there are no others."""
+        models = run_groups.one_diagnosed_per_model(self._counting(self.agentic))
+        attributed = [facts for facts in models if not tally([facts], self.mask, Mode.UNATTRIBUTED)]
+        return attributed if tally(attributed, self.mask, "diagnosed") else models
+
+    def _counting(self, runs: Iterable[RunFacts]) -> list[RunFacts]:
+        """Over several conditions, one condition's built-in agents must not join another's models."""
+        return run_groups.counted(filter(self.counts, runs), self.mask)
+
+    @cached_property
+    def stale_warning(self) -> str:
+        return stale_warning(self.release)
 
     def _best_first(self, condition: str) -> list[RunFacts]:
         """A run that does not count, or is far from complete, comes after the rest, however well it has begun."""

@@ -39,6 +39,7 @@ MARKS: dict[str, dict[str, str]] = {
     "behaviour": {
         "searched": "Searched",
         "not_searched": "Did not search",
+        "search_unknown": "Search not reported",
         "cites": "Cites a URL",
         "gold_found": "Searched, and found the page",
         "gold_missed": "Searched, and missed the page",

@@ -1,5 +1,6 @@
 """The client for a model's name: a provider's model, or a built-in agent."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,6 +26,8 @@ class Agent:
 
     def complete(self, request: dict[str, Any]) -> Completion:
         left_out = {} if self.takes_temperature or request.get("temperature") is None else {"temperature": None}
+        if "model" in request:  # Only the request says whether the provider may search: a diagnosis must not.
+            request = request | {"model": re.sub(r":online\b", "", request["model"], flags=re.I)}
         try:
             completion = self.chat.complete(request | left_out)
         except HaltingFault as fault:
@@ -43,15 +46,16 @@ def agent_for(model: str, *, deadline: float = DEADLINE) -> Agent:
         return Agent(model, BUILTIN_AGENTS[model], model)
     if model.startswith("builtin/"):
         raise Refused(f"There is no agent {model}. The built-in agents are {', '.join(BUILTIN_AGENTS)}.")
-    check_model(model)
     try:
         return Agent(model, *chat_for(model, deadline=deadline))
     except HaltingFault as fault:
         raise Refused(str(fault)) from None
 
 
-def check_agent(model: str) -> None:
+def check_agent(model: str, *, native: bool = False) -> None:
     """Refuse now, with no call made, if the name cannot be used or its provider has no key."""
+    if not native:
+        check_model(model)
     agent_for(model).close()
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from civi.clients.search import ExaSearch, Search
+from civi.clients import systems
+from civi.clients.configured import page_fetcher
+from civi.clients.search import Search
 from civi.errors import TransientFault
 from civi.jobs.attempt import Attempt
 from civi.models import Job, Task
@@ -11,7 +13,7 @@ from evaluation.agent.prompts import Prompted
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Extraction, Run, Trace
 from evaluation.running.model_calls import Answered, Asker
-from evaluation.running.searching import SearchWithoutRefused, SharedBetweenModels, search_for
+from evaluation.running.searching import SearchWithoutRefused, SharedBetweenModels, read_page, search_for
 from evaluation.running.steps import RunHandler
 from evaluation.scoring import deciding_letters, is_correct
 from validation.models import ReleasedQuestion
@@ -26,7 +28,10 @@ class AnswerQuestions(RunHandler[Answered]):
         super().__init__(job)
         self._searches: dict[tuple[int, str], Search] = {}
         self._guarded: dict[tuple[int, str], SearchWithoutRefused] = {}
-        self._shared: dict[tuple[int, int], SharedBetweenModels] = {}
+        self._shared: dict[tuple[int, int, str, str], SharedBetweenModels] = {}
+        self._systems: list[systems.System] = []
+        self._fetcher = page_fetcher()
+        self._codes: dict[int, str] = {}
         self._askers: dict[int, Asker] = {}
         self._questions: dict[int, dict[int, Prompted]] = {}
         self._gold: dict[int, str] = {}
@@ -48,8 +53,15 @@ class AnswerQuestions(RunHandler[Answered]):
             self._load_questions(run.release_id)
             extractor = self.agent(run.wanted_extractor) if run.wanted_extractor else None
             search = self._search(run) if run.search else None
-            self._askers[run_id] = Asker(run, Settings(**run.settings), self.agent(run.model), extractor, search)
+            agent, fetch = self._system(run) if run.agent else self.agent(run.model), partial(read_page, self._fetcher)
+            self._askers[run_id] = Asker(run, Settings(**run.settings), agent, extractor, search, fetch, self._codes)
         return self._askers[run_id]
+
+    def _system(self, run: Run) -> systems.System:
+        assert run.agent is not None
+        self._codes |= dict(run.questions().values_list("pk", "code"))
+        self._systems.append(systems.connect(run.model, run.agent))
+        return self._systems[-1]
 
     def _load_questions(self, release_id: int) -> None:
         if release_id in self._questions:
@@ -69,9 +81,11 @@ class AnswerQuestions(RunHandler[Answered]):
             if run.search == Run.Search.EXA:
                 self._guarded[key] = SearchWithoutRefused(self._searches[key])
         search = self._guarded.get(key) or self._searches[key]
-        if (run.condition, run.search) != (Run.Condition.RAG, Run.Search.EXA):
+        if run.condition != Run.Condition.RAG or run.search == Run.Search.LOCAL:
             return search
-        return self._shared.setdefault((run.release_id, run.repeat), SharedBetweenModels(search, run))
+        return self._shared.setdefault(
+            (run.release_id, run.repeat, run.search, run.label), SharedBetweenModels(search, run)
+        )
 
     def save(self, finished: list[tuple[Task, Answered]]) -> None:
         answered = [result for _, result in finished]
@@ -104,6 +118,6 @@ class AnswerQuestions(RunHandler[Answered]):
 
     def close(self) -> None:
         super().close()
-        for search in self._searches.values():
-            if isinstance(search, ExaSearch):
-                search.close()
+        for client in [*self._searches.values(), *self._systems, self._fetcher]:
+            if hasattr(client, "close"):
+                client.close()

@@ -6,34 +6,72 @@ from typing import Unpack
 from django.db import transaction
 from django.db.models import QuerySet
 
+from civi.clients.systems import Spec, why_no_source
 from civi.errors import Refused
 from civi.jobs.control import Limits
 from civi.models import Job, Member
 from civi.text import counted
 from evaluation.models import Run
+from evaluation.models.runs import SEARCHING
 from evaluation.running.agents import check_agent
 from evaluation.running.queueing import diagnosable_failures, open_job, queue_diagnosis, unretried_failures
 from evaluation.running.searching import check_search
+from evaluation.running.systems import check_system, named_system, provider_knows
 from validation.models import Release
 
 
 def agentic_runs(release: Release) -> QuerySet[Run]:
-    return release.runs.filter(condition=Run.Condition.AGENTIC, parent=None).order_by("pk")
+    return release.runs.filter(condition__in=SEARCHING, parent=None).order_by("pk")
+
+
+def why_undiagnosable(run: Run) -> str:
+    """Why nobody can be asked the run's failures again, or "" if somebody can. It calls no model."""
+    spec = named_system(run.model) if run.imported else run.agent
+    if spec:
+        return why_no_source(spec)
+    if run.imported and (run.agent or not provider_knows(run.model)):
+        return (
+            "it was imported, and no provider is known to serve that name. Say what gave its answers: "
+            "`civi diagnose` with --model, and --as MODEL or --agent SPEC"
+        )
+    return ""
 
 
 def start_diagnosis(
-    *, runs: Sequence[Run], by: Member | None, retry_control: bool = False, **limits: Unpack[Limits]
+    *,
+    runs: Sequence[Run],
+    by: Member | None,
+    retry_control: bool = False,
+    as_model: str = "",
+    agent: Spec | None = None,
+    **limits: Unpack[Limits],
 ) -> Job:
-    """`retry_control` also asks each failure again unchanged, to show how many turn right by chance."""
+    """`retry_control` also asks each failure again unchanged, to show how many turn right by chance.
+
+    `as_model` or `agent` is what gave an imported run's answers, where the run's own name does not say.
+    """
     if not runs:
         raise Refused("There is no agentic run to diagnose. Evaluate a model with search first.")
+    if (as_model or agent) and (len({run.model for run in runs}) > 1 or not all(run.imported for run in runs)):
+        raise Refused("--as and --agent say what gave one imported model’s answers. Name that model with --model.")
+    asked_instead = {}
     for run in runs:
         retries = retry_control and unretried_failures(run).exists()
-        if retries:
+        if retries and run.search:
             check_search(run.search, run.release)
-        if retries or diagnosable_failures(run).exists():
-            for model in filter(None, [run.model, run.wanted_extractor]):
-                check_agent(model)
+        if not retries and not diagnosable_failures(run).exists():
+            continue
+        model, spec = as_model or run.model, run.agent
+        if why := why_no_source(agent) if agent else "" if as_model else why_undiagnosable(run):
+            raise Refused(f"{run.model} cannot be diagnosed: {why}.")
+        if run.imported and (model, spec := agent or named_system(model)) != (run.model, run.agent):
+            asked_instead[str(run.pk)] = {"model": model, "agent": spec}
+        if spec:
+            check_system(model, spec)
+        else:
+            check_agent(model, native=run.condition == Run.Condition.NATIVE)
+        if run.wanted_extractor:
+            check_agent(run.wanted_extractor)
     with transaction.atomic():
         job = open_job(
             runs,
@@ -43,6 +81,7 @@ def start_diagnosis(
             limits,
             diagnose=True,
             retry_control=retry_control,
+            asked_instead=asked_instead,
         )
         queue_diagnosis(job, runs)
     return job

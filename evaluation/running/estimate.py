@@ -1,6 +1,6 @@
 """What a plan is likely to cost, and how long it will take, for the answers that it does not have yet."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,9 +13,12 @@ from civi.clients.catalogue import CHARACTERS_PER_TOKEN
 from civi.formatting import duration_range, money_range
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.agent.episode import FETCH_CHARACTERS
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Run, SharedSearch
+from evaluation.models.runs import SEARCHING
 from evaluation.running.identity import run_fields
+from evaluation.running.notices import reuse_notices
 from evaluation.running.planning import Plan
 from evaluation.running.rescoring import unread_replies
 
@@ -42,11 +45,17 @@ class Usage:
     seconds: float = 0
     searches: float = 0
     unpriced: set[str] = field(default_factory=set)
+    systems: Collection[str] = ()
+    """A team's own, which have no list price."""
 
     def add_calls(self, model: str, times: float, *, prompt_tokens: float, reply_tokens: float, seconds: float) -> None:
         if model in BUILTIN_AGENTS or not times:
             return
-        price = catalogue.price_of(model, prompt_tokens=prompt_tokens, completion_tokens=reply_tokens)
+        price = (
+            None
+            if model in self.systems
+            else catalogue.price_of(model, prompt_tokens=prompt_tokens, completion_tokens=reply_tokens)
+        )
         if price is None:
             self.unpriced.add(model)
         self.cost += times * (price or 0)
@@ -64,6 +73,8 @@ class Estimate:
     seconds: tuple[float, float]
     unpriced: list[str]
     warnings: list[str]
+    reused: list[str] = field(default_factory=list)
+    """A sentence for each run that has answers already."""
 
     @property
     def cost_in_words(self) -> str:
@@ -106,13 +117,13 @@ def estimate(plan: Plan, *, concurrency: int) -> Estimate:
         seconds=(_seconds(low, concurrency), _seconds(high, concurrency)),
         unpriced=sorted(high.unpriced),
         warnings=list(_warnings(plan)),
+        reused=reuse_notices(plan.begun_runs()),
     )
 
 
 def _work_left(plan: Plan) -> list[_Work]:
     choices = {run_fields(**choice)["fingerprint"]: choice for choice in plan.run_choices()}
-    # A subset that has yet to be drawn has no runs.
-    begun = plan.release.runs.filter(fingerprint__in=[] if plan.subset and not plan.subset.pk else choices)
+    begun = plan.begun_runs()
     runs = {run.fingerprint: run for run in begun}
     scored = dict(Answer.objects.filter(run__in=begun).values_list("run").annotate(Count("question")))
     work = []
@@ -122,25 +133,28 @@ def _work_left(plan: Plan) -> list[_Work]:
             if plan.extractor:
                 run.extractor, run.next_extractor = "", extractor
             extractor, left, unread = run.wanted_extractor, left - scored.get(run.pk, 0), unread_replies(run).count()
-            if (plan.diagnose or plan.retry_control) and run.condition == Run.Condition.AGENTIC:
+            if (plan.diagnose or plan.retry_control) and run.may_search:
                 failures = run.answers.filter(correct=False, diagnosis=None).count()
         work.append(_Work(choice["model"], choice["condition"], choice["settings"], extractor, left, unread, failures))
     return work
 
 
 def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, source_tokens: float) -> Usage:
-    usage = Usage()
+    usage = Usage(systems=plan.systems)
     for part in work:
         limits, reply_tokens = part.settings, min(case.reply_tokens, part.settings.max_tokens)
         excerpt_tokens = limits.excerpt_characters / CHARACTERS_PER_TOKEN
         episodes, injections, rounds, context = float(part.answers), 0.0, 0, 0.0
         if part.condition == Run.Condition.RAG:
             context = limits.rag_results * excerpt_tokens
-        elif part.condition == Run.Condition.AGENTIC:
-            rounds = limits.max_rounds if case.uses_budget else 0
+        elif part.condition in SEARCHING:
+            in_our_loop = part.condition == Run.Condition.AGENTIC and part.model not in plan.systems
+            rounds = limits.max_rounds if case.uses_budget and in_our_loop else 0
             # Each call sends again all the results so far.
             pages = sum(min(done * limits.results_per_query, limits.max_urls) for done in range(1, rounds + 1))
-            context = pages * excerpt_tokens
+            context = (
+                pages * excerpt_tokens + limits.fetch * sum(range(rounds)) * FETCH_CHARACTERS / CHARACTERS_PER_TOKEN
+            )
             if plan.diagnose or plan.retry_control:
                 injections = part.failures + part.answers * case.failure_rate
             episodes += injections if plan.retry_control else 0
@@ -155,15 +169,18 @@ def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, so
             usage.add_calls(
                 model, times, prompt_tokens=prompt, reply_tokens=reply, seconds=turns * case.seconds_per_call
             )
-    usage.searches = usage.searches + _rag_searches(plan, work, case) if plan.search == Run.Search.EXA else 0
-    usage.cost += usage.searches * EXA_PRICE
+    usage.searches = usage.searches + _rag_searches(plan, work, case) if plan.search != Run.Search.LOCAL else 0
+    if plan.search == Run.Search.EXA:
+        usage.cost += usage.searches * EXA_PRICE
+    elif usage.searches and plan.search != Run.Search.SEARXNG:
+        usage.unpriced.add(Run.Search(plan.search).label)
     return usage
 
 
 def _rag_searches(plan: Plan, work: list[_Work], case: Case) -> int:
     """One a question and repeat, for all models. At best, those that earlier runs made serve again."""
     needed = max((part.answers for part in work if part.condition == Run.Condition.RAG), default=0) * plan.repeats
-    if case.uses_budget or not needed:
+    if case.uses_budget or not needed or plan.label:
         return needed
     return max(needed - SharedSearch.objects.filter(release=plan.release).count(), 0)
 
@@ -175,9 +192,13 @@ def _seconds(usage: Usage, concurrency: int) -> float:
 
 def _warnings(plan: Plan) -> Iterable[str]:
     models = [
-        model for model in dict.fromkeys([*plan.models, plan.extractor_model]) if model not in ("", *BUILTIN_AGENTS)
+        model
+        for model in dict.fromkeys([*plan.provider_models, plan.extractor_model])
+        if model not in ("", *BUILTIN_AGENTS)
     ]
     yield from catalogue.listing_warnings(models)
+    if Run.Condition.NATIVE in plan.conditions and plan.provider_models:
+        yield "A provider charges for its own searches and their results, which this estimate leaves out."
     if Run.Condition.AGENTIC in plan.conditions and (
         toolless := [model for model in models if model in plan.models and not catalogue.takes(model, "tools")]
     ):

@@ -5,11 +5,13 @@ from typing import Any
 
 from django import forms
 
+from civi.clients.configured import search_is_set_up
 from civi.jobs.forms import JobForm, ModelsForm
 from evaluation.agent.settings import MAX_TEMPERATURE, NUMBERS, PAPER, Settings
 from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.auditing import PAPER_SAMPLE
+from evaluation.running.identity import MAX_LABEL
 from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, RULES, Plan
 from evaluation.subsets import planned_subset
 from validation.models import Release
@@ -37,6 +39,7 @@ class PlanForm(ModelsForm):
             (Run.Condition.AGENTIC, "Agentic search: the model may search"),
             (Run.Condition.CLOSED_BOOK, "Closed book: no search"),
             (Run.Condition.RAG, "RAG: one search is made for it"),
+            (Run.Condition.NATIVE, "Provider’s search: its own engine, as Perplexity has"),
         ],
         initial=[Run.Condition.AGENTIC],
         widget=forms.CheckboxSelectMultiple,
@@ -45,6 +48,18 @@ class PlanForm(ModelsForm):
     search = forms.ChoiceField(
         choices=[(Run.Search.EXA, "Exa: the live web"), (Run.Search.LOCAL, "Local: this study’s pages, no key")],
         widget=forms.RadioSelect,
+    )
+    label = forms.CharField(
+        help_text="A date or a version. With a new label, every question is asked afresh.",
+        max_length=MAX_LABEL,
+        required=False,
+    )
+    fetch = forms.BooleanField(label="Let the model fetch pages as well as search", required=False)
+    prompt = forms.CharField(
+        label="System prompt",
+        help_text="Sent before each question, as it is.",
+        widget=forms.Textarea(attrs={"rows": 3}),
+        required=False,
     )
     subset = forms.ChoiceField(label="Questions", required=False)
     subset_size = forms.IntegerField(label="Size of the subset", min_value=1, required=False)
@@ -73,6 +88,11 @@ class PlanForm(ModelsForm):
         self.subsets = {str(subset.pk): subset for subset in release.subsets.order_by("pk")}
         for name, limit in NUMBERS.items():
             self.fields[name] = forms.IntegerField(label=limit.label, min_value=limit.least, max_value=limit.most)
+        self.fields["search"].choices += [  # type: ignore[attr-defined]
+            (engine, f"{engine.label}: the live web")
+            for engine in (Run.Search.SEARXNG, Run.Search.BRAVE, Run.Search.TAVILY)
+            if search_is_set_up(engine)
+        ]
         self.fields["subset"].choices = [  # type: ignore[attr-defined]
             ("", f"All {release.size:,}"),
             *[(pk, subset.name) for pk, subset in self.subsets.items()],
@@ -83,7 +103,12 @@ class PlanForm(ModelsForm):
         return [self[name] for name in [*NUMBERS, "temperature"]]
 
     def protocol_is_open(self) -> bool:
-        return any(field.name in self.errors for field in fields(Settings)) if self.is_bound else False
+        has_errors = self.is_bound and any(field.name in self.errors for field in fields(Settings))
+        return has_errors or bool(self["prompt"].value() or self["fetch"].value())
+
+    def clean_prompt(self) -> str:
+        """With the line ends of a prompt file, so that the same words are the same run."""
+        return self.cleaned_data["prompt"].replace("\r\n", "\n")
 
     def clean_subset_size(self) -> int | None:
         size = self.cleaned_data["subset_size"]
@@ -102,7 +127,7 @@ class PlanForm(ModelsForm):
             settings=Settings(**{field.name: given[field.name] for field in fields(Settings)}),
             **{
                 name: given[name]
-                for name in ("conditions", "search", "repeats", "extractor", "diagnose", "retry_control")
+                for name in ("conditions", "search", "repeats", "extractor", "diagnose", "retry_control", "label")
             },
         )
 
@@ -110,6 +135,7 @@ class PlanForm(ModelsForm):
 def choices_of(run: Run) -> dict[str, Any]:
     """The form as it was filled in for this run, so that starting it goes on with the run."""
     chosen = {"models": run.model, "conditions": [run.condition], "subset": run.subset_id, "repeats": run.repeat}
+    chosen["label"] = run.label
     return run.settings | chosen | {"extractor": run.wanted_extractor} | ({"search": run.search} if run.search else {})
 
 

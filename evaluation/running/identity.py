@@ -6,11 +6,12 @@ import unicodedata
 from dataclasses import asdict
 from typing import Any
 
+from civi.clients import systems
 from civi.errors import Refused
 from civi.models import Member
 from civi.text import clean, normalise_space
 from evaluation.agent.prompts import PROMPT_VERSION
-from evaluation.agent.settings import Settings, as_used_in
+from evaluation.agent.settings import Settings, as_used_by_a_system, as_used_in, significant
 from evaluation.models import Run, Subset
 from validation.models import Form, Release
 
@@ -35,25 +36,29 @@ def run_fields(
     parent: Run | None = None,
     label: str = "",
     form: str = Form.CHOICE,
+    agent: systems.Spec | None = None,
 ) -> dict[str, Any]:
     """Everything that a run fixes, with the fingerprint of it."""
+    used = asdict(as_used_by_a_system(settings) if agent else as_used_in(condition, settings))
     fixed = {
         "subset_id": subset.pk if subset else None,
         "parent_id": parent.pk if parent else None,
         "model": model,
         "condition": condition,
-        "search": search if condition in (Run.Condition.AGENTIC, Run.Condition.RAG) else "",
+        "search": search if condition in (Run.Condition.AGENTIC, Run.Condition.RAG) and not agent else "",
         "repeat": repeat,
-        "settings": asdict(as_used_in(condition, settings)),
+        "settings": significant(used),
         "prompt_version": PROMPT_VERSION,
     }
     # What came after 0.1 counts only where it is given, so that earlier runs keep their fingerprints.
-    fixed |= {name: value for name, value in {"label": label}.items() if value}
+    fixed |= {
+        name: value for name, value in {"label": label, "agent": agent and systems.identity(agent)}.items() if value
+    }
     if (parent.form if parent else form) == Form.OPEN:
         fixed["form"] = Form.OPEN.value
     # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.
     canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)
-    return fixed | {"fingerprint": hashlib.sha256(canonical.encode()).hexdigest()}
+    return fixed | {"settings": used, "agent": agent, "fingerprint": hashlib.sha256(canonical.encode()).hexdigest()}
 
 
 def find_or_create_run(*, release: Release, by: Member | None = None, **choices: Any) -> Run:

@@ -34,11 +34,13 @@ def _diagnosis(failure: Answer, injected: Answer) -> Diagnosis:
     question, trace = failure.question, unpack(failure.trace.packed)
     assert question.snapshot is not None
     gold = list(filter(None, [question.page.url, question.snapshot.final_url]))
-    excerpts = [result["excerpt"] for search in trace.get("searches", []) for result in search["results"]]
+    excerpts = arise.shown_excerpts(trace)
     return Diagnosis(
         answer=failure,
         injected=injected,
-        gold_retrieved=arise.includes_page(trace["retrieved"], gold),
+        gold_retrieved=arise.retrieved_page(
+            gold, searched=failure.searched, retrieved=trace["retrieved"], cited=failure.cited
+        ),
         gold_cited=arise.includes_page(failure.cited, gold),
-        evidence_shown=arise.evidence_shown(question.quotes, excerpts) if "searches" in trace else None,
+        evidence_shown=None if excerpts is None else arise.evidence_shown(question.quotes, excerpts),
     )

@@ -1,16 +1,19 @@
 """The paid part of answering, which runs on pool threads. It never holds a gold answer or touches the database."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from civi.clients.search import Search
+from civi.clients.search import Hit, Search
 from civi.clients.spending import paid_call
+from civi.clients.systems import System
 from civi.jobs.attempt import Attempt
 from civi.packing import pack
 from evaluation.agent.episode import run_episode
 from evaluation.agent.extractor import extract_selection
+from evaluation.agent.own_system import ask_system
 from evaluation.agent.prompts import Prompted
-from evaluation.agent.record import total
+from evaluation.agent.record import Episode, total
 from evaluation.agent.settings import Settings
 from evaluation.arise import page_digests
 from evaluation.models import Answer, Extraction, Run, Trace
@@ -31,12 +34,27 @@ class Asker:
 
     run: Run
     settings: Settings
-    agent: Agent
+    agent: Agent | System
     extractor: Agent | None
     search: Search | None
+    fetch: Callable[[str], Hit] | None = None
+    codes: Mapping[int, str] = field(default_factory=dict)
+    """Each question's id as files give it, for a team's own system."""
 
-    def ask(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Answered:
-        episode = run_episode(
+    def _episode(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Episode:
+        if not isinstance(self.agent, Agent):
+            return ask_system(
+                system=self.agent,
+                name=self.run.model,
+                question_id=self.codes[question_id],
+                question=question,
+                condition=self.run.condition,
+                settings=self.settings,
+                source=source,
+                progress=attempt.progress,
+                account=attempt,
+            )
+        return run_episode(
             question=question,
             condition=self.run.condition,
             model=self.agent.model,
@@ -44,14 +62,20 @@ class Asker:
             chat=self.agent,
             search=self.search,
             source=source,
+            fetch=self.fetch,
             progress=attempt.progress,
             before_call=attempt.before_call,
             spend=attempt.spend,
         )
+
+    def ask(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Answered:
+        episode = self._episode(question_id, question, source, attempt)
         trace, extraction = episode.trace(), None
         adapted = {name: sent for call in episode.calls for name, sent in call.get("adapted", {}).items()}
         models = dict.fromkeys(call.get("reported_model") for call in episode.calls)
-        trace["setup"]["temperature_sent"] = None if "temperature" in adapted else self.settings.temperature
+        trace["setup"]["temperature_sent"] = (
+            None if "temperature" in adapted or self.run.agent else self.settings.temperature
+        )
         if self.extractor:
             trace["extraction"] = extract(self.extractor, episode.reply, question.options, attempt)
             extraction = Extraction(**trace["extraction"])
@@ -60,6 +84,7 @@ class Asker:
             run_id=self.run.pk,
             question_id=question_id,
             searched=episode.searched,
+            search_warning=_search_warning(episode),
             cut_off=episode.cut_off,
             prompt_tokens=episode.prompt_tokens,
             completion_tokens=episode.completion_tokens,
@@ -70,10 +95,19 @@ class Asker:
             adapted=adapted,
             prompt_truncated=any(call.get("prompt_truncated") for call in episode.calls),
             cited=cited_urls(episode.reply, episode.annotations),
-            retrieved_pages=page_digests(episode.retrieved),
+            retrieved_pages=None if episode.retrieved is None else page_digests(episode.retrieved),
             rule_letters=read_selection(episode.reply, question.options, question.stem),
         )
         return Answered(answer, Trace(reply=episode.reply, packed=pack(trace)), extraction)
+
+
+def _search_warning(episode: Episode) -> str:
+    if episode.setup.get("self_reported"):
+        return ""
+    shown = [search["results"] for search in episode.searches if search["results"]]
+    if any(not any(result["excerpt"].strip() for result in results) for results in shown):
+        return Answer.SearchWarning.NO_TEXT
+    return Answer.SearchWarning.OWN_SEARCH if episode.annotations and not episode.searches else ""
 
 
 def extract(extractor: Agent, reply: str, options: tuple[str, ...], attempt: Attempt) -> dict[str, Any]:

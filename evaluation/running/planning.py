@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import Any, Unpack
 
 from django.db import transaction
 
 from civi.clients.configured import at_openrouter
+from civi.clients.systems import Spec, why_no_source
 from civi.errors import Refused
 from civi.jobs.control import Limits, resume
 from civi.models import Job, Member
@@ -15,11 +17,13 @@ from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
+from evaluation.models.runs import SEARCHING
 from evaluation.running.agents import check_agent, check_extractor
-from evaluation.running.identity import checked_label, find_or_create_run
+from evaluation.running.identity import checked_label, find_or_create_run, run_fields
 from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread, runs_of
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
+from evaluation.running.systems import check_not_a_system, check_system, named_system
 from evaluation.subsets import draw_subset
 from validation.models import Release
 
@@ -46,6 +50,8 @@ class Plan:
     retry_control: bool = False
     label: str = ""
     """Another label is another run, so every question is asked again."""
+    agent: Spec | None = None
+    """How to call its one model, which is then a team's own system. Those named in the settings need only a name."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", list(dict.fromkeys(filter(None, map(str.strip, self.models)))))
@@ -54,7 +60,23 @@ class Plan:
 
     @property
     def searches(self) -> bool:
-        return any(condition != Run.Condition.CLOSED_BOOK for condition in self.conditions)
+        """Whether a run of it uses our search back end."""
+        return bool(self.provider_models) and not {Run.Condition.AGENTIC, Run.Condition.RAG}.isdisjoint(self.conditions)
+
+    @cached_property
+    def systems(self) -> dict[str, Spec]:
+        """Those of its models that are a team's own systems."""
+        return {model: spec for model in self.models if (spec := self.agent or named_system(model))}
+
+    @property
+    def provider_models(self) -> list[str]:
+        return [model for model in self.models if model not in self.systems]
+
+    def _conditions_of(self, model: str) -> list[str]:
+        """A team's own system searches as it likes, so it has one run."""
+        if model not in self.systems:
+            return self.conditions
+        return [condition for condition in SEARCHING if condition in self.conditions][:1]
 
     @property
     def extractor_model(self) -> str:
@@ -71,9 +93,18 @@ class Plan:
                 "subset": self.subset,
                 "repeat": repeat,
                 "label": self.label,
+                "agent": self.systems.get(model),
             }
             for repeat, model, condition in product(range(1, self.repeats + 1), self.models, self.conditions)
+            if condition in self._conditions_of(model)
         ]
+
+    def begun_runs(self) -> list[Run]:
+        """Those of its runs that exist already. A subset that has yet to be drawn has none."""
+        if self.subset and not self.subset.pk:
+            return []
+        fingerprints = [run_fields(**choices)["fingerprint"] for choices in self.run_choices()]
+        return list(self.release.runs.filter(fingerprint__in=fingerprints).select_related("release", "subset"))
 
     def settings_for(self, model: str) -> Settings:
         """Only OpenRouter takes a pin, and a run must not record one that was not sent."""
@@ -85,20 +116,41 @@ class Plan:
         if not 1 <= len(self.models) * len(self.conditions) * self.repeats <= MAX_RUNS:
             raise Refused(f"One job can hold from 1 to {MAX_RUNS} runs: models × conditions × repeats.")
         _check_names([*self.models, self.extractor])
-        if (self.diagnose or self.retry_control) and Run.Condition.AGENTIC not in self.conditions:
+        if (self.diagnose or self.retry_control) and set(SEARCHING).isdisjoint(self.conditions):
             raise Refused(
                 "ARISE diagnoses the failures of agentic runs. Add that condition, or leave the diagnosis out."
             )
         check_settings(self.settings)
+        self._check_systems()
+
+    def _check_systems(self) -> None:
+        if self.agent and len(self.models) > 1:
+            raise Refused("--agent is one system, so give it one name with --model.")
+        for name, spec in self.systems.items():
+            if not self._conditions_of(name):
+                raise Refused(f"{name} decides for itself whether to search. Run it in the agentic condition.")
+            if name.startswith("builtin/"):
+                raise Refused("Names that start with builtin/ are for the built-in agents. Choose another.")
+            if (self.diagnose or self.retry_control) and (why := why_no_source(spec)):
+                raise Refused(f"{name} cannot be diagnosed: {why}.")
+        if not self.provider_models and (self.settings.prompt or self.settings.fetch):
+            raise Refused("A prompt and tools are for CIVI’s own loop around a model. A team’s system has its own.")
+        if self.settings.fetch and Run.Condition.AGENTIC not in self.conditions:
+            raise Refused("Only the agentic condition has tools. Add it, or leave the fetch tool out.")
+        if Run.Condition.NATIVE in self.conditions and not BUILTIN_AGENTS.keys().isdisjoint(self.models):
+            raise Refused("A built-in agent has no search of its own, so it cannot run in the native condition.")
 
     def check(self) -> None:
         """Refuse what could not run, a missing key included, without calling anything."""
         self.check_choices()
-        for model in self.models:
-            check_agent(model)
+        for name, spec in self.systems.items():
+            check_system(name, spec)
+        for model in self.provider_models:
+            check_not_a_system(model)
+            check_agent(model, native=self.conditions == [Run.Condition.NATIVE])
         if self.extractor_model:
             check_extractor(self.extractor_model)
-        if self.settings.pin and not any(map(_can_pin, self.models)):
+        if self.settings.pin and not any(map(_can_pin, self.provider_models)):
             raise Refused("Only a model at OpenRouter can be pinned to a provider.")
         if self.searches:
             check_search(self.search, self.release)

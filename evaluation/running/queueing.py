@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
@@ -29,9 +30,9 @@ def runs_of(job: Job) -> list[Run]:
     return list(runs.select_related("release", "subset").order_by("pk"))
 
 
-def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limits: Limits, **steps: bool) -> Job:
+def open_job(runs: Sequence[Run], kind: str, label: str, by: Member | None, limits: Limits, **steps: Any) -> Job:
     """A job for these runs, with no new task yet. If it is an earlier one, its failed tasks get another chance."""
-    options = {"runs": sorted(run.pk for run in runs)} | {name: True for name, asked in steps.items() if asked}
+    options = {"runs": sorted(run.pk for run in runs)} | {name: asked for name, asked in steps.items() if asked}
     limits = Limits(concurrency=CONCURRENCY) | limits
     job = control.start_job(
         study=runs[0].release.study, kind=kind, label=label, options=options, work=[], by=by, **limits
@@ -61,7 +62,7 @@ def unretried_failures(run: Run) -> QuerySet[Answer]:
     """A run that was imported, or made with an earlier prompt, cannot be run again unchanged."""
     if not run.can_be_added_to:
         return Answer.objects.none()
-    retried = Answer.objects.filter(run__in=run.children.filter(condition=Run.Condition.AGENTIC)).values("question")
+    retried = Answer.objects.filter(run__in=run.children.filter(condition=run.condition)).values("question")
     return run.answers.filter(correct=False).exclude(question__in=retried)
 
 
@@ -75,25 +76,27 @@ def queue_unread(job: Job, runs: Sequence[Run]) -> None:
 
 
 def queue_diagnosis(job: Job, runs: Sequence[Run]) -> None:
-    steps = [("diagnose", Run.Condition.INJECTION, diagnosable_failures)]
+    """The job's `asked_instead` says, by run, whom to ask in place of an imported run's model."""
+    steps = [("diagnose", diagnosable_failures)]
     if job.options.get("retry_control"):
-        steps.append(("answer", Run.Condition.AGENTIC, unretried_failures))
-    for kind, condition, failures_of in steps:
+        steps.append(("answer", unretried_failures))
+    for kind, failures_of in steps:
         work = {}
         for run in runs:
-            if run.condition != Run.Condition.AGENTIC:
+            if not run.may_search:
                 continue
             if (failures := failures_of(run)).exists():
+                asked = job.options.get("asked_instead", {}).get(str(run.pk), {"model": run.model, "agent": run.agent})
                 child = find_or_create_run(
                     release=run.release,
-                    model=run.model,
-                    condition=condition,
+                    condition=Run.Condition.INJECTION if kind == "diagnose" else run.condition,
                     settings=Settings(**run.settings),
                     search=run.search,
                     repeat=run.repeat,
                     label=run.label,
                     parent=run,
                     by=job.created_by,
+                    **asked,
                 )
                 work[child.pk] = failures.values_list("question", flat=True)
         _queue(job, kind, _in_turns(work))

@@ -11,14 +11,19 @@ from weakref import WeakValueDictionary
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from civi.clients.configured import exa_search
+from civi.addresses import checked_url
+from civi.clients.configured import web_search
+from civi.clients.fetch_faults import FetchFailed
 from civi.clients.local_search import LocalSearch
 from civi.clients.search import Hit, Results, Search
+from civi.clients.web import Fetcher
 from civi.errors import Cause, HaltingFault, ItemFault, Refused, ServiceFault
 from civi.jobs.attempt import Stopped, on_database_thread, stop_if_asked
 from civi.jobs.leases import LEASE
 from civi.packing import pack, unpack
 from civi.text import normalise_space
+from curation.extraction import NotContent
+from curation.fetching import fetch_page
 from curation.models import Snapshot
 from evaluation.models import RefusedQuery, Run, SearchCorpus, SharedSearch
 from validation.models import Release
@@ -28,9 +33,9 @@ POLL_EVERY = 0.2
 
 def check_search(search: str, release: Release) -> None:
     """Refuse now, with no call made, if the back end has no key or nothing to search."""
-    if search == Run.Search.EXA:
+    if search != Run.Search.LOCAL:
         try:
-            exa_search().close()
+            web_search(search).close()
         except HaltingFault as fault:
             raise Refused(str(fault)) from None
     elif not release.study.pages.exclude(snapshot=None).exists():
@@ -48,9 +53,20 @@ def freeze_corpus(release: Release) -> SearchCorpus:
 
 def search_for(run: Run) -> Search:
     if run.search != Run.Search.LOCAL:
-        return exa_search()
+        return web_search(run.search)
     snapshots = Snapshot.objects.filter(pk__in=freeze_corpus(run.release).snapshot_ids)
     return LocalSearch([Hit(*row) for row in snapshots.values_list("page__url", "title", "text")])
+
+
+def read_page(fetcher: Fetcher, url: str) -> Hit:
+    """For the fetch tool. A page that cannot be had is the model's to deal with, as it would be a visitor's."""
+    try:
+        fetched, extracted = fetch_page(fetcher, checked_url(url))
+    except (FetchFailed, NotContent, Refused) as fault:
+        if isinstance(fault, FetchFailed) and fault.reason == "stopped":
+            raise Stopped from None
+        raise ItemFault(str(fault)) from None
+    return Hit(fetched.final_url, extracted.title, extracted.text)
 
 
 class SearchWithoutRefused:
@@ -65,13 +81,15 @@ class SearchWithoutRefused:
         """Take in what other workers have been refused."""
         self._refused.update(RefusedQuery.objects.values_list("digest", flat=True))
 
-    def search(self, query: str, *, count: int, characters: int) -> Results:
+    def search(self, query: str, *, count: int, characters: int, country: str = "", language: str = "") -> Results:
         digest = hashlib.sha256(normalise_space(query).casefold().encode()).hexdigest()
         if digest in self._refused:
             message = "Exa’s content policy has refused this query, so it is not sent again."
             raise ItemFault(message, cause=Cause.CONTENT_FILTER)
         try:
-            return self._search.search(query, count=count, characters=characters)
+            return self._search.search(
+                query, count=count, characters=characters, **_given(country=country, language=language)
+            )
         except ItemFault as fault:
             if fault.cause == Cause.CONTENT_FILTER:
                 self._refused.add(digest)
@@ -79,8 +97,13 @@ class SearchWithoutRefused:
             raise
 
 
-def rag_key(query: str, *, repeat: int, count: int, characters: int) -> str:
-    return hashlib.sha256(json.dumps([repeat, query, count, characters]).encode()).hexdigest()
+def rag_key(query: str, *, repeat: int, count: int, characters: int, **more: str) -> str:
+    parts = [repeat, query, count, characters, *sorted(_given(**more).items())]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _given(**values: str) -> dict[str, str]:
+    return {name: value for name, value in values.items() if value}
 
 
 class SharedBetweenModels:
@@ -91,12 +114,15 @@ class SharedBetweenModels:
 
     def __init__(self, search: Search, run: Run) -> None:
         self._search, self._release_id, self._repeat = search, run.release_id, run.repeat
+        # A new label asks for fresh answers, and so for fresh results.
+        self._apart = {"label": run.label, "engine": "" if run.search == Run.Search.EXA else run.search}
         self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._guard = threading.Lock()
         self._claimed: set[str] = set()
 
-    def search(self, query: str, *, count: int, characters: int) -> Results:
-        key = rag_key(query, repeat=self._repeat, count=count, characters=characters)
+    def search(self, query: str, *, count: int, characters: int, country: str = "", language: str = "") -> Results:
+        locale = _given(country=country, language=language)
+        key = rag_key(query, repeat=self._repeat, count=count, characters=characters, **self._apart, **locale)
         with self._guard:
             lock = self._locks.setdefault(key, threading.Lock())
         with lock:
@@ -111,7 +137,7 @@ class SharedBetweenModels:
             self._claimed.add(key)
             started = time.monotonic()
             try:
-                found = self._search.search(query, count=count, characters=characters)
+                found = self._search.search(query, count=count, characters=characters, **locale)
             except (ServiceFault, Stopped):
                 on_database_thread(lambda: self._unmade(key).update(claimed_until=timezone.now()))
                 raise

@@ -15,6 +15,7 @@ from civi.jobs.terminal import run_in_terminal
 from civi.models import Job
 from civi.text import counted
 from evaluation.models import Run
+from evaluation.running.notices import search_warnings
 from evaluation.running.queueing import CONCURRENCY, diagnosable_failures, go_on_without, runs_of
 from evaluation.running.tallies import RunRow, run_rows
 from evaluation.running.truncation import truncation_warning
@@ -64,6 +65,9 @@ def run_job(job: Job, *, leave_out: Collection[str] = ()) -> Progress:
         print(f"{unseen} Other calls cost {money(job.spent)}." if job.spent else unseen, file=sys.stderr)
     for warning in filter(None, map(truncation_warning, runs_of(job))):
         print(warning, file=sys.stderr)
+    for run in runs_of(job) if job.kind == "answer" else []:
+        for warning in search_warnings(run):
+            print(f"Warning: {warning}", file=sys.stderr)
     return progress
 
 
@@ -74,7 +78,7 @@ def score_lines(runs: Iterable[Run]) -> list[str]:
 def diagnosis_lines(runs: Iterable[Run]) -> list[str]:
     lines = []
     for row in _rows(runs):
-        if row.run.condition == Run.Condition.AGENTIC:
+        if row.run.may_search:
             line = f"{row.run.title}: {row.diagnosed:,} of {counted(row.wrong, 'failure')} diagnosed"
             if sourceless := row.wrong - row.diagnosed - diagnosable_failures(row.run).count():
                 line += f"; {sourceless:,} cannot be without a snapshot that holds their quotes (see `civi snapshot`)"

@@ -5,15 +5,20 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from civi.clients.configured import exa_search
+from civi.clients import systems
+from civi.clients.configured import web_search
 from civi.clients.search import Hit, Results
+from civi.clients.spending import CallbackAccount
 from civi.errors import ItemFault, ServiceFault
 from civi.formatting import duration, money
 from civi.text import counted
 from evaluation.agent.episode import run_episode
 from evaluation.agent.extractor import extract_selection
+from evaluation.agent.own_system import ask_system
 from evaluation.agent.prompts import Prompted
+from evaluation.agent.record import Episode
 from evaluation.models import Run
+from evaluation.models.runs import SEARCHING
 from evaluation.reading import read_selection
 from evaluation.running.agents import agent_for
 from evaluation.running.planning import Plan
@@ -36,7 +41,7 @@ class _Replay:
 
     hits: list[Hit]
 
-    def search(self, query: str, *, count: int, characters: int) -> Results:
+    def search(self, query: str, *, count: int, characters: int, country: str = "", language: str = "") -> Results:
         return Results(self.hits[:count], 0.0)
 
 
@@ -45,16 +50,19 @@ def try_plan(plan: Plan) -> list[Outcome]:
     item = plan.release.items.select_related("question").earliest("question")
     question = Prompted(item.jurisdiction_name, item.question.stem, tuple(item.question.options))
     outcomes, hits = [], []
-    if plan.searches and plan.search == Run.Search.EXA:
+    if plan.searches and plan.search != Run.Search.LOCAL:
+        engine = Run.Search(plan.search).label
         try:
-            with closing(exa_search()) as exa:
-                characters = plan.settings.excerpt_characters
-                found = SearchWithoutRefused(exa).search(question.stem, count=1, characters=characters)
+            with closing(web_search(plan.search)) as client:
+                search = SearchWithoutRefused(client) if plan.search == Run.Search.EXA else client
+                found = search.search(question.stem, count=1, characters=plan.settings.excerpt_characters)
             hits = found.hits
-            outcomes.append(Outcome("Exa", True, f"Found {counted(len(hits), 'page')}. Cost: {money(found.cost)}."))
+            pages = counted(len(hits), "page") + (", without text" if hits and not hits[0].text.strip() else "")
+            outcomes.append(Outcome(engine, True, f"Found {pages}. Cost: {money(found.cost)}."))
         except ServiceFault as fault:
-            outcomes.append(Outcome("Exa", False, str(fault)))
-    trials = [(model, partial(_answer, plan, model, question, _Replay(hits))) for model in plan.models]
+            outcomes.append(Outcome(engine, False, str(fault)))
+    trials = [(model, partial(_answer, plan, model, question, _Replay(hits))) for model in plan.provider_models]
+    trials += [(name, partial(_ask_system, plan, name, item.question.code, question)) for name in plan.systems]
     if plan.extractor_model:
         trials.append((f"{plan.extractor_model} (extractor)", partial(_read, plan.extractor_model, question)))
     with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -67,19 +75,38 @@ def try_plan(plan: Plan) -> list[Outcome]:
 
 
 def _answer(plan: Plan, model: str, question: Prompted, search: _Replay) -> str:
-    agentic = Run.Condition.AGENTIC in plan.conditions
+    condition = next((one for one in SEARCHING if one in plan.conditions), Run.Condition.CLOSED_BOOK)
     with closing(agent_for(model, deadline=DEADLINE)) as agent:
         episode = run_episode(
             question=question,
-            condition=Run.Condition.AGENTIC if agentic else Run.Condition.CLOSED_BOOK,
+            condition=condition,
             model=agent.model,
-            settings=replace(plan.settings_for(model), max_rounds=1),
+            settings=replace(plan.settings_for(model), max_rounds=1, fetch=False),
             chat=agent,
             search=search,
             progress={},
             before_call=lambda: None,
             spend=lambda cost: None,
         )
+    return _described(episode, question)
+
+
+def _ask_system(plan: Plan, name: str, code: str, question: Prompted) -> str:
+    with closing(systems.connect(name, plan.systems[name], deadline=DEADLINE)) as system:
+        episode = ask_system(
+            system=system,
+            name=name,
+            question_id=code,
+            question=question,
+            condition=Run.Condition.AGENTIC,
+            settings=plan.settings,
+            progress={},
+            account=CallbackAccount(),
+        )
+    return _described(episode, question) + " It does not report its searches." * (episode.searched is None)
+
+
+def _described(episode: Episode, question: Prompted) -> str:
     letters = read_selection(episode.reply, question.options, question.stem)
     did = "Ran out of tokens" if episode.cut_off else f"Chose {', '.join(letters)}" if letters else "Replied"
     return f"{did} in {duration(episode.seconds)}. Cost: {money(episode.cost)}."

@@ -25,6 +25,7 @@ TONES = {
     "second": "#b45309",
     "third": "#6d4aa8",
     "fourth": "#b0265c",
+    "fifth": "#5a6b12",
     "faint": "#9aa09a",
 }
 SERIES_TONES = ["first", "second", "third", "fourth"]

@@ -38,7 +38,7 @@ def answer_page(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
         return redirect(member.study.url("dashboards:answer", first.pk))
     keep_release(request, run.release.name)
     question = answer.question = _questions(member).get(pk=answer.question_id)
-    retries = same_question.filter(run__parent=run, run__condition=Run.Condition.AGENTIC)
+    retries = same_question.filter(run__parent=run, run__condition=run.condition)
     context = {
         "answer": answer,
         "question": question,

@@ -11,6 +11,7 @@ from evaluation.files.bundle import layout, traces
 from evaluation.files.bundle._differences import shown
 from evaluation.files.bundle.corrections import FILTERED, Correction, former_rules
 from evaluation.files.bundle.traces import Json
+from evaluation.models.runs import SEARCHING
 
 _TRACE_KEYS = {"answer": "trace", "injected": "injected", "retry": "retry"}
 
@@ -91,7 +92,7 @@ class AnswerCheck:
 
     def _mode(self, outcome: Outcome) -> str | None:
         answer, injected = outcome.replies["answer"], outcome.replies.get("injected")
-        if self._run["condition"] != "agentic" or answer["correct"]:
+        if self._run["condition"] not in SEARCHING or answer["correct"]:
             return None
         return arise.classify(
             injected_correct=injected["correct"] if injected else None,

@@ -34,8 +34,12 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
         "## Validation",
         _validation(report["validation"]),
         "## Results",
+        f"**{counted(stale, 'question was', 'questions were')} stale when this was written:** a supporting quote had "
+        "left its page, so an answer that was right by then may be scored wrong."
+        if (stale := release.get("stale_questions"))
+        else "",
         _people(report["human_baseline"]),
-        _runs(report["runs"]),
+        _runs(report["runs"], dated="stale_questions" in release),
         "The `builtin/` agents follow simple rules and are not language models."
         if any(run["built_in"] for run in report["runs"])
         else "",
@@ -92,14 +96,15 @@ def _people(figures: dict[str, Any] | None) -> str:
     )
 
 
-def _runs(runs: list[dict[str, Any]]) -> str:
+def _runs(runs: list[dict[str, Any]], *, dated: bool) -> str:
     rows = [
         [
             *(run["name"], run["condition"], f"{run['scored']:,}", f"{run['unscored']:,}"),
             percent(run["accuracy"]) + " (over 2% of replies unread)" * ("unread" in run.get("warnings", ())),
             percent_range(run["accuracy_ci"]),
+            *([run["started_at"][:10]] if dated else []),
         ]
         for run in runs
     ]
-    header = ["Run", "Condition", "Scored", "Unscored", "Accuracy", "95% interval"]
+    header = ["Run", "Condition", "Scored", "Unscored", "Accuracy", "95% interval", *["Started"] * dated]
     return _table(header, rows) if rows else "No model has been run."

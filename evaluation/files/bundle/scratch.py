@@ -11,6 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.utils import ConnectionHandler
 from django.utils import timezone
 
+from civi.clients.systems import from_digest
 from civi.models import Member, Study
 from civi.strata import Level
 from curation.domains.matching import Place, place_of
@@ -104,6 +105,7 @@ class ScratchStudy:
             fingerprint=row["run"],
             hidden=row.get("hidden", False),
             label=row.get("label") or "",
+            agent=from_digest(row["agent"]) if row.get("agent") else None,
             created_at=datetime.fromisoformat(row["started_at"]) if "started_at" in row else timezone.now(),
             scores_version=time.time_ns(),  # Or cached results of the run that it copies could pass for its own.
             subset=self._subset(row["subset"], row["subset_questions"]) if row["subset"] else None,
@@ -179,7 +181,7 @@ class ScratchStudy:
     def _run_for(self, number: int, role: str) -> Run:
         family = self._runs[number]
         if role not in family:
-            condition = Run.Condition.INJECTION if role == "injected" else Run.Condition.AGENTIC
+            condition = Run.Condition.INJECTION if role == "injected" else family["answer"].condition
             family[role] = self.release.runs.create(
                 parent=family["answer"], condition=condition, fingerprint=f"{number} {role}"
             )

@@ -45,6 +45,8 @@ def reread(answer: Json, trace: Json, question: Json, run: Json, rules: Rules = 
     reply, found = trace["reply"], {"reply": trace["reply"], "retrieved": trace["retrieved"]}
     if "messages" in trace:
         found["searched"] = trace["setup"]["condition"] == "agentic" and bool(trace["searches"])
+        if trace["setup"].get("self_reported"):
+            found["searched"] = True if trace["retrieved"] else trace["searched"]
         found["cited"] = rules.cited_urls(reply, trace["annotations"])
         found["cut_off"] = trace["calls"][-1]["finish_reason"] == "length"
     else:  # An imported answer has only what its file said.
@@ -71,11 +73,12 @@ def _joined(letters: list[str] | None) -> str | None:
 def rediagnose(failure: Json, trace: Json, question: Json, *, has_page_text: bool, rules: Rules = _TODAY) -> Json:
     gold = list(filter(None, [question["source_url"], question["snapshot"]["final_url"]]))
     found: Json = {
-        "gold_retrieved": rules.includes_page(failure["retrieved"], gold),
+        "gold_retrieved": rules.includes_page(failure["retrieved"], gold)
+        if failure["retrieved"] is not None
+        else arise.retrieved_page(gold, searched=failure["searched"], retrieved=None, cited=failure["cited"]),
         "gold_cited": rules.includes_page(failure["cited"], gold),
     }
-    if has_page_text and "searches" in trace:
-        excerpts = [result["excerpt"] for search in trace["searches"] for result in search["results"]]
+    if has_page_text and (excerpts := arise.shown_excerpts(trace)) is not None:
         found["evidence_shown"] = rules.evidence_shown(question["quotes"], excerpts)
     return found
 
@@ -86,16 +89,18 @@ def contradictions(trace: Json, question: Json, run: Json, rules: Rules = _TODAY
         if not run["imported"]:
             yield "its trace has no messages"
         return
-    first, *_, last = trace["messages"]
+    first, *_, last = (message for message in trace["messages"] if message["role"] != "system")
     asked = (question["jurisdiction"], question["question"], prompts.lettered(question["options"]))
     if not all(part in first["content"] for part in asked):
         yield "the model was put another question than the one in the release"
     if isinstance(last["content"], str) and last["content"].strip() != trace["reply"].strip():
         yield "its reply is not the last message of its trace"
     shown = {result["url"] for search in trace["searches"] for result in search["results"]}
-    if not shown.issuperset(trace["retrieved"]) or not all(
-        rules.includes_page([url], trace["retrieved"]) for url in shown.difference(trace["retrieved"])
+    if not trace["setup"].get("self_reported") and (
+        not shown.issuperset(trace["retrieved"])
+        or not all(rules.includes_page([url], trace["retrieved"]) for url in shown.difference(trace["retrieved"]))
     ):
         yield "its retrieved pages are not those that its searches returned"
-    if run["model"].partition("@")[0] != trace["setup"]["model"].partition("@")[0]:
+    # An imported run's failures may have been put to its model under the provider's name for it.
+    if not run["imported"] and run["model"].partition("@")[0] != trace["setup"]["model"].partition("@")[0]:
         yield f"its trace is of the model {trace['setup']['model']}"

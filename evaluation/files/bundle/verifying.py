@@ -21,7 +21,7 @@ from validation.models import CRITERIA
 from validation.releases.freezing import hash_of_contents
 
 _MAIN_FIGURES = {"accuracy", "retrieval_bound"}
-_CAME_WITH_DATES = {"label", "started_at"}
+_CAME_WITH_DATES = {"label", "started_at", "agent", "searches_unreported", "stale_questions"}
 """What the report lacks in a bundle from before runs were dated."""
 _TAKEN_TOGETHER = "With those answers corrected, the main figures would change:"
 
@@ -82,6 +82,8 @@ class _Recomputation:
         self._check_answers()
         with reading("The evidence"):
             recomputed = build_report(self._scratch.study, self._scratch.release)
+            # Later versions of the pages are no part of a bundle, so this can only be taken as given.
+            recomputed["stale_questions"] = self._protocol["release"].get("stale_questions", 0)
         with reading(layout.REPORT):
             self._check_report(reported := archive.value(layout.REPORT), recomputed)
             cards = (data_card(self._protocol, report, questions).encode() for report in (reported, recomputed))
@@ -163,7 +165,7 @@ class _Recomputation:
         earlier = [former for former in former_rules() if any(former.later_than(self._result.rules))]
         former = earlier[-1] if earlier else None
         expected = former.report(recomputed, self._protocol, self._scores) if former else recomputed
-        undated = not any("started_at" in run for run in self._protocol["runs"])
+        undated = "stale_questions" not in self._protocol["release"]
         for figure in figures(reported, expected):
             if former and figure.first is ABSENT and _is_new(figure, former.report_keys):
                 continue

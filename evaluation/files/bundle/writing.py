@@ -24,6 +24,7 @@ from evaluation.files.bundle import layout
 from evaluation.files.bundle.card import data_card
 from evaluation.files.bundle.corrections import RULE_VERSIONS
 from evaluation.files.bundle.traces import Json, without_page_text
+from evaluation.measures.staleness import stale_count
 from evaluation.models import Answer, Run
 from evaluation.results.report import build_report
 from validation.files import question_exports
@@ -86,6 +87,7 @@ class _Writer:
                 "name": release.name,
                 "content_hash": release.content_hash,
                 "frozen_at": release.frozen_at.isoformat(),
+                "stale_questions": stale_count(release),
             },
             "page_text": self._page_text,
             # In the report's order.

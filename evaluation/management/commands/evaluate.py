@@ -1,5 +1,6 @@
 import argparse
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
@@ -8,13 +9,16 @@ from civi.commands import CiviCommand, positive_integer
 from civi.errors import Refused
 from civi.jobs.terminal import require_complete
 from civi.studies import find_study
-from civi.text import counted
-from evaluation.agent.settings import NUMBERS, PAPER, Settings
+from civi.text import clean, counted
+from evaluation.agent.settings import MAX_PROMPT, NUMBERS, PAPER, Settings
+from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.estimate import estimate
+from evaluation.running.notices import reuse_notices, unused_label
 from evaluation.running.planning import CONDITIONS, RULES, Plan, start_evaluation
 from evaluation.running.queueing import runs_of
+from evaluation.running.systems import system_for
 from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, score_lines
 from evaluation.running.trial import try_plan
 from evaluation.subsets import find_subset
@@ -29,10 +33,15 @@ class Command(CiviCommand):
     help = "Put a release to models. The same command again resumes, and retries what is unscored."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        conditions = [condition.value for condition in CONDITIONS]
+        conditions = [condition.value for condition in (*CONDITIONS, Run.Condition.NATIVE)]
         parser.add_argument("--model", action="extend", nargs="+", metavar="M", help="may be repeated")
+        parser.add_argument(
+            "--agent", metavar="SPEC", help="your own system: package.module:function, a URL or a mapping file"
+        )
         parser.add_argument("--condition", action="extend", nargs="+", choices=conditions, help="default: agentic")
         parser.add_argument("--search", choices=Run.Search.values, default="exa")
+        parser.add_argument("--tools", action="extend", nargs="+", choices=["search", "fetch"], help="default: search")
+        parser.add_argument("--prompt", dest="prompt_file", type=Path, metavar="FILE", help="a system prompt")
         parser.add_argument("--label", default="", metavar="TEXT", help="another label is another run: a date, say")
         parser.add_argument("--subset", metavar="S", help="a subset’s name, or a number of questions to draw")
         parser.add_argument("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
@@ -57,13 +66,18 @@ class Command(CiviCommand):
 
     def handle(self, **options: Any) -> None:
         plan = _plan(options)
+        if stale := stale_warning(plan.release):
+            self.stderr.write(f"Warning: {stale}")
         if options["estimate"]:
             self._estimate(plan, options["concurrency"])
         if options["test_keys"]:
             self._test_keys(plan)
         if options["estimate"] or options["test_keys"]:
             return
-        job, _ = start_evaluation(plan=plan, by=None, **limits_in(options))
+        job, begun = start_evaluation(plan=plan, by=None, **limits_in(options))
+        if reused := reuse_notices(begun):
+            fresh = f"For fresh answers, give a new label: --label {unused_label(begun)}"
+            self.stdout.write("\n".join([*reused, fresh]))
         progress = run_job(job, leave_out=[] if options["model"] else plan.models)
         runs = runs_of(job)
         left_out = [model for model in plan.models if all(run.model != model for run in runs)]
@@ -90,7 +104,7 @@ class Command(CiviCommand):
         ]
         if likely.unpriced:
             lines.append(f"No price is known for {', '.join(likely.unpriced)}: the cost leaves those calls out.")
-        self.stdout.write("\n".join(lines + likely.warnings))
+        self.stdout.write("\n".join(lines + likely.reused + likely.warnings))
 
     def _test_keys(self, plan: Plan) -> None:
         outcomes = try_plan(plan)
@@ -98,6 +112,17 @@ class Command(CiviCommand):
             self.stdout.write(f"{outcome.service}: {'works' if outcome.works else 'FAILED'}. {outcome.detail}")
         if failed := [outcome.service for outcome in outcomes if not outcome.works]:
             raise Refused(f"The test failed for {', '.join(failed)}.")
+
+
+def _read_prompt(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            prompt = clean(file.read(2 * MAX_PROMPT)).strip()
+    except UnicodeDecodeError:
+        raise Refused(f"{path.name} is not UTF-8 text. Save it as that.") from None
+    if not prompt:
+        raise Refused(f"{path.name} is empty.")
+    return prompt
 
 
 def _plan(options: dict[str, Any]) -> Plan:
@@ -109,6 +134,11 @@ def _plan(options: dict[str, Any]) -> Plan:
     if unknown := [model for model in without if model not in models]:
         raise Refused(f"There is no {', '.join(unknown)} to leave out. The models are {', '.join(models)}.")
     given = {field.name: options[field.name] for field in fields(Settings) if field.name in options}
+    if options["prompt_file"]:
+        given["prompt"] = _read_prompt(options["prompt_file"])
+    if options["tools"] and "search" not in options["tools"]:
+        raise Refused("The fetch tool goes with search: give --tools search fetch.")
+    given["fetch"] = "fetch" in (options["tools"] or [])
     return Plan(
         release=release,
         models=[model for model in models if model not in without],
@@ -121,4 +151,5 @@ def _plan(options: dict[str, Any]) -> Plan:
         diagnose=options["diagnose"],
         retry_control=options["retry_control"],
         label=options["label"],
+        agent=system_for(options["agent"]) if options["agent"] is not None else None,
     )

@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 
 from civi.commands import CiviCommand, add_release_option, add_study_option
 from civi.studies import find_study
+from evaluation.measures.staleness import stale_warning
 from evaluation.results.report import build_report, text_report
 from validation.releases.freezing import find_release, latest_release
 
@@ -26,6 +27,8 @@ class Command(CiviCommand):
                 return
             self.stderr.write(pointer)
         release = find_release(study, options["release"]) if options["release"] else latest_release(study)
+        if release and (stale := stale_warning(release)):
+            self.stderr.write(f"Warning: {stale}")
         if options["format"] == "json":
             self.stdout.write(json.dumps(build_report(study, release), indent=2, allow_nan=False))
         else:

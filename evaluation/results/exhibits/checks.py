@@ -27,15 +27,21 @@ def _count(scope: Scope, runs: Sequence[RunFacts], **marks: str) -> Entry:
 
 
 def _diagnosed(scope: Scope) -> list[RunFacts]:
-    """Empty unless one of them counts."""
+    """Those whose every diagnosed failure has its mode. Empty unless one of them counts."""
     runs = [run for run in scope.agentic if tally([run], scope.mask, "diagnosed")]
+    runs = [run for run in runs if not tally([run], scope.mask, Mode.UNATTRIBUTED)]
     return runs if scope.models(runs) else []
+
+
+def _nothing_to_check(scope: Scope) -> str:
+    unattributed = tally(scope.agentic, scope.mask, Mode.UNATTRIBUTED)
+    return "This check needs a system that reports what it retrieved." if unattributed else NO_DIAGNOSIS
 
 
 def evidence(scope: Scope) -> Exhibit:
     title, runs = "Was the evidence shown?", _diagnosed(scope)
     if not runs:
-        return Exhibit(title, NO_DIAGNOSIS)
+        return Exhibit(title, _nothing_to_check(scope))
     behaviours = {
         "Quote shown": "evidence_shown",
         "Quote not shown": "evidence_not_shown",
@@ -69,7 +75,7 @@ def evidence(scope: Scope) -> Exhibit:
 def cited_rule(scope: Scope) -> Exhibit:
     title, runs = "Retrieved or cited?", _diagnosed(scope)
     if not runs:
-        return Exhibit(title, NO_DIAGNOSIS)
+        return Exhibit(title, _nothing_to_check(scope))
     rules = {"": (Mode.RETRIEVAL, Mode.GROUNDING), ", if cited": ("retrieval_if_cited", "grounding_if_cited")}
 
     def bound(own: list[RunFacts], retrieval: str) -> Entry:
@@ -115,6 +121,8 @@ def retry_control(scope: Scope) -> Exhibit:
     def row(own: list[RunFacts]) -> list[Entry]:
         right, wrong = tally(own, scope.mask, "retry_right"), tally(own, scope.mask, "retry_wrong")
         lasting = Rate(*(tally(own, scope.mask, "retry_wrong", mark) for mark in ("retrieval_bound", "diagnosed")))
+        if tally(own, scope.mask, "retry_wrong", Mode.UNATTRIBUTED):
+            lasting = Rate(0, 0)
         return [
             _count(scope, own, outcome="wrong"),
             of_count(right + wrong, scope.answers(own, behaviour=["retry_right", "retry_wrong"])),

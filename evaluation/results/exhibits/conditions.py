@@ -14,7 +14,7 @@ from evaluation.models import Run
 from evaluation.results import run_groups
 from evaluation.results._warnings import THRESHOLD, over_pages
 from evaluation.results.exhibit import of_run
-from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_AGENTIC, NO_ANSWERS, WILSON
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_AGENTIC, NO_ANSWERS, UNREPORTED, WILSON
 from evaluation.results.scope import Scope
 
 AGENTIC, CLOSED_BOOK, RAG = Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG
@@ -23,6 +23,7 @@ BASELINES = {CLOSED_BOOK: "closed book", RAG: "RAG"}
 
 def conditions(scope: Scope) -> Exhibit:
     title, leads = "Search against closed book and RAG", [run for run in scope.agentic if run.scored]
+    leads = [run for run in leads if run.run.condition == AGENTIC]
     for condition in BASELINES:
         shown = {lead.run.model for lead in leads}
         leads += [
@@ -99,8 +100,10 @@ def search_rates(scope: Scope) -> Exhibit:
         for run in filter(scope.counts, runs)
         if (value := metrics.search_rate(run, scope.mask).value) is not None
     }
+    silent = [run.name for run in runs if metrics.tally([run], scope.mask, "search_unknown")]
+    unknown = [f"No search rate is known for {listed(silent)}, as not every answer reports it."] if silent else []
     if not rates:
-        return Exhibit(title, NO_AGENTIC)
+        return Exhibit(title, unknown[0] if silent else NO_AGENTIC)
     rows = [
         [
             of_run(scope, run),
@@ -129,7 +132,7 @@ def search_rates(scope: Scope) -> Exhibit:
         ["Model", "Overall", *series],
         rows,
         chart=dots(rows, series, "Share of answers with at least one search, with 95% interval"),
-        notes=[WILSON],
+        notes=[WILSON, *unknown],
         runs=runs,
     )
 
@@ -144,6 +147,8 @@ def skipping(scope: Scope) -> Exhibit:
         without = over_pages(without, scope, [run], scope.mask & run["not_searched"])
         if without.value is None and metrics.search_rate(run, scope.mask).n:
             without = replace(without, note="searches on ≥ 99%")
+        elif metrics.tally([run], scope.mask, "search_unknown"):
+            without = replace(without, note=UNREPORTED)
         if closed_book := run_groups.counterpart(run, CLOSED_BOOK, scope.runs):
             used.append(closed_book)
             rate = metrics.accuracy(closed_book, run["asked"] & scope.mask)

@@ -1,6 +1,7 @@
 """ARISE: why the wrong answers are wrong."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -32,13 +33,31 @@ from evaluation.results.exhibits.wording import (
 )
 from evaluation.results.scope import Part, Scope
 
-TONES = dict(zip(Mode, ["second", "first", "third", "fourth", "muted"], strict=True))
-COLUMNS = ["Error rate", *MODE_LABELS.values(), "Retrieval-bound"]
+TONES = dict(zip(Mode, ["second", "first", "third", "fourth", "muted", "fifth"], strict=True))
+_USUAL = [*MODES, Mode.UNDIAGNOSED]
+COLUMNS = ["Error rate", *(MODE_LABELS[mode] for mode in _USUAL), "Retrieval-bound"]
 SEGMENTS = [
     Segment(column, MODE_LABELS[mode], MODE_LABELS[mode].split()[-1][0].upper(), TONES[mode])
-    for column, mode in enumerate(Mode, 2)
+    for column, mode in enumerate(_USUAL, 2)
 ]
 SHARES = "Shares are of diagnosed failures. Retrieval-bound is search bypass plus retrieval."
+_UNATTRIBUTED = (
+    "An unattributed failure turns right with the source, but its system does not report enough of its searches to "
+    "tell search bypass, retrieval and grounding apart. Where there are any, those shares are not known."
+)
+
+
+def _has_unattributed(scope: Scope) -> bool:
+    """Tables have a column for that mode only where it occurs."""
+    return bool(tally(scope.agentic, scope.mask, Mode.UNATTRIBUTED))
+
+
+def _columns(scope: Scope) -> list[str]:
+    return [*COLUMNS[:-1], *[MODE_LABELS[Mode.UNATTRIBUTED]] * _has_unattributed(scope), COLUMNS[-1]]
+
+
+def _notes(scope: Scope) -> list[str]:
+    return [SHARES, *[_UNATTRIBUTED] * _has_unattributed(scope)]
 
 
 def _split(scope: Scope, runs: Sequence[RunFacts], part: Part) -> list[Entry]:
@@ -47,22 +66,30 @@ def _split(scope: Scope, runs: Sequence[RunFacts], part: Part) -> list[Entry]:
 
     errors = Rate(tally(runs, part.mask, "wrong"), tally(runs, part.mask, "scored"))
     bound = of_rate(metrics.failure_share(runs, part.mask, "retrieval_bound"), url(mode="retrieval_bound"))
-    shares = {mode: metrics.failure_share(runs, part.mask, mode) for mode in MODES}
+
+    def failures(mode: Mode) -> Entry:
+        share, known = metrics.failure_share(runs, part.mask, mode), tally(runs, part.mask, mode)
+        if not share.n:
+            return replace(of_count(known or None, url(mode=mode)), note="at least" if known else "")
+        return Entry(known, whole, url=url(mode=mode) if known else "", extras={"share": of_share(share.value)})
+
     return [
         over_pages(of_rate(errors, url(outcome="wrong"), with_n=True), scope, runs, part.mask),
-        *[
-            Entry(share.k, whole, url=url(mode=mode) if share.k else "", extras={"share": of_share(share.value)})
-            if share.n
-            else of_count(None)
-            for mode, share in shares.items()
-        ],
+        *map(failures, MODES),
         of_count(tally(runs, part.mask, Mode.UNDIAGNOSED), url(mode=Mode.UNDIAGNOSED)),
+        *([failures(Mode.UNATTRIBUTED)] if _has_unattributed(scope) else []),
         over_pages(bound, scope, runs, part.mask & reduce(or_, (run["diagnosed"] for run in runs))),
     ]
 
 
-def _bars(rows: list[list[Entry]]) -> Drawing:
-    return bars(rows, 1, SEGMENTS, "Error rate with 95% interval, split by failure mode")
+def _bars(scope: Scope, rows: list[list[Entry]]) -> Drawing:
+    unattributed = Segment(2 + len(_USUAL), MODE_LABELS[Mode.UNATTRIBUTED], "?", TONES[Mode.UNATTRIBUTED])
+    return bars(
+        rows,
+        1,
+        SEGMENTS + [unattributed] * _has_unattributed(scope),
+        "Error rate with 95% interval, split by failure mode",
+    )
 
 
 def failure_modes(scope: Scope) -> Exhibit:
@@ -79,20 +106,24 @@ def failure_modes(scope: Scope) -> Exhibit:
     error_rate = of_share(metrics.minus(1, accuracy), scope.answers(models, outcome="wrong"))
     pooled = metrics.failure_share(models, scope.mask, "retrieval_bound")
     waiting = tally(models, scope.mask, Mode.UNDIAGNOSED)
+    diagnosed, stuck = (tally(models, scope.mask, mark) for mark in ("diagnosed", Mode.COMPREHENSION))
     return Exhibit(
         title,
         f"Of {counted(pooled.n, 'diagnosed failure')}, {percent(pooled.value)} are retrieval-bound: the model lacked "
         "the source page, and is right when given it." + f" The mean over models is {bound.text}." * (len(models) > 1)
         if pooled.n
+        else f"Of {counted(diagnosed, 'diagnosed failure')}, {diagnosed - stuck:,} turn right with the source page. "
+        "How many are retrieval-bound is not known, as searches are not reported."
+        if diagnosed
         else f"{counted(waiting, 'failure is', 'failures are')} waiting to be diagnosed.",
-        ["Model", *COLUMNS],
+        ["Model", *_columns(scope)],
         rows,
         [
             [Entry("Pooled"), *_split(scope, models, scope.whole)],
-            [Entry("Mean over models"), error_rate, *means, Entry(""), bound],
+            [Entry("Mean over models"), error_rate, *means, *[Entry("")] * (1 + _has_unattributed(scope)), bound],
         ],
-        _bars(rows),
-        [SHARES, EQUAL_WEIGHT, WILSON, *([_why_undiagnosed(scope, models, waiting)] if waiting else [])],
+        _bars(scope, rows),
+        [*_notes(scope), EQUAL_WEIGHT, WILSON, *([_why_undiagnosed(scope, models, waiting)] if waiting else [])],
         runs,
     )
 
@@ -115,7 +146,7 @@ def remedies(scope: Scope) -> Exhibit:
         return Exhibit(title, NO_DIAGNOSIS)
     clauses = [
         f"{MODE_LABELS[mode].lower()} for {counted(models, 'model')}"
-        for mode in MODES
+        for mode in Mode
         if (models := sum(mode in modes for modes in mains))
     ]
     return Exhibit(
@@ -145,6 +176,7 @@ def decision_flow(scope: Scope) -> Exhibit:
     ways_out = {
         "Asked again with the source?": Mode.UNDIAGNOSED,
         "Right with the source?": Mode.COMPREHENSION,
+        **({"Is its search reported?": Mode.UNATTRIBUTED} if tally(runs, scope.mask, Mode.UNATTRIBUTED) else {}),
         "Had it searched?": Mode.SEARCH_BYPASS,
         "Had it retrieved the source page?": Mode.RETRIEVAL,
     }
@@ -156,7 +188,7 @@ def decision_flow(scope: Scope) -> Exhibit:
     def box(mode: Mode) -> Box:
         return Box(MODE_LABELS[mode], whole(counts[mode]), TONES[mode], failures([mode]).url)
 
-    rows, steps, possible = [], [], list(Mode)
+    rows, steps, possible = [], [], [mode for mode in Mode if mode in _USUAL or counts[mode]]
     for question, mode in ways_out.items():
         reaching = failures(possible)
         possible.remove(mode)
@@ -184,14 +216,22 @@ def _by_part(scope: Scope, axis: str) -> Exhibit:
         url = scope.answers(runs, mode="retrieval_bound", **part.filters)
         rows.append([Entry(part.label), *_split(scope, runs, part), of_share(mean, url)])
     pooled = sorted((share, row[0].text) for row in rows if (share := row[-2].number) is not None)
-    lowest, highest = (f"{percent(share)} ({label})" for share, label in (pooled[0], pooled[-1]))
+    finding = "The retrieval-bound share of failures is not known, as searches are not reported."
+    if pooled:
+        lowest, highest = (f"{percent(share)} ({label})" for share, label in (pooled[0], pooled[-1]))
+        finding = (
+            f"The retrieval-bound share of failures {f'runs from {highest} to' if len(pooled) > 1 else 'is'} {lowest}."
+        )
     return Exhibit(
         title,
-        f"The retrieval-bound share of failures {f'runs from {highest} to' if len(pooled) > 1 else 'is'} {lowest}.",
-        [axis.capitalize(), *COLUMNS, "Retrieval-bound, mean over models"],
+        finding,
+        [axis.capitalize(), *_columns(scope), "Retrieval-bound, mean over models"],
         rows,
-        chart=_bars(rows),
-        notes=[SHARES, f"Counts are pooled, and their Wilson intervals treat answers as independent. {EQUAL_WEIGHT}"],
+        chart=_bars(scope, rows),
+        notes=[
+            *_notes(scope),
+            f"Counts are pooled, and their Wilson intervals treat answers as independent. {EQUAL_WEIGHT}",
+        ],
         runs=runs,
     )
 

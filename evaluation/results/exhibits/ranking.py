@@ -61,7 +61,21 @@ def leaderboard(scope: Scope) -> Exhibit:
         dots(sized, {"Accuracy": 1}, ACCURACY_AXIS, ("Human baseline", people[1]) if people else None),
         notes,
         runs,
+        warnings=_later_repeats(scope, runs),
     )
+
+
+def _later_repeats(scope: Scope, shown: list[RunFacts]) -> list[str]:
+    """A system may have changed between them, and then the row here is out of date."""
+    rows = {run_groups.setup(facts.run): facts for facts in shown}
+    return [
+        f"{facts.name} began later, on {facts.run.started_on}, and scores {percent(rate.value)}, but the row of "
+        f"{row.name} is from {row.run.started_on}. To test a changed system, give the run a new label."
+        for facts in scope.runs_in(scope.condition)
+        if (row := rows[run_groups.setup(facts.run)]).run.started_on < facts.run.started_on
+        and facts.run.subset_id == row.run.subset_id
+        and (rate := metrics.accuracy(facts, scope.mask)).n
+    ]
 
 
 def _clear_wins(scope: Scope, runs: list[RunFacts]) -> set[tuple[int, int]]:

@@ -13,11 +13,14 @@ from civi.models import Member
 from civi.navigation import keep_release
 from civi.stale import PageState
 from evaluation.agent.settings import NUMBERS, unused_in
+from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
 from evaluation.running.forms import ReaderForm
+from evaluation.running.notices import search_warnings
 from evaluation.running.planning import replace_extractor, start_reading
 from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
 from evaluation.running.rescoring import rescore, unread_replies
+from evaluation.running.systems import is_named
 from evaluation.running.tallies import release_query, run_rows
 from evaluation.running.truncation import truncation_warning
 from evaluation.running.views.releases import own_run, release_context, researchers
@@ -30,6 +33,7 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
         runs = release.runs.filter(parent=None).select_related("subset")
         jobs = member.study.jobs.filter(kind__in=KINDS).under_way()
         context["rows"] = run_rows(runs.order_by("model", "condition", "subset", "pk"))
+        context["warnings"] = [stale_warning(release)]
         context["jobs"] = with_progress(jobs.order_by("-pk")[:5])
     return render(request, "running/runs.html", context)
 
@@ -47,7 +51,7 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
             messages.success(request, f"The replies are read by {run.reader}. No call was needed.")
             return redirect(request.path)
         run.refresh_from_db()
-    used = run.settings.keys() - unused_in(run.condition)
+    used = set() if run.agent else run.settings.keys() - unused_in(run.condition)
     context = {
         "run": run,
         "release_query": release_query(run.release),
@@ -59,6 +63,8 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         "reported_models": _distinct(run, "reported_model"),
         "adapted": {name: sent for adapted in _distinct(run, "adapted") for name, sent in adapted.items()},
         "truncation_warning": truncation_warning(run),
+        "warnings": [stale_warning(run.release), *search_warnings(run)],
+        "can_be_repeated": run.can_be_added_to and (not run.agent or is_named(run.model)),
         "unread": unread_replies(run).count() if run.next_extractor else 0,
     }
     return render(request, "running/run.html", context)

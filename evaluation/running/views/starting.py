@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -10,10 +11,12 @@ from django.views.decorators.http import require_POST
 from civi.forms import refusals
 from civi.models import Member
 from evaluation.agent.builtin import BUILTIN_AGENTS
+from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
-from evaluation.running.diagnosing import agentic_runs, start_diagnosis
+from evaluation.running.diagnosing import agentic_runs, start_diagnosis, why_undiagnosable
 from evaluation.running.estimate import estimate
 from evaluation.running.forms import PAPER_CHOICES, DiagnosisForm, PlanForm, choices_of
+from evaluation.running.notices import reuse_notices
 from evaluation.running.planning import start_evaluation
 from evaluation.running.queueing import diagnosable_failures, last_job_of
 from evaluation.running.tallies import run_rows
@@ -34,8 +37,19 @@ def new_run(request: HttpRequest, member: Member) -> HttpResponse:
         form.keep_limits(job, unfinished=like.answers.count() < like.size)
     if form.is_valid():
         with refusals(form):
-            return redirect(start_evaluation(plan=form.plan(), by=member, **form.limits())[0])
-    return render(request, "running/new.html", context | {"form": form, "agents": BUILTIN_AGENTS})
+            plan = form.plan()
+            reused = reuse_notices(plan.begun_runs())
+            job, _ = start_evaluation(plan=plan, by=member, **form.limits())
+            if reused:
+                more = f" So it is with {len(reused) - 3:,} more." * (len(reused) > 3)
+                messages.warning(request, f"{' '.join(reused[:3])}{more} For fresh answers, give a new label.")
+            return redirect(job)
+    systems = {
+        name: {"description": "Named in this installation’s settings.", "note": "your system"}
+        for name in settings.AGENTS
+    }
+    context |= {"form": form, "agents": systems | BUILTIN_AGENTS, "warnings": [stale_warning(release)]}
+    return render(request, "running/new.html", context)
 
 
 def _initial(request: HttpRequest, release: Release, like: Run | None) -> dict[str, Any]:
@@ -87,6 +101,8 @@ def new_diagnosis(request: HttpRequest, member: Member) -> HttpResponse:
     rows = []
     for row in run_rows(runs):
         ready = diagnosable_failures(row.run).count() if row.wrong > row.diagnosed else 0
-        ticked = str(row.run.pk) in request.POST.getlist("runs") if form.is_bound else bool(ready)
-        rows.append({"row": row, "ready": ready, "sourceless": row.wrong - row.diagnosed - ready, "ticked": ticked})
+        obstacle = why_undiagnosable(row.run) if ready else ""
+        ticked = str(row.run.pk) in request.POST.getlist("runs") if form.is_bound else bool(ready and not obstacle)
+        sourceless = row.wrong - row.diagnosed - ready
+        rows.append({"row": row, "ready": ready, "sourceless": sourceless, "ticked": ticked, "obstacle": obstacle})
     return render(request, "running/diagnose.html", context | {"form": form, "rows": rows})

@@ -1,0 +1,51 @@
+"""What a person must be told about a run's answers: that they are old, or that its searches were not what they seem."""
+
+from collections.abc import Iterable
+
+from django.db.models import Count, Max, Min
+from django.utils import timezone
+
+from civi.text import counted
+from evaluation.models import Answer, Run
+
+
+def reuse_notices(runs: Iterable[Run]) -> list[str]:
+    """Call it before any question is put: whatever these runs hold by then is reused."""
+    by_id = {run.pk: run for run in runs}
+    stored = Answer.objects.filter(run__in=by_id).values_list("run").order_by("run")
+    notices = []
+    for pk, count, first, last in stored.annotate(Count("pk"), Min("created_at"), Max("created_at")):
+        days = " to ".join(dict.fromkeys(f"{moment:%Y-%m-%d}" for moment in (first, last)))
+        left = by_id[pk].size - count
+        rest = f"Only the other {left:,} are asked." if left else "Nothing is asked again."
+        notices.append(f"{by_id[pk].title}: {counted(count, 'stored answer')} from {days} reused. {rest}")
+    return notices
+
+
+def unused_label(runs: Iterable[Run]) -> str:
+    """One to suggest for fresh answers."""
+    now = timezone.now()
+    taken = set(Run.objects.filter(release__in={run.release_id for run in runs}).values_list("label", flat=True))
+    labels = (f"{now:%Y-%m-%d}" + (f"-{number}" if number > 1 else "") for number in range(1, len(taken) + 2))
+    return next(label for label in labels if label not in taken)
+
+
+def search_warnings(run: Run) -> list[str]:
+    counts = dict(run.answers.exclude(search_warning="").values_list("search_warning").annotate(Count("pk")))
+    warnings = []
+    if count := counts.get(Answer.SearchWarning.NO_TEXT):
+        warnings.append(
+            f"For {counted(count, 'answer')}, {run.get_search_display()} gave results without text, so {run.model} "
+            "saw only their addresses and titles. Check the search engine’s set-up, or add the fetch tool."
+        )
+    if count := counts.get(Answer.SearchWarning.OWN_SEARCH):
+        warnings.append(
+            f"For {counted(count, 'answer')}, the provider attached sources though CIVI made no search, so {run.model} "
+            "seems to search by itself. Its search rate and diagnosis will mislead: use the native condition."
+        )
+    if count := run.answers.filter(searched=None).count():
+        warnings.append(
+            f"For {counted(count, 'answer')}, {run.model} did not report whether it searched. Its search rate is "
+            "unknown, and ARISE can say only whether such a failure turns right with the source."
+        )
+    return warnings
