@@ -1,4 +1,4 @@
-"""The loopback model and search engine that benchmarks answer against. Each question gets one search round."""
+"""The loopback model, search engine and endpoint that benchmarks answer against. A model searches once."""
 
 import multiprocessing
 import random
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
 from tests.standins.services import Exa, OpenRouter, Request, page, reply, results, searches
+from tests.standins.systems import JsonApi
 
 _WORDS = [
     "".join(random.Random(number).choices("etaoinshrdlucmfwyp", k=2 + number % 8)) for number in range(3000)
@@ -30,8 +31,16 @@ def _serve(pipe: Connection, latency: float) -> None:
     def search(request: Request) -> dict:
         return results(*random.sample(pages, request.body["numResults"]))
 
-    with OpenRouter(model, record=False) as llm, Exa(search, record=False) as exa:
-        pipe.send((llm.url, exa.url))
+    def endpoint(request: Request) -> dict:
+        time.sleep(latency)
+        return {"reply": answer, "retrieved": [one["url"] for one in random.sample(pages, 5)], "cost": 0.001}
+
+    with (
+        OpenRouter(model, record=False) as llm,
+        Exa(search, record=False) as exa,
+        JsonApi(endpoint, record=False) as bot,
+    ):
+        pipe.send((llm.url, exa.url, bot.url))
         pipe.recv()
 
 
@@ -41,13 +50,14 @@ def services(latency: float) -> Iterator[dict[str, str]]:
     ours, theirs = multiprocessing.Pipe()
     process = multiprocessing.get_context("fork").Process(target=_serve, args=(theirs, latency), daemon=True)
     process.start()
-    llm_url, exa_url = ours.recv()
+    llm_url, exa_url, bot_url = ours.recv()
     try:
         yield {
             "CIVI_LLM_BASE_URL": llm_url,
             "CIVI_LLM_API_KEY": "stand-in",
             "EXA_BASE_URL": exa_url,
             "EXA_API_KEY": "stand-in",
+            "CIVI_AGENT_STAND_IN": bot_url,
             "CIVI_SEARCH_RATE": "0",
         }
     finally:
