@@ -99,7 +99,7 @@ def serve_desk(request: HttpRequest, desk: Desk) -> HttpResponseBase:
         if name in request.GET:
             return view(request, desk._packet)
     if "upload" in request.GET and (owner := desk._submission or desk.draft):
-        file = get_object_or_404(owner.files.all(), pk=_records.number_in(request, "upload"))
+        file: Any = get_object_or_404(owner.files.all(), pk=_records.number_in(request, "upload"))
         return attachment(file.path, stream_blob(file.blob_id))
     return desk_page(request, desk)
 

@@ -1,5 +1,7 @@
 """Deleting a person's submission, as when they withdraw. A model's can never be deleted."""
 
+from typing import Any
+
 from django.db import transaction
 
 from casework.grading.tasks import GradingHandler
@@ -19,7 +21,8 @@ def erase_submission(*, submission: Submission) -> None:
     gone = Submission.objects.filter(pk=submission.pk)
     gone._raw_delete(gone.db)
     for relation in Submission._meta.related_objects:
-        if relation.related_model is not Grade:
-            relation.related_model._base_manager.filter(**{relation.field.name: submission.pk}).delete()
+        model: Any = relation.related_model
+        if model is not Grade:
+            model._base_manager.filter(**{relation.field.name: submission.pk}).delete()
     Grade.objects.filter(submission=submission.pk).delete()
     discard_blobs(blobs)

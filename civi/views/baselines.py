@@ -74,12 +74,12 @@ def manage_participant(
             elif action == "exclude":
                 exclude_participant(participant=person, by=member, **form.cleaned_data)
                 messages.success(request, "They are left out of the results, and their answers are kept.")
-                return redirect(person)
+                return redirect(request.path)
             else:
                 act, said = _PLAIN_ACTIONS[action]
                 act(participant=person, by=member)
                 messages.success(request, said)
-                return redirect(person)
+                return redirect(request.path)
     return {"baseline": person.baseline, "person": person, "form": form, "link": link, "state": state}
 
 

@@ -63,7 +63,7 @@ def work(request: HttpRequest, member: Member, participant_draft_id: int) -> Htt
     """What a participant handed in, with its grade, beside the records. It shows the key."""
     ended = ParticipantDraft.objects.filter(draft__case__study=member.study).exclude(draft__submission=None)
     row = get_object_or_404(ended.select_related("draft__submission__case", "participant"), pk=participant_draft_id)
-    require_keys(member, ended.filter(pk=row.pk).values_list("draft__case__code", flat=True))
+    require_keys(member, list(ended.filter(pk=row.pk).values_list("draft__case__code", flat=True)))
     person, submission = row.participant, row.draft.submission
     grades = latest_grades(Submission.objects.filter(draft=row.draft))
     panel: dict[str, Any] = {"panel": "casework/baseline/_grade.html", "context": {"grades": grades}}
