@@ -22,6 +22,6 @@ class CaseworkConfig(AppConfig):
     def ready(self) -> None:
         from civi import registry  # It imports models.
 
-        for part in PARTS:
+        for part in (*PARTS, "analysis.results"):
             import_module(f"{self.name}.{part}.stage").register()
         registry.demo_parts.append(f"{self.name}.demo.loading")

@@ -46,6 +46,7 @@ _OFFICE = Kind(
 _ANALYSIS = Kind(
     name="analysis",
     checker="casework.analysis.tasks.scoring:AnalysisChecker",
+    tools="casework.analysis.tools.environment:AnalysisEnvironment",
     review_criteria={
         "solvable": "The files are enough to answer it, or to see why they cannot.",
         "one_answer": "It defines what it asks for, so that one answer follows.",

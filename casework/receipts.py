@@ -8,8 +8,8 @@ model    `messages`, with the reply last; `usage` (prompt_tokens, completion_tok
 tool     `messages`, the tool's reply; `call` (id, name, arguments); `seconds`; `files`, the changed paths, each with
          the fields of a sandbox `Entry` or None where it was removed; and `notes`, whatever else its kind records;
          `answer`, if the call handed it in
-end      `ending`, `answer` (the submission's JSON text), `files` as above, and `handed_in`, the SHA-256 of each file
-         by its path in the outbox
+end      `ending`, `answer` (the submission's JSON text), `files` and `notes` as above, and `handed_in`, the SHA-256
+         of each file by its path in the outbox
 
 The `messages` of all steps, in order, are the conversation. Any step may have `faults`: failed calls that were charged.
 """

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 from django.core.management.base import OutputWrapper
 
+from casework.analysis.memory import MEMORY_LABELS
 from casework.grading.grades import latest_grades, needing_grades
 from casework.grading.tasks import start_grading
 from casework.models import Case, CaseRun, Grade, Submission
@@ -26,7 +27,7 @@ def add_arguments(parser: CommandParser) -> None:
     add, default = parser.add_argument, "default: %(default)s"
     add("--model", action="extend", nargs="+", required=True, metavar="M", help="may be repeated")
     add("--kind", choices=Case.Kind.values, default="", help="default: every kind in the release")
-    add("--memory", default="none", metavar="none|tsm", help="the evidence memory, for data analysis")
+    add("--memory", default="none", choices=MEMORY_LABELS, help=f"the evidence memory, for data analysis; {default}")
     add("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
     add("--minutes", type=float, default=RunSettings.minutes, help=f"to work on a case; {default}")
     add("--grading-seconds", type=float, default=RunSettings.grading_seconds, metavar="S", help=default)

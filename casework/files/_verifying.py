@@ -119,7 +119,8 @@ class _Verifier:
             yield f"{here}: this attempt is there twice."
         graded = {"status": grade["status"], "score": grade["score"], "checks": grade["outcomes"]} if grade else {}
         spent = {name: attempt[name] for name in ("cost", "seconds", "tool_calls")}
-        outcome = Outcome(case["code"], case["family"], finished=bool(submission), **graded, **spent)
+        spent["tokens"] = figures.total_tokens(attempt["prompt_tokens"], attempt["completion_tokens"])
+        outcome = Outcome(case["code"], case["family"], finished=bool(submission), kind=case["kind"], **graded, **spent)
         self._attempted[attempt["run"], case["code"]] = outcome
         name = _layout.steps_file(number)
         if run["imported"] and not attempt["steps"] and name not in self._archive:

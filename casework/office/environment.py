@@ -43,7 +43,9 @@ class OfficeEnvironment(Environment):
     @classmethod
     def check(cls, *, memory: str) -> None:
         if memory != "none":
-            raise Refused("The evidence memory is for data analysis. Add --kind analysis, or leave --memory out.")
+            raise Refused(
+                "The evidence memory is for data analysis. Choose only those cases (--kind analysis), or no memory."
+            )
         sandbox_backend()
 
     def instructions(self) -> str:

@@ -24,6 +24,10 @@ class Listing:
     """The filters other than run and status, in words."""
 
 
+FILTERS: dict[str, Callable[[Selection, QueryDict, Listing], Listing]] = {}
+"""A kind of case's own filters, which narrow a listing further."""
+
+
 def list_attempts(selection: Selection, query: QueryDict) -> Listing:
     """`run` and `status` may be repeated. `check` goes with `result`, and `first` and `second` with `ahead`."""
     wanted, statuses = ids_in(query.getlist("run")), set(query.getlist("status")) & set(STATUSES)
@@ -33,7 +37,9 @@ def list_attempts(selection: Selection, query: QueryDict) -> Listing:
     for name, attribute in {"case": "code", "family": "family", "function": "function"}.items():
         if name in query:
             codes &= {code for code, case in selection.cases.items() if getattr(case, attribute) == query[name]}
-            conditions.append(f"{name.capitalize()}: {query[name] or 'none'}")
+            conditions.append(
+                f"{(selection.cluster[0] if name == 'family' else name).capitalize()}: {query[name] or 'none'}"
+            )
     if repeats := _REPEATS.get(query.get("repeats", "")):
         every_time = decided_every_time(outcome for _, outcome in rows)
         codes &= {code for code, own in every_time.items() if repeats[0]([outcome.passed for outcome in own])}
@@ -48,4 +54,5 @@ def list_attempts(selection: Selection, query: QueryDict) -> Listing:
         rows = [row for row in rows if any(name == check and did is passed for name, _, did in row[1].checks)]
         conditions.append(f"The check “{check}” {'passed' if passed else 'failed'}")
     kept = [(run, one) for run, one in rows if one.code in codes and (not statuses or one.status in statuses)]
-    return Listing(sorted(kept, key=lambda row: row[1].code), conditions)
+    listing = Listing(sorted(kept, key=lambda row: row[1].code), conditions)
+    return FILTERS[selection.kind](selection, query, listing) if selection.kind in FILTERS else listing

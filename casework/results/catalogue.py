@@ -33,6 +33,12 @@ TOPICS = [
 EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.items()}
 
 
+def add_topics(*topics: Topic) -> None:
+    """For a kind of case's own, before the routes are made."""
+    TOPICS.extend(topics)
+    EXHIBITS.update({slug: make for topic in topics for slug, make in topic.exhibits.items()})
+
+
 def exhibit(slug: str, selection: Selection) -> Exhibit:
     made = EXHIBITS[slug](selection)
     warnings = (

@@ -3,17 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
 from civi.grouping import grouped
+from civi.statistics.bootstrap import BootstrapEstimate, cluster_bootstrap_mean
 from civi.statistics.comparisons import PairedDifference, paired_difference_of_pages
 from civi.statistics.proportions import Interval, Rate, clustered_interval, share
 
 STATUSES = ("passed", "failed", "incomplete", "awaiting_review", "unscored")
 DECIDED = STATUSES[:3]
 """The statuses in a pass rate's denominator."""
+BOOTSTRAPPED = "analysis"
+"""The kind of case whose intervals are a seeded bootstrap. Its families are contracts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,8 @@ class Outcome:
     attempt: int | None = None
     finished: bool = False
     checks_hash: str = ""
+    kind: str = "office"
+    tokens: int | None = None
 
     @property
     def decided(self) -> bool:
@@ -55,6 +60,10 @@ class Outcome:
         return [passed for _, required, passed in self.checks if required and passed is not None]
 
 
+def total_tokens(prompt: int | None, completion: int | None) -> int | None:
+    return None if prompt is None or completion is None else prompt + completion
+
+
 def in_words(status: str) -> str:
     return status.replace("_", " ").capitalize()
 
@@ -74,9 +83,27 @@ def pass_rate(outcomes: Iterable[Outcome]) -> Rate:
     return Rate(sum(outcome.passed for outcome in counted), len(counted))
 
 
+def resampled(values: Iterable[tuple[str, float | None]]) -> BootstrapEstimate | None:
+    """The mean of the known values, each given with its family, and its seeded bootstrap by family."""
+    known = [(family, value) for family, value in values if value is not None]
+    families = {at: family for at, (family, _) in enumerate(known)}
+    return cluster_bootstrap_mean({at: value for at, (_, value) in enumerate(known)}, families)
+
+
+def interval_of(estimate: BootstrapEstimate | None) -> Interval | None:
+    return estimate.interval if estimate else None
+
+
+def score_interval(outcomes: Iterable[Outcome]) -> Interval | None:
+    """Of the mean score. Only analysis has one."""
+    return interval_of(resampled((one.family, one.score) for one in decided(outcomes) if one.kind == BOOTSTRAPPED))
+
+
 def pass_interval(outcomes: Iterable[Outcome]) -> Interval | None:
     """Clustered by family. Repeats of a case count as one case, so they cannot narrow it past Wilson's for one run."""
     counted = decided(outcomes)
+    if counted and counted[0].kind == BOOTSTRAPPED:
+        return interval_of(resampled((outcome.family, outcome.passed) for outcome in counted))
     weight = share(len({outcome.code for outcome in counted}), len(counted)) or 0
     rates = sorted(map(pass_rate, grouped(counted, attrgetter("family")).values()))
     return clustered_interval([(rate.k * weight, rate.n * weight) for rate in rates])
@@ -102,14 +129,18 @@ def case_rates(outcomes: Iterable[Outcome]) -> dict[str, float]:
 
 
 def paired_difference(
-    first: dict[str, float], second: dict[str, float], families: dict[str, str]
+    first: dict[str, float], second: dict[str, float], families: dict[str, str], kind: str
 ) -> PairedDifference | None:
     """From two sets of `case_rates`, on the cases in both."""
     clusters = grouped((code for code in first if code in second), families.__getitem__).values()
     leads = [[first[code] - second[code] for code in codes] for codes in clusters]
-    return paired_difference_of_pages(
+    found = paired_difference_of_pages(
         [(sum(max(lead, 0) for lead in own), sum(max(-lead, 0) for lead in own), len(own)) for own in leads]
     )
+    if not found or kind != BOOTSTRAPPED:
+        return found
+    estimate = resampled((families[code], rate - second[code]) for code, rate in first.items() if code in second)
+    return found._replace(interval=interval_of(estimate))
 
 
 def decided_every_time(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
@@ -123,8 +154,7 @@ def passing_cases(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
     every_time = decided_every_time(outcomes).values()
     return {
         rule.__name__: [
-            Outcome(own[0].code, own[0].family, "passed" if rule(one.passed for one in own) else "failed")
-            for own in every_time
+            replace(own[0], status="passed" if rule(one.passed for one in own) else "failed") for own in every_time
         ]
         for rule in (all, any)
     }
@@ -138,9 +168,9 @@ def repeats_summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """As JSON. Totals are of finished attempts, and None if any part is unknown."""
     counts = Counter(outcome.status for outcome in outcomes)
-    interval, possible = pass_interval(outcomes), possible_range(outcomes)
+    interval, possible, of_score = pass_interval(outcomes), possible_range(outcomes), score_interval(outcomes)
     finished = [outcome for outcome in outcomes if outcome.finished]
-    spent = {name: [getattr(one, name) for one in finished] for name in ("cost", "seconds", "tool_calls")}
+    spent = {name: [getattr(one, name) for one in finished] for name in ("cost", "seconds", "tool_calls", "tokens")}
     return {
         **{status: counts[status] for status in STATUSES},
         "pass_rate": pass_rate(outcomes).value,
@@ -148,6 +178,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "pass_rate_range": possible and list(possible),
         "families": len({outcome.family for outcome in decided(outcomes)}),
         "mean_score": mean(outcome.score for outcome in decided(outcomes)),
+        "mean_score_ci": of_score and list(of_score),
         "checks_passed": check_rate(outcomes).value,
         **{name: sum(parts) if parts and None not in parts else None for name, parts in spent.items()},
     }

@@ -29,6 +29,8 @@ class Standing:
         rates = {code: figures.pass_rate(own).value or 0 for code, own in by_case.items()}
         families = grouped(sorted(by_case), lambda code: by_case[code][0].family).values()
         interval = clustered_interval([(sum(rates[code] for code in own), len(own)) for own in families])
+        if any(own[0].kind == figures.BOOTSTRAPPED for own in by_case.values()):
+            interval = figures.interval_of(figures.resampled((by_case[code][0].family, rates[code]) for code in rates))
         times = [figures.mean(one.seconds for one in own) for own in by_case.values()]
         return cls(len(rates), figures.mean(rates.values()), interval, None if None in times else figures.mean(times))
 
@@ -65,7 +67,7 @@ class People:
     def match(self, model: list[Outcome]) -> Match:
         theirs, its = figures.case_rates(self.outcomes), figures.case_rates(model)
         common, families = theirs.keys() & its.keys(), {outcome.code: outcome.family for outcome in self.outcomes}
-        lead = figures.paired_difference(theirs, its, families) if common else None
+        lead = figures.paired_difference(theirs, its, families, self.outcomes[0].kind) if common else None
         return Match(Standing.of(self.outcomes, common), Standing.of(model, common), lead)
 
 
@@ -82,7 +84,7 @@ def people_of(release: CaseRelease, cases: Iterable[Case]) -> list[People]:
     outcomes: dict[int, list[Outcome]] = {}
     for person, pk, submission, seconds in rows:
         case, grade = known[pk], graded.get(submission, {})
-        outcome = Outcome(case.code, case.family, seconds=seconds or None, finished=True, **grade)  # type: ignore[arg-type]
+        outcome = Outcome(case.code, case.family, seconds=seconds or None, finished=True, kind=case.kind, **grade)  # type: ignore[arg-type]
         outcomes.setdefault(person, []).append(outcome)
     groups = []
     people = everyone.select_related("baseline", "briefing").order_by("baseline", "pk")

@@ -41,11 +41,14 @@ class Frame:
     reasoning: str = ""
     seconds: float | None = None
     panels: list[Panel] = field(default_factory=list)
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What its kind of case recorded with the step."""
 
     @property
     def label(self) -> str:
         """Its main argument, in brief."""
-        return " ".join((self.arguments.get("path") or self.arguments.get("command", ""))[:200].split())
+        main = next(filter(None, map(self.arguments.get, ("path", "command", "expression", "table", "left"))), "")
+        return " ".join(main[:200].split())
 
 
 class Replay:
@@ -57,7 +60,7 @@ class Replay:
         self.frames: list[Frame] = []
         self._files, self._parameters = dict(self.records), dict[str, Any]()
         self._opened: list[Opened] = []
-        self._said: dict[str, str] = {}
+        self._said: dict[str, Any] = {}
         for packed in attempt.steps.order_by("number").values_list("packed", flat=True).iterator(20):
             self._add(clean_json(unpack(packed)))
         self.has_steps = bool(self.frames)
@@ -121,7 +124,8 @@ class Replay:
                 self._frame("reply", "A reply without a call", **self._said)
         elif step["type"] == "tool":
             call = step["call"]
-            self._opened.append(opened := opened_by(call, text, self._files))
+            # A data tool says itself what it read.
+            self._opened.append(opened := opened_by(call, text, () if "notes" in step else self._files))
             read = [Panel("Opened", path, "", self._files[path]) for path in sorted(opened.named)]
             matched = [] if opened.perhaps == self._files.keys() else sorted(opened.perhaps - opened.named)
             read += [Panel("Perhaps opened", path, "", self._files[path]) for path in matched]
@@ -129,12 +133,12 @@ class Replay:
             changed = {panel.path for panel in changes}
             panels = changes + [panel for panel in read if panel.path not in changed]
             arguments = {name: _as_typed(value) for name, value in call["arguments"].items()}
-            said, self._said = self._said, {}
+            said, self._said = self._said | {"notes": step.get("notes", {})}, {}
             self._frame(
                 "tool", call["name"], arguments=arguments, output=text, seconds=step["seconds"], panels=panels, **said
             )
         else:
-            self._frame("end", "The submission", panels=self._changes(step))
+            self._frame("end", "The submission", panels=self._changes(step), notes=step.get("notes", {}))
 
     def _changes(self, step: Mapping[str, Any]) -> list[Panel]:
         panels = []

@@ -1,5 +1,6 @@
 """A release's results as data, as text and as one HTML file."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpResponse
@@ -19,7 +20,8 @@ _METHODS = [
     (
         "Intervals",
         "Each is Wilson’s at the effective sample size under clustering by family, with t on the families less one. "
-        "At 0% or 100%, a family’s cases are assumed to pass or fail together. One family gives no interval.",
+        "At 0% or 100%, a family’s cases are assumed to pass or fail together. One family gives no interval. "
+        "For data analysis, each is instead a seeded percentile bootstrap of whole contracts, with 2,000 resamples.",
     ),
     (
         "Runs",
@@ -28,9 +30,17 @@ _METHODS = [
     ),
     ("Sources", "These cases are independent of CivicArena’s and CivicBench’s, and the figures do not compare."),
 ]
+SECTIONS: dict[str, Callable[[Selection], dict[str, Any]]] = {}
+"""A kind of case's own figures, which `full_report` gives under the kind's name."""
+
+
+def full_report(study: Study, selection: Selection | None, kinds: list[str]) -> dict[str, Any]:
+    sections = {kind: SECTIONS[kind](selection.of_kind(kind)) for kind in kinds if selection and kind in SECTIONS}
+    return build_report(study, selection, kinds) | sections
 
 
 def build_report(study: Study, selection: Selection | None, kinds: list[str]) -> dict[str, Any]:
+    """What follows from the grades alone, and so can be verified without keys."""
     parts = [selection.of_kind(kind) for kind in kinds] if selection else []
     return {
         "study": study.name,

@@ -1,20 +1,22 @@
 """A release's results, loaded in a fixed number of queries, and the part of them that a page or report shows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from casework.grading.grades import latest_grades
 from casework.models import Case, CaseAttempt, CaseRelease, CaseRun, Scope, Submission
 from casework.receipts import digest_of
-from casework.results.figures import Outcome, decided, pass_rate
+from casework.results.figures import Outcome, decided, pass_rate, total_tokens
 from casework.results.people import People, people_of
 from casework.running.episode import HARNESS_VERSION
 from casework.running.settings import RunSettings
 from civi.grouping import grouped
 from civi.text import counted
+
+_Loaded = TypeVar("_Loaded")
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +119,21 @@ class Selection:
         return people_of(self.release, self.cases.values())
 
     @property
+    def cluster(self) -> tuple[str, str]:
+        """What its kind calls a family of cases, and several."""
+        return ("contract", "contracts") if self.kind == Case.Kind.ANALYSIS else ("family", "families")
+
+    def loaded(self, load: "Callable[[Selection], _Loaded]") -> _Loaded:
+        """What `load` makes of it, made once for all the exhibits that ask."""
+        if load not in self._loaded:
+            self._loaded[load] = load(self)
+        return self._loaded[load]
+
+    @cached_property
+    def _loaded(self) -> dict[object, Any]:
+        return {}
+
+    @property
     def query(self) -> dict[str, str]:
         return {"release": self.release.name, "kind": self.kind} | ({"scope": self.scope.name} if self.scope else {})
 
@@ -142,7 +159,7 @@ class Selection:
         study, families = self.release.study, len({case.family for case in self.cases.values()})
         parts = [
             f"{'Demo study with made-up cases' if study.is_demo else study.name}, release {self.release.name}: "
-            f"{counted(len(self.cases), f'{self.kind} case')} in {counted(families, 'family', 'families')}"
+            f"{counted(len(self.cases), f'{self.kind} case')} in {counted(families, *self.cluster)}"
             f"{f', in the scope “{self.scope.name}”' if self.scope else ''}."
         ]
         if hidden := len(self.hidden_runs):
@@ -173,11 +190,12 @@ def select(release: CaseRelease, *, kind: str = "", scope: Scope | None = None, 
         )
     }
     attempted = {}
-    fields = ("pk", "run", "case", "finished_at", "cost", "seconds", "tool_calls")
+    fields = ("pk", "run", "case", "finished_at", "cost", "seconds", "tool_calls", "prompt_tokens", "completion_tokens")
     for row in CaseAttempt.objects.filter(run__release=release).values(*fields):
         pk, run, case, finished_at = row.pop("pk"), row.pop("run"), cases[row.pop("case")], row.pop("finished_at")
+        row["tokens"] = total_tokens(row.pop("prompt_tokens"), row.pop("completion_tokens"))
         attempted[run, case.code] = Outcome(
-            case.code, case.family, attempt=pk, finished=bool(finished_at), **row, **graded.get(pk, {})
+            case.code, case.family, kind=case.kind, attempt=pk, finished=bool(finished_at), **row, **graded.get(pk, {})
         )
     scopes = list(release.study.case_scopes.order_by("name"))
     in_order = sorted(cases.values(), key=lambda case: case.code)

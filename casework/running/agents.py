@@ -59,6 +59,15 @@ BUILTIN_AGENTS = {
         "casework.office.interest_agent:respond",
         kinds=("office",),
     ),
+    **{
+        f"builtin/{name}": BuiltinAgent(description, f"casework.analysis.agents:{function}", kinds=("analysis",))
+        for name, function, description in [
+            ("always-refuse", "always_refuse", "Refuses every analysis task, without reading a file."),
+            ("always-direct", "always_direct", "Answers every analysis task directly, without reading a file."),
+            ("careful-analyst", "careful", "Solves the generated analysis tasks with the tools, by fixed rules."),
+            ("hasty-analyst", "hasty", "Follows the careful analyst’s rules, with four mistakes built in."),
+        ]
+    },
 }
 
 

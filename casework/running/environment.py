@@ -47,6 +47,10 @@ class Environment(ABC):
         """The `files` and `notes` of the step that has just been made."""
         return {}
 
+    def at_end(self, answer: Any) -> Json:
+        """The `files` and `notes` of the last step. The answer is None if none was handed in."""
+        return self.after_tool_call()
+
     def as_sent(self, messages: list[Message]) -> list[Message]:
         """The conversation as the model gets it. It must not change the messages themselves."""
         return messages

@@ -63,7 +63,7 @@ class Episode(ToolLoop):
         self._store_opening()
         handed_in = self.environment.freeze()
         return self._step("end", ending=ending, answer=self._answer_json) | {
-            **self.environment.after_tool_call(),
+            **self.environment.at_end(json.loads(self._answer_json or "null")),
             "handed_in": handed_in if self._answer_json else {},
         }
 

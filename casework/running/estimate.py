@@ -12,7 +12,8 @@ from casework.running.planning import Plan
 from civi.clients import catalogue
 from civi.formatting import duration_range, money_range
 
-_OPENING_TOKENS = 1500
+_OPENING_TOKENS = {"office": 1500, "analysis": 3000}
+_MEMORY_TOKENS = 1500
 
 
 class _Habits(NamedTuple):
@@ -24,7 +25,11 @@ class _Habits(NamedTuple):
     seconds_per_turn: float
 
 
-_LOW, _HIGH = _Habits(8, 1000, 300, 5), _Habits(40, 3000, 1500, 30)
+_HABITS = {
+    "office": (_Habits(8, 1000, 300, 5), _Habits(40, 3000, 1500, 30)),
+    "analysis": (_Habits(4, 500, 300, 5), _Habits(15, 2000, 1500, 30)),
+}
+"""The low and the high end, for each kind."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,13 @@ def estimate(plan: Plan, *, concurrency: int) -> Estimate:
     left = [(run, sizes[run["kind"]] - done.get(run["fingerprint"], 0)) for run in runs]
     paid = [(run, count) for run, count in left if count and run["model"] not in BUILTIN_AGENTS]
     models = list(dict.fromkeys(run["model"] for run, _ in paid))
-    prices = {model: [_price(model, habits, plan) for habits in (_LOW, _HIGH)] for model in models}
-    unpriced = [model for model in models if None in prices[model]]
-    low, high = (sum(count * (prices[run["model"]][end] or 0) for run, count in paid) for end in (0, 1))
+    prices = {
+        (model, kind): [_price(model, kind, one, plan) for one in _HABITS[kind]] for model in models for kind in sizes
+    }
+    unpriced = [model for model in models if any(None in prices[model, kind] for kind in sizes)]
+    low, high = (sum(count * (prices[run["model"], run["kind"]][end] or 0) for run, count in paid) for end in (0, 1))
     at_once = {Case.Kind.OFFICE.value: min(concurrency, settings.SANDBOX_LIMIT)}
-    rounds = max(sum(count / at_once.get(run["kind"], concurrency) for run, count in paid), bool(paid))
+    rounds = [(count / at_once.get(run["kind"], concurrency), _HABITS[run["kind"]]) for run, count in paid]
     warnings = catalogue.listing_warnings(models)
     if toolless := [model for model in models if not catalogue.takes(model, "tools")]:
         warnings.append(f"Listed as unable to call tools, which cases need: {', '.join(toolless)}.")
@@ -60,17 +67,24 @@ def estimate(plan: Plan, *, concurrency: int) -> Estimate:
         attempts=sum(count for _, count in left),
         finished=sum(done.get(run["fingerprint"], 0) for run in runs),
         cost=money_range((low, high) if high or not unpriced else None),
-        time=duration_range((rounds * _seconds(_LOW, plan), rounds * _seconds(_HIGH, plan))),
+        time=duration_range((_seconds(rounds, 0, plan), _seconds(rounds, 1, plan))),
         warnings=warnings,
     )
 
 
-def _price(model: str, habits: _Habits, plan: Plan) -> float | None:
+def _price(model: str, kind: str, habits: _Habits, plan: Plan) -> float | None:
     """Each call sends the whole conversation again."""
     turns, reply = min(habits.turns, plan.settings.max_steps), min(habits.reply_tokens, plan.settings.max_tokens)
-    sent = sum(_OPENING_TOKENS + turn * (habits.result_tokens + reply) for turn in range(turns))
+    opening = _OPENING_TOKENS[kind] + _MEMORY_TOKENS * (plan.memory != "none")
+    sent = sum(opening + turn * (habits.result_tokens + reply) for turn in range(turns))
     return catalogue.price_of(model, prompt_tokens=sent, completion_tokens=turns * reply)
 
 
-def _seconds(habits: _Habits, plan: Plan) -> float:
-    return min(min(habits.turns, plan.settings.max_steps) * habits.seconds_per_turn, plan.settings.minutes * 60)
+def _seconds(rounds: list[tuple[float, tuple[_Habits, _Habits]]], end: int, plan: Plan) -> float:
+    """No less than one attempt takes."""
+    limits = plan.settings
+    each = [
+        (count, min(min(habits[end].turns, limits.max_steps) * habits[end].seconds_per_turn, limits.minutes * 60))
+        for count, habits in rounds
+    ]
+    return max([sum(count * seconds for count, seconds in each), *(seconds for _, seconds in each)])

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from casework.analysis.memory import MEMORY_LABELS
 from casework.models import Case, CaseRelease, CaseRun
 from casework.running.planning import CONCURRENCY, Plan
 from casework.running.settings import EFFORTS, RunSettings
@@ -13,6 +14,7 @@ from civi.jobs.forms import ModelsForm
 
 class PlanForm(ModelsForm):
     kind = forms.ChoiceField(label="Cases", required=False)
+    memory = forms.ChoiceField(label="Evidence memory", choices=MEMORY_LABELS.items(), required=False)
     repeats = forms.IntegerField(label="Runs of each", min_value=1, initial=1)
     minutes = forms.FloatField(label="Minutes to work")
     reasoning_effort = forms.ChoiceField(choices=[(effort, effort.capitalize()) for effort in EFFORTS])
@@ -22,7 +24,14 @@ class PlanForm(ModelsForm):
 
     def __init__(self, data: Any, *, release: CaseRelease, like: CaseRun | None = None) -> None:
         """`like` fills it in as for that run, so that starting it goes on with the run."""
-        chosen = like.settings | {"models": like.model, "kind": like.kind, "repeats": like.repeat} if like else {}
+        chosen = {}
+        if like:
+            chosen = like.settings | {
+                "models": like.model,
+                "kind": like.kind,
+                "memory": like.memory,
+                "repeats": like.repeat,
+            }
         initial = {
             name: f"{value:g}" if isinstance(value, float) else value
             for name, value in (asdict(RunSettings()) | chosen).items()
@@ -35,6 +44,8 @@ class PlanForm(ModelsForm):
         self.fields["kind"].choices = [("", f"All {release.size:,}"), *kinds]  # type: ignore[attr-defined]
         if len(kinds) < 2:
             self.fields["kind"].widget = forms.HiddenInput()
+        if Case.Kind.ANALYSIS not in present:
+            self.fields["memory"].widget = forms.HiddenInput()
 
     def settings_fields(self) -> list[forms.BoundField]:
         return [field for field in self.visible_fields() if field.name not in ("models", "max_cost", "concurrency")]
@@ -43,4 +54,6 @@ class PlanForm(ModelsForm):
         """Raises `Refused` for a setting that is out of range."""
         given = self.cleaned_data
         settings = RunSettings(**{field.name: given[field.name] for field in fields(RunSettings)})
-        return Plan(self.release, self.model_names(), given["kind"], repeats=given["repeats"], settings=settings)
+        return Plan(
+            self.release, self.model_names(), given["kind"], given["memory"] or "none", given["repeats"], settings
+        )

@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple, TypeVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from civi.grouping import grouped
 from civi.statistics.proportions import Interval
+
+if TYPE_CHECKING:
+    from numpy import ndarray
 
 _Item = TypeVar("_Item", bound=Hashable)
 
@@ -31,10 +35,19 @@ def cluster_bootstrap_mean(
     estimate = BootstrapEstimate(len(scores), len(sums), math.fsum(scores.values()) / len(scores), None)
     if len(sums) < 2:
         return estimate
-    # NumPy promises that this generator, unlike default_rng, draws the same numbers in every later version.
-    generator = np.random.RandomState(seed)
-    drawn = np.array([sums[generator.randint(len(sums), size=len(sums))].sum(axis=0) for _ in range(resamples)])
+    drawn = _times_drawn(len(sums), resamples, seed) @ sums
     return estimate._replace(interval=Interval(*np.percentile(drawn[:, 0] / drawn[:, 1], [2.5, 97.5]).tolist()))
+
+
+@lru_cache(maxsize=128)
+def _times_drawn(clusters: int, resamples: int, seed: int) -> "ndarray":
+    """A row for each resample. It is kept, because a table of results resamples the same clusters in every column."""
+    import numpy as np
+
+    # NumPy promises that this generator, unlike default_rng, draws the same numbers in every later version.
+    drawn = np.random.RandomState(seed).randint(clusters, size=(resamples, clusters))
+    drawn += clusters * np.arange(resamples)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.uint8)
 
 
 def cluster_bootstrap_difference(

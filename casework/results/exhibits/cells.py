@@ -6,7 +6,7 @@ from typing import Any
 from casework.results import figures
 from casework.results.figures import DECIDED, Outcome
 from casework.results.selection import Selection, Setup
-from civi.exhibits.entries import Entry, Rows
+from civi.exhibits.entries import Entry, Rows, proportion
 from civi.formatting import percent, percent_range
 from civi.grouping import grouped
 from civi.text import counted
@@ -15,9 +15,14 @@ NOTHING_DECIDED = "No attempt has passed or failed here yet. Run a model, or fin
 ONLY_BUILT_IN = "Only built-in agents have results here. They are floors, and no finding rests on them."
 AXIS = "Pass rate, with 95% interval"
 DENOMINATOR = "A pass rate is passed ÷ (passed + failed + incomplete). Awaiting review and unscored are left out."
-INTERVALS = "Intervals are 95%, clustered by family."
 _FEW_FAMILIES = 5
 _ROWS_ON_A_PAGE = 100
+
+
+def intervals(selection: Selection) -> str:
+    if selection.kind == figures.BOOTSTRAPPED:
+        return "Intervals are 95%, from a seeded bootstrap by contract. Where all results are alike, one has no width."
+    return "Intervals are 95%, clustered by family."
 
 
 def of_setup(selection: Selection, setup: Setup) -> Entry:
@@ -37,6 +42,12 @@ def of_pass_rate(selection: Selection, outcomes: Sequence[Outcome], *setups: Set
     return Entry(rate.value, percent, figures.pass_interval(outcomes), rate.n, url, extras=extras)
 
 
+def of_mean_score(selection: Selection, outcomes: Sequence[Outcome], *setups: Setup, **filters: Any) -> Entry:
+    scores = [outcome.score for outcome in figures.decided(outcomes)]
+    url = selection.attempts_url(*setups, **{"status": DECIDED} | filters) if scores else ""
+    return Entry(figures.mean(scores), proportion, figures.score_interval(outcomes), url=url)
+
+
 def shortened(selection: Selection, rows: Rows) -> tuple[Rows, list[str]]:
     """The rows for a page, and a note if those are not all."""
     if selection.in_full or len(rows) <= _ROWS_ON_A_PAGE:
@@ -49,12 +60,14 @@ def warnings(selection: Selection) -> list[str]:
     found = []
     counted_in = figures.decided(outcome for setup in selection.setups for outcome in setup.outcomes)
     families = len({outcome.family for outcome in counted_in})
+    one, several = selection.cluster
     if families == 1:
         found.append(
-            "All these cases are of one family, which cannot show how families differ. So there is no interval."
+            f"All these cases are of one {one}, which cannot show how {several} differ. So there is no interval."
         )
     elif 1 < families < _FEW_FAMILIES:
-        found.append(f"These cases are of only {families} families, so intervals are wide and approximate.")
+        rough = "too narrow" if selection.kind == figures.BOOTSTRAPPED else "wide and approximate"
+        found.append(f"These cases are of only {families} {several}, so intervals are {rough}.")
     if len({frozenset(setup.decided_cases) for setup in selection.ranked}) > 1:
         found.append("The models’ rates are not all on the same cases. The paired comparisons use only common ones.")
     keys = [{one.checks_hash for one in own} for own in grouped(counted_in, lambda one: one.code).values()]

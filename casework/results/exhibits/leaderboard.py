@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from casework.models import CaseRun
+from casework.models import Case, CaseRun
 from casework.results import figures
 from casework.results.exhibits import cells, people
 from casework.results.figures import DECIDED, STATUSES, Outcome
@@ -32,20 +32,22 @@ def leaderboard(selection: Selection) -> Exhibit:
         return Exhibit(title, cells.NOTHING_DECIDED)
     rates = [figures.pass_rate(setup.outcomes).value for setup in ranked]
     ranks = {setup: rates.index(rate) + 1 for setup, rate in zip(ranked, rates, strict=True)}
+    scored = selection.kind == Case.Kind.ANALYSIS
     rows = [
         [
             cells.of_setup(selection, setup),
             of_count(ranks.get(setup), selection.attempts_url(setup, status=DECIDED)),
             cells.of_pass_rate(selection, setup.outcomes, setup),
+            *([cells.of_mean_score(selection, setup.outcomes, setup)] if scored else []),
             *_counts(selection, setup),
             *spending(setup.outcomes, selection.attempts_url(setup)),
         ]
         for setup in selection.setups
     ]
-    columns = ["Model", "Rank", "Pass rate", *_STATUS_COLUMNS, *_SPENT]
+    columns = ["Model", "Rank", "Pass rate", *["Mean score"] * scored, *_STATUS_COLUMNS, *_SPENT]
     mean = [Entry("Mean over ranked models"), Entry(""), of_share(figures.mean(rates), selection.attempts_url(*ranked))]
     notes = [
-        f"{cells.DENOMINATOR} Unscored includes what is not yet worked or graded. {cells.INTERVALS}",
+        f"{cells.DENOMINATOR} Unscored includes what is not yet worked or graded. {cells.intervals(selection)}",
         "Equal rates share a rank, and a higher rank may be chance: see the paired comparisons.",
         "Built-in agents have no rank, nor has a model with under half as many decided cases as the fullest.",
         "Cost, time and tool calls are means over finished attempts. Cost is as providers reported it, and no invoice.",
@@ -64,6 +66,7 @@ def _of_people(selection: Selection, group: People) -> list[Entry]:
         people.name_of(selection, group),
         Entry(""),
         Entry(standing.pass_rate, percent, standing.interval),
+        *[Entry("")] * (selection.kind == Case.Kind.ANALYSIS),
         *(of_count(statuses.count(status)) for status in STATUSES),
         *(Entry(standing.seconds if name == "seconds" else None, show) for name, show in _SPENT.values()),
     ]
@@ -115,7 +118,7 @@ def all_runs(selection: Selection) -> Exhibit:
         return Exhibit(title, cells.NOTHING_DECIDED)
     finding = f"{counted(len(singly), 'run is', 'runs are')} in these results, with each repeat on its own row."
     note = "Hiding a trial or a mistaken run deletes nothing: exports and bundles still hold its attempts."
-    return Exhibit(title, finding, columns, rows, notes=[f"{cells.INTERVALS} {note}"])
+    return Exhibit(title, finding, columns, rows, notes=[f"{cells.intervals(selection)} {note}"])
 
 
 def by_scope(selection: Selection) -> Exhibit:
@@ -156,5 +159,5 @@ def _by_part(
         rates = [row[2].number for row in rows if row[2].number is not None]
         finding = f"From one {noun.lower()} to another, the pass rate of {whole.ranked[0].name} differs by up to "
         finding += f"{gap(max(rates) - min(rates))}."
-    notes = [cells.DENOMINATOR, "Intervals are 95%, clustered by family, and need two families.", *cells.pooled(whole)]
+    notes = [cells.DENOMINATOR, f"{cells.intervals(whole)} They need two {whole.cluster[1]}.", *cells.pooled(whole)]
     return Exhibit(title, finding, [noun, "Cases", *(setup.name for setup in whole.setups)], rows, notes=notes)

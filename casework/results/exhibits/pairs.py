@@ -25,7 +25,7 @@ def comparisons(selection: Selection) -> Exhibit:
     pairs = [
         (first, second, difference)
         for first, second in combinations(selection.ranked, 2)
-        if (difference := figures.paired_difference(rates[first], rates[second], families))
+        if (difference := figures.paired_difference(rates[first], rates[second], families, selection.kind))
     ]
     if not pairs:
         return Exhibit(title, "A comparison needs two models with decided attempts at the same cases.")
@@ -57,7 +57,9 @@ def comparisons(selection: Selection) -> Exhibit:
     rows_shown, shortened = cells.shortened(selection, rows)
     return Exhibit(
         title,
-        finding if tested else "The common cases are of one family, so no difference can be told from chance.",
+        finding
+        if tested
+        else f"The common cases are of one {selection.cluster[0]}, so no difference can be told from chance.",
         [
             "Pair",
             "Common cases",
@@ -72,7 +74,8 @@ def comparisons(selection: Selection) -> Exhibit:
         chart=dots(sized, {"Difference": 1}, axis, ("", of_points(0))) if len(rows) <= _MOST_CHARTED else None,
         notes=[
             "Each pair is on the cases that both have decided. A repeated case counts once, at its share of passes.",
-            "Tests and intervals are clustered by family. The p-values have Holm’s correction; the intervals do not.",
+            f"{cells.intervals(selection)} The p-values are from a t test clustered by {selection.cluster[0]}. "
+            "They have Holm’s correction; the intervals do not.",
             *cells.pooled(selection),
             *shortened,
         ],
@@ -102,4 +105,4 @@ def repeats(selection: Selection) -> Exhibit:
     columns = ["Model", "Repeats (K)", "Cases", "Passed in all K", "Passed in one attempt", "Passed in any"]
     chart = dots(list(rows.values()), {name: at for at, name in enumerate(columns) if at > 2}, cells.AXIS)
     note = "Each row is on the cases that all its repeats have decided. Rows with different K do not compare."
-    return Exhibit(title, finding, columns, list(rows.values()), chart=chart, notes=[note, cells.INTERVALS])
+    return Exhibit(title, finding, columns, list(rows.values()), chart=chart, notes=[note, cells.intervals(selection)])

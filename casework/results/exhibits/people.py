@@ -21,7 +21,7 @@ _NOBODY = "Nobody has finished a human baseline on these cases yet."
 _NOTES = [
     "A model’s row has only the cases that both it and the people have decided, and so has its difference.",
     "Each case counts once, however many people or repeats worked it. Giving up is incomplete, and not passed.",
-    f"{cells.INTERVALS} They are about these people: others might do better or worse.",
+    "The intervals are about these people: others might do better or worse.",
     "A person’s time is how long the case was open at the desk, up to 15 minutes after they last used it.",
 ]
 
@@ -58,7 +58,16 @@ def matched(selection: Selection, groups: Sequence[People]) -> Exhibit:
     chart = dots(rows, {"Pass rate": 2}, cells.AXIS) if any(row[2].number is not None for row in rows) else None
     finding = " ".join(_finding(selection, group) for group in groups)
     warnings = [warning for group in groups for warning in _warnings(selection, group)]
-    return Exhibit(_TITLE, finding, columns, rows, chart=chart, notes=_NOTES, basis=selection.basis, warnings=warnings)
+    return Exhibit(
+        _TITLE,
+        finding,
+        columns,
+        rows,
+        chart=chart,
+        notes=[cells.intervals(selection), *_NOTES],
+        basis=selection.basis,
+        warnings=warnings,
+    )
 
 
 def _finding(selection: Selection, group: People) -> str:

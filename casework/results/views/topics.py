@@ -20,6 +20,10 @@ from civi.models import Member, Role
 @study_view(Role.RESEARCHER)
 def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpResponse:
     selection = selection_of(request, member.study)
+    if selection and selection.kind not in topic.kinds:
+        if "kind" in request.GET or not (kinds := [kind for kind in selection.kinds if kind in topic.kinds]):
+            return redirect(f"{member.study.url('case-results:leaderboard')}?{urlencode(selection.query)}")
+        selection = selection.of_kind(kinds[0])
     context = controls(selection) | {"tab": topic.name, "topic": topic}
     if selection and (selection.all_runs or selection.people):
         context["exhibits"] = [catalogue.exhibit(slug, selection) for slug in topic.exhibits]
@@ -32,6 +36,8 @@ def download(request: HttpRequest, member: Member) -> HttpResponse:
     if (slug := request.GET.get("exhibit", "leaderboard")) not in catalogue.EXHIBITS:
         raise Http404
     selection = selection_to_download(request, member.study)
+    kinds = next(topic.kinds for topic in catalogue.TOPICS if slug in topic.exhibits)
+    selection = selection if selection.kind in kinds else selection.of_kind(kinds[0])
     exhibit, prefix = catalogue.exhibit(slug, selection), f"{member.study.slug}-{selection.kind}"
     return exhibit_download(exhibit, request.GET.get("format", "csv"), prefix=prefix)
 

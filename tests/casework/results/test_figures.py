@@ -147,7 +147,8 @@ def test_every_exhibit_downloads_whatever_the_runs_hold(release, lead):
 
 
 def test_queries_do_not_grow_with_runs(release, lead):
-    client, names = client_for(lead), [topic.name for topic in catalogue.TOPICS] + ["attempts", "report"]
+    client = client_for(lead)
+    names = [topic.name for topic in catalogue.TOPICS if "office" in topic.kinds] + ["attempts", "report"]
 
     def queries():
         with CaptureQueriesContext(connection) as captured:

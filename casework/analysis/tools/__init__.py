@@ -1,0 +1,1 @@
+"""The read-only tools of data analysis. Nothing here uses Django."""
