@@ -43,7 +43,7 @@ PLACEHOLDER_POINTS = (
     (3.442387, -105.983195),  # The origin of Austin's state plane.
     (42.3594, -71.0587),  # Boston's City Hall.
     (41.871831, -87.679846),  # Chicago's 311 centre, for calls that only ask for information.
-    (41.994897, -87.887523),  # O'Hare, for complaints of aircraft noise.
+    (41.994897, -87.887752),  # O'Hare, for complaints of aircraft noise.
 )
 """Points that a portal gives to requests without a place. Those far from the city, such as 0, 0, need no entry."""
 
