@@ -62,7 +62,9 @@ COPY (
 def _write_requests(path: Path, rows: int) -> None:
     """In a process of its own, whose memory later processes do not inherit as their peak."""
     query = _WRITE.replace("range(ROWS)", f"range({rows})").replace("'PATH'", f"'{path}'")
-    subprocess.run([sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", query], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", query], check=True, capture_output=True
+    )
 
 
 def _write_boundaries(path: Path) -> None:

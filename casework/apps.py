@@ -10,6 +10,7 @@ PARTS: tuple[str, ...] = (
     "results",
     "files",
     "baseline",
+    "analysis.cities",
     "review",
     "authoring",
 )

@@ -9,6 +9,7 @@ from casework.grading.submitting import freeze_submission
 from casework.grading.tasks import grade_now
 from casework.running.planning import Plan
 from civi.participants import add_participants, give_consent
+from tests.casework.analysis.cities.marked_up import add_cities
 from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
 from tests.casework.review.marked_up import add_reviews
 
@@ -51,6 +52,7 @@ def add_cases(study, marked):
         "key_file_id": case.key.files.first().pk,
         "submission_id": submission.pk,
         **add_reviews(study, marked),
+        **add_cities(study, marked),
     }
 
 

@@ -52,6 +52,7 @@ RULES = [
     (RESEARCHERS, "case-files:", "results bundle"),
     (RESEARCHERS, "cases:", "mark key-file packets"),
     (RESEARCHERS, "grading:", "home regrade history"),
+    (CURATORS | RESEARCHERS, "cities:", "list draft discard bundle download"),
     (RESEARCHERS, "library:", "build"),
     (RESEARCHERS | VALIDATORS, "authoring:", "drafts repair draft change checks try"),
     (RESEARCHERS | VALIDATORS, "case-review:", "queue agreement case checks"),

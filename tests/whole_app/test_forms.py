@@ -21,6 +21,7 @@ STATES = "It shows no stored value: the person states the whole outcome."
 # Why each form does no harm when its page is out of date. A template is named once for each form in it.
 FORMS = {
     CHECKED: """
+        casework/cities/files casework/cities/columns casework/cities/families
         participants/briefing participants/participant*3 participants/consent casework/baseline/settings*2
         baseline/session/question baseline/settings*3
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
@@ -29,6 +30,7 @@ FORMS = {
         casework/authoring/editor
     """,
     REFUSED: """
+        casework/cities/_head
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
         judging/cell running/_job running/run casework/packets/case casework/packets/list
@@ -37,6 +39,7 @@ FORMS = {
         casework/review/dispute casework/review/review
     """,
     ADDS: """
+        casework/cities/list
         casework/results/scopes casework/grading/home*2 casework/running/new
         casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
         participants/_invite casework/baseline/list casework/baseline/participants

@@ -20,7 +20,7 @@ from tests.casework.analysis.cities.files import DAILY, ROWS, WARDS, table, valu
 def test_the_command_creates_the_study_and_makes_a_revision_only_of_a_change(civi, tmp_path):
     requests = write(tmp_path, "311.csv", table(*ROWS, header="No,Received,closed,What,Ward,latitude,longitude"))
     command = "city", "build", "Elm", "--requests", requests
-    with pytest.raises(CommandError, match="311.csv is in no known layout.*--column ROLE=NAME"):
+    with pytest.raises(CommandError, match=r"311.csv is in no known layout.*--column ROLE=NAME"):
         civi(*command)
     assert not Study.objects.exists() and not Blob.objects.exists()
 

@@ -33,15 +33,27 @@ def whole(path, **others):
     ("path", "opened", "form", "unit", "mark"),
     [
         (AUSTIN / "311_2026_api_sample.csv", "sr_created_date", "", "sr_location_council_district", "sr_status_desc"),
-        (AUSTIN / "311_micromobility_2018_2020.csv", "SR Created Date", "", "SR Location Council District", "SR Status Desc"),
+        (
+            AUSTIN / "311_micromobility_2018_2020.csv",
+            "SR Created Date",
+            "",
+            "SR Location Council District",
+            "SR Status Desc",
+        ),
         (BOSTON / "311_new_system_2025_2026.csv", "open_date", "", "neighborhood", ""),
         (CHICAGO / "311_2025_api.json", "created_date", "", "community_area", "duplicate"),
-        (CHICAGO / "311_vacant_buildings_download.csv", "CREATED_DATE", "%m/%d/%Y %H:%M", "COMMUNITY_AREA", "DUPLICATE"),
+        (
+            CHICAGO / "311_vacant_buildings_download.csv",
+            "CREATED_DATE",
+            "%m/%d/%Y %H:%M",
+            "COMMUNITY_AREA",
+            "DUPLICATE",
+        ),
         (SF / "311_download_2026_layout.csv", "Opened", US, "Supervisor District", ""),
         (SF / "311_2023_api_sample.csv", "requested_datetime", "", "supervisor_district", ""),
     ],
     ids=lambda value: getattr(value, "name", ""),
-)  # fmt: skip
+)
 def test_each_layout_gives_the_plain_count(path, opened, form, unit, mark):
     rows, expected = records(path), Counter()
     for row in rows:

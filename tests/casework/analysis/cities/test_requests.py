@@ -111,7 +111,7 @@ def test_a_name_without_a_boundary_can_be_mapped_or_kept(tmp_path):
 
 def test_a_time_with_an_offset_counts_on_its_local_day_and_for_its_true_duration(tmp_path):
     rows = table("1,2025-11-02 03:30:00.5+00,2025-11-02T22:30:00.5-05:00,Pothole,1,,")
-    with pytest.raises(Unanswered, match="row 2, column “opened”.* is in UTC"):
+    with pytest.raises(Unanswered, match=r"row 2, column “opened”.* is in UTC"):
         build(tmp_path, rows)
     bundle = build(tmp_path, rows, timezone="America/New_York")
     assert values(bundle, "closures_daily.csv") == [("2025-11-01", "1", "streets", 1, 1)]
@@ -125,7 +125,7 @@ def test_the_order_of_dates_is_inferred_from_the_whole_column_or_asked_for(tmp_p
     rows.append("a,13/04/2025 9:08,04/15/2025 9:08,Pothole,1,,")
     closures = values(build(tmp_path, table(*rows)), "closures_daily.csv")
     assert closures == [("2025-04-03", "1", "streets", 0, 0), ("2025-04-13", "1", "streets", 1, 2)]
-    with pytest.raises(Unanswered, match="row 602.*cannot be read month first, as row 603 must be"):
+    with pytest.raises(Unanswered, match=r"row 602.*cannot be read month first, as row 603 must be"):
         build(tmp_path, table(*rows, "b,04/14/2025 9:08,,Pothole,1,,"))
 
 
