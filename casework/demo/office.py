@@ -20,7 +20,7 @@ from civi.reviewing import active_validators
 
 AGENTS = ("builtin/interest-examiner", "builtin/first-values", "builtin/nothing")
 _SEED, _MADE_UP = "demo", "demo/made-up-submissions"
-_CLAIM, _TWIN_CLAIM = (Variant("late-payment", _SEED, number) for number in (0, 1))
+_CLAIM = Variant("late-payment", _SEED, 1)
 _MOVE, _ACCEPTED, _IN_REVIEW = (Variant(family, _SEED, 0) for family in ("relocation-travel", "snap", "foia-fees"))
 
 
@@ -30,7 +30,7 @@ def _packet(variant: Variant) -> Packet:
 
 
 def add_cases(study: Study) -> None:
-    add_packets(study=study, packets=map(_packet, [_CLAIM, _TWIN_CLAIM, _MOVE]), by=None, validated=True)
+    add_packets(study=study, packets=map(_packet, [_CLAIM, _MOVE]), by=None, validated=True)
     accepted, in_review = add_packets(study=study, packets=map(_packet, [_ACCEPTED, _IN_REVIEW]), by=None)
     first, second = active_validators(study).order_by("pk")
     for added, validator in ((accepted, first), (accepted, second), (in_review, second)):
@@ -53,17 +53,18 @@ def open_work(release: CaseRelease) -> None:
 
 
 def import_made_up_work(release: CaseRelease) -> Job | None:
-    """Copies of the references, which need no sandbox. One claim gets its twin's, and the letter awaits review."""
-    copied = {_CLAIM: _CLAIM, _TWIN_CLAIM: _CLAIM, _MOVE: _MOVE}
+    """Copies of the references, which need no sandbox. One has a planted mistake, and the letter awaits review."""
+    mistakes = {_CLAIM: {"decision": "pay_in_full"}, _ACCEPTED: {}, _MOVE: {}}
     with tempfile.TemporaryDirectory() as scratch:
         lines = []
-        for variant, source in copied.items():
-            key = packet_of(release.cases.get(code=source.code), with_key=True).private
+        for variant, mistake in mistakes.items():
+            key = packet_of(release.cases.get(code=variant.code), with_key=True).private
             (folder := Path(scratch, variant.code)).mkdir()
             for path in key:
                 if path.startswith("reference/"):
                     (folder / path.removeprefix("reference/")).write_bytes(key[path])
-            lines.append({"id": variant.code, "submission": json.loads(key["reference.json"]), "files": folder.name})
+            answer = json.loads(key["reference.json"]) | mistake
+            lines.append({"id": variant.code, "submission": answer, "files": folder.name})
         (file := Path(scratch, "made-up-submissions.jsonl")).write_text("\n".join(map(json.dumps, lines)))
         return import_submissions(
             release=release, path=file, model=_MADE_UP, kind="office", by=None, foreground=True

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 _Call = tuple[str, dict[str, Any]]
 _READER = '''"""Prints PDFs, workbooks and emails, with their attachments, as text."""
 import email, email.policy, io, sys
-import openpyxl, pdfplumber
 
 def show(name, content):
     if name.endswith(".pdf"):
+        import pdfplumber
         print("\\n".join(page.extract_text() for page in pdfplumber.open(io.BytesIO(content)).pages))
     elif name.endswith(".xlsx"):
+        import openpyxl
         for row in openpyxl.load_workbook(io.BytesIO(content)).active.values:
             print(*(value for value in row if value is not None), sep=" | ")
     elif name.endswith(".eml"):

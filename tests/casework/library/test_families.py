@@ -83,6 +83,11 @@ def test_another_process_time_zone_and_day_give_the_same_bytes():
     assert built.stdout.splitlines() == [f"{one.code} {one.fingerprint} {one.key_digest}" for one in firsts]
 
 
+def test_the_default_library_is_as_large_as_civicarena():
+    assert len(family_names()) >= 12
+    assert len(choose_variants()) >= 41
+
+
 def test_ids_from_other_seeds_do_not_collide():
     codes = [variant.code for seed in range(200) for variant in choose_variants(seed=str(seed))]
     assert len(set(codes)) == 200 * DEFAULT_VARIANTS * len(family_names())
@@ -98,3 +103,5 @@ def test_every_situation_gives_sound_twins_from_other_seeds(name, seed):
         assert_sound(first)
         assert_sound(second)
     assert len({packet.fingerprint for packet in cases}) == len(cases)
+    decision = find_family(name).decision
+    assert answer_of(cases[0])[decision] != answer_of(cases[1])[decision]
