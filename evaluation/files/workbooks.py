@@ -65,7 +65,9 @@ def _reply(row: Row, key: str, stem: str, options: list[str]) -> Reply | None:
     fields: dict[str, Any] = {"extractor_letters": (letters or "") if f"extracted_{key}" in row.values else None}
     if stem and options:
         fields["rule_letters"] = read_selection(text, options, stem)
-    return Reply.read(row, text, fields, (f"searched_{key}", f"retrieved_urls_{key}", f"cited_urls_{key}"))
+    return Reply.read(
+        row, text, fields, (f"searched_{key}", f"retrieved_urls_{key}", f"cited_urls_{key}"), from_workbook=True
+    )
 
 
 def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
@@ -88,5 +90,5 @@ def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
         elif "/" not in name:
             how = f"rename its columns, such as {_RESPONSE}vendor/name" if batch.by else f"give --model {name}=ID"
             batch.notes.append(
-                f"Diagnosis needs your provider to list “{name}”. If it has another id there, {how}, and import again."
+                f"Diagnosis will ask your provider for “{name}”. If it has another id there, {how}, and import again."
             )

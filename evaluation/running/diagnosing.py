@@ -6,10 +6,12 @@ from typing import Unpack
 from django.db import transaction
 from django.db.models import QuerySet
 
+from civi.clients.configured import at_openrouter
 from civi.clients.systems import Spec, why_no_source
 from civi.errors import Refused
 from civi.jobs.control import Limits
 from civi.models import Job, Member
+from civi.packing import unpack
 from civi.text import counted
 from evaluation.models import Run
 from evaluation.models.runs import SEARCHING
@@ -29,12 +31,21 @@ def why_undiagnosable(run: Run) -> str:
     spec = named_system(run.model) if run.imported else run.agent
     if spec:
         return why_no_source(spec)
-    if run.imported and (run.agent or not provider_knows(run.model)):
+    if run.imported and (run.agent or not (_named_by_a_workbook(run) or provider_knows(run.model))):
         return (
             "it was imported, and no provider is known to serve that name. Say what gave its answers: "
             "`civi diagnose` with --model, and --as MODEL or --agent SPEC"
         )
     return ""
+
+
+def _named_by_a_workbook(run: Run) -> bool:
+    """A results workbook's columns are providers' models, and a server may know one by an alias that it does not list.
+
+    OpenRouter has no such aliases.
+    """
+    packed = run.answers.values_list("trace__packed", flat=True).first()
+    return packed is not None and "from_workbook" in unpack(packed) and not at_openrouter(run.model)
 
 
 def start_diagnosis(

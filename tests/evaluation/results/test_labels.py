@@ -1,0 +1,38 @@
+"""Old scores do not pass for new."""
+
+import json
+from datetime import UTC, datetime
+
+from evaluation.results.catalogue import exhibit
+from evaluation.results.scope import Scope
+from tests.made_up_answers import make_run
+from validation.models import Drift
+
+MAY, JUNE = (datetime(2026, month, 1, tzinfo=UTC) for month in (5, 6))
+
+
+def test_each_label_is_a_dated_row_and_a_mean_takes_the_latest(release):
+    make_run(release, "bot", "+w" * (release.size // 2), label="new", created_at=JUNE)
+    make_run(release, "bot", "+" * release.size, label="old", created_at=MAY)
+    make_run(release, "bot", "w", label="just begun")
+    scope = Scope(release)
+    rows = [(row[0].text, row[0].small_print) for row in exhibit("leaderboard", scope).rows]
+    assert rows[:2] == [("bot (old)", "2026-05-01"), ("bot (new)", "2026-06-01")] and len(rows) == 3
+    assert exhibit("conditions", scope).totals[0][1].value == 0.5
+
+
+def test_the_leaderboard_warns_of_a_repeat_from_a_later_day(release):
+    make_run(release, "bot", "+" * release.size, created_at=MAY)
+    make_run(release, "bot", "w" * release.size, repeat=2, created_at=JUNE)
+    assert "on 2026-06-01, and scores 0.0%" in exhibit("leaderboard", Scope(release)).warnings[0]
+
+
+def test_stale_questions_are_a_warning_when_running_and_reading(civi, release, llm, capsys, tmp_path):
+    question = release.questions.first()
+    Drift.objects.create(question=question, snapshot=question.snapshot, lost_quotes=question.quotes)
+    civi("evaluate", "--model", "vendor/model", "--condition", "closed-book", "--subset", 2)
+    assert "has 1 stale question" in capsys.readouterr().err
+    assert "has 1 stale question" in exhibit("leaderboard", Scope(release)).warnings[0]
+    assert json.loads(civi("report", "--format", "json"))["stale_questions"] == 1
+    civi("export", "bundle", "--output", tmp_path / "bundle.zip")
+    civi("verify", tmp_path / "bundle.zip")
