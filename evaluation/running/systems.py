@@ -41,7 +41,7 @@ def provider_knows(model: str) -> bool:
     """Whether it is listed, or has answered before. Without a list, the form `vendor/name` has to do."""
     if model in (*BUILTIN_AGENTS, *PAPER_MODELS):
         return True
-    if Run.objects.filter(model=model, imported=False, agent=None, answers__isnull=False).exists():
+    if Run.objects.filter(model=model, imported=False, agent__isnull=True, answers__isnull=False).exists():
         return True
     provider = split_model(model)[0]
     if catalogue.catalogue_of(provider).models:

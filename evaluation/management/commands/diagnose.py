@@ -3,10 +3,12 @@ from typing import Any
 from django.core.management import CommandParser
 
 from civi.commands import CiviCommand
+from civi.errors import Refused
 from civi.jobs.terminal import require_complete
 from civi.studies import find_study
 from evaluation.models import Run
 from evaluation.running.diagnosing import agentic_runs, start_diagnosis, why_undiagnosable
+from evaluation.running.identity import checked_label
 from evaluation.running.queueing import diagnosable_failures
 from evaluation.running.systems import system_for
 from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, runs_named
@@ -19,6 +21,7 @@ class Command(CiviCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--model", action="extend", nargs="+", metavar="M", help="default: every model")
         parser.add_argument("--retry-control", action="store_true", help="also rerun the failures unchanged")
+        parser.add_argument("--label", metavar="TEXT", help="default: every label")
         imported = parser.add_mutually_exclusive_group()
         imported.add_argument("--as", dest="as_model", default="", metavar="M", help="the model behind an imported run")
         imported.add_argument("--agent", metavar="SPEC", help="the system behind an imported run")
@@ -27,6 +30,10 @@ class Command(CiviCommand):
     def handle(self, **options: Any) -> None:
         release = find_release(find_study(options["study"]), options["release"])
         runs = runs_named(agentic_runs(release), options["model"], kind="agentic run")
+        if (label := options["label"]) is not None:
+            runs = [run for run in runs if run.label == checked_label(label)]
+            if not runs:
+                raise Refused(f"None of those runs has the label “{label}”.")
         agent, as_model = options["agent"] and system_for(options["agent"]), options["as_model"].strip()
         if agent or as_model:
             runs = [run for run in runs if run.imported] or runs

@@ -30,7 +30,10 @@ def conditions(scope: Scope) -> Exhibit:
             run for run in run_groups.fullest(scope.runs_in(condition)) if run.scored and run.run.model not in shown
         ]
     if not metrics.tally(leads, scope.mask, "scored"):
-        return Exhibit(title, NO_ANSWERS)
+        only_native = metrics.tally(scope.agentic, scope.mask, "scored")
+        return Exhibit(
+            title, "A provider’s own search is set against other runs under Compare." if only_native else NO_ANSWERS
+        )
     rows, trios = {}, {}
     for lead in leads:
         trio = [

@@ -101,12 +101,24 @@ def test_a_repeated_command_says_that_it_reused_answers_and_a_label_gets_fresh_o
     assert f"6 stored answers from {today} reused. Nothing is asked again." in again and f"--label {today}" in again
     assert "6 of 6 right" in civi(*command, "--label", " June ")
     assert [(run["label"], run["accuracy"]) for run in reported(civi)] == [(None, 0), ("June", 1)]
+    assert "label “July”" in failure(civi, "diagnose", "--label", "July")
+    civi("diagnose", "--label", "June")
+    assert len(bot.requests) == 12
 
 
 def test_a_system_is_never_taken_for_a_providers_model(civi, release, bot, llm):
     civi("evaluate", "--model", "city/bot", "--agent", bot.url)
     assert "own system" in failure(civi, "evaluate", "--model", "city/bot")
     assert not calls(llm, "city/bot")
+
+
+def test_an_imported_model_that_has_answered_here_needs_no_listing(civi, release, llm, tmp_path):
+    civi("evaluate", "--model", "alias", "--condition", "closed-book", "--subset", 1)
+    (tmp_path / "a.jsonl").write_text(
+        json.dumps({"id": release.questions.first().code, "model": "alias", "reply": WRONG})
+    )
+    civi("import", tmp_path / "a.jsonl")
+    assert "1 of 1 failure diagnosed" in civi("diagnose")
 
 
 def test_an_outage_is_retried_and_a_cap_stops_the_run(civi, release, bot):
