@@ -1,7 +1,7 @@
 """A task as its three records, and as a packet. Nothing here uses Django."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from casework.packets.packet import Files, Packet, json_bytes
 from casework.receipts import digest_of
 from civi.text import counted
 
-RECORDS = ("public", "truth", "internal")
+REFERENCE = "reference.json"
 
 
 class City:
@@ -48,58 +48,59 @@ class Task:
         """The contract's id, which its framings share. No target goes into it."""
         return f"contract-{digest_of(['contract', question_of(self.contract, FRAMINGS[0], self.city.names)])[:12]}"
 
-    @property
-    def public(self) -> dict[str, Any]:
-        return {"id": self.id, **self._details, "schema": SCHEMA, "files": list(self.city.files)}
-
-    @property
-    def truth(self) -> dict[str, Any]:
-        scorer, reference = scorer_of(self.contract), reference_of(self.contract, self.city.names)
-        return {"id": self.id, "contract": self.cluster, "scorer": scorer, "reference": reference}
-
-    @property
-    def internal(self) -> dict[str, Any]:
-        return {"id": self.id, **self._facts}
-
     @cached_property
     def packet(self) -> Packet:
-        details, truth = self._details, self.truth
-        private = {
-            SCORER: truth["scorer"],
-            NAMES: self.city.names,
-            "reference.json": truth["reference"],
-            "facts.json": self._facts,
-        }
+        contract, names = self.contract, self.city.names
+        scope = scope_of(contract, names)
+        facts = {"city": contract.city, "capability": contract.capability, "framing": self.framing}
+        facts |= {name: getattr(contract, name) for name in ("outcome", "difficulty", "operation", "constraints")}
+        key = {SCORER: scorer_of(contract), NAMES: names, REFERENCE: reference_of(contract, names), "facts.json": facts}
+        private = {path: json_bytes(value) for path, value in key.items()}
         return Packet(
             code=self.id,
             kind="analysis",
-            title="“{service}” in {place}: {period}".format_map(details["scope"])[:300],
+            title="“{service}” in {place}: {period}".format_map(scope)[:300],
             family=self.cluster,
-            details=details,
+            details={"question": self.question, "scope": scope},
             schema=SCHEMA,
             files=self.city.files,
-            private={path: json_bytes(value) for path, value in private.items()}
-            | {"explanation.md": explanation_of(self.contract, self.city.names).encode()},
+            private=private | {"explanation.md": explanation_of(contract, names).encode()},
         )
 
     @property
-    def _details(self) -> dict[str, Any]:
-        return {"question": self.question, "scope": scope_of(self.contract, self.city.names)}
+    def public(self) -> dict[str, Any]:
+        return _public(self.packet)
 
     @property
-    def _facts(self) -> dict[str, Any]:
-        facts = {"city": self.contract.city, "capability": self.contract.capability, "framing": self.framing}
-        return facts | {
-            name: getattr(self.contract, name) for name in ("outcome", "difficulty", "operation", "constraints")
-        }
+    def truth(self) -> dict[str, Any]:
+        return _truth(self.packet)
+
+    @property
+    def internal(self) -> dict[str, Any]:
+        return _internal(self.packet)
 
 
-def record_lines(tasks: Sequence[Task], record: str) -> Iterator[bytes]:
-    """One of `RECORDS`, as JSON Lines."""
-    return (f"{json.dumps(getattr(task, record))}\n".encode() for task in tasks)
+def _public(packet: Packet) -> dict[str, Any]:
+    return {"id": packet.code, **packet.details, "schema": packet.schema, "files": list(packet.files)}
 
 
-def summary_of(tasks: Sequence[Task]) -> str:
-    contracts, answers = {task.cluster for task in tasks}, {json.dumps(task.contract.result) for task in tasks}
-    numbers = counted(len(tasks), "task"), counted(len(contracts), "contract"), counted(len(answers), "distinct answer")
-    return "{} from {}, with {}".format(*numbers)
+def _truth(packet: Packet) -> dict[str, Any]:
+    scorer, reference = (json.loads(packet.private.get(path, b"null")) for path in (SCORER, REFERENCE))
+    return {"id": packet.code, "contract": packet.family, "scorer": scorer, "reference": reference}
+
+
+def _internal(packet: Packet) -> dict[str, Any]:
+    return {"id": packet.code, **packet.facts}
+
+
+def record_files(packets: Sequence[Packet]) -> Iterator[tuple[str, list[bytes]]]:
+    """The name and the lines of each of the three files."""
+    for name, record in {"public": _public, "truth": _truth, "internal": _internal}.items():
+        yield f"{name}.jsonl", [f"{json.dumps(record(packet))}\n".encode() for packet in packets]
+
+
+def summary_of(contracts: Sequence[str], references: Iterable[dict[str, Any]]) -> str:
+    """`contracts` has each task's contract id."""
+    answers = {json.dumps(reference.get("structured_result"), sort_keys=True) for reference in references}
+    tasks, distinct = counted(len(contracts), "task"), counted(len(answers), "distinct answer")
+    return f"{tasks}, {counted(len(set(contracts)), 'contract')}, {distinct}"
