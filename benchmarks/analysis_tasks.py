@@ -4,12 +4,11 @@ import json
 import subprocess
 import tempfile
 
-from benchmarks import harness
-
-# isort: split
-from casework.analysis.cities.bundle import MANIFEST, Bundle
 from casework.analysis.cities.made_up import made_up_bundle
 from casework.analysis.cities.stored import store_bundle
+
+from benchmarks import harness
+from casework.analysis.cities.bundle import MANIFEST, Bundle
 from tests.factories import make_study
 
 _DAILY_ROWS = 200_000
