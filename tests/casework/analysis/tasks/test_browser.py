@@ -2,18 +2,26 @@ import json
 import zipfile
 
 from casework.analysis.cities.made_up import made_up_bundle
-from casework.analysis.cities.stored import store_bundle
 from playwright.sync_api import expect
 
 from casework.analysis.cities.bundle import FILES
+from casework.analysis.cities.stored import store_bundle
 from casework.grading.tasks import grade_now
 from casework.models import Submission
 from casework.packets.stored import packet_of
 from tests.browser import assert_accessible, background_work
 from tests.casework.analysis.tasks.made import made_up_tasks
-from tests.casework.authoring.test_browser import shot
 from tests.casework.desk.office import open_baseline
 from tests.casework.review.experts import validators
+
+
+def shot(page, name):
+    page.screenshot(path=f"/tmp/tasks-{name}.png", full_page=True)
+    size = page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.screenshot(path=f"/tmp/tasks-{name}-narrow.png", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
+    page.set_viewport_size(size)
 
 
 def answer(page, reference):

@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 from casework.analysis.cities.made_up import made_up_bundle
-from casework.analysis.cities.stored import store_bundle
 from django.core.management import CommandError
 
 from casework.analysis.cities.bundle import FILES
+from casework.analysis.cities.stored import store_bundle
 from casework.analysis.tasks.adding import add_tasks
 from casework.analysis.tasks.contracts import CAPABILITIES, FRAMINGS
 from casework.models import Case, CaseFile, Key
