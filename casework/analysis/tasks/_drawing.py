@@ -132,7 +132,7 @@ class Draw:
         if not (drawn := self.peak()):
             return None
         grain = self._random.choice(_GRAINS)
-        return {"grain": grain} | drawn[0], {"missing": grain, "alternative": "day"} | drawn[1]
+        return {"grain": grain} | drawn[0], {"missing": "hour", "alternative": "day"} | drawn[1]
 
     def _compare(self, measure: Callable[[str], float | None], least_gap: float) -> Drawn:
         units = sorted({self._unit, self._random.choice(list(self._figures.units))})

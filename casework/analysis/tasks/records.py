@@ -23,9 +23,8 @@ class City:
     """What the tasks of one city share."""
 
     def __init__(self, bundle: Bundle, units: dict[str, str]) -> None:
-        manifest = bundle.manifest
         self.files = Files(bundle.files)
-        self.names = {"unit_kind": manifest["unit_kind"], "units": units, "families": sorted(manifest["families"])}
+        self.names = {"unit_kind": bundle.manifest["unit_kind"], "units": units}
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def scorer_of(contract: Contract) -> dict[str, Any]:
 
 
 class AnalysisChecker(Checker):
-    """Its key is scorer.json, and names.json: the city's `unit_kind`, `units` with their names, and `families`."""
+    """Its key is scorer.json, and names.json: the city's `unit_kind`, and its `units` with their names."""
 
     answer_field = "/structured_result"
 
@@ -94,11 +94,7 @@ class AnalysisChecker(Checker):
         text = " ".join(_words(given or ""))
         if self.scorer["operation"] == "missing_grain":
             return bool(re.search(_GRAIN_WORDS[name], text))
-        if name == "missing":
-            return _position(expected, text) is not None
-        # The family named first counts, so listing them all earns nothing.
-        named = [(at, -len(one), one) for one in self._names["families"] if (at := _position(one, text)) is not None]
-        return bool(named) and min(named)[2] == expected
+        return _has_name(text, expected)
 
     def _ranks(self, given: list[dict[str, Any]], expected: list[dict[str, Any]]) -> bool:
         values = {row["unit"]: row["value"] for row in expected}
@@ -135,10 +131,9 @@ def _joined(words: list[str]) -> str:
     return "".join(f" {word} " if word.isdigit() else word for word in words)
 
 
-def _position(name: str, text: str) -> int | None:
-    """Where the text has the name, in the singular or the plural."""
-    found = re.search(r"\b" + re.escape(re.sub(r"(?<=...)(s|ing)$", "", " ".join(_words(name)))), text)
-    return found.start() if found else None
+def _has_name(text: str, name: str) -> bool:
+    """In the singular or the plural."""
+    return " " + re.sub(r"(?<=...)(s|ing)$", "", " ".join(_words(name))) in f" {text}"
 
 
 def _read(private: Files, path: str, expected: dict[str, Any]) -> dict[str, Any]:
@@ -167,6 +162,4 @@ _SCORER_FORMAT = _having(
     },
     places={"type": "integer", "minimum": 0},
 )
-_NAMES_FORMAT = _having(
-    unit_kind=_TEXT, units={"type": "object", "additionalProperties": _TEXT}, families={"type": "array", "items": _TEXT}
-)
+_NAMES_FORMAT = _having(unit_kind=_TEXT, units={"type": "object", "additionalProperties": _TEXT})

@@ -86,7 +86,8 @@ class Plain:
         return self.count(**scope) | {"missing": category, "alternative": scope["family"]}
 
     def missing_grain(self, grain, **scope):
-        return self.peak(**scope) | {"missing": grain, "alternative": "day"}
+        assert "hour" in grain
+        return self.peak(**scope) | {"missing": "hour", "alternative": "day"}
 
     def missing_days(self, family, start, end):
         coverage = json.loads(self.files["manifest.json"])["families"][family]["coverage"]

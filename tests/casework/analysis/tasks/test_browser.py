@@ -77,7 +77,7 @@ def test_a_lead_makes_tasks_and_draws_a_sample_which_a_validator_solves_blind(st
     for yes in page.get_by_label("Yes").all():
         yes.check()
     page.get_by_role("button", name="Hand in your review").click()
-    expect(page.get_by_role("link", name="Agreement")).to_be_visible()
+    expect(page.get_by_role("navigation", name="Case review")).to_be_visible()
     assert Submission.objects.get().grades.get().status == "passed"
 
 

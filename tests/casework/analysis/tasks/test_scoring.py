@@ -17,7 +17,7 @@ UNITS = {
     "68": "Englewood",
     "76": "OHARE",
 }
-NAMES = {"unit_kind": "community area", "units": UNITS, "families": ["graffiti", "lighting", "streets"]}
+NAMES = {"unit_kind": "community area", "units": UNITS}
 BRIEF = {"finding": "So many.", "evidence": ["The table."], "limitations": "Reports.", "claim_type": "descriptive"}
 
 
@@ -107,7 +107,7 @@ def test_a_right_answer_passes_in_any_reasonable_form(contract, result):
         (RANK, ranking(("6", 9), ("76", 9), ("1", 5))),
         (FAMILY, {"missing": "the data"}),
         (FAMILY, {"missing": None}),
-        (FAMILY, {"alternative": "graffiti, lighting or streets"}),
+        (FAMILY, {"alternative": "graffiti"}),
         (FAMILY, {"value": 0}),
         (FAMILY, {"outcome": "direct"}),
         (GRAIN, {"missing": "day"}),
