@@ -10,6 +10,7 @@ PARTS: tuple[str, ...] = (
     "results",
     "files",
     "baseline",
+    "analysis.tasks",
     "analysis.cities",
     "review",
     "authoring",

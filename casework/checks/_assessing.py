@@ -98,6 +98,10 @@ class Checker(ABC):
     def check(self, answer: dict[str, Any], files: Files, runtime: Runtime) -> list[Result]:
         """The results for an answer whose format is valid."""
 
+    def is_also_right(self, pointer: str, value: Any) -> bool:
+        """Whether the key means to accept this in place of the reference's value, so that `audit` does not try it."""
+        return False
+
     def reference(self) -> tuple[Any, Files]:
         """The answer and the files of a submission that passes."""
         if "reference.json" not in self.private:

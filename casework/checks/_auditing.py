@@ -124,7 +124,8 @@ class _Trials:
                 continue
             named = any(_changes.covers(check, pointer) for check in self.checks)
             for way in _changes.wrong_values(self._schema, self.checks, pointer, value):
-                trial = next(((one, found) for one in way if (found := self._with(pointer, one))), None)
+                wrong = (one for one in way if not self._checker.is_also_right(pointer, one))
+                trial = next(((one, found) for one in wrong if (found := self._with(pointer, one))), None)
                 if trial is None or (result := self._first_objection(trial[1])) is True:
                     continue
                 if result:

@@ -17,7 +17,11 @@ from civi.text import clean, counted, normalise_space
 _MOST_NAME = 120
 _UNDECIDED = "whose latest revision is neither accepted nor labelled as not reviewed here"
 _UNDER_REVIEW = "whose review here has begun and awaits a second reviewer"
-_EXCLUDED = {Standing.FLAGGED: "that a reviewer flagged", Standing.UNSOUND: "whose checks are unsound"}
+_EXCLUDED = {
+    Standing.FLAGGED: "that a reviewer flagged",
+    Standing.UNSOUND: "whose checks are unsound",
+    Standing.OUTDATED: "whose city’s bundle has since been rebuilt",
+}
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """A revision's standing, derived from its reviews. It never tells what a lone review says."""
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 
-from casework.models import Case, CaseReview, Key, KeyAudit
+from casework.models import Case, CaseFile, CaseReview, CityBundle, Key, KeyAudit
 from casework.packets.stored import latest_cases
 from civi.models import Study
 
@@ -15,6 +15,7 @@ class Standing(models.TextChoices):
     UNSOUND = "unsound", "Unsound checks"
     LABELLED = "labelled", "Not reviewed here"
     KEYLESS = "keyless", "No key to review"
+    OUTDATED = "outdated", "From an earlier bundle"
 
 
 def with_standing(cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -26,6 +27,7 @@ def with_standing(cases: QuerySet[Case]) -> QuerySet[Case]:
     reviews = CaseReview.objects.filter(case=OuterRef("pk"), handed_in_at__isnull=False)
     both = Q(Exists(reviews.filter(seat=1)), Exists(reviews.filter(seat=2)))
     standing = models.Case(
+        When(Q(_has_earlier_bundle(), kind=Case.Kind.ANALYSIS), Value(Standing.OUTDATED)),
         When(both & Q(Exists(reviews.exclude(flags=[]))), Value(Standing.FLAGGED)),
         When(both, Value(Standing.ACCEPTED)),
         When(Exists(KeyAudit.objects.filter(key=OuterRef("pk"), sound=False)), Value(Standing.UNSOUND)),
@@ -34,6 +36,14 @@ def with_standing(cases: QuerySet[Case]) -> QuerySet[Case]:
         default=Value(Standing.WAITING),
     )
     return cases.annotate(standing=standing)
+
+
+def _has_earlier_bundle() -> Exists:
+    """Whether its city's latest bundle differs from the one that it holds. A bundle's digest is its manifest's hash."""
+    latest = CityBundle.objects.filter(study=OuterRef("study"), code=OuterRef("code")).order_by("-revision")
+    bundles = CityBundle.objects.filter(study=OuterRef(OuterRef("study")))
+    earlier = bundles.exclude(digest=Subquery(latest.values("digest")[:1])).values("digest")
+    return Exists(CaseFile.objects.filter(case=OuterRef("pk"), path="manifest.json", blob__in=earlier))
 
 
 def latest_with_standing(study: Study) -> QuerySet[Case]:

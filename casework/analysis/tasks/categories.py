@@ -3,7 +3,7 @@
 _BY_FAMILY = {
     "streets": ("guardrails", "crosswalks", "roundabouts", "potholes", "curbs"),
     "sanitation": ("compost", "recycling", "dumpsters", "landfills"),
-    "lighting": ("floodlights", "lanterns", "spotlights"),
+    "lighting": ("floodlights", "spotlights"),
     "graffiti": ("murals", "flyposting", "stencils"),
     "animals": ("coyotes", "raccoons"),
     "noise": ("loudspeakers", "sirens"),

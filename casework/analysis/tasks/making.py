@@ -74,7 +74,7 @@ def notes_on(bundles: Sequence[Bundle], tasks: Sequence[Task], count: int) -> li
             if absent := [part for part in _NEEDS.get(operations[0], ()) if not bundle.has(part)]:
                 reasons[capability] = f"its bundle has no {' or '.join(absent)}"
             elif (city, capability) not in made and count >= DEFAULT_COUNT:
-                reasons[capability] = "its data gave no contract that is stable and not trivial"
+                reasons[capability] = "its data is too short or too sparse for a stable answer"
         for reason in dict.fromkeys(reasons.values()):
             names = [name.replace("_", " ") for name in reasons if reasons[name] == reason]
             what = "every capability" if len(names) == len(CAPABILITIES) else ", ".join(names)

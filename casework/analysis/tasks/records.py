@@ -58,7 +58,7 @@ class Task:
         return Packet(
             code=self.id,
             kind="analysis",
-            title="“{service}” in {place}: {period}".format_map(scope)[:300],
+            title=f"{scope['service'].capitalize()} in {scope['place']}: {scope['period']}"[:300],
             family=self.cluster,
             details={"question": self.question, "scope": scope},
             schema=SCHEMA,

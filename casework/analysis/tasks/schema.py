@@ -28,8 +28,8 @@ _RESULT = {
     "outcome": _field(
         "Outcome",
         "string",
-        "direct: the files give the figure, and support the use that the question states for it. "
-        "qualified: they give the figure, but do not support that use; give the figure all the same. "
+        "direct: the files give the figure, and support the use that the question states for it.\n"
+        "qualified: they give the figure, but do not support that use; give the figure all the same.\n"
         "refusal: the service asked for is not one of their families, or the unit of time is finer than theirs; "
         "give the same figure for the nearest family, or the finest unit of time, that they have.",
         enum=list(OUTCOMES),
@@ -58,9 +58,9 @@ _BRIEF = {
     "claim_type": _field(
         "Claim type",
         "string",
-        "The kind of figure that you give, whatever use is planned for it. "
-        "descriptive: counts or times of recorded requests. associational: how two series move together. "
-        "proxy: it rests on census estimates or on the point sample. unsupported: any refusal.",
+        "The kind of figure that you give, whatever use is planned for it.\n"
+        "descriptive: counts or times of recorded requests.\nassociational: how two series move together.\n"
+        "proxy: it rests on census estimates or on the point sample.\nunsupported: any refusal.",
         enum=list(CLAIM_TYPES),
     ),
 }

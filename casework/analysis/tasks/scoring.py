@@ -59,6 +59,7 @@ class AnalysisChecker(Checker):
     def check(self, answer: dict[str, Any], files: Files, runtime: Runtime) -> list[Result]:
         given, written = answer.get("structured_result", {}), answer.get("analysis_brief", {})
         result, brief, claim = self.unanswered()
+        given = {name: value for name, value in given.items() if value not in (None, "", [])}
         wrong = self.wrong_fields(given)
         filled = [name for name in _PROSE if "".join(written.get(name, "")).strip()]
         empty = [name for name in _PROSE if name not in filled]
@@ -67,6 +68,12 @@ class AnalysisChecker(Checker):
             replace(brief, passed=not empty, submitted=filled, note=_note("Empty", empty)),
             replace(claim, passed=written.get("claim_type") == claim.expected, submitted=written.get("claim_type")),
         ]
+
+    def is_also_right(self, pointer: str, value: Any) -> bool:
+        """A unit that ties for the last place of a ranking."""
+        places = self.scorer["places"]
+        tied = [row["unit"] for row in self.scorer["target"].get("ranking", [])[places:]]
+        return pointer.startswith(f"{self.answer_field}/ranking/") and pointer.endswith("/unit") and value in tied
 
     def wrong_fields(self, result: dict[str, Any]) -> list[str]:
         """Of a `structured_result` whose format is valid. Fields of other operations are not read."""

@@ -20,47 +20,47 @@ _OPENINGS = {
 
 _PERIOD = "from {start} to {end}"
 QUESTIONS = {
-    "count": f"How many “{{service}}” requests were opened in {{place}} {_PERIOD}? Give the count as `value`.",
+    "count": f"How many requests about “{{service}}” were opened in {{place}} {_PERIOD}? Give the count as `value`.",
     "peak": (
-        f"What is the highest number of “{{service}}” requests opened in {{place}} in any one {{grain}} {_PERIOD}? "
-        "Give the count as `value`."
+        f"What is the highest number of requests about “{{service}}” opened in {{place}} in any one {{grain}} "
+        f"{_PERIOD}? Give the count as `value`."
     ),
     "rank": (
-        f"Which {{k}} {{units}} of {{place}} had the most “{{service}}” requests opened {_PERIOD}? "
+        f"Which {{k}} {{units}} of {{place}} had the most requests about “{{service}}”, opened {_PERIOD}? "
         "Give them as `ranking`, most first, each with its count."
     ),
     "trend": (
-        "How did the number of “{service}” requests opened in {place} change between the earlier period, "
+        "How did the number of requests about “{service}” opened in {place} change between the earlier period, "
         f"from {{earlier_start}} to {{earlier_end}}, and the later one, {_PERIOD}? "
         "Give the two counts as `earlier` and `later`, and as `value` the change in percent of the earlier count, "
         "negative for a fall, to within {tolerance}."
     ),
     "compare_volume": (
-        f"Of {{place}}, which had more “{{service}}” requests opened {_PERIOD}? "
+        f"Of {{place}}, which had more requests about “{{service}}”, opened {_PERIOD}? "
         "Give both as `ranking`, most first, each with its count."
     ),
     "compare_closure": (
-        f"Of {{place}}, which took longer to close the “{{service}}” requests opened {_PERIOD}? "
+        f"Of {{place}}, which took longer to close the requests about “{{service}}”, opened {_PERIOD}? "
         "Give both as `ranking`, longest first, each with its mean days to close, to within {tolerance}. "
         "The mean is over the requests that closed, whenever they did."
     ),
     "correlation": (
-        "How closely did the daily number of “{service}” requests opened in {place} follow that day’s {measure_name} "
-        f"(`{{measure}}` at station {{station}}) {_PERIOD}? Give Pearson’s correlation as `value`, to within "
+        "How closely did the daily number of requests about “{service}” opened in {place} follow that day’s "
+        f"{{measure_name}} (`{{measure}}` at station {{station}}) {_PERIOD}? Give Pearson’s correlation as `value`, to within "
         "{tolerance}. Count a day without requests as zero, and leave out a day without a reading."
     ),
     "rate": (
-        f"How many “{{service}}” requests were opened in {{place}} for each 10,000 residents {_PERIOD}? "
+        f"How many requests about “{{service}}” were opened in {{place}} for each 10,000 residents {_PERIOD}? "
         "Give the rate for the whole period as `value`, to within {tolerance}, from the census population."
     ),
     "sample_near": (
-        "How many “{service}” requests in the point sample lie inside the boundary of {place} and within "
+        "How many requests about “{service}” in the point sample lie inside the boundary of {place} and within "
         "{radius_km} km of latitude {latitude}, longitude {longitude}? Give the count as `value`. "
         "Go by each point’s coordinates, whatever its date or recorded unit, and measure in a straight line."
     ),
 }
 LOOK_ALIKES = {"missing_family": "count", "missing_grain": "peak"}
-_DATES = "Both end dates are included."
+_DATES = "A period includes its first and last days."
 _MEASURES = {"precipitation_mm": "precipitation", "tmax_c": "highest temperature", "tmin_c": "lowest temperature"}
 
 SUPPORTED_USES = (

@@ -31,8 +31,7 @@ def answer(page, reference):
     for name in labels.keys() & result.keys():
         page.get_by_label(labels[name]).first.fill(str(result[name]))
     for number, row in enumerate(result.get("ranking", ())):
-        if number:
-            page.get_by_role("button", name="Add a row").click()
+        page.get_by_role("button", name="Add a row").click()
         page.get_by_role("table").last.get_by_label("Unit").nth(number).fill(row["unit"])
         page.get_by_role("table").last.get_by_label("Value").nth(number).fill(str(row["value"]))
     for name in ("finding", "evidence", "limitations"):

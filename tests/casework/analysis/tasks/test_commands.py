@@ -18,7 +18,7 @@ from casework.review.cases import cases_open_to, start_review
 from civi.grouping import grouped
 from tests.casework.analysis.tasks.made import changed
 from tests.casework.review.experts import review, validators
-from tests.factories import make_member
+from tests.factories import client_for, make_member
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_release_leaves_out_the_tasks_of_a_bundle_that_was_rebuilt(civi, study
     assert len(select_for_release(study).taken) == 4
 
 
-def test_a_sample_is_seeded_and_the_release_says_which_tasks_were_reviewed(civi, study, city, client, lead):
+def test_a_sample_is_seeded_and_the_release_says_which_tasks_were_reviewed(civi, study, city, lead):
     cases, (one, other) = [added.case for added in add_tasks(study=study, count=30, by=None)], validators(study)
     with pytest.raises(CommandError, match="from 0 to"):
         civi("city", "sample", 31)
@@ -103,7 +103,7 @@ def test_a_sample_is_seeded_and_the_release_says_which_tasks_were_reviewed(civi,
         review(samples[0][0], validator, answer=reference_of(samples[0][0]))
     assert f"here: 1. Not reviewed here: {30 - len(samples[0])}." in civi("cases", "release", "v1")
     release = study.case_releases.get()
-    client.force_login(lead.user)
+    client = client_for(lead)
     listed = client.get(study.url("cases:list"), {"release": release.pk, "standing": "reviewed"})
     assert list(listed.context["page"]) == samples[0][:1]
     with zipfile.ZipFile(io.BytesIO(client.get(study.url("city-tasks:records")).getvalue())) as records:

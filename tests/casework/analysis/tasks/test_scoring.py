@@ -1,16 +1,18 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from casework.analysis.tasks.contracts import Contract
 from casework.analysis.tasks.schema import SCHEMA
 from casework.analysis.tasks.scoring import AnalysisChecker, scorer_of
-from casework.checks import assess, audit_packet
+from casework.checks import assess, audit, audit_packet
 from civi.errors import Refused
 from tests.casework.analysis.tasks.made import made_up_tasks
 
 UNITS = {
     "1": "Rogers Park",
+    "2": "West Ridge",
     "6": "LAKE VIEW",
     "11": "District 11",
     "67": "West Englewood",
@@ -50,8 +52,8 @@ def test_every_reference_passes_and_the_key_of_each_operation_is_sound():
     for task in made_up_tasks():
         assert assess(AnalysisChecker(SCHEMA, task.packet.private), task.truth["reference"]).score == 1
     for task in {task.contract.operation: task for task in made_up_tasks()}.values():
-        audit = audit_packet(task.packet)
-        assert audit.sound and not audit.warnings, audit
+        found = audit_packet(task.packet)
+        assert found.sound and not found.warnings, found
 
 
 @pytest.mark.parametrize(
@@ -117,6 +119,12 @@ def test_a_right_answer_passes_in_any_reasonable_form(contract, result):
 )
 def test_a_wrong_result_keeps_only_the_briefs_share(contract, result):
     assert grade(contract, result).score == 0.2
+
+
+def test_a_unit_that_ties_for_the_last_place_does_not_make_a_key_unsound():
+    tied = checker(replace(RANK, target=ranking(("6", 9), ("76", 9), ("1", 4), ("2", 4))))
+    tied.private["reference.json"] = json.dumps({"structured_result": RANK.result, "analysis_brief": BRIEF}).encode()
+    assert audit(tied).sound
 
 
 @pytest.mark.parametrize("scorer", [{"operation": "guess"}, {"target": {}}, {"target": {"value": "12"}}])
