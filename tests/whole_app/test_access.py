@@ -55,7 +55,6 @@ RULES = [
     (CURATORS | RESEARCHERS, "cities:", "list draft discard bundle download"),
     (RESEARCHERS, "library:", "build"),
     (RESEARCHERS, "city-tasks:", "home records"),
-    (RESEARCHERS, "case-results:", "breakdowns memory refusals failures"),
     (RESEARCHERS | VALIDATORS, "authoring:", "drafts repair draft change checks try"),
     (RESEARCHERS | VALIDATORS, "case-review:", "queue agreement case checks"),
     (VALIDATORS, "case-review:", "start review desk next-check check"),

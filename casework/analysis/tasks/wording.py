@@ -50,8 +50,9 @@ QUESTIONS = {
         "{tolerance}. Count a day without requests as zero, and leave out a day without a reading."
     ),
     "rate": (
-        f"How many requests about “{{service}}” were opened in {{place}} for each 10,000 residents {_PERIOD}? "
-        "Give the rate for the whole period as `value`, to within {tolerance}, from the census population."
+        f"How many requests about “{{service}}” were opened in {{place}} {_PERIOD}, for each "
+        "10,000 residents? Give the rate for the whole period as `value`, to within {tolerance}. "
+        "Use the census population."
     ),
     "sample_near": (
         "How many requests about “{service}” in the point sample lie inside the boundary of {place} and within "

@@ -3,9 +3,8 @@
 import json
 from functools import cache
 
-from casework.analysis.cities.made_up import made_up_bundle
-
 from casework.analysis.cities.bundle import MANIFEST, Bundle
+from casework.analysis.cities.made_up import made_up_bundle
 from casework.analysis.tasks.making import make_tasks
 
 

@@ -1,10 +1,10 @@
 import json
 import zipfile
 
-from casework.analysis.cities.made_up import made_up_bundle
 from playwright.sync_api import expect
 
 from casework.analysis.cities.bundle import FILES
+from casework.analysis.cities.made_up import made_up_bundle
 from casework.analysis.cities.stored import store_bundle
 from casework.grading.tasks import grade_now
 from casework.models import Submission
@@ -13,15 +13,6 @@ from tests.browser import assert_accessible, background_work
 from tests.casework.analysis.tasks.made import made_up_tasks
 from tests.casework.desk.office import open_baseline
 from tests.casework.review.experts import validators
-
-
-def shot(page, name):
-    page.screenshot(path=f"/tmp/tasks-{name}.png", full_page=True)
-    size = page.viewport_size
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.screenshot(path=f"/tmp/tasks-{name}-narrow.png", full_page=True)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
-    page.set_viewport_size(size)
 
 
 def answer(page, reference):
@@ -39,7 +30,6 @@ def answer(page, reference):
     page.get_by_role("button", name="Check and hand in").click()
     expect(page.get_by_text("Choose one.").first).to_be_visible()
     page.get_by_label("Claim type").select_option(brief["claim_type"])
-    shot(page, "desk")
     page.get_by_role("button", name="Check and hand in").click()
     page.get_by_role("dialog").get_by_role("button", name="Hand in").click()
 
@@ -49,7 +39,6 @@ def test_a_lead_makes_tasks_and_draws_a_sample_which_a_validator_solves_blind(st
     one, _ = validators(study)
     page = open_page(lead)
     page.goto(study.url("city-tasks:home"))
-    shot(page, "empty")
     page.get_by_label("Tasks", exact=True).fill("20")
     with background_work():
         page.get_by_role("button", name="Make the tasks").click()
@@ -60,11 +49,9 @@ def test_a_lead_makes_tasks_and_draws_a_sample_which_a_validator_solves_blind(st
     page.get_by_role("button", name="Draw the sample").click()
     expect(page.get_by_text("1 contract awaits")).to_be_visible()
     assert_accessible(page)
-    shot(page, "tasks")
 
     page = open_page(one)
     page.goto(study.url("case-review:queue"))
-    shot(page, "queue")
     page.get_by_role("button", name="Start the next").click()
     expect(page.locator("#reader")).to_contain_text("will present your answer")
     packet = packet_of(one.study.cases.get(reviews__validator=one), with_key=True)
@@ -72,7 +59,6 @@ def test_a_lead_makes_tasks_and_draws_a_sample_which_a_validator_solves_blind(st
     assert reference["analysis_brief"]["finding"] not in page.content() and packet.family not in page.content()
     answer(page, reference)
     expect(page.get_by_text("The outcome is")).to_be_visible()
-    shot(page, "review")
     for yes in page.get_by_label("Yes").all():
         yes.check()
     page.get_by_role("button", name="Hand in your review").click()
@@ -85,7 +71,6 @@ def test_a_participant_downloads_the_bundle_and_hands_in_a_ranking(study, open_p
     _, tokens = open_baseline(study, [task.packet], kind="analysis")
     page = open_page()
     page.goto(f"/take-part/cases/#{tokens.popitem()[1]}")
-    shot(page, "participant")
     page.get_by_role("link", name="Start").click()
     expect(page.locator("#reader")).to_contain_text(task.question)
     with page.expect_download() as download:

@@ -3,10 +3,10 @@ import json
 import zipfile
 
 import pytest
-from casework.analysis.cities.made_up import made_up_bundle
 from django.core.management import CommandError
 
 from casework.analysis.cities.bundle import FILES
+from casework.analysis.cities.made_up import made_up_bundle
 from casework.analysis.cities.stored import store_bundle
 from casework.analysis.tasks.adding import add_tasks
 from casework.analysis.tasks.contracts import CAPABILITIES, FRAMINGS

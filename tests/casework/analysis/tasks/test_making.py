@@ -3,8 +3,8 @@ import re
 from collections import Counter
 
 import pytest
-from casework.analysis.cities.made_up import made_up_bundle
 
+from casework.analysis.cities.made_up import made_up_bundle
 from casework.analysis.tasks.contracts import CAPABILITIES, DIFFICULTIES, FRAMINGS, OPERATIONS
 from casework.analysis.tasks.making import make_tasks, notes_on
 from civi.errors import Refused
