@@ -4,11 +4,10 @@ import json
 import subprocess
 import tempfile
 
-from casework.analysis.cities.made_up import made_up_bundle
-from casework.analysis.cities.stored import store_bundle
-
 from benchmarks import harness
 from casework.analysis.cities.bundle import MANIFEST, Bundle
+from casework.analysis.cities.made_up import made_up_bundle
+from casework.analysis.cities.stored import store_bundle
 from tests.factories import make_study
 
 _DAILY_ROWS = 200_000

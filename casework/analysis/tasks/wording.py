@@ -11,10 +11,10 @@ _OPENINGS = {
         "The handoff note",
     ),
     "planning_decision": ("The budget office of {city} is planning next year’s field work.", "The plan"),
-    "oversight_review": ("A council committee is reviewing how {city} handles 311 requests.", "Its report"),
+    "oversight_review": ("A council committee is reviewing how {city} handles 311 requests.", "The committee’s report"),
     "decision_deliverable": (
         "The head of operations for {city} has a decision to make, and wants one page from you.",
-        "The page",
+        "That page",
     ),
 }
 
@@ -46,8 +46,8 @@ QUESTIONS = {
     ),
     "correlation": (
         "How closely did the daily number of requests about “{service}” opened in {place} follow that day’s "
-        f"{{measure_name}} (`{{measure}}` at station {{station}}) {_PERIOD}? Give Pearson’s correlation as `value`, to within "
-        "{tolerance}. Count a day without requests as zero, and leave out a day without a reading."
+        f"{{measure_name}} (`{{measure}}` at station {{station}}) {_PERIOD}? Give Pearson’s correlation as `value`, "
+        "to within {tolerance}. Count a day without requests as zero, and leave out a day without a reading."
     ),
     "rate": (
         f"How many requests about “{{service}}” were opened in {{place}} {_PERIOD}, for each "
