@@ -12,7 +12,7 @@ from typing import Any
 from civi.clients.llm import Completion
 from civi.errors import HaltingFault
 from evaluation.agent import prompts
-from evaluation.agent.overlap import Choice, guess, pick
+from evaluation.agent.overlap import Choice, closest_passage, guess, pick
 
 
 def _question_and_place(question: prompts.Prompted) -> str:
@@ -49,13 +49,16 @@ class BuiltinAgent:
         if asked is None:
             raise HaltingFault("A built-in agent can only answer questions. Choose a language model for this.")
         question, pages = asked
-        hunch = guess(question)
+        hunch = guess(question) if question.options else Choice([], sure=False)
         if request.get("tools") and request.get("tool_choice") != "none" and not later and self.wants_search(hunch):
             function = {"name": prompts.TOOL_NAME, "arguments": json.dumps({"query": self.query_for(question)})}
             call = {"id": "search001", "type": "function", "function": function}
             return {"role": "assistant", "content": None, "tool_calls": [call]}
 
         pages += [page for sent in later if sent["role"] == "tool" for page in prompts.read_pages(sent["content"])]
+        if not question.options:
+            text, url = closest_passage(question, pages) or ("I don’t know.", "")
+            return {"role": "assistant", "content": f"{text} <{url}>" if url else text}
         choice = pick(question, pages)
         if choice is None:
             choice, reason = hunch, "This is a guess from the wording of the options."

@@ -80,6 +80,14 @@ def pick(question: Prompted, pages: Sequence[Hit]) -> Choice | None:
     return Choice([place for place, value in enumerate(support) if value >= _NEAR_BEST * max(support)], True, url)
 
 
+def closest_passage(question: Prompted, pages: Sequence[Hit]) -> tuple[str, str] | None:
+    """For an open question: the sentence that shares most words with it, and its page's address."""
+    stem = _words(question.stem)
+    passages = [(part.strip(), page.url) for page in pages for part in _SENTENCE_END.split(page.text)]
+    best = max(passages, key=lambda passage: len(stem & _words(passage[0])), default=None)
+    return best if best and stem & _words(best[0]) else None
+
+
 def _support(option: set[str], passages: list[set[str]], relevance: list[float], weights: dict[str, float]) -> float:
     """How much of the option one passage holds, counting for more near the question's words. Numbers must match."""
     numbers = {word for word in option if word[0].isdigit()}

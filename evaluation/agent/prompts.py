@@ -56,6 +56,7 @@ _TASK = (
     "This is a resident's question about government in the jurisdiction named above. "
     "One option or several may be correct. Say which, by letter: every correct option and no other."
 )
+_OPEN_TASK = "This is a resident's question about government in the jurisdiction named above. Answer it."
 _SOURCES = "Give the web address of each source that you relied on."
 _ANSWER_LINE = 'Make your last line "Answer:" followed by the letters you chose, separated by commas.'
 _MATERIAL = "Reference material:\n\n"
@@ -70,6 +71,7 @@ class Prompted:
     jurisdiction: str
     stem: str
     options: tuple[str, ...]
+    """An open question has none."""
 
 
 def lettered(options: Sequence[str]) -> str:
@@ -78,16 +80,17 @@ def lettered(options: Sequence[str]) -> str:
 
 def question_message(question: Prompted, settings: Settings, pages: Sequence[Hit] = ()) -> dict[str, str]:
     """One user message, since not every model takes a system message. `pages` is the RAG context or the source."""
-    asks = [_TASK]
+    asks = [_TASK if question.options else _OPEN_TASK]
     if settings.ask_sources:
         asks.append(_SOURCES)
-    if settings.ask_answer_line:
+    if settings.ask_answer_line and question.options:
         asks.append(_ANSWER_LINE)
     material = f"{_MATERIAL}{show_pages(pages)}\n\n" if pages else ""
+    options = f"{_OPTIONS}{lettered(question.options)}" if question.options else ""
     return {
         "role": "user",
         "content": f"{material}{_JURISDICTION}{normalise_space(question.jurisdiction)}{_QUESTION}{question.stem}"
-        f"{_OPTIONS}{lettered(question.options)}\n\n{' '.join(asks)}",
+        f"{options}\n\n{' '.join(asks)}",
     }
 
 
@@ -105,12 +108,13 @@ def _show_page(page: Hit) -> str:
 def read_question(content: str) -> tuple[Prompted, list[Hit]] | None:
     """The inverse of `question_message`; None for any other message."""
     pages, start = _read_frames(content, len(_MATERIAL)) if content.startswith(_MATERIAL) else ([], 0)
-    head, found, tail = content[start:].rpartition(_OPTIONS)
+    is_open = content.rpartition("\n\n")[2].startswith(_OPEN_TASK)
+    head, found, tail = content[start:].rpartition("\n\n" if is_open else _OPTIONS)
     if not found or not head.startswith(_JURISDICTION):
         return None
     jurisdiction, _, stem = head.removeprefix(_JURISDICTION).partition(_QUESTION)
     options = tuple(line[len("A. ") :] for line in tail.partition("\n\n")[0].split("\n"))
-    return Prompted(jurisdiction, stem, options), pages
+    return Prompted(jurisdiction, stem, () if is_open else options), pages
 
 
 def read_pages(content: str) -> list[Hit]:

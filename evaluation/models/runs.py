@@ -178,8 +178,7 @@ class Run(models.Model):
     @property
     def notes(self) -> list[str]:
         search = [self.get_search_display()] if self.search else [self.agent_kind] if self.agent else []
-        reader = [f"read by {self.reader}"] if self.wanted_extractor else []
-        return [*search, *self._choices(), *reader, *([f"judged by {self.judge}"] if self.judge else [])]
+        return [*search, *self._choices(), *([f"read by {self.reader}"] if self.wanted_extractor else [])]
 
     def _choices(self) -> list[str]:
         return [

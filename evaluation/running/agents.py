@@ -59,6 +59,12 @@ def check_agent(model: str, *, native: bool = False) -> None:
     agent_for(model).close()
 
 
+def check_judge(model: str) -> None:
+    if model in BUILTIN_AGENTS:
+        raise Refused("A built-in agent cannot be the judge. Name a language model.")
+    check_agent(model)
+
+
 def check_extractor(model: str) -> None:
     if model in BUILTIN_AGENTS:
         raise Refused("A built-in agent cannot be the extractor. Name a language model, or let the rules read.")

@@ -11,7 +11,7 @@ from civi.jobs.attempt import Attempt
 from civi.models import Job, Task
 from evaluation.agent.prompts import Prompted
 from evaluation.agent.settings import Settings
-from evaluation.models import Answer, Extraction, Run, Trace
+from evaluation.models import Answer, Extraction, Grade, Judgement, Run, Trace
 from evaluation.running.model_calls import Answered, Asker
 from evaluation.running.searching import SearchWithoutRefused, SharedBetweenModels, read_page, search_for
 from evaluation.running.steps import RunHandler
@@ -54,7 +54,10 @@ class AnswerQuestions(RunHandler[Answered]):
             extractor = self.agent(run.wanted_extractor) if run.wanted_extractor else None
             search = self._search(run) if run.search else None
             agent, fetch = self._system(run) if run.agent else self.agent(run.model), partial(read_page, self._fetcher)
-            self._askers[run_id] = Asker(run, Settings(**run.settings), agent, extractor, search, fetch, self._codes)
+            judge = self.judge(run.judge, run.release_id) if run.is_open else None
+            self._askers[run_id] = Asker(
+                run, Settings(**run.settings), agent, extractor, search, fetch, self._codes, judge
+            )
         return self._askers[run_id]
 
     def _system(self, run: Run) -> systems.System:
@@ -90,9 +93,14 @@ class AnswerQuestions(RunHandler[Answered]):
     def save(self, finished: list[tuple[Task, Answered]]) -> None:
         answered = [result for _, result in finished]
         readers = Run.objects.filter(pk__in={task.part for task, _ in finished})
-        extractors = {pk: pair for pk, *pair in readers.values_list("pk", "extractor", "next_extractor")}
-        for answer, _, extraction in answered:
-            deciding, coming = extractors[answer.run_id]
+        models = {pk: named for pk, *named in readers.values_list("pk", "extractor", "next_extractor", "judge")}
+        for answer, _, extraction, judgement in answered:
+            deciding, coming, judge = models[answer.run_id]
+            if judgement and judgement.model != judge:
+                self._askers.pop(answer.run_id, None)
+                raise TransientFault(
+                    "The run’s judge was changed. The reply is kept, and will be graded by the new one."
+                )
             if (coming or deciding) not in ("", extraction and extraction.model):
                 self._askers.pop(answer.run_id, None)
                 raise TransientFault(
@@ -102,13 +110,16 @@ class AnswerQuestions(RunHandler[Answered]):
             answer.extractor_letters = extraction.letters if extraction and extraction.model == deciding else None
             answer.letters = deciding_letters(rules=answer.rule_letters, extractor=answer.extractor_letters)
             answer.correct = is_correct(answer.letters, self._gold[answer.question_id])
+            if judgement:
+                answer.grade, answer.correct = judgement.grade, judgement.grade == Grade.RIGHT
         Answer.objects.bulk_create(result.answer for result in answered)
-        for answer, trace, extraction in answered:
+        for answer, trace, extraction, judgement in answered:
             trace.answer = answer
-            if extraction:
-                extraction.pk, extraction.answer = None, answer
+            if call := extraction or judgement:
+                call.pk, call.answer = None, answer
         Trace.objects.bulk_create(result.trace for result in answered)
         Extraction.objects.bulk_create(result.extraction for result in answered if result.extraction)
+        Judgement.objects.bulk_create(result.judgement for result in answered if result.judgement)
 
     def keep_alive(self) -> None:
         for shared in self._shared.values():

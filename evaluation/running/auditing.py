@@ -25,7 +25,7 @@ PAPER_SAMPLE = 100
 def draw_audit(*, release: Release, size: int = PAPER_SAMPLE, seed: int = 0, by: Member | None) -> ReadingAudit:
     """Ranked by a hash of names, not of database ids, and so unrelated to run, cell or correctness."""
     replies = Answer.objects.filter(run__release=release, run__hidden=False).exclude(run__parent__hidden=True)
-    replies = replies.exclude(run__imported=True, trace__reply="")
+    replies = replies.filter(grade=None).exclude(run__imported=True, trace__reply="")
     names = replies.values_list("pk", "run__model", "run__condition", "run__repeat", "question__code")
     rank = {
         pk: hashlib.sha256(repr([seed, *name]).encode()).digest()[:8] + pk.to_bytes(8) for pk, *name in names.iterator()

@@ -81,8 +81,8 @@ def start_diagnosis(
             check_system(model, spec)
         else:
             check_agent(model, native=run.condition == Run.Condition.NATIVE)
-        if run.wanted_extractor:
-            check_agent(run.wanted_extractor)
+        if reader := run.wanted_extractor or run.next_judge or run.judge:
+            check_agent(reader)
     with transaction.atomic():
         job = open_job(
             runs,

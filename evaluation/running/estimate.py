@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, Length
 from civi.clients import catalogue
 from civi.clients.catalogue import CHARACTERS_PER_TOKEN
 from civi.formatting import duration_range, money_range
+from civi.grouping import grouped
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.episode import FETCH_CHARACTERS
@@ -18,12 +19,16 @@ from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Run, SharedSearch
 from evaluation.models.runs import SEARCHING
 from evaluation.running.identity import run_fields
+from evaluation.running.judges import ungraded_replies
 from evaluation.running.notices import reuse_notices
 from evaluation.running.planning import Plan
 from evaluation.running.rescoring import unread_replies
+from validation.models import Form
 
 INSTRUCTION_TOKENS = 150
 EXA_PRICE = 0.007
+_JUDGE_TOKENS = 650
+"""Its instructions, a reference answer and quotes."""
 
 
 class Case(NamedTuple):
@@ -96,11 +101,13 @@ class _Work:
     answers: int
     unread: int
     failures: int
+    judge: str = ""
 
 
 def estimate(plan: Plan, *, concurrency: int) -> Estimate:
     plan.check_choices()
-    size, work = (plan.subset or plan.release).size, _work_left(plan)
+    work = _work_left(plan)
+    size = sum((plan.subset or plan.release).size_of(choice["form"]) for choice in plan.run_choices())
     lengths = plan.release.questions.aggregate(
         question=Avg(Length("stem") + Length(Cast("options", TextField()))), words=Avg("snapshot__words")
     )
@@ -111,7 +118,7 @@ def estimate(plan: Plan, *, concurrency: int) -> Estimate:
     return Estimate(
         runs=len(work),
         answers=answers,
-        stored=len(work) * size - answers,
+        stored=size - answers,
         unread=sum(part.unread for part in work),
         cost=(low.cost, high.cost) if high.cost or not high.unpriced else None,
         seconds=(_seconds(low, concurrency), _seconds(high, concurrency)),
@@ -128,14 +135,20 @@ def _work_left(plan: Plan) -> list[_Work]:
     scored = dict(Answer.objects.filter(run__in=begun).values_list("run").annotate(Count("question")))
     work = []
     for fingerprint, choice in choices.items():
-        extractor, left, unread, failures = plan.extractor_model, (plan.subset or plan.release).size, 0, 0
+        extractor, judge = ("", plan.judge_model) if choice["form"] == Form.OPEN else (plan.extractor_model, "")
+        left, unread, failures = (plan.subset or plan.release).size_of(choice["form"]), 0, 0
         if run := runs.get(fingerprint):
             if plan.extractor:
                 run.extractor, run.next_extractor = "", extractor
             extractor, left, unread = run.wanted_extractor, left - scored.get(run.pk, 0), unread_replies(run).count()
+            if judge:
+                run.next_judge = judge
+                unread = ungraded_replies(run).count()
             if (plan.diagnose or plan.retry_control) and run.may_search:
                 failures = run.answers.filter(correct=False, diagnosis=None).count()
-        work.append(_Work(choice["model"], choice["condition"], choice["settings"], extractor, left, unread, failures))
+        work.append(
+            _Work(choice["model"], choice["condition"], choice["settings"], extractor, left, unread, failures, judge)
+        )
     return work
 
 
@@ -165,6 +178,9 @@ def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, so
         ]
         if part.extractor:
             calls.append((part.extractor, episodes + injections + part.unread, question_tokens + reply_tokens, 20, 0.3))
+        if part.judge:
+            seen = _JUDGE_TOKENS + question_tokens + reply_tokens
+            calls.append((part.judge, episodes + injections + part.unread, seen, case.reply_tokens / 2, 0.5))
         for model, times, prompt, reply, turns in calls:
             usage.add_calls(
                 model, times, prompt_tokens=prompt, reply_tokens=reply, seconds=turns * case.seconds_per_call
@@ -179,7 +195,8 @@ def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, so
 
 def _rag_searches(plan: Plan, work: list[_Work], case: Case) -> int:
     """One a question and repeat, for all models. At best, those that earlier runs made serve again."""
-    needed = max((part.answers for part in work if part.condition == Run.Condition.RAG), default=0) * plan.repeats
+    by_form = grouped((part for part in work if part.condition == Run.Condition.RAG), lambda part: part.judge)
+    needed = sum(max(part.answers for part in parts) for parts in by_form.values()) * plan.repeats
     if case.uses_budget or not needed or plan.label:
         return needed
     return max(needed - SharedSearch.objects.filter(release=plan.release).count(), 0)
@@ -193,10 +210,12 @@ def _seconds(usage: Usage, concurrency: int) -> float:
 def _warnings(plan: Plan) -> Iterable[str]:
     models = [
         model
-        for model in dict.fromkeys([*plan.provider_models, plan.extractor_model])
+        for model in dict.fromkeys([*plan.provider_models, plan.extractor_model, plan.judge_model])
         if model not in ("", *BUILTIN_AGENTS)
     ]
     yield from catalogue.listing_warnings(models)
+    if plan.judge_model in plan.models:
+        yield f"{plan.judge_model} would grade its own replies, and may favour them."
     if Run.Condition.NATIVE in plan.conditions and plan.provider_models:
         yield "A provider charges for its own searches and their results, which this estimate leaves out."
     if Run.Condition.AGENTIC in plan.conditions and (

@@ -14,7 +14,7 @@ from evaluation.running.auditing import PAPER_SAMPLE
 from evaluation.running.identity import MAX_LABEL
 from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, RULES, Plan
 from evaluation.subsets import planned_subset
-from validation.models import Release
+from validation.models import Form, Release
 
 DRAW = "draw"
 PAPER_CHOICES = asdict(PAPER) | {
@@ -31,6 +31,10 @@ def _retry_control() -> forms.BooleanField:
         help_text="Asks each failure again unchanged. Those that turn right are noise, not cured by the source.",
         required=False,
     )
+
+
+def _judge(help_text: str) -> forms.CharField:
+    return forms.CharField(label="Judge model", help_text=help_text, max_length=MAX_NAME, required=False)
 
 
 class PlanForm(ModelsForm):
@@ -69,6 +73,12 @@ class PlanForm(ModelsForm):
         help_text="Reads the letters from each reply. Without one, rules read them for free.",
         max_length=MAX_NAME,
         required=False,
+    )
+    judge = _judge("Grades each reply to an open question against its reference answer. It is not told who replied.")
+    form = forms.ChoiceField(
+        label="Form",
+        required=False,
+        choices=[("", "Both, in separate runs"), *((v, f"{n} only") for v, n in Form.choices)],
     )
     diagnose = forms.BooleanField(label="Diagnose the failures with ARISE", required=False)
     retry_control = _retry_control()
@@ -124,6 +134,8 @@ class PlanForm(ModelsForm):
             release=self.release,
             models=self.model_names(),
             subset=subset,
+            judge=given["judge"],
+            form=given["form"],
             settings=Settings(**{field.name: given[field.name] for field in fields(Settings)}),
             **{
                 name: given[name]
@@ -135,7 +147,7 @@ class PlanForm(ModelsForm):
 def choices_of(run: Run) -> dict[str, Any]:
     """The form as it was filled in for this run, so that starting it goes on with the run."""
     chosen = {"models": run.model, "conditions": [run.condition], "subset": run.subset_id, "repeats": run.repeat}
-    chosen["label"] = run.label
+    chosen |= {"label": run.label, "form": run.form, "judge": run.next_judge or run.judge}
     return run.settings | chosen | {"extractor": run.wanted_extractor} | ({"search": run.search} if run.search else {})
 
 
@@ -158,6 +170,10 @@ class ReaderForm(JobForm):
 
     def clean_extractor(self) -> str:
         return self.cleaned_data["extractor"] or RULES
+
+
+class JudgeForm(JobForm):
+    judge = _judge("It grades the stored replies; no question is asked again.")
 
 
 class AuditForm(forms.Form):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import unicodedata
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from civi.clients import systems
@@ -39,6 +39,8 @@ def run_fields(
     agent: systems.Spec | None = None,
 ) -> dict[str, Any]:
     """Everything that a run fixes, with the fingerprint of it."""
+    if is_open := (parent.form if parent else form) == Form.OPEN:
+        settings = replace(settings, ask_answer_line=Settings.ask_answer_line)
     used = asdict(as_used_by_a_system(settings) if agent else as_used_in(condition, settings))
     fixed = {
         "subset_id": subset.pk if subset else None,
@@ -54,7 +56,7 @@ def run_fields(
     fixed |= {
         name: value for name, value in {"label": label, "agent": agent and systems.identity(agent)}.items() if value
     }
-    if (parent.form if parent else form) == Form.OPEN:
+    if is_open:
         fixed["form"] = Form.OPEN.value
     # Read back with every number as a float, so that a temperature of 0 and one of 0.0 are one run.
     canonical = json.dumps(json.loads(json.dumps(fixed), parse_int=float), sort_keys=True)

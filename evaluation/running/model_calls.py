@@ -1,4 +1,7 @@
-"""The paid part of answering, which runs on pool threads. It never holds a gold answer or touches the database."""
+"""The paid part of answering, which runs on pool threads. It never touches the database.
+
+Only a judge holds what is right, and it is called once the reply is final.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,16 +19,19 @@ from evaluation.agent.prompts import Prompted
 from evaluation.agent.record import Episode, total
 from evaluation.agent.settings import Settings
 from evaluation.arise import page_digests
-from evaluation.models import Answer, Extraction, Run, Trace
+from evaluation.judging.keys import as_judged
+from evaluation.models import Answer, Extraction, Judgement, Run, Trace
 from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
 from evaluation.running.agents import Agent
+from evaluation.running.judges import Judge
 
 
 class Answered(NamedTuple):
     answer: Answer
     trace: Trace
     extraction: Extraction | None
+    judgement: Judgement | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Asker:
     fetch: Callable[[str], Hit] | None = None
     codes: Mapping[int, str] = field(default_factory=dict)
     """Each question's id as files give it, for a team's own system."""
+    judge: Judge | None = None
 
     def _episode(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Episode:
         if not isinstance(self.agent, Agent):
@@ -70,9 +77,9 @@ class Asker:
 
     def ask(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Answered:
         episode = self._episode(question_id, question, source, attempt)
-        trace, extraction = episode.trace(), None
+        trace, extraction, judgement = episode.trace(), None, None
         adapted = {name: sent for call in episode.calls for name, sent in call.get("adapted", {}).items()}
-        models = dict.fromkeys(call.get("reported_model") for call in episode.calls)
+        reported = ", ".join(filter(None, dict.fromkeys(call.get("reported_model") for call in episode.calls)))
         trace["setup"]["temperature_sent"] = (
             None if "temperature" in adapted or self.run.agent else self.settings.temperature
         )
@@ -80,6 +87,13 @@ class Asker:
             trace["extraction"] = extract(self.extractor, episode.reply, question.options, attempt)
             extraction = Extraction(**trace["extraction"])
             trace["cost"] = total([episode.cost, extraction.cost])
+        if self.judge:
+            shown = as_judged(
+                episode.reply, self.judge.keys[question_id], model=self.run.model, reported_model=reported
+            )
+            trace["judgement"] = self.judge.grade(question_id, shown, attempt)
+            judgement = Judgement(**trace["judgement"])
+            trace["cost"] = total([episode.cost, judgement.cost])
         answer = Answer(
             run_id=self.run.pk,
             question_id=question_id,
@@ -91,14 +105,14 @@ class Asker:
             cost=trace["cost"],
             seconds=episode.seconds,
             served_by=episode.served_by,
-            reported_model=", ".join(filter(None, models)),
+            reported_model=reported,
             adapted=adapted,
             prompt_truncated=any(call.get("prompt_truncated") for call in episode.calls),
             cited=cited_urls(episode.reply, episode.annotations),
             retrieved_pages=None if episode.retrieved is None else page_digests(episode.retrieved),
-            rule_letters=read_selection(episode.reply, question.options, question.stem),
+            rule_letters=read_selection(episode.reply, question.options, question.stem) if question.options else None,
         )
-        return Answered(answer, Trace(reply=episode.reply, packed=pack(trace)), extraction)
+        return Answered(answer, Trace(reply=episode.reply, packed=pack(trace)), extraction, judgement)
 
 
 def _search_warning(episode: Episode) -> str:

@@ -18,14 +18,22 @@ from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import Settings, check_settings
 from evaluation.models import Run, Subset
 from evaluation.models.runs import SEARCHING
-from evaluation.running.agents import check_agent, check_extractor
+from evaluation.running.agents import check_agent, check_extractor, check_judge
 from evaluation.running.identity import checked_label, find_or_create_run, run_fields
-from evaluation.running.queueing import count_earlier_spending, open_job, queue_unanswered, queue_unread, runs_of
+from evaluation.running.judges import choose_judge, ungraded_replies
+from evaluation.running.queueing import (
+    count_earlier_spending,
+    open_job,
+    queue_unanswered,
+    queue_ungraded,
+    queue_unread,
+    runs_of,
+)
 from evaluation.running.rescoring import choose_reader, unread_replies
 from evaluation.running.searching import check_search, freeze_corpus
 from evaluation.running.systems import check_not_a_system, check_system, named_system
 from evaluation.subsets import draw_subset
-from validation.models import Release
+from validation.models import Form, Release
 
 RULES = "rules"
 """In place of an extractor's name: let the rules read, whatever read the run before."""
@@ -52,6 +60,10 @@ class Plan:
     """Another label is another run, so every question is asked again."""
     agent: Spec | None = None
     """How to call its one model, which is then a team's own system. Those named in the settings need only a name."""
+    judge: str = ""
+    """Grades the replies to open questions. Another judge grades a run's stored replies again."""
+    form: str = ""
+    """Left empty, each form of the release or subset has its own runs."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", list(dict.fromkeys(filter(None, map(str.strip, self.models)))))
@@ -82,6 +94,14 @@ class Plan:
     def extractor_model(self) -> str:
         return "" if self.extractor == RULES else self.extractor
 
+    @property
+    def forms(self) -> list[str]:
+        return [form for form in (self.subset or self.release).forms if self.form in ("", form)]
+
+    @property
+    def judge_model(self) -> str:
+        return self.judge.strip() if Form.OPEN in self.forms else ""
+
     def run_choices(self) -> list[dict[str, Any]]:
         """The arguments of `run_fields` for each of its runs."""
         return [
@@ -94,9 +114,11 @@ class Plan:
                 "repeat": repeat,
                 "label": self.label,
                 "agent": self.systems.get(model),
+                "form": form,
             }
             for repeat, model, condition in product(range(1, self.repeats + 1), self.models, self.conditions)
             if condition in self._conditions_of(model)
+            for form in self.forms
         ]
 
     def begun_runs(self) -> list[Run]:
@@ -115,13 +137,22 @@ class Plan:
             raise Refused("Choose at least one model and one condition.")
         if not 1 <= len(self.models) * len(self.conditions) * self.repeats <= MAX_RUNS:
             raise Refused(f"One job can hold from 1 to {MAX_RUNS} runs: models × conditions × repeats.")
-        _check_names([*self.models, self.extractor])
+        _check_names([*self.models, self.extractor, self.judge])
+        self._check_forms()
         if (self.diagnose or self.retry_control) and set(SEARCHING).isdisjoint(self.conditions):
             raise Refused(
                 "ARISE diagnoses the failures of agentic runs. Add that condition, or leave the diagnosis out."
             )
         check_settings(self.settings)
         self._check_systems()
+
+    def _check_forms(self) -> None:
+        where = "The subset" if self.subset else f"Release {self.release.name}"
+        if not self.forms:
+            raise Refused(f"{where} has no {'open' if self.form == Form.OPEN else 'multiple-choice'} questions.")
+        if Form.OPEN in self.forms and not self.judge_model:
+            leave_out = ", or put only its multiple-choice questions (--form choice)" * (len(self.forms) > 1)
+            raise Refused(f"{where} has open questions. Name a model to grade them (--judge MODEL){leave_out}.")
 
     def _check_systems(self) -> None:
         if self.agent and len(self.models) > 1:
@@ -150,6 +181,8 @@ class Plan:
             check_agent(model, native=self.conditions == [Run.Condition.NATIVE])
         if self.extractor_model:
             check_extractor(self.extractor_model)
+        if self.judge_model:
+            check_judge(self.judge_model)
         if self.settings.pin and not any(map(_can_pin, self.provider_models)):
             raise Refused("Only a model at OpenRouter can be pinned to a provider.")
         if self.searches:
@@ -178,6 +211,8 @@ def start_evaluation(*, plan: Plan, by: Member | None, **limits: Unpack[Limits])
         for run in runs:
             if plan.extractor:
                 choose_reader(run, plan.extractor_model, by)
+            if run.is_open:
+                choose_judge(run, plan.judge_model, by)
         models = plan.models[0] if len(plan.models) == 1 else counted(len(plan.models), "model")
         job = open_job(
             runs,
@@ -187,10 +222,12 @@ def start_evaluation(*, plan: Plan, by: Member | None, **limits: Unpack[Limits])
             limits,
             diagnose=plan.diagnose or plan.retry_control,
             retry_control=plan.retry_control,
+            judge=plan.judge_model,
         )
         if not limits.get("cap_from_now"):
             count_earlier_spending(job, runs)
         queue_unread(job, runs)
+        queue_ungraded(job, runs)
         queue_unanswered(job, runs)
     return job, runs
 
@@ -215,6 +252,49 @@ def start_reading(*, runs: Sequence[Run], extractor: str, by: Member | None, **l
     )
     queue_unread(job, runs)
     return job
+
+
+def start_grading(*, runs: Sequence[Run], judge: str, by: Member | None, **limits: Unpack[Limits]) -> Job | None:
+    """Have the stored replies graded by another judge. There is a job only if calls are needed."""
+    if not (runs := [run for run in runs if run.is_open]):
+        raise Refused("Only runs of open questions have a judge, and there is none here.")
+    _check_new_judge(judge)
+    with transaction.atomic():
+        for run in runs:
+            choose_judge(run, judge, by)
+        if not any(ungraded_replies(run).exists() for run in runs):
+            return None
+        label = f"Grade the replies of {runs[0] if len(runs) == 1 else counted(len(runs), 'run')} with {judge}"
+        job = open_job(runs, "judge", label, by, limits, judge=judge)
+        queue_ungraded(job, runs)
+    return job
+
+
+def replace_judge(*, job: Job, judge: str, by: Member | None) -> Job:
+    """Go on with a job that its judge stopped, as a new job under what is left of its cap."""
+    _check_new_judge(judge)
+    with transaction.atomic():
+        job = Job.objects.select_for_update().get(pk=job.pk)
+        runs = runs_of(job)
+        if not (stopped := [run for run in runs if job.subject and (run.next_judge or run.judge) == job.subject]):
+            raise Refused("This job is not waiting for another judge.")
+        for run in stopped:
+            choose_judge(run, judge, by)
+        left = None if job.max_cost is None else max(job.max_cost - job.spent - job.spent_before, 0)
+        limits = Limits(concurrency=job.concurrency, max_cost=left, cap_from_now=True)
+        steps = {name: value for name, value in job.options.items() if name != "runs"} | {"judge": judge}
+        following = open_job(runs, job.kind, job.label, by, limits, **steps)
+        queue_ungraded(following, runs)
+        if job.kind == "answer":
+            queue_unanswered(following, runs)
+    return following
+
+
+def _check_new_judge(judge: str) -> None:
+    if not judge:
+        raise Refused("Name the model that is to grade the replies.")
+    _check_names([judge])
+    check_judge(judge)
 
 
 def replace_extractor(*, job: Job, extractor: str, by: Member | None) -> None:

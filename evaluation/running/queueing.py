@@ -18,9 +18,10 @@ from civi.models import Job, Member, Task
 from evaluation.agent.settings import Settings
 from evaluation.models import Answer, Run
 from evaluation.running.identity import find_or_create_run
+from evaluation.running.judges import ungraded_replies
 from evaluation.running.rescoring import unread_replies
 
-KINDS = ("answer", "diagnose", "extract")
+KINDS = ("answer", "diagnose", "extract", "judge")
 BLOCK = 50
 CONCURRENCY = 16
 
@@ -67,12 +68,19 @@ def unretried_failures(run: Run) -> QuerySet[Answer]:
 
 
 def queue_unanswered(job: Job, runs: Sequence[Run]) -> None:
-    waiting = {run.pk: run.questions().exclude(pk__in=run.answers.values("question")) for run in runs}
+    """A run that is changing its judge waits for that, since its former judge may be gone."""
+    ready = [run for run in runs if not run.next_judge]
+    waiting = {run.pk: run.questions().exclude(pk__in=run.answers.values("question")) for run in ready}
     _queue(job, "answer", _in_turns({pk: questions.values_list("pk", flat=True) for pk, questions in waiting.items()}))
 
 
 def queue_unread(job: Job, runs: Sequence[Run]) -> None:
     _queue(job, "extract", (pair for run in runs for pair in unread_replies(run).values_list("run", "pk")))
+
+
+def queue_ungraded(job: Job, runs: Sequence[Run]) -> None:
+    if judged := [run for run in runs if run.judge]:
+        _queue(job, "judge", (pair for run in judged for pair in ungraded_replies(run).values_list("run", "pk")))
 
 
 def queue_diagnosis(job: Job, runs: Sequence[Run]) -> None:
@@ -83,7 +91,7 @@ def queue_diagnosis(job: Job, runs: Sequence[Run]) -> None:
     for kind, failures_of in steps:
         work = {}
         for run in runs:
-            if not run.may_search:
+            if not run.may_search or run.next_judge:
                 continue
             if (failures := failures_of(run)).exists():
                 asked = job.options.get("asked_instead", {}).get(str(run.pk), {"model": run.model, "agent": run.agent})

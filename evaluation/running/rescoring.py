@@ -36,7 +36,7 @@ def mark_rescored(run_ids: Collection[int]) -> None:
 def rescore(*, run: Run, by: Member | None) -> Changes:
     """Read every reply of the run and its children again with today's rules."""
     # An imported run keeps its own letters. Reading takes seconds, so it is done before the database is locked.
-    replies = Answer.objects.filter(run__in=run.family(), run__imported=False)
+    replies = Answer.objects.filter(run__in=run.family(), run__imported=False, grade=None)
     rows = replies.values_list("pk", "trace__reply", "question__options", "question__stem").iterator(BATCH)
     by_rules = {pk: read_selection(reply, options, stem) for pk, reply, options, stem in rows}
     with transaction.atomic():
@@ -48,7 +48,7 @@ def rescore(*, run: Run, by: Member | None) -> Changes:
 def derive_scores(run: Run, *, only: int | None = None, by_rules: Mapping[int, str | None] | None = None) -> Changes:
     """Bring the scores of the run and its children, or `only` of one answer, into line with their readings."""
     mark_rescored(list(run.family().values_list("pk", flat=True)))
-    answers = Answer.objects.filter(run__in=run.family(), **({"pk": only} if only else {}))
+    answers = Answer.objects.filter(run__in=run.family(), grade=None, **({"pk": only} if only else {}))
     extractions = Extraction.objects.filter(answer__in=answers, model=F("answer__run__extractor"))
     extracted = dict(extractions.values_list("answer", "letters"))
     checked = dict(ReadingCheck.objects.filter(answer__in=answers).order_by("pk").values_list("answer", "letters"))
@@ -85,7 +85,7 @@ def unread_replies(run: Run) -> QuerySet[Answer]:
 
 def choose_reader(run: Run, extractor: str, by: Member | None) -> None:
     """`extractor` is "" for the rules. They decide until the extractor has read every reply, so readers never mix."""
-    if extractor == run.wanted_extractor:
+    if run.is_open or extractor == run.wanted_extractor:
         return
     former, run.extractor, run.next_extractor = run.extractor, "", extractor
     run.family().update(extractor="", next_extractor=extractor)

@@ -5,16 +5,19 @@ from civi.jobs import handlers
 from civi.models import Job, Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
+from evaluation.judging.auditing import auditable_replies, latest_audit
 from evaluation.models import Answer
 from evaluation.running.answer_tasks import AnswerQuestions
 from evaluation.running.extracting import ExtractLetters
 from evaluation.running.injecting import InjectSources
 from evaluation.running.queueing import KINDS
+from evaluation.running.regrading import GradeReplies
+from validation.models import Release
 from validation.releases.freezing import latest_release
 
 
 def register() -> None:
-    handlers.register(AnswerQuestions, InjectSources, ExtractLetters)
+    handlers.register(AnswerQuestions, InjectSources, ExtractLetters, GradeReplies)
     registry.sections.append(Section(310, "Answers", "Runs", "running:runs", by_release=True))
     registry.stages.append(Stage(60, _describe))
 
@@ -39,4 +42,14 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     if scored < total and not jobs and any(run.can_be_added_to for run in runs):
         title, detail = f"{counted(total - scored, 'answer')} unscored", "They are left out of every figure."
         return card, [NextAction(Role.RESEARCHER, title, detail, "See the runs", study.url("running:runs"))]
-    return card, []
+    return card, _audit_actions(release, member) if release.open_size else []
+
+
+def _audit_actions(release: Release, member: Member) -> list[NextAction]:
+    url, detail = member.study.url("running:judge"), "The judge’s agreement with people stands beside every figure."
+    if (progress := latest_audit(release)) and progress.waiting:
+        role = Role.VALIDATOR if member.is_validator else Role.RESEARCHER
+        return [NextAction(role, f"Grade {counted(progress.waiting, 'reply', 'replies')}", detail, "Grade", url)]
+    if not progress and auditable_replies(release).exists():
+        return [NextAction(Role.RESEARCHER, "Audit the judge", detail, "Draw a sample", url, can_wait=True)]
+    return []

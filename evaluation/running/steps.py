@@ -4,10 +4,13 @@ from typing import Any
 
 from civi.jobs.handlers import Handler, Result
 from civi.models import Job, Task
+from evaluation.judging.keys import answer_keys
 from evaluation.running.agents import Agent, agent_for
-from evaluation.running.queueing import queue_diagnosis, queue_unread, runs_of
+from evaluation.running.judges import Judge, settle_judge
+from evaluation.running.queueing import queue_diagnosis, queue_unanswered, queue_ungraded, queue_unread, runs_of
 from evaluation.running.rescoring import rescore_stragglers, settle_reader
 from evaluation.running.tallies import release_query, run_rows
+from validation.models import ReleasedQuestion
 
 
 class RunHandler(Handler[Result]):
@@ -16,11 +19,18 @@ class RunHandler(Handler[Result]):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._agents: dict[str, Agent] = {}
+        self._judges: dict[tuple[str, int], Judge] = {}
 
     def agent(self, model: str) -> Agent:
         if model not in self._agents:
             self._agents[model] = agent_for(model)
         return self._agents[model]
+
+    def judge(self, model: str, release_id: int) -> Judge:
+        if (model, release_id) not in self._judges:
+            keys = answer_keys(ReleasedQuestion.objects.filter(release=release_id))
+            self._judges[model, release_id] = Judge(self.agent(model), keys)
+        return self._judges[model, release_id]
 
     def close(self) -> None:
         for agent in self._agents.values():
@@ -28,7 +38,7 @@ class RunHandler(Handler[Result]):
 
     @classmethod
     def follow_up(cls, job: Job) -> None:
-        """Reading comes before diagnosis, because it decides which answers are failures."""
+        """Reading and grading come before diagnosis, because they decide which answers are failures."""
         job.refresh_from_db(fields=["options"])
         runs = runs_of(job)
         if job.kind != "diagnose":
@@ -36,6 +46,9 @@ class RunHandler(Handler[Result]):
             for run in runs:
                 if not settle_reader(run, job.created_by):
                     rescore_stragglers(run)
+        queue_ungraded(job, runs)
+        if (regraded := [run for run in runs if settle_judge(run, job.created_by)]) and job.kind == "answer":
+            queue_unanswered(job, regraded)
         if job.options.get("diagnose") and not job.tasks.filter(state=Task.State.PENDING).exists():
             queue_diagnosis(job, runs)
 
@@ -53,5 +66,7 @@ class RunHandler(Handler[Result]):
             "rows": rows,
             "models": list(models),
             "blamed": job.subject if job.subject in models else "",
+            "judge_failed": bool(job.subject)
+            and any(job.subject == (row.run.next_judge or row.run.judge) for row in rows),
             "extractor_failed": bool(job.subject) and any(row.run.wanted_extractor == job.subject for row in rows),
         }

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlencode
 
 from civi.statistics.proportions import share
+from evaluation.judging.agreement import JudgeAgreement, judge_agreement
 from evaluation.measures.facts import totals_of
 from evaluation.measures.metrics import too_many_unread
 from evaluation.models import Run
 from validation.models import Release
 
-_FIELDS = {name: name for name in ("scored", "right", "no_selection", "diagnosed", "priced")}
+_FIELDS = {
+    name: name
+    for name in ("scored", "right", "no_selection", "diagnosed", "priced", "incomplete", "wrong_claim", "declined")
+}
 _FIELDS |= {"cut_off": "truncated", "unread": "abstained", "spent": "known_cost"}
 
 
@@ -32,6 +37,11 @@ class RunRow:
     diagnosed: int = 0
     priced: int = 0
     known_cost: float | None = None
+    incomplete: int = 0
+    wrong_claim: int = 0
+    declined: int = 0
+    agreement: JudgeAgreement | None = None
+    """Of an open run's judge with people."""
 
     @property
     def unscored(self) -> int:
@@ -40,7 +50,7 @@ class RunRow:
     @property
     def query(self) -> str:
         """For the explorer, which lists the answers behind each count."""
-        return f"{release_query(self.run.release)}&run={self.run.pk}"
+        return f"{release_query(self.run.release)}&run={self.run.pk}" + "&form=open" * self.run.is_open
 
     @property
     def many_unread(self) -> bool:
@@ -58,7 +68,12 @@ class RunRow:
 def run_rows(runs: Iterable[Run]) -> list[RunRow]:
     """One query, and one more for the runs that have changed since they were last counted."""
     runs = list(runs)
-    totals = totals_of(runs)
+    totals, agreement = totals_of(runs), cache(judge_agreement)
     return [
-        RunRow(run, **{_FIELDS[name]: totals[run.pk][name] for name in _FIELDS if run.pk in totals}) for run in runs
+        RunRow(
+            run,
+            **{_FIELDS[name]: totals[run.pk][name] for name in _FIELDS if run.pk in totals},
+            agreement=agreement(run.release_id, run.judge) if run.judge else None,
+        )
+        for run in runs
     ]

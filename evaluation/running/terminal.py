@@ -58,6 +58,8 @@ def run_job(job: Job, *, leave_out: Collection[str] = ()) -> Progress:
             f" {job.subject} is the extractor: replace it with `--extractor MODEL`, or `--extractor rules`, "
             "given to `civi evaluate` or `civi rescore`."
         )
+    if job.subject and any((run.next_judge or run.judge) == job.subject for run in runs_of(job)):
+        job.message += f" {job.subject} is the judge. The replies are kept: name another with `--judge MODEL`."
     if job.unpriced_calls:
         unseen = f"The cost of {counted(job.unpriced_calls, 'call')} is unknown: the provider did not report it."
         if job.max_cost is not None:
@@ -100,4 +102,6 @@ def _score_line(row: RunRow) -> str:
         parts.append(f"{row.abstained:,} unread by the rules and so wrong")
     if row.run.wanted_extractor:
         parts.append(f"read by {row.run.reader}")
-    return f"{row.run.title}: {', '.join(parts)}"
+    if row.agreement:
+        parts.insert(1, f"{row.incomplete:,} incomplete, {row.wrong_claim:,} wrong, {row.declined:,} declined")
+    return f"{row.run.title}: {', '.join(parts)}" + (f". {row.agreement}" if row.agreement else "")

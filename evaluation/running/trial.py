@@ -14,6 +14,7 @@ from civi.formatting import duration, money
 from civi.text import counted
 from evaluation.agent.episode import run_episode
 from evaluation.agent.extractor import extract_selection
+from evaluation.agent.judge import AnswerKey, judge_reply
 from evaluation.agent.own_system import ask_system
 from evaluation.agent.prompts import Prompted
 from evaluation.agent.record import Episode
@@ -47,7 +48,7 @@ class _Replay:
 
 def try_plan(plan: Plan) -> list[Outcome]:
     plan.check()
-    item = plan.release.items.select_related("question").earliest("question")
+    item = plan.release.items.filter(question__form__in=plan.forms).select_related("question").earliest("question")
     question = Prompted(item.jurisdiction_name, item.question.stem, tuple(item.question.options))
     outcomes, hits = [], []
     if plan.searches and plan.search != Run.Search.LOCAL:
@@ -63,8 +64,10 @@ def try_plan(plan: Plan) -> list[Outcome]:
             outcomes.append(Outcome(engine, False, str(fault)))
     trials = [(model, partial(_answer, plan, model, question, _Replay(hits))) for model in plan.provider_models]
     trials += [(name, partial(_ask_system, plan, name, item.question.code, question)) for name in plan.systems]
-    if plan.extractor_model:
+    if plan.extractor_model and question.options:
         trials.append((f"{plan.extractor_model} (extractor)", partial(_read, plan.extractor_model, question)))
+    if plan.judge_model:
+        trials.append((f"{plan.judge_model} (judge)", partial(_grade, plan.judge_model)))
     with ThreadPoolExecutor(AT_ONCE) as pool:
         for service, future in [(service, pool.submit(trial)) for service, trial in trials]:
             try:
@@ -107,9 +110,20 @@ def _ask_system(plan: Plan, name: str, code: str, question: Prompted) -> str:
 
 
 def _described(episode: Episode, question: Prompted) -> str:
-    letters = read_selection(episode.reply, question.options, question.stem)
+    letters = question.options and read_selection(episode.reply, question.options, question.stem)
     did = "Ran out of tokens" if episode.cut_off else f"Chose {', '.join(letters)}" if letters else "Replied"
     return f"{did} in {duration(episode.seconds)}. Cost: {money(episode.cost)}."
+
+
+def _grade(model: str) -> str:
+    key = AnswerKey("A made-up town", "What does a dog licence cost?", "$20 a year.", ("A licence costs $20 a year.",))
+    with closing(agent_for(model, deadline=DEADLINE)) as agent:
+        graded, completion = judge_reply(
+            reply="It costs $75 a year.", key=key, model=agent.model, chat=agent, schema=False
+        )
+    if graded.grade != "wrong":
+        raise ItemFault(f"It graded a test reply with a wrong fee as {graded.grade}. Choose another.")
+    return f"Graded a test reply correctly. Cost: {money(completion.cost)}."
 
 
 def _read(model: str, question: Prompted) -> str:

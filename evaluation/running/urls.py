@@ -1,7 +1,7 @@
 from django.urls import path
 
 from civi.views.catalogue import model_list
-from evaluation.running.views import audit, runs, starting
+from evaluation.running.views import audit, judge_audit, runs, starting
 
 app_name = "running"
 urlpatterns = [
@@ -11,6 +11,7 @@ urlpatterns = [
     path("runs/<int:run_id>/remove/", runs.remove_run, name="remove"),
     path("runs/jobs/<int:job_id>/leave-out/", runs.leave_model_out, name="leave-out"),
     path("runs/jobs/<int:job_id>/extractor/", runs.change_extractor, name="change-extractor"),
+    path("runs/jobs/<int:job_id>/judge/", runs.change_judge, name="change-judge"),
     path("runs/new/", starting.new_run, name="new"),
     path("runs/new/models/", model_list, name="models"),
     path("runs/new/estimate/", starting.estimate_run, name="estimate"),
@@ -18,4 +19,6 @@ urlpatterns = [
     path("runs/diagnose/", starting.new_diagnosis, name="diagnose"),
     path("runs/audit/", audit.audit_home, name="audit"),
     path("runs/audit/<int:answer_id>/", audit.audit_reply, name="audit-reply"),
+    path("runs/judge/", judge_audit.judge_home, name="judge"),
+    path("runs/judge/<int:audit_id>/<int:position>/", judge_audit.judge_sample, name="judge-sample"),
 ]

@@ -19,6 +19,7 @@ from curation.models import Snapshot
 from curation.places import PlaceNames
 from curation.snapshots import store_snapshot
 from evaluation.baseline import answering, arranging
+from evaluation.judging.auditing import draw_judge_audit
 from evaluation.models import Answer
 from evaluation.running.auditing import draw_audit
 from tests import factories
@@ -78,6 +79,7 @@ def build(civi, llm, exa):
         page=pages[1], seen=Seen.now(pages[1]), choice="selected", criteria=criteria, note=MARKUP, by=members["curator"]
     )
 
+    judge_audit = _judge_open_replies(civi, llm, pages[0], lead)
     questions = [
         factories.make_question(pages[n % 2], code=marked(n), stem=marked(f"Ask {n}"), options=OPTIONS, quotes=[QUOTE])
         for n in range(6)
@@ -116,6 +118,7 @@ def build(civi, llm, exa):
         "baseline_id": baseline.pk,
         "participant_id": participant.pk,
         "position": 1,
+        "audit_id": judge_audit.pk,
         "step": "consent",
         "member_id": validators[1].pk,
         "job_id": job.pk,
@@ -130,6 +133,17 @@ def build(civi, llm, exa):
         **marked_up.add_cases(study, marked),
     }
     return World(study, members, values, token)
+
+
+def _judge_open_replies(civi, llm, page, lead):
+    """In an earlier release of its own."""
+    wording = {"stem": marked("Open"), "form": "open", "options": [], "answer": "", "reference": marked("$50")}
+    question = factories.make_question(page, quotes=[QUOTE], validated_elsewhere=True, **wording)
+    release = freeze_release(study=page.study, name=marked("open"), by=lead)
+    llm.respond = lambda request: reply(json.dumps({"grade": "wrong", "wrong_claim": MARKUP, "reason": MARKUP}))
+    civi("evaluate", "--model", marked("first"), "--condition", "closed-book", "--judge", marked("judge"))
+    send_back(question=question, reason=marked("Why"), by=lead)
+    return draw_judge_audit(release=release, size=1, by=lead)
 
 
 def _run_models(civi, llm, exa, gold_url):

@@ -27,21 +27,21 @@ FORMS = {
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
-        casework/authoring/editor
+        casework/authoring/editor running/_judge
     """,
     REFUSED: """
         casework/cities/_head
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
-        judging/cell running/_job running/run casework/packets/case casework/packets/list
+        judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
         casework/results/scopes casework/running/_table components/leave_model_out
         casework/authoring/editor casework/review/_free casework/review/_start casework/review/_verdict
-        casework/review/dispute casework/review/review
+        casework/review/dispute casework/review/review judge_audit/sample
     """,
     ADDS: """
         casework/cities/list
         casework/results/scopes casework/grading/home*2 casework/running/new
-        casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
+        judge_audit/home casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
         participants/_invite casework/baseline/list casework/baseline/participants
         baseline/_try baseline/new civi/members civi/new_study civi/studies*2 curation/_search
         curation/add curation/bodies curation/capture curation/grid curation/places*2 curation/snapshots*3

@@ -22,6 +22,7 @@ from evaluation.running.systems import system_for
 from evaluation.running.terminal import add_job_options, diagnosis_lines, limits_in, run_job, score_lines
 from evaluation.running.trial import try_plan
 from evaluation.subsets import find_subset
+from validation.models import Form
 from validation.releases.freezing import find_release
 
 
@@ -46,6 +47,10 @@ class Command(CiviCommand):
         parser.add_argument("--subset", metavar="S", help="a subset’s name, or a number of questions to draw")
         parser.add_argument("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
         parser.add_argument("--extractor", metavar="M", help=f"a model that reads the letters, or `{RULES}`")
+        parser.add_argument(
+            "--judge", default="", metavar="MODEL", help="a model that grades replies to open questions"
+        )
+        parser.add_argument("--form", choices=Form.values, help="only this form of question; default: a run for each")
         parser.add_argument("--preset", choices=["paper"], help="the paper’s settings, models and conditions")
         parser.add_argument("--without", action="extend", nargs="+", metavar="M", help="leave out a preset’s model")
         parser.add_argument("--diagnose", action="store_true", help="go on to ARISE, under the same cap")
@@ -151,5 +156,7 @@ def _plan(options: dict[str, Any]) -> Plan:
         diagnose=options["diagnose"],
         retry_control=options["retry_control"],
         label=options["label"],
+        judge=options["judge"],
+        form=options["form"] or "",
         agent=system_for(options["agent"]) if options["agent"] is not None else None,
     )

@@ -6,7 +6,7 @@ from civi.commands import CiviCommand
 from civi.errors import Refused
 from civi.jobs.terminal import require_complete
 from civi.studies import find_study
-from evaluation.running.planning import RULES, start_reading
+from evaluation.running.planning import RULES, start_grading, start_reading
 from evaluation.running.rescoring import rescore
 from evaluation.running.terminal import add_job_options, limits_in, run_job, runs_named, score_lines
 from validation.releases.freezing import find_release
@@ -18,6 +18,7 @@ class Command(CiviCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--model", action="extend", nargs="+", metavar="M", help="default: every model")
         parser.add_argument("--extractor", metavar="M", help=f"change the reader to this model, or to `{RULES}`")
+        parser.add_argument("--judge", metavar="MODEL", help="have this model grade the replies to open questions")
         add_job_options(parser)
 
     def handle(self, **options: Any) -> None:
@@ -25,12 +26,17 @@ class Command(CiviCommand):
         runs = runs_named(release.runs.filter(parent=None, imported=False).order_by("pk"), options["model"], kind="run")
         if not runs:
             raise Refused(f"Release {release.name} has no run to rescore. Imported runs keep their own letters.")
-        for run in runs:
+        for run in (run for run in runs if not run.is_open):
             self.stderr.write(f"{run.title}: {rescore(run=run, by=None)} under today’s rules")
         job = options["extractor"] and start_reading(
             runs=runs, extractor=options["extractor"], by=None, **limits_in(options)
         )
         progress = job and run_job(job)
+        judge = options["judge"]
+        grading = judge is not None and start_grading(runs=runs, judge=judge.strip(), by=None, **limits_in(options))
+        graded = grading and run_job(grading)
         self.stdout.write("\n".join(score_lines(runs)))
+        if graded:
+            require_complete(graded, "replies are ungraded, so the former judge still decides")
         if progress:
             require_complete(progress, "replies are unread, so the rules still decide")

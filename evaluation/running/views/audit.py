@@ -35,13 +35,14 @@ def audit_home(request: HttpRequest, member: Member) -> HttpResponse:
             "sample_first": not queues["doubtful"].waiting,
             "checks": checks.values("answer", "machine_letters", "letters", "by__name", "at")[:RECENT],
         }
-    context["has_replies"] = Answer.objects.filter(run__release=release).exists()
+    context["has_replies"] = Answer.objects.filter(run__release=release, grade=None).exists()
     return render(request, "running/audit.html", context | {"form": form})
 
 
 @researchers
 def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpResponse:
-    answers = Answer.objects.filter(run__release__study=member.study).select_related("run", "question", "trace")
+    answers = Answer.objects.filter(run__release__study=member.study, grade=None)
+    answers = answers.select_related("run", "question", "trace")
     answer = get_object_or_404(answers.defer("trace__packed"), pk=answer_id)
     audit = answer.run.release.reading_audits.order_by("pk").last()
     home = member.study.url("running:audit") + release_query(answer.run.release)

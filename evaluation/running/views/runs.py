@@ -15,9 +15,10 @@ from civi.stale import PageState
 from evaluation.agent.settings import NUMBERS, unused_in
 from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
-from evaluation.running.forms import ReaderForm
+from evaluation.running.forms import JudgeForm, ReaderForm
+from evaluation.running.judges import ungraded_replies
 from evaluation.running.notices import search_warnings
-from evaluation.running.planning import replace_extractor, start_reading
+from evaluation.running.planning import replace_extractor, replace_judge, start_grading, start_reading
 from evaluation.running.queueing import KINDS, go_on_without, remove_empty_run
 from evaluation.running.rescoring import rescore, unread_replies
 from evaluation.running.systems import is_named
@@ -32,7 +33,7 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
     if release := context["release"]:
         runs = release.runs.filter(parent=None).select_related("subset")
         jobs = member.study.jobs.filter(kind__in=KINDS).under_way()
-        context["rows"] = run_rows(runs.order_by("model", "condition", "subset", "pk"))
+        context["rows"] = run_rows(runs.order_by("form", "model", "condition", "subset", "pk"))
         context["warnings"] = [stale_warning(release)]
         context["jobs"] = with_progress(jobs.order_by("-pk")[:5])
     return render(request, "running/runs.html", context)
@@ -42,13 +43,18 @@ def run_list(request: HttpRequest, member: Member) -> HttpResponse:
 def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
     run = own_run(member, run_id)
     keep_release(request, run.release.name)
-    state = PageState(request, lambda: {"extractor": own_run(member, run_id).wanted_extractor})
-    form = ReaderForm(request.POST or None, initial=state.values)
+    state = PageState(request, lambda: _reader_of(own_run(member, run_id)))
+    form = (JudgeForm if run.is_open else ReaderForm)(request.POST or None, initial=state.values)
     if form.is_valid():
         with refusals(form), state.unchanged(form):
-            if job := start_reading(runs=[run], extractor=form.cleaned_data["extractor"], by=member, **form.limits()):
+            if run.is_open:
+                job = start_grading(runs=[run], judge=form.cleaned_data["judge"], by=member, **form.limits())
+            else:
+                job = start_reading(runs=[run], extractor=form.cleaned_data["extractor"], by=member, **form.limits())
+            if job:
                 return redirect(job)
-            messages.success(request, f"The replies are read by {run.reader}. No call was needed.")
+            done = f"graded by {run.judge}" if run.is_open else f"read by {run.reader}"
+            messages.success(request, f"The replies are {done}. No call was needed.")
             return redirect(request.path)
         run.refresh_from_db()
     used = set() if run.agent else run.settings.keys() - unused_in(run.condition)
@@ -66,8 +72,13 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         "warnings": [stale_warning(run.release), *search_warnings(run)],
         "can_be_repeated": run.can_be_added_to and (not run.agent or is_named(run.model)),
         "unread": unread_replies(run).count() if run.next_extractor else 0,
+        "ungraded": ungraded_replies(run).count() if run.next_judge else 0,
     }
     return render(request, "running/run.html", context)
+
+
+def _reader_of(run: Run) -> dict[str, str]:
+    return {"judge": run.next_judge or run.judge} if run.is_open else {"extractor": run.wanted_extractor}
 
 
 def _distinct(run: Run, field: str) -> list[Any]:
@@ -103,3 +114,10 @@ def change_extractor(request: HttpRequest, member: Member, job_id: int) -> HttpR
     job = get_object_or_404(member.study.jobs, pk=job_id, kind__in=KINDS)
     replace_extractor(job=job, extractor=request.POST.get("extractor", "").strip(), by=member)
     return redirect(job)
+
+
+@researchers
+@require_POST
+def change_judge(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    job = get_object_or_404(member.study.jobs, pk=job_id, kind__in=KINDS)
+    return redirect(replace_judge(job=job, judge=request.POST.get("judge", "").strip(), by=member))
