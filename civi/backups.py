@@ -19,6 +19,7 @@ from django.db.utils import ConnectionHandler
 
 from civi import frozen
 from civi._backup_damage import add_checksum, damage_in
+from civi._schema import create_schema_if_empty
 from civi.database import long_transaction, read_snapshot
 from civi.errors import Refused
 from civi.models import Job, Person, Study, Task
@@ -101,6 +102,7 @@ def _opened(path: Path) -> Iterator[None]:
     options = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
     connections[BACKUP] = ConnectionHandler({"default": {}, BACKUP: options}).create_connection(BACKUP)
     try:
+        create_schema_if_empty(connections[BACKUP])
         frozen.drop_triggers(BACKUP)
         executor = MigrationExecutor(connections[BACKUP])
         executor.migrate(executor.loader.graph.leaf_nodes())

@@ -5,6 +5,7 @@ from django.apps import AppConfig
 
 class EvaluationConfig(AppConfig):
     name = "evaluation"
+    raw_sql_migrations = ("0002_reply_index",)
 
     def ready(self) -> None:
         for part in ("running.stage", "dashboards.stage", "files.formats", "files.bundle.verifying"):
