@@ -29,8 +29,8 @@ def test_a_researcher_estimates_starts_and_follows_a_run(open_page, study, lead,
     page.get_by_role("button", name="Start").click()
     with background_work():
         page.get_by_text("Finished", exact=True).wait_for(timeout=60_000)
-    expect(page.get_by_role("row", name="vendor/model").locator("td")).to_have_text(["2", "0", "0", "0", "0"])
-    expect(page.get_by_role("row", name="builtin/nothing").locator("td")).to_have_text(["0", "0", "2", "0", "0"])
+    expect(page.get_by_role("row", name="vendor/model").locator("td + td")).to_have_text(["2", "0", "0", "0", "0"])
+    expect(page.get_by_role("row", name="builtin/nothing").locator("td + td")).to_have_text(["0", "0", "2", "0", "0"])
     assert "0 attempts in 1 run. Cost: free." in civi("cases", "run", "--model", "vendor/model", "--estimate")
 
 

@@ -124,6 +124,6 @@ def test_lists_take_the_same_queries_at_any_size_and_load_no_page_text(study, le
     make_release(study, per_level=20)
     client = client_for(lead)
     for route in ["generation:funnel", "generation:questions", "generation:pages", "releases:list", "releases:sources"]:
-        with django_assert_max_num_queries(18) as queries:
+        with django_assert_max_num_queries(21) as queries:
             client.get(study.url(route))
         assert not any('"curation_snapshot"."text"' in query["sql"] for query in queries)

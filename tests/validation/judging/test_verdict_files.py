@@ -70,7 +70,7 @@ def test_a_faulty_row_is_named_and_nothing_is_imported(study, question, load, ro
 
 def test_times_and_dates_are_read_where_they_are_not_ambiguous(question, load):
     header = HEADER + ",seconds,given_at"
-    for cells, error in [("inf,", "“inf” is not a number"), (",02/03/2026", "is not a date such as")]:
+    for cells, error in [("inf,", "“inf” is not a number"), (",02/03/2026", "could be 3 February 2026 or 2 March")]:
         with pytest.raises(CommandError, match=error):
             load(f"q1,A,1,1,1,1,{cells}", header=header)
     load('q1,A,1,1,1,1,"12,5",2026/03/02 14:05', "q1,B,1,1,1,1,1.25E+01,2026-03-02T09:05-05:00", header=header)
