@@ -16,6 +16,7 @@ from casework.packets.releases import select_for_release
 from casework.packets.stored import packet_of
 from casework.review.cases import cases_open_to, start_review
 from civi.grouping import grouped
+from civi.jobs.drain import Drain
 from tests.casework.analysis.tasks.made import changed
 from tests.casework.review.experts import review, validators
 from tests.factories import client_for, make_member
@@ -119,3 +120,13 @@ def test_the_key_of_one_framing_counts_as_the_key_of_the_others(study, city):
     assert why_keys_are_hidden(both, [first.code])
     assert start_review(case=second, by=one).solution.knowledge == "seen"
     assert not start_review(case=next(case for case in cases if case.family != first.family), by=one).solution.knowledge
+
+
+def test_the_page_shows_why_no_task_can_be_made_and_refuses_a_stale_sample(study, lead):
+    client, url = client_for(lead), study.url("city-tasks:home")
+    assert "no city yet" in client.post(url, {"count": 5, "seed": "0"}).text
+    store_bundle(study=study, bundle=changed(families={}), by=None)
+    job_url = client.post(url, {"count": 5, "seed": "0"}).url
+    Drain().run()
+    assert "two whole weeks" in client.get(job_url).text and not Case.objects.exists()
+    assert "nothing to draw from" in client.post(url, {"sample-size": 1, "sample-seed": "0"}).text
