@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from casework.demo import office
+from casework.demo import analysis, office
 from casework.grading.grades import needing_grades
 from casework.models import CaseRelease, Submission
 from casework.packets.releases import freeze_case_release
@@ -15,6 +15,7 @@ _RELEASE = "demo-cases-1"
 
 def create(study: Study) -> None:
     office.add_cases(study)
+    analysis.add_cases(study)
     release = freeze_case_release(study=study, name=_RELEASE, by=None)
     office.open_work(release)
 
@@ -26,6 +27,8 @@ def finish(study: Study, run: Callable[[Job], None]) -> Iterator[str]:
     if grading := office.import_made_up_work(release):
         run(grading)
     yield from _run_agents(Plan(release, office.AGENTS, kind="office"), run)
+    for plan in analysis.plans(release):
+        yield from _run_agents(plan, run)
 
 
 def _run_agents(plan: Plan, run: Callable[[Job], None]) -> Iterator[str]:

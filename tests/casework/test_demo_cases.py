@@ -45,6 +45,9 @@ def test_the_demo_loads_without_a_sandbox_and_gets_its_replays_once_there_is_one
         "builtin/nothing": [0, 0, 3, 0, 0],
         "demo/made-up-submissions": [1, 1, 0, 1, 0],
     }
+    passed = {model["name"]: model["pass_rate"]["value"] for model in report["analysis"]["models"]}
+    assert passed["builtin/careful-analyst"] == 1 > passed["builtin/hasty-analyst"] > passed["builtin/always-direct"]
+    assert [gain["mean_score"]["gain"]["value"] for gain in report["analysis"]["memory_gains"]] == [0]
     jobs = Job.objects.count()
     civi("demo")
     assert Job.objects.count() == jobs
