@@ -48,7 +48,7 @@ RULES = [
     (RESEARCHERS, "baseline:", "close settings results questions send-back take-demo"),
     (MEMBERS, "cases:", "list case file public releases"),
     (RESEARCHERS, "case-results:", "leaderboard compare cases checks parts download report hide-run scopes"),
-    (RESEARCHERS, "case-results:", "scope-remove attempts attempt save-replay"),
+    (RESEARCHERS, "case-results:", "scope-remove attempts attempt save-replay breakdowns memory refusals failures"),
     (RESEARCHERS, "case-runs:", "list new models estimate remove leave-out"),
     (RESEARCHERS, "case-files:", "results bundle"),
     (RESEARCHERS, "cases:", "mark key-file packets"),
