@@ -31,6 +31,8 @@ def sample_questions(release: Release, size: int, seed: int, form: str = "") -> 
 
     Without a `form`, each form of the release has its share.
     """
+    if form and not release.size_of(form):
+        raise Refused(f"Release {release.name} has no {Form(form).label.lower()} questions to draw.")
     _check_size(release, size, form)
     cell = ("question__cell__country__key", "question__cell__level", "question__cell__division")
     items = release.items.filter(question__form=form) if form else release.items
@@ -48,6 +50,8 @@ def draw_subset(
 ) -> Subset:
     """Drawing the same subset again returns the first."""
     name = name.strip() or _default_name(size, seed, form if len(release.forms) > 1 else "")
+    # A file names a subset's form only through the name that it was given.
+    form = form or next((one for one in Form.values if name == _default_name(size, seed, one)), "")
     if len(name) > MAX_NAME:
         raise Refused(f"A subset’s name can have at most {MAX_NAME} characters.")
     if abs(seed) > MAX_SEED:
@@ -58,7 +62,7 @@ def draw_subset(
             raise Refused(f"Release {release.name} already has another subset named “{name}”.")
         return existing
     chosen = sample_questions(release, size, seed, form)
-    subset = Subset.objects.create(release=release, name=name, seed=seed, **_sizes(release, chosen))
+    subset = Subset.objects.create(release=release, name=name, seed=seed, **subset_sizes(release, chosen))
     subset.questions.set(chosen)
     record(release.study, by, "subset.drawn", f"Drew the subset “{name}” from release {release.name}")
     return subset
@@ -69,10 +73,12 @@ def planned_subset(release: Release, size: int) -> Subset:
     _check_size(release, size)
     if drawn := release.subsets.filter(name=_default_name(size, 0)).first():
         return drawn
-    return Subset(**_sizes(release, sample_questions(release, size, 0))) if release.open_size else Subset(size=size)
+    return (
+        Subset(**subset_sizes(release, sample_questions(release, size, 0))) if release.open_size else Subset(size=size)
+    )
 
 
-def _sizes(release: Release, question_ids: Collection[int]) -> dict[str, int]:
+def subset_sizes(release: Release, question_ids: Collection[int]) -> dict[str, int]:
     open_ids = release.questions.filter(form=Form.OPEN).values_list("pk", flat=True) if release.open_size else ()
     return {"size": len(question_ids), "open_size": len(set(open_ids).intersection(question_ids))}
 
@@ -105,14 +111,14 @@ def subset_of(release: Release, question_ids: Collection[int], *, name: str) -> 
     taken = set(release.subsets.values_list("name", flat=True))
     names = [name, *(f"{name} ({number})" for number in range(2, len(taken) + 2))]
     free = next(candidate for candidate in names if candidate not in taken)
-    subset = Subset.objects.create(release=release, name=free, seed=None, **_sizes(release, question_ids))
+    subset = Subset.objects.create(release=release, name=free, seed=None, **subset_sizes(release, question_ids))
     subset.questions.set(question_ids)
     return subset
 
 
 def spread_over_cells(release: Release, question_ids: Collection[int]) -> list[CellShare]:
-    """Every cell that the release has questions in, in the grid's order."""
-    cell_of = dict(release.items.values_list("question", "question__cell"))
+    """Every cell that the release has multiple-choice questions in, in the grid's order."""
+    cell_of = dict(release.items.filter(question__form=Form.CHOICE).values_list("question", "question__cell"))
     released, drawn = Counter(cell_of.values()), Counter(cell_of[pk] for pk in question_ids)
     return [
         CellShare(cell, drawn[cell.pk], released[cell.pk])

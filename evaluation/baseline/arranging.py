@@ -12,14 +12,15 @@ from evaluation.baseline import wording
 from evaluation.baseline._copies import remember_withdrawals
 from evaluation.baseline.models import Baseline, Response
 from evaluation.subsets import draw_subset
-from validation.models import Release
+from validation.models import Form, Release
 
 
 @transaction.atomic
 def create_baseline(
     *, release: Release, name: str, size: int, seed: int = 0, information: str = "", by: Member | None
 ) -> Baseline:
-    subset = draw_subset(release=release, size=size, seed=seed, by=by)
+    """People are put multiple-choice questions only."""
+    subset = draw_subset(release=release, size=size, seed=seed, form=Form.CHOICE, by=by)
     if release.baselines.filter(name=name).exists():
         raise Refused(f"Release {release.name} already has a baseline named “{name}”.")
     baseline = Baseline.objects.create(release=release, subset=subset, name=name, created_by=by)

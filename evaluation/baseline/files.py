@@ -131,8 +131,12 @@ def _change_in_report(release: Release, before: BaselineSummary | None, *, store
 
 
 def _with_their_questions(batch: Batch, release: Release, records: list[HumanRecord]) -> list[HumanRecord]:
-    finder = ReleasedFinder(batch, release.questions.only("code", "jurisdiction"))
+    finder = ReleasedFinder(batch, release.questions.only("code", "jurisdiction", "form"))
     for record, question in zip(records, each((record.row for record in records), finder.find), strict=True):
+        if question and question.is_open:
+            raise record.row.problem(
+                "", f"{question.code} is an open question. A human baseline has only multiple choice."
+            )
         record.question_id = question.pk if question else 0
     if unreleased := [record.row.get(*ID_HEADERS) for record in records if not record.question_id]:
         batch.count(THINGS, "skipped", len(unreleased))

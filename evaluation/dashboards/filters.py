@@ -23,6 +23,8 @@ def filter_bar(scope: Scope, *, without: Collection[str] = (), one_condition: bo
     for name, choices in scope.choices.items():
         if name == "condition" and one_condition:
             selects.append({"name": name, "choices": choices, "chosen": scope.condition})
+        elif name == "form":
+            selects.append({"name": name, "choices": choices, "chosen": scope.form})
         else:
             selects.append({"name": name, "choices": {"": "All"} | choices, "chosen": scope.filters.get(name, "")})
     return {

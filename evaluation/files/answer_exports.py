@@ -9,12 +9,14 @@ from civi.models import Member, Study
 from civi.packing import unpack
 from civi.tables import Words
 from evaluation import arise
+from evaluation.judging.agreement import people_grades
 from evaluation.models import Answer, Run
 from validation.files.finding import QUESTION_COLUMNS, QuestionColumns, first_written
 from validation.models import Release
 
 READINGS = ("rule_letters", "extractor_letters", "corrected_letters")
 EVIDENCE = ("gold_retrieved", "gold_cited", "evidence_shown")
+JUDGED = ("grade", "wrong_claim", "judge_reason")
 TOKENS = ("prompt_tokens", "completion_tokens")
 _STORED = ("correct", "searched", "cited", "cut_off", *TOKENS, "cost", "seconds", "served_by")
 _SUBSET = ("subset", "subset_size", "subset_seed")
@@ -23,6 +25,7 @@ COLUMNS = (
     *("model", "condition", "letters", "gold", "correct", "searched", "mode", "reply", "queries", "retrieved", "cited"),
     *(*READINGS, "cut_off", *TOKENS, "cost", "seconds", "served_by", *EVIDENCE, "injected", "retry"),
     *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings", "label", "started_at", "agent"),
+    *("form", "reference", "judge", *JUDGED, "audit_grade"),
 )
 _CHUNK = 200
 
@@ -35,6 +38,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         **{"extractor": run.extractor or None, "prompt_version": run.prompt_version or None},
         "settings": dict(sorted(run.settings.items())),
         **{"label": run.label or None, "started_at": run.started_at, "agent": run.agent_digest or None},
+        **{"form": run.form, "judge": run.judge or None},
     }
 
 
@@ -45,11 +49,12 @@ def main_runs(release: Release) -> list[Run]:
 
 
 def answer_rows(study: Study, release: Release, member: Member | None = None) -> Iterator[dict[str, Any]]:
-    question_columns = QuestionColumns(study)
+    question_columns, audited = QuestionColumns(study), people_grades(release.pk) if release.open_size else {}
     for number, run in enumerate(main_runs(release), start=1):
         shared = run_columns(run) | {"run": number}
         for answer, follow_ups in with_follow_ups(run):
-            yield _answer_row(run, answer, follow_ups, question_columns) | shared
+            by_person = {"audit_grade": audited[answer.pk].grade if answer.pk in audited else None}
+            yield _answer_row(run, answer, follow_ups, question_columns) | shared | by_person
 
 
 def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns: QuestionColumns) -> dict[str, Any]:
@@ -63,7 +68,8 @@ def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns
     return {
         **columns(question.code, question.jurisdiction_id),
         **_reply_columns(answer),
-        "gold": Words(question.answer),
+        "gold": Words(question.answer) or None,
+        "reference": question.reference or None,
         "mode": mode,
         **{name: getattr(diagnosis, name, None) for name in EVIDENCE},
         **{name: _reply_columns(follow_ups[name]) if name in follow_ups else None for name in ("injected", "retry")},
@@ -72,7 +78,9 @@ def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns
 
 def with_follow_ups(run: Run) -> Iterator[tuple[Answer, dict[str, Answer]]]:
     """Each answer with its "injected" and "retry" answers, a few at a time, because traces are bulky."""
-    answers = Answer.objects.select_related("trace", "diagnosis", "question")
+    judged = ["run", "judgements"] if run.is_open else []
+    replies = Answer.objects.select_related("trace").prefetch_related(*judged)
+    answers = replies.select_related("diagnosis", "question")
     answers = answers.defer("question__stem", "question__options", "question__quotes")
     names = {child.pk: "retry" if child.condition == run.condition else "injected" for child in run.children.all()}
     in_order = list(run.answers.order_by(first_written("question__")).values_list("pk", flat=True))
@@ -80,9 +88,7 @@ def with_follow_ups(run: Run) -> Iterator[tuple[Answer, dict[str, Answer]]]:
         by_id = answers.in_bulk(ids := in_order[start : start + _CHUNK])
         chunk = [by_id[pk] for pk in ids]
         follow_ups: dict[int, dict[str, Answer]] = {answer.question_id: {} for answer in chunk}
-        for other in (
-            Answer.objects.filter(run__in=names, question__in=follow_ups).select_related("trace").order_by("run")
-        ):
+        for other in replies.filter(run__in=names, question__in=follow_ups).order_by("run"):
             follow_ups[other.question_id][names[other.run_id]] = other
         for answer in chunk:
             if not hasattr(answer, "diagnosis"):  # Its injected answer means nothing without the evidence.
@@ -91,7 +97,7 @@ def with_follow_ups(run: Run) -> Iterator[tuple[Answer, dict[str, Answer]]]:
 
 
 def _reply_columns(answer: Answer) -> dict[str, Any]:
-    trace = unpack(answer.trace.packed)
+    trace, judgement = unpack(answer.trace.packed), answer.judgement
     return {
         "reply": answer.trace.reply,
         "queries": trace.get("queries")
@@ -99,6 +105,9 @@ def _reply_columns(answer: Answer) -> dict[str, Any]:
         "retrieved": trace["retrieved"],
         **{name: _letters(getattr(answer, name)) for name in ("letters", *READINGS)},
         **{name: getattr(answer, name) for name in _STORED},
+        "grade": answer.grade,
+        "wrong_claim": (judgement and judgement.wrong_claim) or None,
+        "judge_reason": (judgement and judgement.reason) or None,
     }
 
 

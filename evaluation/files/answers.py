@@ -14,7 +14,7 @@ from civi.tables import Row, Sheet
 from evaluation.agent.settings import Settings
 from evaluation.files.answer_exports import EVIDENCE, READINGS, TOKENS
 from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters, read_list
-from evaluation.models import Run
+from evaluation.models import Grade, Run
 from evaluation.models.runs import SEARCHING
 from evaluation.running.identity import checked_label
 from validation.files.finding import ID_HEADERS
@@ -72,7 +72,7 @@ def _read_setup(row: Row) -> Setup:
         *(model, condition, search, read_count(row, "repeat") or 1),
         *(subset, read_count(row, "subset_size"), int(seed) if seed else None),
         *(json.dumps(settings, sort_keys=True), row.get("prompt_version"), row.get("extractor"), row.get("run")),
-        *(label, agent),
+        *(label, agent, row.get("judge")),
     )
 
 
@@ -116,4 +116,8 @@ def _read_reply(row: Row, may_search: bool) -> Reply | None:
         if (searched := read_truth(row, "searched")) is not False and not said_none:
             fields |= {"searched": searched or bool(queries) or None, "retrieved_pages": None}
             trace["retrieved"] = None
-    return Reply.read(row, text, fields, ("searched", "retrieved", "cited"), **trace)
+    reply = Reply.read(row, text, fields, ("searched", "retrieved", "cited"), **trace)
+    # Other tools' files may have a column of this name for something else.
+    if (grade := row.get("grade").lower()) in Grade.values:
+        reply.judgement = {"grade": grade, "wrong_claim": row.get("wrong_claim"), "reason": row.get("judge_reason")}
+    return reply

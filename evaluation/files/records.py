@@ -36,6 +36,9 @@ class Setup(NamedTuple):
     label: str = ""
     agent: str = ""
     """As `Run.agent_digest`."""
+    judge: str = ""
+    form: str = "choice"
+    """That of the question, once it is found."""
 
 
 @dataclass(slots=True)
@@ -44,6 +47,8 @@ class Reply:
     packed: bytes
     fields: dict[str, Any]
     """Fields of its `Answer`. Without `rule_letters`, the rules have still to read it."""
+    judgement: dict[str, str] | None = None
+    """Fields of its `Judgement`, if the file grades it."""
 
     @classmethod
     def read(cls, row: Row, text: str, fields: dict[str, Any], columns: Sequence[str], **trace: Any) -> "Reply":

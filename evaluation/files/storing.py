@@ -14,15 +14,16 @@ from civi.files.problems import each, reading
 from civi.inserting import insert_rows
 from civi.tables import Row
 from civi.text import counted, normalise_space
+from evaluation.files.answer_exports import READINGS
 from evaluation.files.records import AnswerRecord, Reply, Setup
-from evaluation.models import Answer, Diagnosis, Run, Subset, Trace
+from evaluation.models import Answer, Diagnosis, Grade, Judgement, Run, Subset, Trace
 from evaluation.reading import read_selection
 from evaluation.scoring import deciding_letters, is_correct
-from evaluation.subsets import draw_subset
+from evaluation.subsets import draw_subset, subset_sizes
 from validation.files.releases import ReleasedFinder, release_for_answers
-from validation.models import Question, Release
+from validation.models import Form, Question, Release
 
-_QUESTION_FIELDS = ("code", "jurisdiction", "stem", "options", "answer")
+_QUESTION_FIELDS = ("code", "jurisdiction", "stem", "options", "answer", "form")
 _UNKNOWN: dict[str, Any] = {
     **dict.fromkeys(
         ["extractor_letters", "corrected_letters", "prompt_tokens", "completion_tokens", "cost", "seconds"]
@@ -55,6 +56,11 @@ class _Store:
 
     def place(self, record: AnswerRecord) -> None:
         question = self._question(record.row)
+        if question and question.is_open:
+            record.setup = record.setup._replace(form=Form.OPEN.value, extractor="")
+            _check_graded(record)
+        else:
+            record.setup = record.setup._replace(judge="")
         if question is None:
             self._skipped[f"to questions that are not in release {self._release.name}"].append(record)
         elif record.options and not _same_options(record.options, question.options):
@@ -92,9 +98,10 @@ class _Store:
         """The matching or a new run, and its replies. A run that was not imported matches only if it has them all."""
         fields = self._fields(setup, answered)
         alike = [run for run in self._runs if all(getattr(run, name) == value for name, value in fields.items())]
-        alike = [run for run in alike if run.agent_digest == setup.agent]
+        alike = [run for run in alike if (run.agent_digest, run.form) == (setup.agent, setup.form)]
         fields |= {"agent": from_digest(setup.agent)} if setup.agent else {}
-        for run in (run for run in alike if run not in self._taken):
+        fields |= {"form": setup.form, "judge": setup.judge} if setup.judge else {}
+        for run in (run for run in alike if run not in self._taken and (run.judge == setup.judge or not run.imported)):
             held = dict(run.answers.values_list("question", "trace__reply"))
             differing = [
                 record
@@ -132,7 +139,8 @@ class _Store:
             with reading(next(iter(answered.values())).row, "subset"):
                 return draw_subset(release=self._release, size=size, seed=seed, name=setup.subset, by=self._batch.by)
         questions = {q for other, more in self.by_setup.items() if other.subset == setup.subset for q in more}
-        subset, is_new = self._release.subsets.get_or_create(name=setup.subset, defaults={"size": len(questions)})
+        sizes = subset_sizes(self._release, [question.pk for question in questions])
+        subset, is_new = self._release.subsets.get_or_create(name=setup.subset, defaults=sizes)
         if is_new:
             subset.questions.set(questions)
         return subset
@@ -167,6 +175,7 @@ class _Store:
             return {}
         fields = {name: getattr(run, name) for name in ("model", "label", "repeat", "settings", "prompt_version")}
         fields |= {"parent_id": run.pk, "condition": condition, "search": run.search * (condition == run.condition)}
+        fields |= {"form": run.form, "judge": run.judge} if run.is_open else {}
         child = run.children.filter(condition=condition).first() or self._create_run(fields, extractor=run.extractor)
         held = set(child.answers.values_list("question", flat=True))
         return _add(child, {question: reply for question, reply in replies.items() if question.pk not in held})
@@ -182,12 +191,23 @@ class _Store:
             )
 
 
+def _check_graded(record: AnswerRecord) -> None:
+    if not all(reply.judgement for reply in (record.reply, record.injected, record.retry) if reply):
+        raise record.row.problem("grade", f"A reply to an open question needs its grade: {', '.join(Grade.values)}.")
+    if record.reply and not record.setup.judge:
+        raise record.row.problem("judge", "Name the model, or whatever else, that gave the grade.")
+
+
 def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:
     """Score and insert answers with their traces, and return each answer's fields."""
     answers: dict[Question, dict[str, Any]] = {}
     for question, reply in replies.items():
         answers[question] = _UNKNOWN | reply.fields | {"run_id": run.pk, "question_id": question.pk}
         answer = answers[question]
+        if run.is_open and reply.judgement:
+            answer |= dict.fromkeys(["letters", *READINGS]) | {"grade": reply.judgement["grade"]}
+            answer["correct"] = answer["grade"] == Grade.RIGHT
+            continue
         if "rule_letters" not in reply.fields:
             answer["rule_letters"] = read_selection(reply.text, question.options, question.stem)
         answer["letters"] = deciding_letters(
@@ -203,6 +223,11 @@ def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, dict[str, A
         answers[question]["id"] = ids[question.pk]
         traces.append({"answer_id": ids[question.pk], "reply": reply.text, "packed": reply.packed})
     insert_rows(Trace, list(traces[0]), traces)
+    Judgement.objects.bulk_create(
+        Judgement(answer_id=ids[question.pk], model=run.judge, **reply.judgement)
+        for question, reply in replies.items()
+        if run.is_open and reply.judgement
+    )
     return answers
 
 

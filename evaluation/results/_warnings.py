@@ -41,6 +41,11 @@ def on_figures(made: Exhibit, scope: Scope) -> Iterator[str]:
         f"{run.name}, {run.run.condition} ({words})" for run in made.runs if (words := unread(run, scope.mask))
     ]:
         yield f"Over 2% of replies are unread, and so count as wrong: {listed(runs)}. Check them, or set an extractor."
+    if len(judges := scope.judges_of(made.runs)) > 1:
+        names = listed(one.judge for one in judges)
+        yield f"These runs have different judges ({names}), so a gap may be the judges’. Give them all one judge."
+    if own := dict.fromkeys(run.run.model for run in made.runs if run.run.model == run.run.judge):
+        yield f"Graded its own replies, and may favour them: {listed(own)}."
     entries = [entry for row in [*made.rows, *made.totals] for entry in row if entry.interval]
     if entries and scope.pages < FEW_PAGES:
         yield f"These intervals rest on only {counted(scope.pages, 'source page')}, which is too few to trust them."

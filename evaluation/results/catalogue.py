@@ -14,6 +14,7 @@ from evaluation.results.exhibits import (
     correlation,
     expense,
     failures,
+    grades,
     misses,
     pairs,
     places,
@@ -21,6 +22,7 @@ from evaluation.results.exhibits import (
     ranking,
 )
 from evaluation.results.scope import Scope
+from validation.models import Form
 
 Maker = Callable[[Scope], Exhibit]
 
@@ -38,7 +40,11 @@ class Topic(NamedTuple):
 RESULTS, DIAGNOSIS = "Results", "Diagnosis"
 TOPICS = [
     Topic(
-        RESULTS, "leaderboard", "Leaderboard", {"leaderboard": ranking.leaderboard, "matched": ranking.matched}, True
+        RESULTS,
+        "leaderboard",
+        "Leaderboard",
+        {"leaderboard": ranking.leaderboard, "grades": grades.grades, "matched": ranking.matched},
+        True,
     ),
     Topic(
         RESULTS,
@@ -103,6 +109,14 @@ _UNPOOLED = {"comparison", "flipped", "runs", "unclassified"}
 EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.items()}
 
 
+_ONLY_FOR = {"grades": Form.OPEN, "matched": Form.CHOICE}
+
+
+def exhibits_of(topic: Topic, scope: Scope) -> list[Exhibit]:
+    """Those that apply to the form of question in view."""
+    return [exhibit(slug, scope) for slug in topic.exhibits if _ONLY_FOR.get(slug, scope.form) == scope.form]
+
+
 def exhibit(slug: str, scope: Scope) -> Exhibit:
     return described(EXHIBITS[slug](scope), slug, scope)
 
@@ -125,5 +139,5 @@ def reported(scope: Scope) -> dict[str, list[Exhibit]]:
     sections: dict[str, list[Exhibit]] = {RESULTS: [], DIAGNOSIS: []}
     for topic in TOPICS:
         if topic.in_reports:
-            sections[topic.section] += [made for slug in topic.exhibits if (made := exhibit(slug, scope)).rows]
+            sections[topic.section] += [made for made in exhibits_of(topic, scope) if made.rows]
     return {section: exhibits for section, exhibits in sections.items() if exhibits}

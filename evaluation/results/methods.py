@@ -23,7 +23,7 @@ from evaluation.results.authority import RESAMPLES
 from evaluation.results.exhibit import full_name
 from evaluation.results.scope import AXES, Scope
 from validation.judging.agreement import agreement_table
-from validation.models import Question
+from validation.models import Form, Question
 
 STATISTICS = (
     "Accuracy has a 95% Wilson interval, and a second interval clustered by source page. Runs are compared on their "
@@ -53,14 +53,14 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     if scope is None:
         yield "Validation", _validation(study)
         return
-    scope = Scope(scope.release) if scope.filters else scope
+    scope = Scope(scope.release, {"form": scope.form}) if scope.filters.keys() - {"form"} else scope
     yield "Questions", _questions(scope)
     yield "Validation", _validation(study)
     yield "Human baseline", _people(scope)
     for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[2:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
     if scope.runs:
-        yield "Scoring", _scoring(scope)
+        yield "Scoring", _grading(scope) if scope.form == Form.OPEN else _scoring(scope)
         yield "Diagnosis", _diagnosis(scope)
         yield "Statistics", f"{STATISTICS} {_POOLING}"
     if hidden := [full_name(facts) for facts in scope.hidden_runs]:
@@ -68,17 +68,20 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
 
 
 def _questions(scope: Scope) -> str:
-    release, questions = scope.release, scope.release.questions
+    release, questions = scope.release, scope.release.questions.filter(form=scope.form)
+    kind = "open question" if scope.form == Form.OPEN else "multiple-choice question"
     pages, institutions = (len(set(ids.tolist())) for ids in (scope.questions.page, scope.questions.institution))
     sentences = [
         f"Release {release.name} (content hash {release.content_hash[:12]}), frozen on {release.frozen_at:%Y-%m-%d}, "
-        f"holds {counted(release.size, 'multiple-choice question')} from {counted(pages, 'page')} of "
+        f"holds {counted(release.size_of(scope.form), kind)} from {counted(pages, 'page')} of "
         f"{counted(institutions, 'institution')}.",
         *(
             f"By {axis}: {', '.join(f'{part.label} {metrics.count(part.mask):,}' for part in scope.parts(axis))}."
             for axis in AXES
         ),
     ]
+    if others := release.size - release.size_of(scope.form):
+        sentences.append(f"It also holds {others:,} of the other form, which are in none of these figures.")
     origins = questions.values_list("origin", "model").annotate(Count("pk")).order_by("origin", "model")
     made = [
         f"{number:,} {'written by a member' if origin == Question.Origin.WRITTEN else origin}"
@@ -138,7 +141,9 @@ def _runs(runs: list[RunFacts]) -> str:
         {name: value for name, value in run.settings.items() if name not in unused}
     )
     settings += [f"search back end {run.search}"] * bool(run.search) + [f"prompt version {run.prompt_version}"]
-    subsets = sorted({f"{own.name} ({counted(own.size, 'question')})" for facts in runs if (own := facts.run.subset)})
+    subsets = sorted(
+        {f"{own.name} ({counted(facts.run.size, 'question')})" for facts in runs if (own := facts.run.subset)}
+    )
     repeats, started = max(facts.run.repeat for facts in runs), min(facts.run.created_at for facts in runs)
     began = "imported on" if run.imported else "first begun on"
     return (
@@ -163,6 +168,17 @@ def _scoring(scope: Scope) -> str:
         + (f"; a researcher set {corrected:,} of them." if corrected else ".")
         + f" Of {counted(scored, 'scored answer')}, {empty:,} selected nothing and {unread:,} could not be read; both "
         f"count as wrong. {counted(unscored, 'answer is', 'answers are')} unscored, and in no denominator."
+    )
+
+
+def _grading(scope: Scope) -> str:
+    scored, unscored = (metrics.tally(scope.runs, scope.mask, mark) for mark in ("scored", "unscored"))
+    return (
+        "A judge model graded each reply against the reference answer and its quotes as right, incomplete, wrong or "
+        "declined, and only a right one counts as correct. It was not told which system replied, and names of systems "
+        "were taken out of the replies. People who audit it grade a random sample, blind to the system and to its "
+        f"grade. {' '.join(f'{one}.' for one in scope.judges_of(scope.runs))} "
+        f"{counted(scored, 'answer is', 'answers are')} scored; {unscored:,} unscored are in no denominator."
     )
 
 

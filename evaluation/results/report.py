@@ -15,10 +15,11 @@ from evaluation.measures.staleness import stale_count
 from evaluation.models import Run
 from evaluation.results import _warnings, catalogue, run_groups
 from evaluation.results.exhibit import full_name
+from evaluation.results.exhibits.grades import GRADE_MARKS
 from evaluation.results.methods import methods
-from evaluation.results.scope import AXES, Scope
+from evaluation.results.scope import AXES, Scope, scopes_of
 from validation.judging.agreement import agreement_table
-from validation.models import Release
+from validation.models import Form, Release
 
 NO_RELEASE = "There is no release yet, so there are no results. Freeze one with `civi release NAME`."
 NO_RUN = "No answer is scored yet. Run a model with `civi evaluate`."
@@ -27,7 +28,13 @@ NO_RUN = "No answer is scored yet. Run a model with `civi evaluate`."
 def build_report(study: Study, release: Release | None) -> dict[str, Any]:
     table = agreement_table(study)
     agreed = agreement(table)
-    scope = Scope(release) if release else None
+    scopes = scopes_of(release) if release else []
+    scope = next(iter(scopes), None)
+    by_form = {
+        one.form: {"questions": len(one.questions.ids), "retrieval_bound": _retrieval_bound(one)}
+        for one in scopes
+        if release and release.open_size
+    }
     return {
         "study": study.name,
         "demo": study.is_demo,
@@ -44,8 +51,9 @@ def build_report(study: Study, release: Release | None) -> dict[str, Any]:
         },
         "human_baseline": _people(scope) if scope else None,
         "retrieval_bound": _retrieval_bound(scope) if scope else None,
-        "runs": [_summary(scope, run) for run in scope.runs] if scope else [],
-        "hidden_runs": [full_name(run) for run in scope.hidden_runs] if scope else [],
+        "runs": [_summary(one, run) for one in scopes for run in one.runs],
+        "hidden_runs": [full_name(run) for one in scopes for run in one.hidden_runs],
+        **({"by_form": by_form} if by_form else {}),
     }
 
 
@@ -110,6 +118,7 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "model": run.model,
         "condition": run.condition,
         "name": facts.name,
+        "form": run.form,
         "label": run.label or None,
         "started_at": run.started_at,
         "agent": run.agent_digest or None,
@@ -125,6 +134,11 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
         "unscored": run.size - accuracy.n,
         "correct": accuracy.k,
         **{mark: metrics.tally([facts], whole, mark) for mark in ("no_selection", "unread", "cut_off")},
+        "judge": run.judge or None,
+        "judge_agreement": scope.judges[run.judge].as_json() if run.judge else None,
+        "grades": {grade: metrics.tally([facts], whole, mark) for grade, mark in GRADE_MARKS.items()}
+        if run.is_open
+        else None,
         "accuracy": accuracy.value,
         "accuracy_ci": _listed(accuracy.interval),
         "accuracy_ci_clustered": _listed(metrics.clustered_accuracy(facts, whole)),
@@ -142,8 +156,15 @@ def _counts(rate: Rate) -> dict[str, int]:
 
 
 def text_report(study: Study, release: Release | None) -> str:
-    scope = Scope(release) if release else None
+    scopes = scopes_of(release) if release else []
+    if len(scopes) < 2:
+        return "\n\n".join([paragraph(study.name), *_as_text(study, next(iter(scopes), None))])
+    parts = [part for scope in scopes for part in (f"# {Form(scope.form).label} questions", *_as_text(study, scope))]
+    return "\n\n".join([paragraph(study.name), *parts])
+
+
+def _as_text(study: Study, scope: Scope | None) -> list[str]:
     exhibits = [as_text(made) for section in catalogue.reported(scope).values() for made in section] if scope else []
     described = [paragraph(f"{heading}. {text}") for heading, text in methods(study, scope)]
-    results = exhibits or [NO_RUN if release else NO_RELEASE]
-    return "\n\n".join([paragraph(study.name), *results, "Methods\n=======", *described])
+    results = exhibits or [NO_RUN if scope else NO_RELEASE]
+    return [*results, "Methods\n=======", *described]

@@ -22,16 +22,20 @@ def _numbers(digests: bytes) -> Array:
     return np.frombuffer(digests, dtype=f"u{DIGEST_BYTES}")
 
 
-def gold_pages(release: Release) -> GoldPages:
-    """A question that came without its page may be given a snapshot, or a later one, and with it a redirect."""
+def gold_pages(release: Release, form: str = "") -> GoldPages:
+    """A question that came without its page may be given a snapshot, or a later one, and with it a redirect.
+
+    They are in the order of `questions_of(release, form)`.
+    """
+    form = form or release.forms[0]
     version = release.frozen_at, release.questions.aggregate(ids=Sum("snapshot"))["ids"]
 
     def read() -> GoldPages:
-        rows = list(release.questions.order_by("pk").values_list("page__url", "snapshot__final_url"))
+        rows = list(release.questions.filter(form=form).order_by("pk").values_list("page__url", "snapshot__final_url"))
         digests = {(url, final_url): page_digests([url, final_url or url]) for url, final_url in set(rows)}
         return GoldPages(version, _numbers(b"".join(digests[row] for row in rows)).reshape(-1, 2))
 
-    return cached(("gold pages", release.pk), version, read, lambda gold: gold.digests.nbytes)
+    return cached(("gold pages", release.pk, form), version, read, lambda gold: gold.digests.nbytes)
 
 
 def retrieval_marks(run: RunFacts, gold: GoldPages) -> dict[str, Array]:

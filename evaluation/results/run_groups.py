@@ -72,13 +72,13 @@ def one_diagnosed_per_model(runs: Sequence[RunFacts]) -> list[RunFacts]:
 def names_of(runs: list[Run]) -> dict[int, str]:
     """By id: the model's name, and what sets a run apart from the model's other runs in its condition."""
     described = {run: _described(run) for run in runs if run.settings}
-    shared: dict[tuple[int, str, str], set[str]] = {}
+    shared: dict[tuple[int, str, str, str], set[str]] = {}
     for run, words in described.items():
-        shared.setdefault((run.release_id, run.model, run.condition), set(words)).intersection_update(words)
+        shared.setdefault((run.release_id, run.form, run.model, run.condition), set(words)).intersection_update(words)
     agentic = {(run.release_id, run.model) for run in runs if run.condition == Run.Condition.AGENTIC}
     names, taken = {}, set()
     for run in sorted(runs, key=lambda run: run.pk):
-        family = run.release_id, run.model, run.condition
+        family = run.release_id, run.form, run.model, run.condition
         details = [run.label] * bool(run.label) + ["imported"] * run.imported
         details += [f"subset {run.subset.name}"] if run.subset else []
         details += [word for word in described.get(run, []) if word and word not in shared[family]]

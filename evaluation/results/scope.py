@@ -11,6 +11,7 @@ from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
 from evaluation.baseline.results import BaselineSummary, reported_baseline
+from evaluation.judging.agreement import JudgeAgreement, agreements_of
 from evaluation.measures.facts import Array, RunFacts, questions_of, runs_of
 from evaluation.measures.metrics import accuracy, count, pages_in, tally
 from evaluation.measures.staleness import stale_warning
@@ -39,13 +40,15 @@ class Part(NamedTuple):
 
 
 def _form_in_view(release: Release, query: Mapping[str, str]) -> str:
-    """The one asked for, or else the first that has a run."""
+    """The one asked for, or else that of a run that is named, or else the first that has a run."""
     if query.get("form") in release.forms:
         return query["form"]
     if len(release.forms) == 1:
         return release.forms[0]
-    with_runs = set(release.runs.filter(hidden=False, parent=None).values_list("form", flat=True))
-    return min(release.forms, key=lambda form: form not in with_runs)
+    runs = release.runs.filter(parent=None).values_list("pk", "form", "hidden")
+    named = str(query.get("run") or query.get("first") or "").split("-")
+    wanted = {form for pk, form, _ in runs if str(pk) in named} or {form for _, form, hidden in runs if not hidden}
+    return min(release.forms, key=lambda form: form not in wanted)
 
 
 class Scope:
@@ -83,6 +86,7 @@ class Scope:
         }
         self.filters = {name: self.query[name] for name, known in self.choices.items() if self.query.get(name) in known}
         if len(release.forms) > 1:
+            self.choices = {"form": {form: Form(form).label for form in release.forms}} | self.choices
             self.filters["form"] = self.form
         self.mask = self._matching(self.filters)
         self.whole = Part("", self.mask, {})
@@ -167,11 +171,18 @@ class Scope:
 
     @cached_property
     def gold_pages(self) -> GoldPages:
-        return gold_pages(self.release)
+        return gold_pages(self.release, self.form)
 
     @cached_property
     def baseline(self) -> BaselineSummary | None:
-        return reported_baseline(self.release)
+        return reported_baseline(self.release) if self.form == Form.CHOICE else None
+
+    @cached_property
+    def judges(self) -> dict[str, JudgeAgreement]:
+        return {one.judge: one for one in agreements_of(facts.run for facts in self.all_runs + self.hidden_runs)}
+
+    def judges_of(self, runs: Iterable[RunFacts]) -> list[JudgeAgreement]:
+        return [self.judges[judge] for judge in dict.fromkeys(facts.run.judge for facts in runs) if judge]
 
     @cached_property
     def put_to_people(self) -> Array:
@@ -210,6 +221,7 @@ class Scope:
             facts[-1] += f" ({Form(self.form).label.lower()})"
         if runs:
             facts.append(f"{counted(tally(runs, self.mask, 'unscored'), 'answer')} unscored")
+        facts += map(str, self.judges_of(runs))
         if self.hidden_runs:
             facts.append(f"{counted(len(self.hidden_runs), 'run')} hidden")
         if self.study.is_demo:

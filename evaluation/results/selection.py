@@ -25,6 +25,9 @@ MARKS: dict[str, dict[str, str]] = {
         "scored": "Any scored",
         "right": "Right",
         "wrong": "Wrong",
+        "incomplete": "Incomplete",
+        "wrong_claim": "Wrong claim",
+        "declined": "Declined",
         "no_selection": "No selection",
         "unread": "Unread by the rules",
         "cut_off": "Cut off",
@@ -143,13 +146,16 @@ class Selection:
         release, questions, words = self.scope.release, self.scope.questions, self.words.casefold()
 
         def read() -> list[str]:
-            rows = release.questions.order_by("pk").values_list("code", "stem", "options")
-            return [_searchable(code, stem, *options) for code, stem, options in rows]
+            rows = release.questions.filter(form=questions.form).order_by("pk")
+            texts = rows.values_list("options", "code", "stem", "reference")
+            return [_searchable(*others, *options) for options, *others in texts]
 
         def named(rows: Iterable[tuple[Any, ...]]) -> list[int]:
             return [pk for pk, *texts in rows if words in _searchable(*texts)]
 
-        texts = cached(("texts", release.pk), release.frozen_at, read, lambda texts: sum(map(len, texts)))
+        texts = cached(
+            ("texts", release.pk, questions.form), release.frozen_at, read, lambda texts: sum(map(len, texts))
+        )
         pages = Page.objects.filter(pk__in=release.questions.values("page")).values_list("pk", "url", "title")
         bodies = Institution.objects.filter(jurisdiction__study=release.study_id).values_list("pk", "name")
         return (

@@ -56,7 +56,8 @@ class RunHandler(Handler[Result]):
     def results_url(cls, job: Job) -> str:
         route = "dashboards:arise" if job.kind == "diagnose" else "dashboards:leaderboard"
         release = job.study.releases.filter(runs__in=job.options.get("runs", [])).first()
-        return job.study.url(route) + (release_query(release) if release else "")
+        only_open = release and release.open_size and all(run.is_open for run in runs_of(job))
+        return job.study.url(route) + (release_query(release) if release else "") + ("&form=open" if only_open else "")
 
     @classmethod
     def panel_context(cls, job: Job) -> dict[str, Any]:

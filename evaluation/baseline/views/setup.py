@@ -23,7 +23,7 @@ from evaluation.baseline.models import Baseline, Participant
 from evaluation.baseline.results import baseline_to_report, summarise
 from evaluation.baseline.views import screens
 from evaluation.subsets import CellShare, sample_questions, spread_over_cells
-from validation.models import Release
+from validation.models import Form, Release
 from validation.releases.freezing import find_release, latest_release
 
 
@@ -51,7 +51,7 @@ def _design(release: Release, question_ids: Collection[int], people: int) -> dic
     for share in shares:
         rows[share.cell.country.name, Level(share.cell.level).label][share.cell.division] = share
     size = len(question_ids)
-    sizes = sorted({max(size // 2, 1), size, min(size * 2, release.size)})
+    sizes = sorted({max(size // 2, 1), size, min(size * 2, release.size_of(Form.CHOICE))})
     return {
         "size": size,
         "people": people,
@@ -81,7 +81,7 @@ def new_baseline(request: HttpRequest, member: Member) -> HttpResponse:
     defaults = {
         "name": f"Human baseline {earlier + 1}" if earlier else "Human baseline",
         "release": latest.pk,
-        "size": min(PAPER_QUESTIONS, latest.size),
+        "size": min(PAPER_QUESTIONS, latest.size_of(Form.CHOICE) or latest.size),
         "people": PAPER_PEOPLE,
         "seed": 0,
     }
@@ -91,7 +91,8 @@ def new_baseline(request: HttpRequest, member: Member) -> HttpResponse:
         plan = dict(form.cleaned_data)
         people = plan.pop("people")
         with refusals(form):
-            design = _design(plan["release"], sample_questions(plan["release"], plan["size"], plan["seed"]), people)
+            drawn = sample_questions(plan["release"], plan["size"], plan["seed"], Form.CHOICE)
+            design = _design(plan["release"], drawn, people)
             if "open" in request.POST and not from_script(request):
                 baseline = arranging.create_baseline(**plan, by=member)
                 messages.success(request, "The baseline is open. Check what participants are told, then make links.")

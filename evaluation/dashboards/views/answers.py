@@ -9,6 +9,7 @@ from civi.models import Member, Role
 from civi.navigation import keep_release
 from evaluation.baseline.results import answers_to
 from evaluation.dashboards.traces import AnswerTrace, is_web_address, mode_of
+from evaluation.judging.agreement import agreements_of, judge_note
 from evaluation.models import Answer, Run
 from evaluation.results.authority import Authority
 from evaluation.results.exhibits.wording import MODE_LABELS
@@ -45,6 +46,7 @@ def answer_page(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
         "source_is_link": is_web_address(question.page.url),
         "name": _names(run.release.runs.filter(model=run.model))[run.pk],
         "trace": AnswerTrace(answer, Authority(member.study)),
+        "judge_note": judge_note(run),
         "retry": retries.select_related("trace").order_by("run").last(),
     }
     return render(request, "dashboards/answer.html", context)
@@ -72,6 +74,7 @@ def question_page(request: HttpRequest, member: Member, question_id: int) -> Htt
         "question": question,
         "source_is_link": is_web_address(question.page.url),
         "picks": picks,
+        "judges": agreements_of(answer.run for answer in answers),
         "rows": [
             (answer, names.get(answer.run_id, answer.run.model), MODE_LABELS[mode] if (mode := mode_of(answer)) else "")
             for answer in answers

@@ -33,7 +33,7 @@ def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpRespon
         context |= {
             "tabs": [(tab, scope.url(f"dashboards:{tab.name}")) for tab in TOPICS if tab.section == topic.section],
             "download_url": member.study.url("dashboards:download"),
-            "exhibits": [catalogue.exhibit(slug, scope) for slug in topic.exhibits],
+            "exhibits": catalogue.exhibits_of(topic, scope),
         }
     return render(request, "dashboards/topic.html", context)
 

@@ -55,6 +55,9 @@ class AnswerCheck:
             then.evidence.update(self._check_under_its_rules(self._where, row, of_its_reply(), of_its_reply))
         self._check_fields(self._where, row, {"mode": self._mode(then)}, "its trace")
         self._check_fields(self._where, row, {"gold": question["answer"]}, layout.QUESTIONS)
+        if "form" in row:
+            asked = {"form": "open" if question["reference"] else "choice", "reference": question["reference"]}
+            self._check_fields(self._where, row, asked, layout.QUESTIONS)
         self._check_fields(self._where, row, {name: run[name] for name in run.keys() & row.keys()}, layout.PROTOCOL)
         return then, self._without_filtered(now)
 

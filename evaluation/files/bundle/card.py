@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from civi.formatting import decimal, percent, percent_range
@@ -23,7 +23,7 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
         "**Demo data.** Its places, pages, questions and verdicts are made up." if study["demo"] else "",
         f"{counted(len(questions), 'question')} about government services, from "
         f"{counted(len({question['source_url'] for question in questions}), 'page')}, frozen on "
-        f"{release['frozen_at'][:10]}. Each has eight options, of which one or more are correct. The method is that of "
+        f"{release['frozen_at'][:10]}. {_forms(questions)} The method is that of "
         "“CIVI: A Framework for Diagnosing Search Agent Failures in Civic Information” "
         "(Liu, Zhong, Zhang and Li, 2026).",
         f"Content hash: `{release['content_hash']}`",
@@ -39,7 +39,7 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
         if (stale := release.get("stale_questions"))
         else "",
         _people(report["human_baseline"]),
-        _runs(report["runs"], dated="stale_questions" in release),
+        *_runs_by_form(report, dated="stale_questions" in release),
         "The `builtin/` agents follow simple rules and are not language models."
         if any(run["built_in"] for run in report["runs"])
         else "",
@@ -96,6 +96,30 @@ def _people(figures: dict[str, Any] | None) -> str:
     )
 
 
+def _forms(questions: list[dict[str, Any]]) -> str:
+    options = "eight options, of which one or more are correct"
+    if not (open_ones := sum(bool(question.get("reference")) for question in questions)):
+        return f"Each has {options}."
+    if open_ones == len(questions):
+        return "Each is open, with a reference answer."
+    return f"{counted(open_ones, 'is', 'are')} open, with a reference answer; the others have {options}."
+
+
+def _runs_by_form(report: dict[str, Any], *, dated: bool) -> Iterator[str]:
+    if "by_form" not in report:
+        yield _runs(report["runs"], dated=dated)
+    for form in report.get("by_form", ()):
+        runs = [run for run in report["runs"] if run["form"] == form]
+        yield "### Open questions" if form == "open" else "### Multiple-choice questions"
+        yield _runs(runs, dated=dated)
+
+
+def _judge(run: dict[str, Any]) -> str:
+    if not (agreed := run["judge_agreement"])["n"]:
+        return f"{run['judge']}, not audited"
+    return f"{run['judge']}, agrees with people on {percent(agreed['raw_agreement'])} of {agreed['n']:,}"
+
+
 def _runs(runs: list[dict[str, Any]], *, dated: bool) -> str:
     rows = [
         [
@@ -103,8 +127,10 @@ def _runs(runs: list[dict[str, Any]], *, dated: bool) -> str:
             percent(run["accuracy"]) + " (over 2% of replies unread)" * ("unread" in run.get("warnings", ())),
             percent_range(run["accuracy_ci"]),
             *([run["started_at"][:10]] if dated else []),
+            *([_judge(run)] if run.get("judge") else []),
         ]
         for run in runs
     ]
     header = ["Run", "Condition", "Scored", "Unscored", "Accuracy", "95% interval", *["Started"] * dated]
+    header += ["Judge"] * any(run.get("judge") for run in runs)
     return _table(header, rows) if rows else "No model has been run."

@@ -19,7 +19,8 @@ from curation.models import Cell, DomainRule, Institution, Jurisdiction, Page
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.files.bundle.traces import Json
 from evaluation.models import Answer, Diagnosis, Run, Subset
-from validation.models import CRITERIA, Question, Release, ReleasedQuestion, Verdict
+from evaluation.subsets import subset_sizes
+from validation.models import CRITERIA, Form, Question, Release, ReleasedQuestion, Verdict
 
 _BATCH = 2000
 
@@ -50,7 +51,10 @@ class ScratchStudy:
         self.study = Study.objects.create(
             name=protocol["study"]["name"], slug="bundle", is_demo=protocol["study"]["demo"]
         )
-        self.release = Release.objects.create(study=self.study, name=protocol["release"]["name"], size=len(questions))
+        open_size = sum(bool(row.get("reference")) for row in questions)
+        self.release = Release.objects.create(
+            study=self.study, name=protocol["release"]["name"], size=len(questions), open_size=open_size
+        )
         self._jurisdictions: dict[Place, Jurisdiction] = {}
         self._subsets: dict[str, Subset] = {}
         self._answers: list[Answer] = []
@@ -86,17 +90,18 @@ class ScratchStudy:
             if url not in pages:
                 pages[url] = Page(pk=len(pages) + 1, url=url, key=len(pages), status=Page.Status.CANDIDATE, **where)
             self._where = where | {"jurisdiction": jurisdiction, "page": pages[url]}
-            questions.append(self._question(number, "".join(row["answer"])))
+            questions.append(self._question(number, "".join(row["answer"] or ""), row.get("reference") or ""))
         Page.objects.bulk_create(pages.values())
         Question.objects.bulk_create(questions)
         ReleasedQuestion.objects.bulk_create(ReleasedQuestion(release=self.release, question=one) for one in questions)
 
-    def _question(self, number: int, answer: str) -> Question:
-        return Question(pk=number, code=str(number), answer=answer, options=[], quotes=[], **self._where)
+    def _question(self, number: int, answer: str, reference: str = "") -> Question:
+        asked = {"answer": answer, "reference": reference, "form": Form.OPEN if reference else Form.CHOICE}
+        return Question(pk=number, code=str(number), options=[], quotes=[], **asked, **self._where)
 
     def _subset(self, name: str, numbers: list[int]) -> Subset:
         if name not in self._subsets:
-            self._subsets[name] = self.release.subsets.create(name=name, size=len(numbers))
+            self._subsets[name] = self.release.subsets.create(name=name, **subset_sizes(self.release, numbers))
             self._subsets[name].questions.set(numbers)
         return self._subsets[name]
 
@@ -105,6 +110,8 @@ class ScratchStudy:
             fingerprint=row["run"],
             hidden=row.get("hidden", False),
             label=row.get("label") or "",
+            form=row.get("form", Form.CHOICE),
+            judge=row.get("judge") or "",
             agent=from_digest(row["agent"]) if row.get("agent") else None,
             created_at=datetime.fromisoformat(row["started_at"]) if "started_at" in row else timezone.now(),
             scores_version=time.time_ns(),  # Or cached results of the run that it copies could pass for its own.
@@ -169,6 +176,7 @@ class ScratchStudy:
         for role, reply in replies.items():
             self._answer_count = ids[role] = self._answer_count + 1
             fields: dict[str, Any] = {name: reply[name] for name in ("correct", "searched", "cited", "cut_off")}
+            fields["grade"] = reply.get("grade")
             letters = None if reply["letters"] is None else "".join(reply["letters"])
             self._answers.append(
                 Answer(pk=ids[role], run_id=self._run_for(run, role).pk, question_id=number, letters=letters, **fields)
@@ -178,12 +186,20 @@ class ScratchStudy:
         if len(self._answers) >= _BATCH:
             self.save_answers()
 
+    def add_audit(self, run: int, number: int, by_person: str, by_judges: dict[str, str]) -> None:
+        """The grades of an answer that has been added."""
+        self.save_answers()
+        answer = self._runs[run]["answer"].answers.get(question=number)
+        answer.audit_grades.create(grade=by_person, by=self.study.members.get_or_create(name="Auditor")[0])
+        for judge, grade in by_judges.items():
+            answer.judgements.create(model=judge, grade=grade)
+
     def _run_for(self, number: int, role: str) -> Run:
         family = self._runs[number]
         if role not in family:
             condition = Run.Condition.INJECTION if role == "injected" else family["answer"].condition
             family[role] = self.release.runs.create(
-                parent=family["answer"], condition=condition, fingerprint=f"{number} {role}"
+                parent=family["answer"], form=family["answer"].form, condition=condition, fingerprint=f"{number} {role}"
             )
         return family[role]
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from evaluation import arise
 from evaluation.agent import prompts
+from evaluation.agent.judge import Graded, read_grade
 from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
 from evaluation.scoring import deciding_letters, is_correct
@@ -51,6 +52,8 @@ def reread(answer: Json, trace: Json, question: Json, run: Json, rules: Rules = 
         found["cut_off"] = trace["calls"][-1]["finish_reason"] == "length"
     else:  # An imported answer has only what its file said.
         found |= {"searched": trace["searched"], "cited": trace["cited"], "cut_off": trace["cut_off"]}
+    if question.get("reference"):
+        return found | _regraded(trace, run)
     read = rules.read_selection(reply, question["options"], question["question"])
     extractor, corrected = (_joined(answer[name]) for name in ("extractor_letters", "corrected_letters"))
     if "messages" in trace and not (run["extractor"] or run["imported"]):
@@ -63,6 +66,26 @@ def reread(answer: Json, trace: Json, question: Json, run: Json, rules: Rules = 
         "extractor_letters": None if extractor is None else list(extractor),
         "letters": None if letters is None else list(letters),
         "correct": is_correct(letters, "".join(question["answer"])),
+    }
+
+
+def grades_in(trace: Json) -> dict[str, Graded]:
+    """By judge, read again from what each wrote. An imported grade, or an empty reply's, has only itself."""
+    return {
+        one["model"]: (read_grade(one["output"]) or Graded("unreadable"))
+        if one["prompt_version"] and trace["reply"].strip()
+        else Graded(one["grade"] if not one["prompt_version"] else "declined", one["wrong_claim"], one["reason"])
+        for one in trace.get("judgements", [])
+    }
+
+
+def _regraded(trace: Json, run: Json) -> Json:
+    graded = grades_in(trace)[run["judge"]]
+    return dict.fromkeys(["rule_letters", "extractor_letters", "letters"]) | {
+        "grade": graded.grade,
+        "wrong_claim": graded.wrong_claim or None,
+        "judge_reason": graded.reason or None,
+        "correct": graded.grade == "right",
     }
 
 
@@ -90,7 +113,7 @@ def contradictions(trace: Json, question: Json, run: Json, rules: Rules = _TODAY
             yield "its trace has no messages"
         return
     first, *_, last = (message for message in trace["messages"] if message["role"] != "system")
-    asked = (question["jurisdiction"], question["question"], prompts.lettered(question["options"]))
+    asked = (question["jurisdiction"], question["question"], prompts.lettered(question["options"] or ()))
     if not all(part in first["content"] for part in asked):
         yield "the model was put another question than the one in the release"
     if isinstance(last["content"], str) and last["content"].strip() != trace["reply"].strip():

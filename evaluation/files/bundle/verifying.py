@@ -15,13 +15,14 @@ from evaluation.files.bundle._differences import ABSENT, Figure, figures, shown
 from evaluation.files.bundle.card import data_card
 from evaluation.files.bundle.corrections import RULE_VERSIONS, former_rules
 from evaluation.files.bundle.scratch import ScratchStudy, empty_database
-from evaluation.files.bundle.traces import Json
+from evaluation.files.bundle.traces import Json, grades_in
 from evaluation.results.report import build_report
 from validation.models import CRITERIA
 from validation.releases.freezing import hash_of_contents
 
 _MAIN_FIGURES = {"accuracy", "retrieval_bound"}
 _CAME_WITH_DATES = {"label", "started_at", "agent", "searches_unreported", "stale_questions"}
+_CAME_WITH_DATES |= {"form", "judge", "judge_agreement", "grades"}
 """What the report lacks in a bundle from before runs were dated."""
 _TAKEN_TOGETHER = "With those answers corrected, the main figures would change:"
 
@@ -98,8 +99,8 @@ class _Recomputation:
                 q["jurisdiction"],
                 q["id"],
                 q["question"],
-                q["options"],
-                "".join(q["answer"]),
+                q["options"] or [],
+                q.get("reference") or "".join(q["answer"]),
                 q["quotes"],
                 q["source_url"],
                 q["cofog"],
@@ -156,6 +157,9 @@ class _Recomputation:
         then, now = check.outcomes(has_page_text=self._protocol["page_text"])
         self._result.overruled += sum(reply["letters"] != reply["rule_letters"] for reply in then.replies.values())
         self._scratch.add_answer(run, number, *then)
+        if row.get("audit_grade"):
+            judged = {judge: graded.grade for judge, graded in grades_in(traced["trace"]).items()}
+            self._scratch.add_audit(run, number, row["audit_grade"], judged)
         self._scores[run][number] = then.replies["answer"]["correct"]
         if now != then:
             self._corrected[run, number] = now

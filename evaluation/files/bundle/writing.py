@@ -37,6 +37,7 @@ from validation.outcomes import FIRST_PASS, JUDGED
 _SETTINGS = ("name", "divisions", "countries", "pages_per_cell", "pool_factor", "min_questions", "max_questions")
 _OF_A_SNAPSHOT = ("final_url", "sha256", "taken_at")
 _OF_A_HUMAN_ANSWER = [name for name in human_answers.COLUMNS if name != "seconds"]
+_OF_A_JUDGEMENT = ("model", "prompt_version", "grade", "wrong_claim", "reason", "output", "reported_model", "cost")
 _SIDES = ("One of the two validators", "The other validator")
 
 
@@ -164,6 +165,11 @@ class _Writer:
 
     def _trace(self, answer: Answer) -> dict[str, Any]:
         trace = unpack(answer.trace.packed)
+        if answer.grade:
+            # Every judge's, since each one's agreement with people counts all the replies that it graded.
+            trace.pop("judgement", None)
+            judgements = sorted(answer.judgements.all(), key=lambda judgement: judgement.pk)
+            trace["judgements"] = [{name: getattr(one, name) for name in _OF_A_JUDGEMENT} for one in judgements]
         if "messages" not in trace:
             return (
                 trace

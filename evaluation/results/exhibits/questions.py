@@ -61,9 +61,10 @@ def gold_answers(scope: Scope) -> Exhibit:
         return Exhibit(title, NO_ANSWERS)
     right, asked = (_per_question(scope, runs, mark).tolist() for mark in ("right", "scored"))
     rows = []
-    for at, question in enumerate(scope.release.questions.order_by("pk").only("code", "stem", "options", "answer")):
+    questions = scope.release.questions.filter(form=scope.form).order_by("pk")
+    for at, question in enumerate(questions.only("code", "stem", "options", "answer", "reference")):
         if scope.mask[at]:
-            gold = "; ".join(
+            gold = question.reference or "; ".join(
                 f"{letter}. {text}" for letter, text in question.lettered_options if letter in question.answer
             )
             rows.append(

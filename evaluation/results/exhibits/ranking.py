@@ -203,7 +203,12 @@ def all_runs(scope: Scope) -> Exhibit:
     if not runs:
         return Exhibit(title, NO_ANSWERS)
     scored, unscored = (metrics.tally(runs, scope.mask, mark) for mark in ("scored", "unscored"))
-    outcomes = ("scored", "unscored", "right", "no_selection", "unread", "cut_off")
+    failures = {"no_selection": "No selection", "unread": "Unread"}
+    counted_wrong = "A reply that selects nothing, or that the rules could not read, is wrong."
+    if runs[0].run.is_open:
+        failures = {"incomplete": "Incomplete", "wrong_claim": "Wrong", "declined": "Declined"}
+        counted_wrong = "Only a right reply counts towards accuracy."
+    outcomes = ("scored", "unscored", "right", *failures, "cut_off")
     rows = [
         [
             of_run(scope, run),
@@ -216,12 +221,11 @@ def all_runs(scope: Scope) -> Exhibit:
     return Exhibit(
         title,
         f"{counted(len(runs), 'run has', 'runs have')} {counted(scored, 'scored answer')} and {unscored:,} unscored.",
-        ["Model", "Condition", "Accuracy", "Scored", "Unscored", "Right", "No selection", "Unread", "Cut off"],
+        ["Model", "Condition", "Accuracy", "Scored", "Unscored", "Right", *failures.values(), "Cut off"],
         rows,
         notes=[
             "Unscored questions met an outage or have not been put yet. They are in no denominator.",
-            "A reply that selects nothing, or that the rules could not read, is wrong. A reply that was cut off at "
-            "the token limit is scored as it stands.",
+            f"{counted_wrong} A reply that was cut off at the token limit is scored as it stands.",
         ],
         runs=runs,
     )

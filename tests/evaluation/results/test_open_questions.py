@@ -1,0 +1,133 @@
+import json
+
+import pytest
+from django.core.management import CommandError
+
+from civi.errors import Refused
+from evaluation.baseline.arranging import create_baseline
+from evaluation.judging.auditing import draw_judge_audit, grade_reply
+from evaluation.models import Answer
+from evaluation.results import catalogue
+from evaluation.results.scope import Scope
+from tests import made_up_files as made
+from tests.evaluation.files.test_bundle import bundle_files, rehashed
+from tests.evaluation.open_study import JUDGE, MODEL, make_mixed_release, make_open_question, respond
+from tests.factories import client_for, make_page
+from validation.releases.freezing import freeze_release
+
+AGREES = f"Judged by {JUDGE}, which agrees with people on 75.0% of 4 audited replies"
+
+
+@pytest.fixture
+def mixed(study, lead, llm, civi):
+    llm.respond = respond
+    release = make_mixed_release(study)
+    civi("evaluate", "--model", MODEL, "--search", "local", "--judge", JUDGE, "--retry-control")
+    audit = draw_judge_audit(release=release, size=4, by=lead)
+    for position, pk in enumerate(audit.sample, 1):
+        grade = Answer.objects.get(pk=pk).grade.replace("declined", "wrong")
+        grade_reply(audit=audit, position=position, grade=grade, by=lead)
+    return release
+
+
+def report(civi, *more):
+    return json.loads(civi("report", "--format", "json", *more))
+
+
+def test_reports_keep_the_forms_apart_and_give_the_judges_agreement(civi, mixed):
+    found = report(civi)
+    choice, opened = found["runs"]
+    assert [(run["form"], run["scored"], run["unscored"], run["accuracy"]) for run in found["runs"]] == [
+        ("choice", 2, 0, 1.0),
+        ("open", 4, 0, 0.25),
+    ]
+    assert opened["grades"] == {"right": 1, "incomplete": 1, "wrong": 1, "declined": 1}
+    assert (opened["judge_agreement"]["raw_agreement"], opened["judge_agreement"]["right_or_not"]) == (0.75, 1.0)
+    assert (opened["unread"], opened["arise"]["search_bypass"], choice["judge"]) == (0, 3, None)
+    assert (found["retrieval_bound"]["pooled"], found["by_form"]["open"]["retrieval_bound"]["pooled"]) == (None, 1.0)
+    first, second = " ".join(civi("report").split()).split("# Open questions")
+    assert ("100.0% of 2 questions" in first, "Judged by" in first) == (True, False)
+    assert ("25.0% of 4 questions" in second, AGREES in second) == (True, True)
+
+
+def test_every_exhibit_has_one_form_and_every_open_figure_the_agreement(mixed):
+    for form in mixed.forms:
+        scope = Scope(mixed, {"form": form})
+        for shown in (catalogue.exhibit(slug, scope) for slug in catalogue.EXHIBITS):
+            assert {run.run.form for run in shown.runs} <= {form}
+            assert not shown.rows or (AGREES in shown.basis) == (form == "open"), shown.slug
+
+
+def test_every_page_of_results_opens_for_open_questions(study, lead, mixed):
+    client, wrong = client_for(lead), Answer.objects.get(grade="wrong", run__parent=None)
+    for topic in catalogue.TOPICS:
+        assert client.get(study.url(f"dashboards:{topic.name}") + "?form=open").status_code == 200
+    for address in [
+        study.url("dashboards:explorer") + f"?run={wrong.run_id}&outcome=wrong_claim&q=two+years",
+        study.url("dashboards:answer", wrong.pk),
+    ]:
+        assert all(text in client.get(address).text for text in (AGREES, "It costs $80"))
+    for address in [
+        study.url("dashboards:question", wrong.question_id),
+        study.url("dashboards:report") + "?form=open&gold=yes",
+        study.url("running:runs"),
+        study.url("running:run", wrong.run_id),
+    ]:
+        assert AGREES in client.get(address).text
+    assert b"agrees with people" in client.get(study.url("dashboards:download") + "?form=open").getvalue()
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+def test_graded_answers_survive_a_round_trip(civi, study, mixed, tmp_path, suffix):
+    questions, answers = tmp_path / "q.jsonl", tmp_path / f"a.{suffix}"
+    civi("export", "questions", "--all", "--output", questions)
+    civi("export", "answers", "--output", answers)
+    assert "added" not in civi("import", answers)
+    civi("import", questions, answers, "--study", "Copy")
+    figures = ("form", "accuracy", "grades", "judge", "arise")
+    here, there = (
+        [[run[name] for name in figures] for run in report(civi, "--study", name)["runs"]]
+        for name in (study.name, "Copy")
+    )
+    assert here == there
+    copy = Answer.objects.get(run__release__study__name="Copy", run__parent=None, grade="wrong")
+    assert copy.judgement.wrong_claim == "It costs $80"
+
+
+def test_a_reply_to_an_open_question_is_not_imported_without_a_grade(civi, study, tmp_path):
+    code = make_mixed_release(study).questions.filter(form="open").first().code
+    with pytest.raises(CommandError, match="needs its grade"):
+        civi("import", made.table(tmp_path / "a.csv", {"id": code, "model": "m", "reply": "Answer: C"}))
+
+
+def test_a_bundle_verifies_and_an_altered_grade_is_found(civi, mixed, tmp_path):
+    civi("rescore", "--judge", "second/judge")
+    files = bundle_files(civi, bundle := tmp_path / "b.zip")
+    assert "6 answers" in civi("verify", bundle)
+    assert "second/judge, agrees with people on 75.0% of 4" in files["README.md"]
+    for name, old, new, finding in [
+        ("answers.jsonl", '"grade": "declined"', '"grade": "incomplete"', "“grade” is"),
+        ("answers.jsonl", '"audit_grade": "incomplete"', '"audit_grade": "right"', "judge_agreement"),
+        ("questions.jsonl", "$50, for two years", "$80, for two years", "content hash"),
+    ]:
+        with pytest.raises(CommandError, match=finding):
+            civi(
+                "verify", made.zipped(tmp_path / "altered.zip", rehashed(files | {name: files[name].replace(old, new)}))
+            )
+
+
+def test_a_subset_gives_each_form_its_share_and_people_get_only_multiple_choice(civi, study, lead, llm):
+    llm.respond = respond
+    release = make_mixed_release(study)
+    civi("evaluate", "--model", MODEL, "--condition", "closed-book", "--judge", JUDGE, "--subset", "3")
+    assert [(run["scored"], run["unscored"]) for run in report(civi)["runs"]] == [(1, 0), (2, 0)]
+    baseline = create_baseline(release=release, name="People", size=2, by=lead)
+    assert baseline.subset.forms == ["choice"]
+    with pytest.raises(Refused, match="from 1 to 2"):
+        create_baseline(release=release, name="More", size=3, by=lead)
+
+
+def test_a_baseline_on_a_release_of_open_questions_says_why_not(study, lead):
+    make_open_question(make_page(study), "What does it cost?")
+    freeze_release(study=study, name="v1", by=None)
+    assert "no multiple choice questions" in client_for(lead).get(study.url("baseline:new")).text
