@@ -165,13 +165,14 @@ def default_role(column: str) -> str:
 
 
 def _table(item: Item, inputs: Inputs) -> Made:
-    schema, names, columns = _schema("table", inputs), item.get("names", []), {}
-    for at in range(item["columns"]):
-        if label := inputs[f"c{at}-label"]:
-            name = names[at] if at < len(names) else unused_name(label, [*names, *columns])
-            columns[name] = f"c{at}"
-        elif any(inputs[f"r{row}-c{at}"] for row in inputs.filled_rows()):
-            raise Problem(f"c{at}-label", "Name this column, or empty its cells to leave it out.")
+    schema, names = _schema("table", inputs), item.get("names", [])
+    columns: dict[str, str] = {}
+    for index in range(item["columns"]):
+        at = f"c{index}"
+        if label := inputs[f"{at}-label"]:
+            columns[names[index] if index < len(names) else unused_name(label, [*names, *columns])] = at
+        elif any(inputs[f"r{row}-{at}"] for row in inputs.filled_rows()):
+            raise Problem(f"{at}-label", "Name this column, or empty its cells to leave it out.")
     properties = {name: _schema(inputs[f"{at}-type"] or "text", inputs, f"{at}-") for name, at in columns.items()}
     schema["items"] = {"type": "object", "properties": properties, "required": list(properties)}
     schema["items"]["additionalProperties"] = False

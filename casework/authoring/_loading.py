@@ -125,7 +125,8 @@ def _described(name: str, node: dict[str, Any]) -> dict[str, str]:
 
 
 def _table(columns: dict[str, Any], check: dict[str, Any], rows: list[dict[str, Any]]) -> dict[str, str]:
-    was, tolerance = {}, check.get("tolerance", 0)
+    was: dict[str, str] = {}
+    tolerance = check.get("tolerance", 0)
     key, ignored = _listed(check.get("key", next(iter(columns)))), _listed(check.get("ignore", []))
     for at, (name, node) in enumerate(columns.items()):
         column = _described(name, node) | {

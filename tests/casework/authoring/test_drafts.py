@@ -200,7 +200,7 @@ def test_only_a_lead_adds_or_changes_a_script_but_anyone_may_keep_one(study, aut
     assert add_packets(study=study, packets=[repaired], by=author)[0].outcome == "revised"
     add(own := sound_draft(lead), "script", code=CODE.decode())
     assert drafts.built(own).packet.private["script.py"] == CODE
-    lead.is_lead = False
+    own.author.is_lead = False
     assert "Only a lead" in drafts.built(own).problems["f2-code"]
 
 
