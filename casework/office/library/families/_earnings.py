@@ -135,7 +135,7 @@ def earnings_records(
             office,
             f"Earnings of {name}",
             {"Earnings": [["Year", "Posted earnings"], *earnings.posted.items()]},
-            "As posted when the first claim was taken. Not indexed.",
+            "As posted when the first claim was taken. Not indexed. A last paycheck is posted to the year of payment.",
         ),
         "mail/employer-wage-report.eml": email(
             bookkeeper,

@@ -35,8 +35,8 @@ _GUIDE = """
 
     # 2. What is payable now (52.216-7)
     A line’s cost of the period is payable now, with two exceptions. These stay costs of the period, but must wait:
-    - A purchase that the contractor has not yet paid for, if it is scheduled for payment more than 30 calendar days
-      after the request’s date, or if the contracting officer’s latest finding is that the contractor is delinquent.
+    - A purchase that was still unpaid on the request’s date, if it is scheduled for payment more than 30 calendar days
+      after that date, or if the contracting officer’s latest finding is that the contractor is delinquent.
     - A pension accrual, unless it was paid into the fund within 30 calendar days after the quarter’s end.
 
     # 3. Indirect costs
@@ -298,6 +298,7 @@ class _Office:
                     [date(year, 6, 30), working_day_from(date(year, 7, 21)), "All accruals for April to June"],
                     [date(year, 9, 30), self.funded, "All accruals for July to September"],
                 ],
+                f"By the firm’s schedule, {usd(self.pension)} accrued in September for work on {self.contract}.",
             ),
         }
 

@@ -163,8 +163,10 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
     first_try = numbers[issued.index((day, month, name, amount))]
     second_try = numbers[issued.index((after(day, 11), month, name, amount))]
     returned = [] if duplicate else [first_try, second_try]
-    ledger = [[number, row[0], f"{row[1]:%B %Y}", *row[2:]] for number, row in zip(numbers, issued, strict=True)]
-    people = [
+    ledger: list[list[Any]] = [
+        [number, row[0], f"{row[1]:%B %Y}", *row[2:]] for number, row in zip(numbers, issued, strict=True)
+    ]
+    people: list[dict[str, Any]] = [
         {
             "name": one.name,
             "last_month_amount": right.months[claim.last_month][one.name],
@@ -173,11 +175,11 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
         }
         for one in claim.births
     ]
-    balance = total(row["total_due"] - row["total_paid"] for row in people)  # type: ignore[operator]
+    balance = total(row["total_due"] - row["total_paid"] for row in people)
     trace = f"Payment {second_try} was sent to replace {first_try}, which the family reported missing. " + (
         "The bank now confirms that both were credited to the account. Neither has come back to us."
         if duplicate
-        else "The account had been closed, and the bank returned both to us. Nothing has been sent since."
+        else "Both had a wrong account number, and came back to us. We made no third try. No other payment came back."
     )
     records = {
         "guides/disability-desk-guide.pdf": pdf(
@@ -192,7 +194,8 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
         "claim/notice-of-award.pdf": pdf(
             office,
             "Notice of award",
-            {"To": worker.name, "Date": awarded_on, "Disabled since": claim.onset},
+            {"To": worker.name, "Date": awarded_on, "Disabled since": claim.onset}
+            | {"Primary insurance amount": awarded.average.pia, "Family maximum": awarded.maximum},
             "You and the members of your family who qualify will be paid for each month early in the next. We used the "
             "earnings now posted to your record. Tell us at once if a child marries or leaves school, or if anyone "
             "gets another benefit. If you disagree with the date above, you may appeal within 60 days.",
@@ -247,8 +250,8 @@ def _claim_papers(
         f"The clinic’s notes show that the claimant could not sustain work from {long_date(claim.earlier_onset)}. "
         "The later weeks at work were a failed attempt. I amend the onset to that date."
         if "earlier onset" in true
-        else f"The clinic’s notes show symptoms from {long_date(claim.earlier_onset)}, but the claimant went on doing "
-        "substantial work. I affirm the onset that the examiner set."
+        else f"The clinic’s notes show symptoms from {long_date(claim.earlier_onset)}, but not that they kept the "
+        "claimant from work by then. I affirm the onset that the examiner set."
     )
     own = (
         f"The claim was allowed, from January {year}. The monthly benefit is {usd(claim.own_benefit[0])} through "

@@ -68,7 +68,7 @@ _GUIDE = """
       including the day of the reply. Each moves the due date one working day later.
     - A written notice of unusual circumstances adds 10 working days, if it is sent on or before the due date as
       tolled. A later notice adds nothing. A response sent on the due date is on time.
-    - The requester may appeal until the 90th calendar day after the response, whatever day of the week that is.
+    - The requester may appeal until the 90th calendar day after the response, even if that is no working day.
 
     # 2. Who pays for what (552(a)(4)(A))
     The category follows the use that the requester last stated, not the job title or the letterhead.
@@ -247,7 +247,7 @@ class _Office:
             "mail/ready-to-send.eml": email(
                 self.clerk,
                 self.reader,
-                self.today,
+                add_working_days(self.start, working_days_between(self.start, self.today) - 1),
                 f"{number} is packed",
                 "The copies are ready. The count is attached.",
                 attachments={"page-count.pdf": index},

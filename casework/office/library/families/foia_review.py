@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from typing import NamedTuple
 
 from casework.office.library import fields
@@ -94,6 +95,7 @@ class _Matter:
     operator: Person
     witness: Person
     salesperson: Person
+    unit_price: Decimal
 
 
 def _draw_matter(draw: Draw, true: set[str]) -> _Matter:
@@ -114,6 +116,7 @@ def _draw_matter(draw: Draw, true: set[str]) -> _Matter:
         operator=draw.person("Gate operator", agency),
         witness=draw.person(),
         salesperson=draw.person("Contracts manager", firm),
+        unit_price=draw.dollars(18_000, 42_000, 50),
     )
 
 
@@ -131,7 +134,7 @@ def _review_set(draw: Draw, matter: _Matter) -> dict[str, _Record]:
     old, margin = "25 years old" in true, draw.randint(12, 80)
     written = after(matter.requested.replace(year=matter.requested.year - 25), -margin if old else margin)
     security = "unresolved" if "another agency’s information" in true else "classified" * ("classified" in true)
-    inspector, unit_price = draw.person("Special agent", matter.agency), draw.dollars(18_000, 42_000, 50)
+    inspector, unit_price = draw.person("Special agent", matter.agency), matter.unit_price
     options = [
         _plain(
             f"Gate {draw.randint(2, 6)} of {dam} stuck half open for {draw.randint(5, 19)} hours when a hoist failed."
@@ -158,7 +161,7 @@ def _review_set(draw: Draw, matter: _Matter) -> dict[str, _Record]:
     )
     history = [
         _Passage(
-            f"Before you decide on next year’s works, I suggest that we weigh buying the farms below {dam}’s gates.",
+            f"As policy, not law: before you set next year’s works, weigh buying the farms below the gates of {dam}.",
             Evidence("deliberative", years_old=25 if old else 24),
             f"It is deliberative, and was {'over' if old else 'not yet'} 25 years old on the day of the request.",
         ),
@@ -334,8 +337,8 @@ def _agency_evidence(
         signed(officer, after(today, -5)),
     )
     basis = (
-        f"I adopt the chief engineer’s recommendation to replace them, and its reasons, as my own (passage {options}2 "
-        "in your set). I adopt nothing else in that memorandum."
+        "I take the chief engineer’s recommendation to replace them, and its reasons, as my own. I take nothing else "
+        "from that memorandum."
         if "adopted" in true
         else "I have read the chief engineer’s memorandum, but I decide on my own ground: the insurer requires it."
     )
@@ -401,7 +404,7 @@ def _outside_evidence(
         signed(matter.salesperson, after(today, -10)),
     )
     prices = (
-        f"Open pricing: this page lists the unit price that we charged for the hoists at {matter.dam}, to the dollar."
+        f"Open pricing: we charged {usd(matter.unit_price)} for each hoist at {matter.dam}, before installation."
         if "prices published" in true
         else "Prices: we quote each job in confidence. Call us for yours."
     )

@@ -30,7 +30,8 @@ _SITUATIONS = {
 _GUIDE = """
     This guide restates 31 U.S.C. 1341, 1502(a), 1552 and 1553, and 41 U.S.C. 3902, for this office, and governs where
     it differs from them. It simplifies: there is one annual Operations account for each year, every request is for
-    a proper purpose, and we leave out apportionment and lead times. Fiscal year (FY) N ends on September 30 of year N.
+    a proper purpose, and we leave out apportionment, lead times, and the fault of signing before funds are certified.
+    Fiscal year (FY) N ends on September 30 of year N.
 
     # 1. Balances
     Start from the status of funds. Apply every signed allotment change and every completed deobligation that it does
@@ -224,10 +225,13 @@ class _Office:
             )
             if one.awarded != self.today:
                 kind = "Cost reimbursement" if one.kind == "ceiling increase" else "Firm fixed price"
+                is_whole = one.kind == "unrecorded award"
+                price = one.amount if is_whole else self.draw.dollars(300_000, 800_000, 500)
                 records[f"contracts/{one.contract}.pdf"] = pdf(
                     agency,
                     f"Award {one.contract}",
-                    {"Contractor": f"{self.draw.place()} Marine Works", "Work": one.subject, "Type": kind},
+                    {"Contractor": f"{self.draw.place()} Marine Works", "Work": one.subject, "Type": kind}
+                    | {"Amount of the award": price, "Period": f"{12 if is_whole else 36} months from signing"},
                     signed(self.officer, one.awarded),
                 )
         return records

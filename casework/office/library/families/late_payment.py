@@ -35,7 +35,7 @@ _GUIDE = """
     - The period starts on the later of two days: receipt of a proper invoice, and acceptance. Acceptance is the actual
       day, or the seventh day after delivery if that is earlier. The due date is 30 days after the start.
     - An invoice that we returned as defective is not proper: use the receipt of the corrected one. We have 7 days
-      from receipt to return it. Each further day that we took brings the due date forward by one day.
+      from receipt to return it. Each further day that we took makes the due date one day earlier.
     - A due date on a weekend or holiday stays the due date, but payment by the next working day is on time.
       If payment is later than that, count from the due date itself.
 

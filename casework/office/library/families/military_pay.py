@@ -332,7 +332,9 @@ def _changes(
         else f"A ceremony was booked for {long_date(career.wedding)}. The license came back unused, and has expired."
     )
     quarters = f"{name} was offered a room in government quarters from {long_date(career.quarters)}, and " + (
-        "moved in on that day. The room is still occupied." if "in quarters" in true else "was allowed to decline it."
+        "moved in on that day, from a rented home. The room is still occupied."
+        if "in quarters" in true
+        else "declined it, with our permission. The member has rented a home in town all year."
     )
     return {
         "orders/promotion-orders.pdf": pdf(
@@ -358,9 +360,7 @@ def _changes(
             marriage,
             signed(draw.person("Deputy clerk", county), after(today, -7)),
         ),
-        "mail/from-housing.eml": email(
-            manager, reader, after(today, -5), f"Housing of {name}", quarters, "Before that, the member rented in town."
-        ),
+        "mail/from-housing.eml": email(manager, reader, after(today, -5), f"Housing of {name}", quarters),
     }
 
 

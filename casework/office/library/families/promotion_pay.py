@@ -40,8 +40,9 @@ _GUIDE = """
     - The wait for a within-grade increase runs from the last one: 52 weeks at steps 1 to 3, 104 at steps 4 to 6, and
       156 at steps 7 to 9. Unpaid leave of up to 80, 160 or 240 hours in those waits does no harm. Each further 40
       hours, or part of 40, adds a week.
-    - The increase is due on the first day of the first pay period that begins once the wait is over. If that is the
-      promotion’s effective date or earlier, add the step first.
+    - The last increase’s effective date is the wait’s first day. The next increase is due on the first day of the first
+      pay period that begins after the wait’s last day. If that is the promotion’s effective date or earlier, add the
+      step first.
 
     # 3. The two-step rule (531.214(d))
     - Use the duty station and the series that hold on the effective date, for the old grade as well as the new.

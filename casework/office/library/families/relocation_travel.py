@@ -42,9 +42,9 @@ _GUIDE = """
     - The employee’s per diem is meals plus lodging. Lodging tax for the nights allowed is paid in full, apart from it.
 
     # 3. The family’s per diem (302-4)
-    For each family member who is on the authorization and made the drive with the employee, pay a share of the
-    employee’s per diem: 75% for a spouse or a child aged 12 or more, and 50% for a younger child. Take ages on the day
-    of departure.
+    For each family member who is on the authorization and made the drive with the employee, in either car, pay a share
+    of the employee’s per diem: 75% for a spouse or a child aged 12 or more, and 50% for a younger child. Take ages on
+    the day of departure.
 
     # 4. Miscellaneous expenses (302-16)
     Pay the lump sum or the documented costs that qualify, whichever is more. Documented costs count up to one week’s
@@ -60,8 +60,8 @@ _GUIDE = """
     # 6. The letter
     Address it to the employee by full name, and cite the authorization’s number. Give the amount allowed for each
     item, the total allowed, the advance and the balance, in the form $1,234.50. Say who owes whom. Explain each way in
-    which the claim was cut, and say that the employee may ask for a review within 30 days. Never show a bank account
-    number.
+    which the claim was cut, and say that the employee may ask the travel chief for a review within 30 days of the
+    letter. Any debt is billed separately. Never show a bank account number.
 """
 _RUBRIC = (
     "Pass the letter only if all of these hold. It is addressed to the employee, and is plain and courteous. It gives "
@@ -298,7 +298,7 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
         sums,
         "# Why this differs from your claim",
         *(f"- {cut}" for cut in cuts),
-        "You may ask for a review within 30 days.",
+        "You may ask the travel chief for a review within 30 days of this letter.",
         signed(office.reader, office.today),
     )
     explanation = markdown(

@@ -226,6 +226,7 @@ def _application(draw: Draw, career: _Career, office: Office) -> dict[str, bytes
             office,
             "Spouse’s consent to a survivor election",
             f"I freely consent to the election of {employee.name}, which gives me less than a full survivor benefit.",
+            {"Survivor benefit elected": career.elected.capitalize()},
             signed(spouse, filed),
             witnessed,
         ),

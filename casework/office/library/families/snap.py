@@ -172,7 +172,7 @@ def _budget(file: _File) -> tuple[rules.Household, rules.Budget, str]:
         f"- Unearned income is {usd(household.unearned)}, so gross income is {usd(budget.gross)}.",
         f"- Deduct 20% of earnings, the standard {usd(standards.deductions[row])}, child care of "
         f"{usd(household.dependent_care)} after the subsidy, support paid of {usd(household.child_support)}, and "
-        f"{usd(max(household.medical - 35, 0))} of medical costs. Adjusted income is {usd(budget.adjusted)}.",
+        f"{usd(max(household.medical - 35, Decimal(0)))} of medical costs. Adjusted income is {usd(budget.adjusted)}.",
         f"- The new rent of {usd(rent)} and the {'heating' if 'heating' in true else 'basic'} allowance make "
         f"{usd(household.shelter)}. Less half of adjusted income, and {'with no cap' if elderly else 'at most $744'}, "
         f"the shelter deduction is {usd(budget.shelter_deduction)}. Net income is {usd(budget.net)}.",

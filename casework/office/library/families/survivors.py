@@ -31,7 +31,7 @@ _GUIDE = """
     This guide restates 42 USC 402, 403, 415 and 416, and governs where it differs from them. It simplifies: the
     worker was insured, nobody is disabled or has a benefit of their own, everyone’s full retirement age is 67, and
     there is no earnings test or lump sum. A court’s, registrar’s or school’s record outranks what anyone else says,
-    and an amended record replaces the original.
+    and an amended record replaces the original. Where there is no such record, accept the family’s report.
 
     # The eligibility year
     It is the year of the worker’s death. There are always 5 dropout years.
@@ -56,7 +56,8 @@ _SHARES_GUIDE = """
     - If the others’ full rates add up to more than the maximum, multiply each by the maximum and divide by that sum.
       Whether cut or not, round each down to the dime.
     - Then reduce for age. Count the months from the claim’s starting month up to, but not including, the month of the
-      67th birthday. Take off 28.5% times that count divided by 84, and round down to the dime. The count never changes.
+      67th birthday. Take off 28.5% times that count divided by 84, and round what is left down to the dime. The
+      count never changes.
     - Last, round each payment down to the dollar.
 """
 
