@@ -42,11 +42,8 @@ def retrieval_marks(run: RunFacts, gold: GoldPages) -> dict[str, Array]:
     """An answer without any result on record has neither mark: a file may have left its results out."""
 
     def judge() -> dict[str, Array]:
-        rows = list(
-            run.run.answers.filter(searched=True, retrieved_pages__isnull=False).values_list(
-                "question", "retrieved_pages"
-            )
-        )
+        listed = run.run.answers.filter(searched=True).values_list("question", "retrieved_pages")
+        rows = [(question, pages) for question, pages in listed if pages]
         places = run.questions.ids.searchsorted([question for question, _ in rows])
         places = places.repeat([len(pages) // DIGEST_BYTES for _, pages in rows])
         is_gold = (gold.digests[places] == _numbers(b"".join(pages for _, pages in rows))[:, None]).any(axis=1)
