@@ -25,7 +25,8 @@ NO_RELEASE = "There is no release yet, so there are no results. Freeze one with 
 NO_RUN = "No answer is scored yet. Run a model with `civi evaluate`."
 
 
-def build_report(study: Study, release: Release | None) -> dict[str, Any]:
+def build_report(study: Study, release: Release | None, stale: int | None = None) -> dict[str, Any]:
+    """`stale` is the number of stale questions, where the database cannot tell it."""
     table = agreement_table(study)
     agreed = agreement(table)
     scopes = scopes_of(release) if release else []
@@ -40,7 +41,7 @@ def build_report(study: Study, release: Release | None) -> dict[str, Any]:
         "demo": study.is_demo,
         "release": release.name if release else None,
         "questions": release.size if release else 0,
-        "stale_questions": stale_count(release) if release else 0,
+        "stale_questions": stale_count(release) if release and stale is None else stale or 0,
         "validation": {
             "n": agreed.n,
             "accepted": table[0][0],

@@ -82,9 +82,9 @@ class _Recomputation:
             self._check_pages(questions)
         self._check_answers()
         with reading("The evidence"):
-            recomputed = build_report(self._scratch.study, self._scratch.release)
             # Later versions of the pages are no part of a bundle, so this can only be taken as given.
-            recomputed["stale_questions"] = self._protocol["release"].get("stale_questions", 0)
+            stale = self._protocol["release"].get("stale_questions", 0)
+            recomputed = build_report(self._scratch.study, self._scratch.release, stale)
         with reading(layout.REPORT):
             self._check_report(reported := archive.value(layout.REPORT), recomputed)
             cards = (data_card(self._protocol, report, questions).encode() for report in (reported, recomputed))

@@ -56,7 +56,7 @@ def test_text_has_the_tables_and_the_real_settings(release, civi):
     make_run(release, "sly\x1b[2J", "+w", imported=True)
     text = " ".join(civi("report").split())
 
-    started = release.runs.get(model="builtin/searcher").started_on
+    started = release.runs.get(model="builtin/searcher", parent=None).started_on
     assert f"builtin/searcher (partial: 7 of 10 scored, 3 unscored, {started}) 42.9% (15.8–75.0)" in text
     for words in (
         "Failure modes",

@@ -10,9 +10,10 @@ from civi.errors import TransientFault
 from civi.models import Job
 from evaluation.models import Answer, Run
 from tests import factories
+from tests.evaluation import open_study
 from tests.evaluation.running.scenes import MODEL, RIGHT, WRONG, calls, model
 from tests.evaluation.running.steps import failure
-from tests.standins.services import Response, html, script
+from tests.standins.services import Response, error, html, script
 from tests.standins.systems import JsonApi
 
 SECRET = "a-secret-that-is-long-enough-to-hide"
@@ -30,6 +31,10 @@ def reported(civi):
 
 def modes(run):
     return {mode: count for mode, count in run["arise"].items() if count}
+
+
+def open_reply(asked):
+    return {"reply": RIGHT if asked["options"] else open_study.REPLIES["right" if asked["source"] else "wrong"]}
 
 
 @pytest.fixture
@@ -119,6 +124,24 @@ def test_an_imported_model_that_has_answered_here_needs_no_listing(civi, release
     )
     civi("import", tmp_path / "a.jsonl")
     assert "1 of 1 failure diagnosed" in civi("diagnose")
+
+
+def test_a_system_answers_open_questions_and_is_not_asked_again_when_the_judge_fails(civi, study, bot, llm, tmp_path):
+    open_study.make_mixed_release(study)
+    bot.respond = lambda request: open_reply(request.body)
+    command = ["evaluate", "--model", "bot", "--agent", bot.url, "--judge", open_study.JUDGE]
+    llm.respond = lambda request: error(400)
+    assert "unscored" in failure(civi, *command)
+    llm.respond = open_study.respond
+    civi(*command)
+    assert sorted(request.body["options"] is None for request in bot.requests) == [False] * 2 + [True] * 4
+    civi("diagnose")
+    assert {run["form"]: (run["correct"], modes(run)) for run in reported(civi)} == {
+        "choice": (2, {}),
+        "open": (0, {"unattributed": 4}),
+    }
+    civi("export", "bundle", "--output", tmp_path / "bundle.zip")
+    civi("verify", tmp_path / "bundle.zip")
 
 
 def test_an_outage_is_retried_and_a_cap_stops_the_run(civi, release, bot):
