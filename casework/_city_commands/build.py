@@ -76,7 +76,7 @@ def run(out: OutputWrapper, *, name: str, output: Path | None, study: str | None
         if output:
             bundle.write(output)
     out.write(f"{stored.name}, revision {stored.revision}, is in “{into.name}”{f' and in {output}' if output else ''}.")
-    for line in _account(bundle):
+    for line in _account(bundle, is_mapped=bool(choices.units)):
         out.write(f"  {line}")
 
 
@@ -91,7 +91,7 @@ def _build(name: str, inputs: Inputs, choices: Choices) -> Bundle:
         return build_bundle(name, inputs, choices, lambda step, done: bar.update(row, description=step, completed=done))
 
 
-def _account(bundle: Bundle) -> list[str]:
+def _account(bundle: Bundle, *, is_mapped: bool) -> list[str]:
     manifest = bundle.manifest
     rows, coverage = manifest["rows"], manifest["coverage"]
     families = ", ".join(f"{name} {family['requests']:,}" for name, family in manifest["families"].items())
@@ -103,6 +103,6 @@ def _account(bundle: Bundle) -> list[str]:
         *(f"Missing: {gap['start']} to {gap['end']}" for gap in coverage["gaps"]),
         f"Units: {len(manifest['units']):,}. Families: {families}",
         *manifest["notes"],
-        *(["To map those names to units, use --units."] if manifest["unmatched_units"] else []),
+        *(["To map those names to units, use --units."] if manifest["unmatched_units"] and not is_mapped else []),
         *(f"{why} Tasks that need {part} are left out." for part, why in manifest["absent"].items()),
     ]

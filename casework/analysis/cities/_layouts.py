@@ -48,12 +48,17 @@ PLACEHOLDER_POINTS = (
 """Points that a portal gives to requests without a place. Those far from the city, such as 0, 0, need no entry."""
 
 
+def compact(header: str) -> str:
+    """ "CaseID", "CASEID" and "case_id" are one header."""
+    return header_key(header).replace("_", "")
+
+
 def choose_columns(headers: Sequence[str], chosen: Mapping[str, str]) -> tuple[Layout | None, dict[str, int]]:
     """The file's layout, and the position of each role that it has. `status` is the mark of a duplicate."""
-    positions = {header_key(header): at for at, header in reversed(list(enumerate(headers))) if header.strip()}
+    positions = {compact(header): at for at, header in reversed(list(enumerate(headers))) if header.strip()}
 
     def found(keys: Mapping[str, Sequence[str]]) -> dict[str, int]:
-        return {role: positions[key] for role in keys for key in reversed(keys[role]) if key in positions}
+        return {role: positions[key] for role in keys for key in map(compact, keys[role][::-1]) if key in positions}
 
     layout, columns = None, found({role: [role] for role in ROLES})
     for known in _LAYOUTS:
@@ -61,6 +66,6 @@ def choose_columns(headers: Sequence[str], chosen: Mapping[str, str]) -> tuple[L
         if own.keys() >= set(known.marks):
             layout, columns = known, own
             break
-    columns |= found({"status": _STATUS} | {role: [header_key(name)] for role, name in chosen.items() if name})
+    columns |= found({"status": _STATUS} | {role: [name] for role, name in chosen.items() if name})
     columns |= {role: list(headers).index(name) for role, name in chosen.items() if name in headers}
     return layout, {role: at for role, at in columns.items() if chosen.get(role) != ""}

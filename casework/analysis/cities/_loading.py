@@ -8,7 +8,7 @@ from typing import Any
 
 from casework.analysis.cities import _dates
 from casework.analysis.cities._database import Database
-from casework.analysis.cities._layouts import KNOWN_HEADERS, Layout, choose_columns
+from casework.analysis.cities._layouts import KNOWN_HEADERS, Layout, choose_columns, compact
 from casework.analysis.cities._request_files import RequestFile, open_requests, rewritten, unreadable
 from casework.analysis.cities.inputs import DATE_ORDERS, ROLES, Choices, Progress, Unanswered
 from civi.errors import Refused
@@ -65,7 +65,7 @@ def open_sources(database: Database, paths: Sequence[Path], choices: Choices) ->
 
 def check_columns(sources: Sequence[Source], choices: Choices, *, has_boundaries: bool) -> None:
     for role, name in choices.columns.items():
-        if name and not any(header_key(name) in map(header_key, source.file.headers) for source in sources):
+        if name and not any(compact(name) in map(compact, source.file.headers) for source in sources):
             file = sources[0].file
             raise Unanswered("columns", f"{file.path.name} has no column “{name}” for {role}. {_headers(file)}")
     for source in sources:
@@ -141,6 +141,8 @@ def _load_file(
         [(text,)] = database.rows(f"SELECT c{source.columns[role]} FROM {source.file.scan} LIMIT 1 OFFSET {index}")
         return f"{source.place(index, role)}: “{(text or '').strip()[:40]}”"
 
+    if "id" not in source.columns:
+        source.notes.append(f"{source.file.path.name} has no column of ids, so a repeated request counts again.")
     if not rows:
         raise Refused(f"{source.file.path.name} has no rows.")
     if not dated:
@@ -179,7 +181,8 @@ def _query(number: int, source: Source, orders: dict[str, str], timezone: str) -
         CASE WHEN id_text NOT IN ('', ' ', 'NA', 'N/A', 'nan', 'NaN', 'NULL', 'null') THEN {id} END AS id
         FROM ({rows})"""
     return f"""
-        SELECT {number} AS file, id IS NOT NULL AS has_id, opened::DATE AS day, type_text AS type, unit_text AS unit,
+        SELECT {number} AS file, id IS NOT NULL AS has_id, opened::DATE AS day, unit_text AS unit,
+            coalesce(type_text, '') AS type,
             CASE WHEN opened IS NULL THEN trim(concat({", ".join(f"{role}_text" for role in ROLES)})) = ''
                  ELSE false END AS is_blank,
             md5_number(coalesce(id, concat_ws('|', opened, trim(type_text), trim(unit_text), latitude, longitude)))

@@ -26,7 +26,9 @@ Point = tuple[str | None, float, float]
 def unit_key(text: str | None) -> str:
     """ "5", "05" and "5.0" are one unit."""
     key = name_key(text or "")
-    return str(int(number[1])) if (number := re.fullmatch(r"(\d{1,18})(?:[.,]0+)?", key, re.ASCII)) else key
+    if re.fullmatch(r"\d{1,15}([.,]0+)?|\d(\.\d+)?e\+\d\d", key, re.ASCII):
+        return f"{float(key.replace(',', '.')):.15g}"
+    return key
 
 
 def inert(text: str) -> str:

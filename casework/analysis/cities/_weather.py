@@ -1,6 +1,5 @@
 """NOAA's daily summaries, in any of their layouts and units, as millimetres and degrees Celsius."""
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,7 @@ from casework.analysis.cities._small_files import first_bytes, sheet_of, text_of
 from casework.analysis.cities._units import inert
 from civi.errors import Refused
 from civi.files.columns import read_moment, settle_dates
-from civi.tables import Row
+from civi.tables import Row, header_key
 
 _ELEMENTS = {"prcp": "precipitation_mm", "snow": "snowfall_mm", "tmax": "tmax_c", "tmin": "tmin_c"}
 _RANGES = {"prcp": (0, 2000), "snow": (0, 3000), "tmax": (-90, 60), "tmin": (-90, 60)}
@@ -57,11 +56,10 @@ def read_weather(paths: Sequence[Path]) -> Weather:
 def _long(path: Path, text: str, separator: str) -> Iterator[_Reading]:
     """One element in each row. A value that failed NOAA's quality checks has a flag, and is missing."""
     for number, line in enumerate(text.splitlines(), 1):
-        if re.search(r"\b(PRCP|SNOW|TMAX|TMIN)\b", line):
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            row = Row(path.name, "", number, dict(zip(_LONG_COLUMNS, cells, strict=False)))
-            if row.get("element").lower() in _ELEMENTS and not row.get("q_flag"):
-                yield row, inert(row.get("station")), row.get("element").lower(), "value", "tenths"
+        cells = [cell.strip(' "') for cell in line.split(separator)]
+        row = Row(path.name, "", number, dict(zip(_LONG_COLUMNS, cells, strict=False)))
+        if (element := header_key(row.get("element"))) in _ELEMENTS and not row.get("q_flag"):
+            yield row, inert(row.get("station")), element, "value", "tenths"
 
 
 def _wide(path: Path, text: str, weather: Weather) -> Iterator[_Reading]:

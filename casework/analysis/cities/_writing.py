@@ -35,9 +35,9 @@ _CROWDED_POINT_SHARE = 0.05
 
 def assemble(name: str, city: City, sums: Sums, sources: list[Source], notes: list[str]) -> Bundle:
     units, coverage = city.units.units, city_coverage(sums.rows_by_day)
-    census, census_notes = [], []  # type: list[dict[str, Any]], list[str]
-    if city.estimates and city.tracts:
-        census, census_notes = sum_to_units(city.estimates, city.tracts, city.units)
+    census, census_notes = (
+        sum_to_units(city.estimates, city.tracts, city.units) if city.estimates and city.tracts else ([], [])
+    )
     tables = {
         "points.csv": sums.points,
         "families.csv": sums.families,

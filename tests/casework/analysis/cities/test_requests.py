@@ -103,6 +103,13 @@ def test_each_row_is_kept_or_dropped_for_its_first_reason_and_no_free_text_is_ke
     assert not any(b"Secret" in content for content in bundle.files.values())
 
 
+def test_a_known_layout_is_found_in_any_case_and_rows_without_a_type_can_have_a_family(tmp_path):
+    rows = table(*["7,2025-03-13,,9.0e+00"] * 2, header="CASEID,OPENED,CATEGORY,SUPERVISOR DISTRICT")
+    bundle = build(tmp_path, rows, families={"": "other"})
+    assert values(bundle) == [("2025-03-13", "9", "other", 1)]
+    assert bundle.manifest["unit_kind"] == "supervisor district"
+
+
 def test_a_name_without_a_boundary_can_be_mapped_or_kept(tmp_path):
     rows = table("1,2025-03-13,,Pothole,Hills,40.5,-70.9", "2,2025-03-13,,Pothole,Isle,40.5,-70.9")
     bundle = build(tmp_path, rows, boundaries=WARDS, units={"hills": "East", "Isle": "Isle"})
