@@ -27,12 +27,7 @@ def add_arguments(parser: CommandParser) -> None:
     add, default = parser.add_argument, "default: %(default)s"
     add("--model", action="extend", nargs="+", required=True, metavar="M", help="may be repeated")
     add("--kind", choices=Case.Kind.values, default="", help="default: every kind in the release")
-    add(
-        "--memory",
-        default="none",
-        choices=list(MEMORY_LABELS),
-        help=f"the evidence memory, for data analysis; {default}",
-    )
+    add("--memory", default="none", choices=MEMORY_LABELS, help=f"the evidence memory, for data analysis; {default}")
     add("--repeat", type=positive_integer, default=1, metavar="K", help="make K runs of each")
     add("--minutes", type=float, default=RunSettings.minutes, help=f"to work on a case; {default}")
     add("--grading-seconds", type=float, default=RunSettings.grading_seconds, metavar="S", help=default)

@@ -3,6 +3,7 @@
 At a release, store the list with `python -m tests.compatibility.interface > tests/stored/VERSION.interface.json`.
 """
 
+import argparse
 import ast
 import inspect
 import json
@@ -106,7 +107,7 @@ def _flags(command, parser):
         for flag in action.option_strings or [str(position)]:
             described = {"values": action.nargs, "required": action.required, "choices": sorted(action.choices or ())}
             listed[command][flag] = described
-        for name, inner in action.choices.items() if isinstance(action.choices, dict) else ():
+        for name, inner in action.choices.items() if action.nargs == argparse.PARSER else ():
             listed |= _flags(f"{command} {name}", inner)
     return listed
 
