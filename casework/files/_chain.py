@@ -54,6 +54,8 @@ def _disagreements(steps: list[_Json], attempt: _Json, case: _Json, run: _Json) 
         yield "step 0 is not the start of this run’s model"
     elif steps and steps[0]["setup"]["settings"] | run["settings"] != steps[0]["setup"]["settings"]:
         yield "step 0 has other settings than this run"
+    if any(("memory" in one.get("notes", ())) == (run["memory"] == "none") for one in steps if one["type"] == "tool"):
+        yield "its steps were not made with this run’s memory"
     if not submission:
         yield from ["its steps end in a submission, which the attempt lacks"] if ends else []
         return

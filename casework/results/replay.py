@@ -104,7 +104,9 @@ class Replay:
         taken = self._parameters.get(frame.title, {}).get("properties", ())
         arguments = {name: _unthought(text) for name, text in frame.arguments.items() if name in taken}
         title = frame.title if frame.kind != "tool" or frame.title in self._parameters else "A tool that does not exist"
-        return replace(frame, title=title, arguments=arguments, output=_unthought(frame.output), prose="", reasoning="")
+        notes = {} if _THINKING.search(json.dumps(frame.notes)) else frame.notes
+        output = _unthought(frame.output)
+        return replace(frame, title=title, arguments=arguments, output=output, notes=notes, prose="", reasoning="")
 
     def _frame(self, kind: str, title: str, **fields: Any) -> None:
         self.frames.append(Frame(len(self.frames) + 1, kind, title, **fields))

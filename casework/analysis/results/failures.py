@@ -26,14 +26,14 @@ def failure_kind(checks: Sequence[Result], constraints: _Json, figures: Sequence
     """The first that applies: the outcome, then the figures, then the brief. `figures` is None without steps."""
     by_id = {check.id: check for check in checks}
     result, claim = by_id.get("result"), by_id.get("claim_type")
-    if not (result and claim and result.submitted):
+    if not (result and claim and "outcome" in (result.submitted or ())):
         return "left_out"
     given, expected = result.submitted, result.expected
     if given["outcome"] != expected["outcome"]:
         return "overclaim" if (given["outcome"], expected["outcome"]) == ("direct", "qualified") else "wrong_outcome"
     if not result.passed:
         return _fault_of_result(given, expected, constraints, figures)
-    if claim.passed or not claim.submitted:
+    if claim.passed or claim.submitted not in _BY_STRENGTH:
         return "left_out"
     stronger = _BY_STRENGTH.index(claim.submitted) > _BY_STRENGTH.index(claim.expected)
     return "overclaim" if stronger else "wrong_outcome"

@@ -84,7 +84,7 @@ def findings_of(selection: Selection) -> dict[int | None, Finding]:
 
 def _finding(outcome: Outcome, checks: list[Result], facts: _Json, traced: list[_Json] | None) -> Finding:
     submitted = next((check.submitted for check in checks if check.id == "result"), None)
-    found = Finding(submitted["outcome"] if submitted else "")
+    found = Finding(submitted.get("outcome", "") if submitted else "")
     if not found.given:
         found.marks.add("no_outcome")
     elif facts.get("outcome") == "refusal":

@@ -11,12 +11,12 @@ import duckdb
 
 from casework.analysis.cities.bundle import BOUNDARIES, TABLES, Bundle
 from civi.errors import Refused
-from civi.text import clean
 
 SECONDS, MEGABYTES = 10.0, 512
 CONTAINMENT = "containment"
 """The table of each sampled point's `record`, with the `unit` of each boundary that it lies in."""
 _BUNDLES_KEPT = 8
+_TOO_LONG = "It took too long. Filter or group the tables first."
 _TYPES = {"date": "DATE", "text": "VARCHAR", "integer": "BIGINT", "number": "DOUBLE"}
 # One thread adds in one order, so a sum is the same every time.
 _CONFIG: dict[str, Any] = {
@@ -31,7 +31,7 @@ _opening = threading.Lock()
 
 
 def literal(value: Any) -> str:
-    return str(duckdb.ConstantExpression(clean(value) if isinstance(value, str) else value))
+    return str(duckdb.ConstantExpression(value))
 
 
 def identifier(name: str) -> str:
@@ -63,13 +63,15 @@ class Database:
         }
 
     def rows(self, sql: str, seconds: float = SECONDS) -> list[tuple[Any, ...]]:
+        if seconds <= 0:
+            raise Refused(_TOO_LONG)
         with self._connection.cursor() as cursor:
             timer = threading.Timer(seconds, cursor.interrupt)
             timer.start()
             try:
                 return cursor.execute(sql).fetchall()
             except duckdb.InterruptException:
-                raise Refused("It took too long. Filter or group the tables first.") from None
+                raise Refused(_TOO_LONG) from None
             except duckdb.OutOfMemoryException:
                 raise Refused(f"It needs more than {MEGABYTES} MB. Filter or group the tables first.") from None
             except duckdb.Error as error:

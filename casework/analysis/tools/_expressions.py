@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from casework.analysis.tools._database import literal
 from casework.analysis.tools._tables import Column, Table
 from civi.errors import Refused
+from civi.text import clean
 
 _DEEPEST, _LONGEST_SQL = 30, 20_000
 _HAVERSINE = (
@@ -60,7 +61,7 @@ def typed_literal(value: Any, type: str) -> tuple[str, Any]:
             day = date.fromisoformat(str(value))
             return literal(day), day.isoformat()
         if type == "text":
-            text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+            text = clean(str(int(value) if isinstance(value, float) and value.is_integer() else value))
             return literal(text), text
         if not math.isfinite(number := float(value)):
             raise ValueError

@@ -188,6 +188,9 @@ def calculated(formula: Formula, expression: str, name: str, shown: Mapping[floa
     copied = [shown[number] for number in formula.numbers if not table and number in shown and number not in _CONSTANTS]
     is_month = term.sql.startswith("strftime(") and [column.role for column in formula.inputs] == ["day"]
     column = derived(name, term.type, name, [*formula.inputs, *copied], "month" * is_month)
+    column = replace(
+        column, size=len(term.sql) + sum(term.sql.count(one.sql) * one.size for one in set(formula.inputs))
+    )
     used = frozenset[str]().union(*(other.used for other in formula.others))
     operations = sum(other.operations for other in formula.others) + 1
     if not table:

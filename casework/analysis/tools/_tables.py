@@ -12,7 +12,7 @@ from civi.errors import Refused
 
 _ROLES = {"unit": "places", "family": "services", "date": "day"}
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,59}")
-_MOST_COLUMNS, _MOST_OPERATIONS, _LONGEST_QUERY = 30, 40, 100_000
+_MOST_COLUMNS, _MOST_OPERATIONS, _LONGEST_QUERY = 30, 40, 30_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Column:
     scope: Scope
     role: str = ""
     """The part of a scope that its values name: places, services, day or month."""
+    size: int = 0
+    """Of its formula, with those of its inputs written out. DuckDB does that, so it can double at every step."""
 
     @property
     def sql(self) -> str:
@@ -53,7 +55,9 @@ class Table:
     def __post_init__(self) -> None:
         if len(self.columns) > _MOST_COLUMNS:
             raise Refused(f"A table can have {_MOST_COLUMNS} columns.")
-        if self.operations > _MOST_OPERATIONS or len(self.sql) > _LONGEST_QUERY:
+        if max(len(self.sql), *(column.size for column in self.columns)) > _LONGEST_QUERY:
+            raise Refused("Its formulas are too large, with those that they rest on. Start again from a file.")
+        if self.operations > _MOST_OPERATIONS:
             raise Refused(f"A table can rest on {_MOST_OPERATIONS} operations. Start again from a file.")
         names = [column.name for column in self.columns]
         if repeated := [name for name in names if names.count(name) > 1]:

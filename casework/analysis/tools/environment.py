@@ -42,9 +42,8 @@ class AnalysisEnvironment(Environment):
             raise ItemFault(str(refusal)) from refusal
         bundle, self._scope = self._toolbox.bundle, assignment.details.get("scope", {})
         units = {row["unit"]: row["name"] or row["unit"] for row in bundle.rows("units.csv")}
-        self._parts = parts_of(
-            self._scope, city=bundle.manifest["city"], unit_kind=bundle.manifest["unit_kind"], units=units
-        )
+        asked = {name: str(part) for name, part in self._scope.items()} if isinstance(self._scope, dict) else {}
+        self._parts = parts_of(asked, city=bundle.manifest["city"], unit_kind=bundle.manifest["unit_kind"], units=units)
         self._memory = Memory(self._parts, MEMORIES[memory]) if memory != "none" else None
         self._results: list[Json | None] = []
         self._latest: Json | None = None

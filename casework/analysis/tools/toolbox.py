@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any, NamedTuple
@@ -43,9 +44,11 @@ class Toolbox:
         self.bundle = self._database.bundle
         self._tables: dict[str, Table] = {}
         self._shown: dict[float, Column] = {}
+        self._deadline = 0.0
 
     def call(self, name: str, arguments: _Json) -> Reply:
         arguments = _without_nulls(arguments)
+        self._deadline = time.monotonic() + min(SECONDS, max(self._seconds_left(), 1))
         try:
             if errors := format_errors(DEFINITIONS[name].parameters, arguments):
                 raise Refused(" ".join(errors[:5]))
@@ -109,7 +112,7 @@ class Toolbox:
         return self._tables[name]
 
     def _rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._database.rows(sql, min(SECONDS, max(self._seconds_left(), 1)))
+        return self._database.rows(sql, self._deadline - time.monotonic())
 
     def _require_unique(self, name: str, on: list[str]) -> None:
         table = self._find(name)

@@ -1,6 +1,7 @@
 """The results of a scripted model that is careful only with the memory, beside an office run and the floors."""
 
 import json
+import shutil
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -18,6 +19,7 @@ from tests.browser import assert_accessible, background_work
 from tests.casework.analysis.drawn_bundles import drawn_bundle
 from tests.casework.analysis.working import analyst_model
 from tests.casework.factories import make_packet, release_cases
+from tests.casework.files.test_bundle import findings_after
 from tests.factories import client_for
 
 
@@ -102,8 +104,15 @@ def test_results_add_up_link_to_their_attempts_and_verify(
     client = client_for(lead)
     assert "Extra tokens" in client.get(study.url("case-results:download"), {"exhibit": "memory-gain"}).text
     assert "/case-results/?" in client.get(study.url("case-results:memory"), {"kind": "office"}).url
+    attempt = CaseAttempt.objects.filter(run__memory="tsm").first()
+    study.disclosures.create(code=attempt.case.code)
+    saved = client.get(study.url("case-results:save-replay", attempt.pk), {"step": range(1, 20)}).text
+    assert all(text in saved for text in ("The memory after this step", "Where it came from", "Figures traced"))
     civi("cases", "export", "bundle", "--keys", "--output", tmp_path / "bundle.zip")
     assert "chains of 72 attempts are whole" in civi("verify", tmp_path / "bundle.zip")
+    shutil.unpack_archive(tmp_path / "bundle.zip", tmp_path / "bundle")
+    relabelled = ("runs.jsonl", lambda runs: [run.update(memory="none") for run in runs])
+    assert "not made with this run’s memory" in findings_after(tmp_path / "bundle", relabelled)
 
 
 @pytest.mark.one_database

@@ -189,6 +189,12 @@ def test_output_work_and_reach_are_bounded(call, monkeypatch):
     assert len(text) <= MOST_CHARACTERS and json.loads(text)["row_count"] == 480 > 200 >= len(json.loads(text)["rows"])
     call("filter_rows", table=DAILY)
     assert "40 operations" in [call("filter_rows", table=f"t{at}", limit=9) for at in range(1, 42)][-1]
+    doubling = [tools.call("calculate", {"table": "units.csv", "expression": "requests", "name": "v1"})]
+    for at in range(1, 12):
+        doubling.append(
+            tools.call("calculate", {"table": f"t{at}", "expression": f"v{at} + v{at}", "name": f"v{at + 1}"})
+        )
+    assert any("too large" in reply.text for reply in doubling)
     monkeypatch.setattr(toolbox, "_MOST_TABLES", 3)
     assert "can make 3 tables" in call("filter_rows", table=DAILY)
     database = _database.database_for(BUNDLE.digest, None)
