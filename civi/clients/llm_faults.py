@@ -115,3 +115,8 @@ def fault_for(
         return ItemFault(f"{provider} rejected this request (HTTP {status}).{said}")
     code = "" if status == 200 else f" (HTTP {status})"
     return TransientFault(f"{provider} failed to answer{code}. Try again later.{said}", retry_after=retry_after)
+
+
+def is_about_the_schema(fault: Exception) -> bool:
+    """Whether a request that asked for structured output may work without it."""
+    return bool(re.search(r"schema|response.format|structured.output|grammar", str(fault), re.I))

@@ -8,7 +8,7 @@ STAND_IN = "[assistant]"
 # All are replaced in every reply, so that a replacement says nothing of which was there.
 _WELL_KNOWN = (
     *("ChatGPT", "GPT", "OpenAI", "Claude", "Anthropic", "Gemini", "Gemma", "Google DeepMind", "Google AI", "Copilot"),
-    *("Perplexity", "Sonar", "Llama", "Meta AI", "Mistral", "Le Chat", "DeepSeek", "Qwen", "Alibaba Cloud", "Grok"),
+    *("Perplexity", "Sonar", "Llama", "Meta AI", "Mistral", "DeepSeek", "Qwen", "Alibaba Cloud", "Grok"),
     *("xAI", "Kimi", "Moonshot AI", "Cohere"),
 )
 _VERSION = r"(?:-\d[\w.]{0,12}(?<!\.)| \d\.\d\b|[- ](?:AI|Sonnet|Opus|Haiku|Pro|Flash|Turbo|Large|[Mm]ini)\b){0,4}"

@@ -8,6 +8,7 @@ from operator import or_
 from civi.exhibits.entries import Entry
 from civi.exhibits.exhibit import Exhibit
 from civi.exhibits.phrases import listed
+from civi.formatting import percent
 from civi.text import counted
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
@@ -17,6 +18,7 @@ from evaluation.results import run_groups
 from evaluation.results.scope import Scope
 
 FEW_PAGES = 10
+_LOW_AGREEMENT = 0.8
 THRESHOLD = "a run needs half of its questions scored, and either 30 answers or a tenth of the release"
 
 
@@ -44,6 +46,11 @@ def on_figures(made: Exhibit, scope: Scope) -> Iterator[str]:
     if len(judges := scope.judges_of(made.runs)) > 1:
         names = listed(one.judge for one in judges)
         yield f"These runs have different judges ({names}), so a gap may be the judges’. Give them all one judge."
+    for one in judges:
+        if (agreed := one.same_grade.value) is None:
+            yield f"People have not audited the judge {one.judge}, so it is not known how far its grades hold."
+        elif agreed < _LOW_AGREEMENT:
+            yield f"The judge {one.judge} agrees with people on only {percent(agreed)} of the audited replies."
     if own := dict.fromkeys(run.run.model for run in made.runs if run.run.model == run.run.judge):
         yield f"Graded its own replies, and may favour them: {listed(own)}."
     entries = [entry for row in [*made.rows, *made.totals] for entry in row if entry.interval]

@@ -1,12 +1,12 @@
 """Which model judges a run, and its paid call."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from civi.audit import record
+from civi.clients.llm_faults import is_about_the_schema
 from civi.clients.spending import paid_call
 from civi.errors import HaltingFault, ItemFault
 from civi.jobs.attempt import Attempt
@@ -17,7 +17,6 @@ from evaluation.models import Answer, Grade, Judgement, Run
 from evaluation.running.agents import Agent
 from evaluation.running.rescoring import mark_rescored
 
-_ABOUT_THE_SCHEMA = re.compile(r"schema|response.format|structured.output|grammar", re.I)
 _OF_A_CALL = ("prompt_tokens", "completion_tokens", "served_by", "reported_model", "adapted", "prompt_truncated")
 
 
@@ -40,7 +39,7 @@ class Judge:
             try:
                 self._call(call, self.keys[question_id], reply, attempt, schema=True)
             except (HaltingFault, ItemFault) as fault:
-                if not _ABOUT_THE_SCHEMA.search(str(fault)):
+                if not is_about_the_schema(fault):
                     raise
                 self.sends_schema = False
         if "grade" not in call:

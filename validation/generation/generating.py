@@ -1,6 +1,5 @@
 """The job that writes questions for selected pages."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +7,7 @@ from typing import Any
 
 from civi.clients.configured import chat_for
 from civi.clients.llm import Completion
+from civi.clients.llm_faults import is_about_the_schema
 from civi.clients.spending import paid_call
 from civi.errors import HaltingFault, ItemFault, ServiceFault
 from civi.jobs.attempt import Attempt
@@ -27,7 +27,6 @@ from validation.writing import add_to_index, free_codes, lock_page, place_of
 MAX_ATTEMPTS = 3
 
 _RECORDED = ("text", "cost", "finish_reason", "reported_model", "adapted", "prompt_truncated")
-_ABOUT_THE_SCHEMA = re.compile(r"schema|response.format|structured.output|grammar", re.I)
 
 
 def output_limit(max_questions: int) -> int:
@@ -117,7 +116,7 @@ class GenerateQuestions(Handler[Output | None]):
             try:
                 return self._call(request | {"response_format": prompt.response_format(self.form)}, attempt)
             except (HaltingFault, ItemFault) as fault:
-                if not _ABOUT_THE_SCHEMA.search(str(fault)):
+                if not is_about_the_schema(fault):
                     raise
         completion = self._call(request, attempt)
         self.sends_schema = False

@@ -131,3 +131,8 @@ def test_a_baseline_on_a_release_of_open_questions_says_why_not(study, lead):
     make_open_question(make_page(study), "What does it cost?")
     freeze_release(study=study, name="v1", by=None)
     assert "no multiple choice questions" in client_for(lead).get(study.url("baseline:new")).text
+
+
+def test_a_judge_that_people_often_differ_from_is_a_warning(mixed):
+    warnings = catalogue.exhibit("leaderboard", Scope(mixed, {"form": "open"})).warnings
+    assert f"The judge {JUDGE} agrees with people on only 75.0% of the audited replies." in warnings

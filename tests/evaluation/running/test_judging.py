@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from django.core.management import CommandError
 
@@ -146,3 +148,34 @@ def test_people_grade_blind_and_the_first_persons_grade_counts(evaluate, study, 
     assert "Where the judge and a person differ" in client_for(lead).get(study.url("running:judge")).text
     assert JUDGE not in first.get(study.url("running:judge")).text
     assert first.post(study.url("running:judge"), {"size": 5, "seed": 1}).status_code == 403
+
+
+BOT = """
+ASKED = []
+def answer(request):
+    ASKED.append(request)
+    return {"reply": "This is Pip, your virtual assistant. It costs $80 and lasts two years."}
+"""
+
+
+def test_a_teams_own_system_is_asked_once_whatever_befalls_the_judge(civi, mixed, llm, monkeypatch, tmp_path):
+    (tmp_path / "judged_bot.py").write_text(BOT)
+    monkeypatch.syspath_prepend(tmp_path)
+    command = ("evaluate", "--model", "bot", "--agent", "judged_bot:answer", "--judge", JUDGE, "--form", "open")
+    judged_by(llm, JUDGE, error(503))
+    with pytest.raises(CommandError, match="unscored"):
+        civi(*command)
+    llm.respond = respond
+    assert "4 wrong" in civi(*command)
+    received = sys.modules["judged_bot"].ASKED
+    assert [request["options"] for request in received] == [None] * 4
+    assert "two years." not in str(received)
+    assert not any("Pip" in request.prompt for request in llm.requests if is_judging(request))
+
+
+def test_the_trial_finds_a_judge_that_passes_a_wrong_reply(evaluate, llm):
+    judged_by(llm, JUDGE, graded("wrong"))
+    assert f"{JUDGE} (judge): works" in evaluate("--form", "open", "--test-keys")
+    judged_by(llm, JUDGE, graded("right"))
+    with pytest.raises(CommandError, match="failed for other/judge"):
+        evaluate("--test-keys")
