@@ -97,7 +97,7 @@ def _account(bundle: Bundle, *, is_mapped: bool) -> list[str]:
     families = ", ".join(f"{name} {family['requests']:,}" for name, family in manifest["families"].items())
     return [
         f"Rows: {rows['read']:,} read, {rows['kept']:,} kept, {rows['read'] - rows['kept']:,} dropped",
-        *(f"{count:>11,} dropped: {REASONS[reason]}" for reason, count in rows["dropped"].items() if count),
+        *(f"{count:>11,} dropped: {REASONS[reason].lower()}" for reason, count in rows["dropped"].items() if count),
         *(f"{count:>11,} kept: {QUIRKS[quirk]}" for quirk, count in manifest["quirks"].items() if count),
         f"Days: {coverage['start']} to {coverage['end']}",
         *(f"Missing: {gap['start']} to {gap['end']}" for gap in coverage["gaps"]),

@@ -25,6 +25,7 @@ _ESTIMATES = ("b01003_001e", "b01003_e001", "hd01_vd01", "population", "estimate
 _MARGINS = ("b01003_001m", "b01003_m001", "hd02_vd01", "margin_of_error", "moe")
 _LATITUDES = ("intptlat", "intptlat20", "intptlat10", "latitude", "lat")
 _LONGITUDES = ("intptlon", "intptlong", "intptlon20", "intptlon10", "longitude", "lon")
+_LEAST_OVERLAP = 0.25
 _UNIT_COLUMNS = ("unit", "ca", "community_area", "district", "ward", "neighborhood")
 
 
@@ -35,6 +36,12 @@ class Estimates:
     named: dict[tuple[str, str], set[str]]
     """GEOIDs by the tract's number and county."""
     note: str
+
+
+@dataclass(frozen=True)
+class Tract:
+    row: Row
+    shape: Any = None
 
 
 def _geoid(row: Row) -> str:
@@ -48,8 +55,8 @@ def _geoid(row: Row) -> str:
     return found[1].zfill(11) if found else ""
 
 
-def _name(text: str) -> tuple[str, str] | None:
-    found = re.match(r"census tract ([\d.]+)[,;] *([^,;]+?)(?: county)?[,;]", text.lower())
+def _name(text: Any) -> tuple[str, str] | None:
+    found = re.match(r"census tract ([\d.]+)[,;] *([^,;]+?)(?: county)?[,;]", str(text).lower())
     return (found[1], found[2]) if found else None
 
 
@@ -84,21 +91,21 @@ def _count(row: Row, columns: Sequence[str]) -> int | None:
     return None if re.fullmatch(r"[-*N]+|\(X\)|null|-\d{9}", text) else read_count(row, column)
 
 
-def read_tracts(path: Path) -> list[Row]:
-    """A tract's shape is replaced by a point inside it, unless the file gives one."""
+def read_tracts(path: Path) -> list[Tract]:
     if path.suffix.lower() in (".shp", ".shx", ".prj"):
         if not (table := path.with_suffix(".dbf")).exists():
             raise Refused(f"{path.name} has no tract ids. Give the .dbf file that came with it.")
         path = table
     if path.suffix.lower() in (".dbf", ".zip"):
-        return list(_dbase_rows(path))
+        return [Tract(row) for row in _dbase_rows(path)]
     if not is_geojson(path):
-        return sheet_of(path, (*_IDS, *_LATITUDES, *_UNIT_COLUMNS)).rows
-    inside = ((area, area.shape.representative_point()) for area in read_areas(path))
-    return [
-        Row(path.name, "", number, keyed(area.properties) | {"latitude": str(point.y), "longitude": str(point.x)})
-        for number, (area, point) in enumerate(inside, 1)
-    ]
+        return [Tract(row) for row in sheet_of(path, (*_IDS, *_LATITUDES, *_UNIT_COLUMNS)).rows]
+    tracts = []
+    for number, area in enumerate(read_areas(path), 1):
+        inside = area.shape.representative_point()
+        values = keyed(area.properties) | {"latitude": str(inside.y), "longitude": str(inside.x)}
+        tracts.append(Tract(Row(path.name, "", number, values), area.shape))
+    return tracts
 
 
 def _dbase_rows(path: Path) -> Iterator[Row]:
@@ -124,12 +131,14 @@ def _dbase_rows(path: Path) -> Iterator[Row]:
         raise Refused(f"{path.name} is not a whole .dbf table, nor a zip that holds one.") from error
 
 
-def sum_to_units(estimates: Estimates, tracts: Sequence[Row], units: Units) -> tuple[list[dict[str, Any]], list[str]]:
+def sum_to_units(estimates: Estimates, tracts: Sequence[Tract], units: Units) -> tuple[list[dict[str, Any]], list[str]]:
     """The rows of census_proxy.csv, and notes. A unit with a tract that has no estimate is left out."""
     members = defaultdict(set)
     placed: dict[str, int] = {}
-    for row, at in zip(tracts, _places(tracts, units), strict=True):
-        matches = {geoid for text in row.values.values() for geoid in estimates.named.get(_name(str(text)), ())}  # type: ignore[arg-type]
+    for tract, at in zip(tracts, _places([tract.row for tract in tracts], units), strict=True):
+        row, at = tract.row, at if at >= 0 or tract.shape is None else _most_overlapped(tract.shape, units)
+        names = filter(None, map(_name, row.values.values()))
+        matches = {geoid for name in names for geoid in estimates.named.get(name, ())}
         geoid = _geoid(row) or (matches.pop() if len(matches) == 1 else row.where)
         if placed.setdefault(geoid, at) != at:
             raise row.problem("", f"tract {geoid} is in another unit in an earlier row. A tract is summed whole.")
@@ -155,17 +164,25 @@ def sum_to_units(estimates: Estimates, tracts: Sequence[Row], units: Units) -> t
 
 
 def _places(tracts: Sequence[Row], units: Units) -> list[int]:
-    """Each tract's position in the units, or -1: by its point, or else by a column that names units."""
-    columns = list(tracts[0].values) if tracts else []
-    stated = next((column for column in _UNIT_COLUMNS if column in columns), None)
-    if not stated and set(_LATITUDES) & set(columns):
-        return locate(
-            units.shapes, *([_degrees(row, axis) for row in tracts] for axis in (_LONGITUDES, _LATITUDES))
-        ).tolist()
-    named = [[units.index.get(unit_key(row.get(name)), -1) for row in tracts] for name in columns if name not in _IDS]
-    if stated:
-        named.insert(0, [units.index.get(unit_key(row.get(stated)), -1) for row in tracts])
-    return max(named, key=lambda places: sum(at >= 0 for at in places), default=[-1] * len(tracts))
+    """Each tract's position in the units, or -1: by a column `unit`, by its point, or by a column that names units."""
+    columns = list(tracts[0].values)
+    if "unit" not in columns and units.shapes and set(_LATITUDES) & set(columns):
+        east, north = ([_degrees(row, axis) for row in tracts] for axis in (_LONGITUDES, _LATITUDES))
+        return locate(units.shapes, east, north).tolist()
+
+    def named_by(column: str) -> list[int]:
+        return [units.index.get(unit_key(row.get(column)), -1) for row in tracts]
+
+    # In a table of two or three columns, any may be the unit. In a wider one, a code could match by chance.
+    usual = [column for column in _UNIT_COLUMNS if column in columns]
+    candidates = map(named_by, [*usual, *(columns if len(columns) <= 3 else ())])
+    return next((places for places in candidates if max(places) >= 0), [-1] * len(tracts))
+
+
+def _most_overlapped(shape: Any, units: Units) -> int:
+    """A tract on a shore reaches far over the water, where its inner point may lie."""
+    overlaps = [unit.intersection(shape).area if unit.intersects(shape) else 0 for unit in units.shapes]
+    return overlaps.index(max(overlaps)) if sum(overlaps) >= _LEAST_OVERLAP * shape.area else -1
 
 
 def _degrees(row: Row, columns: Sequence[str]) -> float:

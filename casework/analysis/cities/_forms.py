@@ -84,7 +84,8 @@ class ReadingForm(forms.Form):
         if keys := draft.findings.get("keys"):
             found_key = draft.findings.get("boundary_key")
             self.fields["boundary_key"] = forms.ChoiceField(
-                label="The boundaries’ property that names a unit",
+                label="Key of the boundaries",
+                help_text="The property that names a unit.",
                 required=False,
                 choices=[("", f"As found: {found_key}" if found_key else "Not chosen"), *((key, key) for key in keys)],
             )
@@ -131,7 +132,7 @@ class DecisionsForm(forms.Form):
             )
             self.types.append(kind | {"suggested": suggested, "field": self[field]})
         known = [(unit, name if name.endswith(unit) else f"{name} ({unit})") for unit, name in draft.findings["units"]]
-        options = [("", "Place each row by its coordinates"), (_OWN_UNIT, "Keep as a unit with no boundary"), *known]
+        options = [("", "By each row’s coordinates"), (_OWN_UNIT, "Keep as a unit with no boundary"), *known]
         for name, rows in draft.findings["unmatched"]:
             field, initial = _field_name("unit", name), _OWN_UNIT if units.get(name) == name else units.get(name)
             self.fields[field] = forms.ChoiceField(label=name, required=False, choices=options, initial=initial)

@@ -19,7 +19,7 @@ from civi.tables.rows import place_at
 DUPLICATE, TO_BE_DELETED = 1, 2
 _PREVIEW_ROWS = 5
 _DATED = ("opened", "closed")
-_TABLE = """CREATE TABLE loaded (file SMALLINT, is_blank BOOL, has_id BOOL, hash UHUGEINT, day DATE,
+_TABLE = """CREATE TABLE loaded (file SMALLINT, is_blank BOOL, has_id BOOL, hash UBIGINT, day DATE,
     has_closing BOOL, milliseconds BIGINT, type VARCHAR, unit VARCHAR, latitude DOUBLE, longitude DOUBLE,
     mark TINYINT, is_utc BOOL, opened_order TINYINT, closed_order TINYINT);
     CREATE VIEW requests AS SELECT rowid AS position, * FROM loaded WHERE NOT is_blank"""
@@ -130,7 +130,7 @@ def _load_file(
         wrong = [
             role
             for role, (shown, _, other) in signs.items()
-            if other is not None and (shown is None or choices.date_order not in ("", orders[role]))
+            if _is_wrong(orders[role], choices.date_order, is_shown=shown is not None, other_is_shown=other is not None)
         ]
         if not (wrong and may_repeat):
             break
@@ -149,17 +149,22 @@ def _load_file(
         raise Unanswered("columns", f"{cell(0, 'opened')} is not a date such as 2025-03-31 14:05, nor is any below it.")
     for role, (shown, two_ways, other) in signs.items():
         order = DATE_ORDERS[orders[role]]
-        if not choices.date_order and other is not None:
+        if not choices.date_order and shown is not None and other is not None:
             message = f"{cell(other, role)} cannot be read {order}, as row {source.file.first_row + shown} must be."
             raise Unanswered("date_order", f"{message} If an order is chosen, dates that do not fit it are not used.")
         if not choices.date_order and shown is None and two_ways is not None:
             message = "could have the month first or the day first, and no date in its column shows which."
             raise Unanswered("date_order", f"{cell(two_ways, role)} {message}")
-        if choices.date_order not in ("", orders[role]):
+        if shown is not None and choices.date_order not in ("", orders[role]):
             source.notes.append(f"{source.place(shown, role)} shows that its column is {order}, so it was read so.")
     if utc is not None and not timezone:
         message = "is in UTC, so the city’s time zone is needed to find its local day."
         raise Unanswered("timezone", f"{cell(utc - start, 'opened')} {message}")
+
+
+def _is_wrong(order: str, chosen: str, *, is_shown: bool, other_is_shown: bool) -> bool:
+    """The dates decide if they show one order. If they show both or neither, the person's choice does."""
+    return other_is_shown if is_shown != other_is_shown else chosen not in ("", order)
 
 
 def _query(number: int, source: Source, orders: dict[str, str], timezone: str) -> str:
@@ -186,7 +191,7 @@ def _query(number: int, source: Source, orders: dict[str, str], timezone: str) -
             CASE WHEN opened IS NULL THEN trim(concat({", ".join(f"{role}_text" for role in ROLES)})) = ''
                  ELSE false END AS is_blank,
             md5_number(coalesce(id, concat_ws('|', opened, trim(type_text), trim(unit_text), latitude, longitude)))
-                AS hash,
+                >> 64 AS hash,
             CASE WHEN closed IS NOT NULL THEN true WHEN closed_text IS NULL THEN false
                  ELSE lower(trim(closed_text)) NOT IN ('', 'na', 'n/a', 'nat', 'nan', 'null', 'none')
             END AS has_closing,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from casework.analysis.cities._census import Estimates, read_estimates, read_tracts
+from casework.analysis.cities._census import Estimates, Tract, read_estimates, read_tracts
 from casework.analysis.cities._database import Database
 from casework.analysis.cities._loading import Source, check_columns, load
 from casework.analysis.cities._shapes import Area, read_areas
@@ -14,7 +14,7 @@ from casework.analysis.cities._units import Point, Units, find_units
 from casework.analysis.cities._weather import Weather, read_weather
 from casework.analysis.cities.families import name_key
 from casework.analysis.cities.inputs import Choices, Inputs, Progress, Unanswered
-from civi.tables import Row, header_key
+from civi.tables import header_key
 from civi.text import clean, normalise_space
 
 MOST_NAMES = 2000
@@ -45,7 +45,7 @@ class City:
     points: list[Point]
     weather: Weather
     estimates: Estimates | None
-    tracts: list[Row]
+    tracts: list[Tract]
 
 
 def read_city(database: Database, sources: list[Source], inputs: Inputs, choices: Choices, progress: Progress) -> City:

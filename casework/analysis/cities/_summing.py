@@ -69,7 +69,7 @@ def judge(
                         WHEN day IS NULL THEN 4 WHEN unit_at IS NULL THEN 5 ELSE 0 END::TINYINT AS reason,
                 day, kind, family_at, unit_at, position, named_at IS NULL AS is_located, mark, has_closing,
                 milliseconds, {_HAS_POINT} AS has_point,
-                CASE WHEN {is_place} THEN (hash >> 64)::UBIGINT END AS rank
+                CASE WHEN {is_place} THEN hash END AS rank
             FROM (SELECT *, coalesce(named_at, located_at) AS unit_at FROM requests LEFT JOIN repeated USING (hash)
                   LEFT JOIN typed USING (type) LEFT JOIN named USING (unit) LEFT JOIN located USING (position))""",
         lambda share: progress("Summing", 0.6 + share * 0.4),
@@ -155,7 +155,7 @@ def sum_rows(database: Database) -> Sums:
         ),
         points=_records(
             database,
-            f"""SELECT lower(lpad(hex((hash >> 64)::UBIGINT), 16, '0')) AS record, day AS date, units.unit, family,
+            f"""SELECT lower(lpad(hex(hash), 16, '0')) AS record, day AS date, units.unit, family,
                     round(latitude, 5) AS latitude, round(longitude, 5) AS longitude
                 FROM (SELECT unit_at, family_at, unnest(arg_min(position, rank, {POINTS_PER_CELL})) AS position
                       FROM {kept} WHERE rank IS NOT NULL GROUP BY unit_at, family_at)

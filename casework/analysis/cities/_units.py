@@ -11,7 +11,7 @@ from casework.analysis.cities.families import name_key
 from casework.analysis.cities.inputs import Choices, Unanswered
 from civi.files.problems import listed
 from civi.tables import header_key
-from civi.text import normalise_space
+from civi.text import clean, normalise_space
 
 # The portals' own keys, then the usual ones.
 _KEYS = ("district_number", "council_district", "sup_dist", "area_numbe", "area_num_1", "unit", "ward", "district")
@@ -80,6 +80,8 @@ def find_units(
             found.index[unit_key(text)] = len(found.units)
             found.units.append(_unit(text, "", kind))
     found.index |= {key: found.index[unit_key(mapped[key])] for key in rows if key in mapped}
+    if used := [f"{spelled[key] or '(blank)'} as {mapped[key]}" for key in rows if key in mapped]:
+        found.notes.append(f"A person mapped these names to units: {listed(used, 50)}.")
     if left := [f"{name} ({count:,})" for name, count in found.unmatched.most_common() if unit_key(name) not in mapped]:
         found.notes.append(
             f"These names match no boundary, so their rows were placed by their coordinates, or dropped if they have "
@@ -89,7 +91,7 @@ def find_units(
 
 
 def _spelling(text: str) -> str:
-    return key if (key := unit_key(text)).isdecimal() else normalise_space(text)[:120]
+    return key if (key := unit_key(text)).isdecimal() else normalise_space(clean(text))[:120]
 
 
 def _in_order(text: str) -> tuple[bool, int, str]:

@@ -18,13 +18,13 @@ from civi.access import study_view
 from civi.blobs import read_blob, stream_blob
 from civi.forms import refusals
 from civi.jobs.worker import drain_if_no_worker
-from civi.models import Member, Role
+from civi.models import Member, Role, Task
 from civi.packing import unpack
 from civi.stale import PageState, Summary
 from civi.tables.zips import write_zip
 
 _BUILDERS = (Role.CURATOR, Role.RESEARCHER)
-_STEPS = {"files": "Files", "columns": "Columns and dates", "families": "Families and units"}
+_STEPS = {"files": "Files", "columns": "Columns", "families": "Families and units"}
 
 
 @study_view(*_BUILDERS)
@@ -100,6 +100,7 @@ def _step(request: HttpRequest, member: Member, draft: CityDraft) -> HttpRespons
         "form": form,
         "state": state,
         "step": step,
+        "has_stopped": bool(draft.job and draft.job.tasks.exclude(state=Task.State.DONE).exists()),
         "steps": [(name, _STEPS[name]) for name in steps],
         "files": [(FILE_LABELS[file.role], file) for file in draft.files.select_related("blob").order_by("pk")],
         "rows": sum(kind["rows"] for kind in draft.findings.get("types", [])),

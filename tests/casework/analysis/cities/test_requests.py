@@ -129,6 +129,7 @@ def test_the_order_of_dates_is_inferred_from_the_whole_column_or_asked_for(tmp_p
     with pytest.raises(Unanswered, match="311-1, row 2, column “opened”: “03/04/2025 9:08” could have"):
         build(tmp_path, table(*rows))
     assert values(build(tmp_path, table(*rows), date_order="mdy"))[0][0] == "2025-03-04"
+    assert values(build(tmp_path, table("z,31/02/2025,,Pothole,1,,", *rows), date_order="mdy"))[0][0] == "2025-03-04"
     rows.append("a,13/04/2025 9:08,04/15/2025 9:08,Pothole,1,,")
     closures = values(build(tmp_path, table(*rows)), "closures_daily.csv")
     assert closures == [("2025-04-03", "1", "streets", 0, 0), ("2025-04-13", "1", "streets", 1, 2)]

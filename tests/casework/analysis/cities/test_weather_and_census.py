@@ -1,10 +1,12 @@
 """The files beside the requests."""
 
+import json
+
 import pytest
 
 from casework.analysis.cities._weather import read_weather
 from civi.errors import Refused
-from tests.casework.analysis.cities.files import WARDS, build, values, write
+from tests.casework.analysis.cities.files import WARDS, build, square, values, write
 
 CENSUS = """\ufeff"GEO_ID","NAME","B01003_001E","B01003_001M",
 "Geography","Geographic Area Name","Estimate!!Total","Margin of Error!!Total",
@@ -52,6 +54,12 @@ def test_each_tract_is_summed_once_and_a_unit_that_lacks_one_has_no_population(t
     bundle = build(tmp_path, boundaries=WARDS, census=CENSUS, tracts=tracts)
     assert values(bundle, "census_proxy.csv") == [("1", 300, 50, 2)]
     assert "lacks some of their tracts: 2." in bundle.manifest["notes"][-1]
+
+
+def test_a_tract_that_is_mostly_water_is_placed_and_one_that_only_touches_the_city_is_not(tmp_path):
+    tracts = [square(-71.3, label="Census Tract 1, Elm, ST"), square(-70.05, label="Census Tract 2, Elm, ST")]
+    bundle = build(tmp_path, boundaries=WARDS, census=CENSUS, tracts=json.dumps({"features": tracts}))
+    assert values(bundle, "census_proxy.csv") == [("1", 100, 30, 1)]
 
 
 def test_parts_without_a_source_are_empty_with_a_reason(tmp_path):
