@@ -21,7 +21,7 @@ STATES = "It shows no stored value: the person states the whole outcome."
 # Why each form does no harm when its page is out of date. A template is named once for each form in it.
 FORMS = {
     CHECKED: """
-        casework/cities/files casework/cities/columns casework/cities/families
+        casework/cities/files casework/cities/columns casework/cities/families casework/city_tasks/home
         participants/briefing participants/participant*3 participants/consent casework/baseline/settings*2
         baseline/session/question baseline/settings*3
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
@@ -39,7 +39,7 @@ FORMS = {
         casework/review/dispute casework/review/review judge_audit/sample
     """,
     ADDS: """
-        casework/cities/list
+        casework/cities/list casework/city_tasks/home
         casework/results/scopes casework/grading/home*2 casework/running/new
         judge_audit/home casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
         participants/_invite casework/baseline/list casework/baseline/participants

@@ -23,7 +23,10 @@ from civi.blobs import read_blobs
 from civi.forms import refusals
 from civi.grouping import grouped
 from civi.models import Member, Role, Study
+from civi.stale import PageState
 from civi.tables.zips import write_zip
+
+_UNDRAWN = "The contracts that await a first reviewer"
 
 
 class _MakeForm(forms.Form):
@@ -48,11 +51,12 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     study, posted = member.study, request.POST if request.method == "POST" else None
     is_sample = "sample-seed" in request.POST
     make, sample = _MakeForm(None if is_sample else posted), _SampleForm(posted if is_sample else None)
+    state = PageState(request, lambda: {_UNDRAWN: len(sampling.undrawn_contracts(study))})
     if make.is_valid():
         with refusals(make):
             return redirect("job", study.slug, adding.start_tasks(study=study, by=member, **make.cleaned_data).pk)
     if sample.is_valid():
-        with refusals(sample):
+        with refusals(sample), state.unchanged(sample):
             messages.success(request, f"{sampling.draw_sample(study=study, by=member, **sample.cleaned_data)}.")
             return redirect("city-tasks:home", study.slug)
     events = study.events.order_by("pk")
@@ -62,7 +66,8 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         "bundles": latest_bundles(study).defer("manifest"),
         "made": events.filter(action=adding.TASKS_MADE).last(),
         "drawn": events.filter(action=sampling.SAMPLE_DRAWN).last(),
-        "undrawn": len(sampling.undrawn_contracts(study)),
+        "undrawn": state.values[_UNDRAWN],
+        "state": state,
     }
     return render(request, "casework/city_tasks/home.html", context | _counts(study))
 

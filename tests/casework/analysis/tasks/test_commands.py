@@ -1,5 +1,7 @@
+import html
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -122,7 +124,7 @@ def test_the_key_of_one_framing_counts_as_the_key_of_the_others(study, city):
     assert not start_review(case=next(case for case in cases if case.family != first.family), by=one).solution.knowledge
 
 
-def test_the_page_shows_why_no_task_can_be_made_and_refuses_a_stale_sample(study, lead):
+def test_the_page_shows_why_no_task_can_be_made_and_no_sample_drawn(study, lead):
     client, url = client_for(lead), study.url("city-tasks:home")
     assert "no city yet" in client.post(url, {"count": 5, "seed": "0"}).text
     store_bundle(study=study, bundle=changed(families={}), by=None)
@@ -130,3 +132,13 @@ def test_the_page_shows_why_no_task_can_be_made_and_refuses_a_stale_sample(study
     Drain().run()
     assert "two whole weeks" in client.get(job_url).text and not Case.objects.exists()
     assert "nothing to draw from" in client.post(url, {"sample-size": 1, "sample-seed": "0"}).text
+
+
+def test_a_stale_page_does_not_label_tasks_that_were_made_meanwhile(study, lead, city):
+    client, url = client_for(lead), study.url("city-tasks:home")
+    add_tasks(study=study, count=3, by=None)
+    state = html.unescape(re.search(r'name="page_state" value="(.*?)"', client.get(url).text)[1])
+    add_tasks(study=study, count=3, seed=5, by=None)
+    reply = client.post(url, {"sample-size": 1, "sample-seed": "0", "page_state": state})
+    assert "changed while you had the page open" in reply.text
+    assert not Case.objects.filter(validated_elsewhere=True).exists()
