@@ -20,6 +20,11 @@ def setup(run: Run) -> tuple[Hashable, ...]:
     return run.model, run.label, run.agent_digest, run.condition, run.search, run.prompt_version, run.imported, settings
 
 
+def system(run: Run) -> tuple[str, ...]:
+    """What is followed from label to label. Its prompt, settings and address may change on the way."""
+    return run.model, run.condition, run.search
+
+
 def fullest(runs: Iterable[RunFacts], key: Callable[[Run], Hashable] = setup) -> list[RunFacts]:
     """Of each group, the run with the most scored answers; then the first repeat; then the earliest.
 

@@ -13,13 +13,16 @@ from civi.models import Member, Role
 from evaluation.dashboards.filters import filter_bar, scope_of
 from evaluation.results import catalogue
 from evaluation.results.catalogue import TOPICS, Topic
-from evaluation.results.exhibit import full_name
+from evaluation.results.comparing import run_name
 from evaluation.results.exhibits.misses import released_institutions
-from evaluation.results.exhibits.pairs import chosen_pair
+from evaluation.results.exhibits.pairs import chosen_pair, comparable_runs
 from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
 from evaluation.running.tallies import release_query
+
+_CHOSEN_WITH_RUNS = ["model", "release", "form"]
+_SIDES = ("first", "second")
 
 
 @study_view(Role.RESEARCHER)
@@ -28,7 +31,7 @@ def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpRespon
     context: dict[str, Any] = {"topic": topic, "scope": scope, "release_query": scope and release_query(scope.release)}
     if scope and scope.all_runs:
         unused = [] if topic.by_condition else ["condition"]
-        context |= filter_bar(scope, without=unused + ["model"] * (topic.name == "compare"), one_condition=True)
+        context |= filter_bar(scope, without=unused + _CHOSEN_WITH_RUNS * (topic.name == "compare"), one_condition=True)
         context |= _own_controls(topic, scope)
         context |= {
             "tabs": [(tab, scope.url(f"dashboards:{tab.name}")) for tab in TOPICS if tab.section == topic.section],
@@ -40,9 +43,10 @@ def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpRespon
 
 def _own_controls(topic: Topic, scope: Scope) -> dict[str, Any]:
     if topic.name == "compare":
-        runs = {str(run.run.pk): full_name(run) for run in sorted(scope.all_runs, key=full_name)}
-        pair = zip(("first", "second"), chosen_pair(scope), strict=False)
-        return {"own_selects": [{"name": name, "choices": runs, "chosen": str(run.run.pk)} for name, run in pair]}
+        runs = {str(run.pk): run_name(run) for run in comparable_runs(scope.study)}
+        pair = [str(run.run.pk) for run in chosen_pair(scope)] or [scope.query.get(name) for name in _SIDES]
+        sides = zip(_SIDES, pair, strict=False)
+        return {"own_selects": [{"name": name, "choices": runs, "chosen": pk} for name, pk in sides]}
     if topic.name == "institutions":
         known = {pk: f"{body.name} ({body.jurisdiction.name})" for pk, body in released_institutions(scope).items()}
         chosen = scope.query.get("institution", "")

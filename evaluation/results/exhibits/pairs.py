@@ -4,14 +4,20 @@ from dataclasses import replace
 from functools import reduce
 from operator import and_, attrgetter, or_
 
+from django.db.models import QuerySet
+
 from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Entry, of_count, of_points, of_range, of_rate, of_share, p_value, padded
 from civi.exhibits.exhibit import Exhibit
 from civi.exhibits.phrases import gap, margin
 from civi.grouping import grouped
+from civi.models import Study
 from civi.text import counted
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
+from evaluation.measures.matching import on_questions
+from evaluation.measures.staleness import stale_warning
+from evaluation.models import Run
 from evaluation.results import run_groups
 from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import full_name
@@ -20,17 +26,49 @@ from evaluation.results.scope import AXES, Part, Scope
 from validation.models import Question
 
 FLIPS_SHOWN = 15
-TOO_FEW = "A comparison needs two runs with scored answers to the same questions. Choose others, or start a run."
+TOO_FEW = (
+    "A comparison needs two runs with scored answers to the same questions, unchanged and of one form. "
+    "Choose others, or start a run."
+)
 
 
 def chosen_pair(scope: Scope) -> list[RunFacts]:
-    """The runs named `first` and `second`. The leaders stand in for any that is not named."""
-    known = {str(run.run.pk): run for run in scope.all_runs}
+    """The runs named `first` and `second`, from any release. The leaders stand in for any that is not named."""
+    known = {str(run.pk): run for run in comparable_runs(scope.study)}
     named = [known.get(scope.query.get(name, "")) for name in ("first", "second")]
-    if all(named):
-        return list(filter(None, named))
-    spare = (run for run in dict.fromkeys([*scope.headline, *scope.runs, *scope.all_runs]) if run not in named)
-    return list(filter(None, (run or next(spare, None) for run in named)))
+    if any(run and run.form != scope.form for run in named):
+        return []
+    leaders = [] if all(named) else [facts.run for facts in [*scope.headline, *scope.runs, *scope.all_runs]]
+    others = [run for run in known.values() if run.form == scope.form]
+    spare = (run for run in dict.fromkeys([*leaders, *others]) if run not in named)
+    return [_in_scope(scope, run) for run in (run or next(spare, None) for run in named) if run]
+
+
+def comparable_runs(study: Study) -> QuerySet[Run]:
+    """The latest first."""
+    runs = Run.objects.filter(release__study=study, parent=None, hidden=False)
+    return runs.select_related("release", "subset").order_by("-release", "-pk")
+
+
+def _in_scope(scope: Scope, run: Run) -> RunFacts:
+    own = scope if run.release_id == scope.release.pk else Scope(run.release, {"form": run.form})
+    facts = next(facts for facts in own.all_runs + own.hidden_runs if facts.run == run)
+    if own is not scope:
+        facts.name += f", release {run.release.name}"
+    return on_questions(facts, scope.release, scope.questions)
+
+
+def _across_releases(scope: Scope, runs: list[RunFacts]) -> list[str]:
+    """What a reader must know when one of the runs is on another release."""
+    warnings = []
+    for run in (run for run in runs if run.run.release_id != scope.release.pk):
+        warnings += filter(None, [stale_warning(run.run.release)])
+        if left_out := run.run.size - metrics.count(run["asked"]):
+            warnings.append(
+                f"Left out: {left_out:,} of the {counted(run.run.size, 'question')} put to {run.name}, which "
+                f"release {scope.release.name} has changed or removed."
+            )
+    return warnings
 
 
 def comparison(scope: Scope) -> Exhibit:
@@ -43,7 +81,7 @@ def comparison(scope: Scope) -> Exhibit:
     rows = [row for part in parts if (row := _compared(scope, runs, part))]
     sized = [[row[0], replace(row[4], n=int(row[1].number or 0))] for row in rows]
     first, second = map(full_name, runs)
-    names = f"First: {first}. Second: {second}."
+    names = f"First: {first}, {runs[0].run.started_on}. Second: {second}, {runs[1].run.started_on}."
     chart = dots(sized, {"Difference": 1}, "First minus second in points, with 95% interval", ("", of_points(0)))
     clear = overall.p_value is not None and overall.p_value < metrics.SIGNIFICANCE
     return Exhibit(
@@ -58,6 +96,7 @@ def comparison(scope: Scope) -> Exhibit:
             "Differences are paired and clustered by page. These p-values are not corrected for the number of rows.",
         ],
         runs=runs,
+        warnings=_across_releases(scope, runs),
         constants=_named(runs),
     )
 
@@ -75,6 +114,8 @@ def _compared(scope: Scope, runs: list[RunFacts], part: Part) -> list[Entry]:
     urls = [scope.answers([run], common=ids, **part.filters) for run in runs]
     flips = [scope.answers([run], outcome="right", differs=ids, **part.filters) for run in runs]
     differing = scope.answers(runs, differs=ids, **part.filters)
+    if any(run.run.release_id != scope.release.pk for run in runs):  # The explorer shows one release.
+        urls, flips, differing = ["", ""], ["", ""], ""
     return [
         Entry(part.label),
         of_count(found.n, urls[0]),
