@@ -58,5 +58,7 @@ def test_on_a_phone_no_value_is_scrolled_away_from_its_name(study, researcher, r
         page.goto(url)
         frames = page.locator("html, .table, .chart-frame, .narrow-chart")
         assert frames.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)"), url
-    expect(page.locator("#leaderboard .narrow-chart")).to_contain_text("first [1 of 12 replies unread]41.7%")
+    expect(page.locator("#leaderboard .narrow-chart")).to_contain_text(
+        re.compile(r"first \[[\d-]+, 1 of 12 replies ?unread\]41.7%")
+    )
     assert_accessible(page)

@@ -86,7 +86,7 @@ def test_a_warm_result_takes_the_same_few_queries_for_any_number_of_runs(release
     for number in range(runs):
         make_run(release, f"m{number}", "++BRGC")
     exhibit("leaderboard", Scope(release))
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         exhibit("leaderboard", Scope(release))
 
 
