@@ -18,7 +18,7 @@ class GradeReplies(RunHandler[Judgement | None]):
     def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], Judgement | None]]:
         runs, answers = Run.objects.in_bulk({task.part for task in tasks}), [task.item for task in tasks]
         rows = Answer.objects.filter(pk__in=answers).values_list("pk", "question", "trace__reply", "reported_model")
-        replies = {pk: rest for pk, *rest in rows}
+        replies = {pk: (question, reply, reported) for pk, question, reply, reported in rows}
         graded = set(Judgement.objects.filter(answer__in=answers).values_list("answer", "model"))
         # The run's judge may have been changed since the task was queued.
         judges = {pk: self.judge(run.next_judge or run.judge, run.release_id) for pk, run in runs.items()}
