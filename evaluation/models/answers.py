@@ -1,6 +1,6 @@
 """Answers, their evidence and their diagnoses."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -9,9 +9,6 @@ from civi.frozen import Frozen
 from evaluation.models.calls import ModelCalls
 from evaluation.models.runs import Run
 from validation.models import Question
-
-if TYPE_CHECKING:
-    from evaluation.models.judgements import Judgement
 
 SCORE_FIELDS = ("rule_letters", "extractor_letters", "corrected_letters", "letters", "correct")
 
@@ -64,8 +61,8 @@ class Answer(ModelCalls):
         constraints = [models.UniqueConstraint(name="answer_once_per_run", fields=["run", "question"])]
 
     @property
-    def judgement(self) -> "Judgement | None":
-        """The one that decides its grade. For many answers, prefetch `judgements` and load each one's run."""
+    def judgement(self) -> Any:
+        """The `Judgement` that decides its grade, or None. For many answers, prefetch `judgements` and `run`."""
         judgements = self.judgements.all() if self.grade else []
         return next((judgement for judgement in judgements if judgement.model == self.run.judge), None)
 
