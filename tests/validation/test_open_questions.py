@@ -113,3 +113,16 @@ def test_an_open_question_is_written_flagged_repaired_and_goes_stale(study, lead
     assert client.get(study.url("generation:tells")).status_code == 200
     store_snapshot(page=page, extracted=from_text("The permit costs $70.", title=page.title), method="text")
     assert standing_of(latest) == "stale"
+
+
+def test_validators_agreement_is_also_given_by_form(study, lead):
+    page, validators = make_page(study), [make_member(study, "validator") for _ in range(2)]
+    opened = make_question(page, stem="What does it cost?", form="open", options=[], answer="", reference="$50.")
+    for question in (opened, make_question(page)):
+        make_verdict(question, validators[0])
+        make_verdict(question, validators[1], flags=["source_attribution"] * question.is_open)
+    client = client_for(lead)
+    rows = client.get(study.url("judging:agreement")).context["breakdowns"]["Form"]
+    assert [(row.label, row.agreed.raw.value) for row in rows] == [("Multiple choice", 1), ("Open", 0)]
+    listed = client.get(f"{study.url('judging:disagreements')}?{rows[1].query}&outcome=all")
+    assert (list(listed.context["page"]), "Reference answer" in listed.text) == ([opened], True)

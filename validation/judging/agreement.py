@@ -18,7 +18,7 @@ from civi.statistics.agreement import Agreement, agreement
 from civi.statistics.proportions import Interval, share, wilson
 from curation.grid import cells_in_order
 from validation.judging.blinding import open_verdicts
-from validation.models import CRITERIA, Question
+from validation.models import CRITERIA, Form, Question
 from validation.outcomes import FIRST_PASS
 
 SIDES = ("one", "two")
@@ -52,6 +52,7 @@ class Pairs(NamedTuple):
     day: date
     first: Side
     second: Side
+    form: str = Form.CHOICE
 
 
 def by_name(member: Member) -> tuple[str, int]:
@@ -63,10 +64,13 @@ def first_pass(study: Study) -> list[Pairs]:
     members = study.members.in_bulk()
     columns = [f"{side}__{field}" for side in SIDES for field in ("validator", *CRITERIA)]
     rows = (
-        compared_questions(study).filter(FIRST_PASS).values_list("cell", "day", *columns).annotate(number=Count("pk"))
+        compared_questions(study)
+        .filter(FIRST_PASS)
+        .values_list("cell", "day", "form", *columns)
+        .annotate(number=Count("pk"))
     )
     found = []
-    for cell, day, *values, number in rows:
+    for cell, day, form, *values, number in rows:
         sides = [
             Side(
                 members[validator], frozenset(name for name, passed in zip(CRITERIA, passes, strict=True) if not passed)
@@ -74,7 +78,7 @@ def first_pass(study: Study) -> list[Pairs]:
             for validator, *passes in (values[: len(values) // 2], values[len(values) // 2 :])
         ]
         first, second = sorted(sides, key=lambda side: by_name(side.validator))
-        found.append(Pairs(number, cell, date.fromisoformat(day), first, second))
+        found.append(Pairs(number, cell, date.fromisoformat(day), first, second, form))
     return found
 
 
@@ -133,6 +137,11 @@ def per_cell(study: Study, pairs: list[Pairs]) -> list[Figures]:
     groups = grouped(pairs, lambda alike: alike.cell)
     cells = [cell for cell in cells_in_order(study) if cell.pk in groups]
     return [Figures(str(cell), table_of(groups[cell.pk]), {"cell": cell.pk}) for cell in cells]
+
+
+def per_form(pairs: list[Pairs]) -> list[Figures]:
+    groups = grouped(pairs, lambda alike: alike.form)
+    return [Figures(Form(form).label, table_of(groups[form]), {"form": form}) for form in sorted(groups)]
 
 
 def per_pair(pairs: list[Pairs]) -> list[Figures]:

@@ -17,7 +17,7 @@ from validation.judging.agreement import SIDES, Figures, Pairs
 from validation.judging.assigning import sync_assignments
 from validation.judging.blinding import open_verdicts
 from validation.judging.criteria import DEFINITIONS
-from validation.models import CRITERIA
+from validation.models import CRITERIA, Form
 from validation.outcomes import FIRST_PASS
 
 READERS = (Role.VALIDATOR, Role.RESEARCHER)
@@ -32,7 +32,9 @@ OUTCOMES = {
 
 
 def _breakdowns(study: Study, pairs: list[Pairs]) -> dict[str, list[Figures]]:
+    by_form = agreement.per_form(pairs)
     return {
+        **({"Form": by_form} if len(by_form) > 1 else {}),
         "Criterion": [
             Figures(one.label, agreement.table_of(pairs, one.name), {"criterion": one.name}) for one in DEFINITIONS
         ],
@@ -95,6 +97,7 @@ class ComparisonFilters(forms.Form):
     )
     validator = forms.TypedMultipleChoiceField(coerce=int, required=False, widget=forms.MultipleHiddenInput)
     flagged_by = forms.TypedChoiceField(coerce=int, required=False, widget=forms.HiddenInput)
+    form = forms.ChoiceField(choices=Form.choices, required=False, widget=forms.HiddenInput)
     since = forms.DateField(required=False, widget=forms.HiddenInput)
     until = forms.DateField(required=False, widget=forms.HiddenInput)
 
@@ -115,7 +118,7 @@ class ComparisonFilters(forms.Form):
         outcomes = {"split": one ^ two, "both": one & two, "flagged": one | two, "accepted": passed, "all": Q()}
         wanted = outcomes[chosen.get("outcome", "split")]
         wanted &= {"first": FIRST_PASS, "latest": Q(revised_by=None)}.get(chosen.get("revisions", ""), Q())
-        for name, lookup in {"cell": "cell", "since": "day__gte", "until": "day__lte"}.items():
+        for name, lookup in {"cell": "cell", "form": "form", "since": "day__gte", "until": "day__lte"}.items():
             if name in chosen:
                 wanted &= Q((lookup, str(chosen[name])))
         for validator in set(chosen.get("validator", [])):
