@@ -144,7 +144,8 @@ def sum_to_units(estimates: Estimates, tracts: Sequence[Tract], units: Units) ->
             raise row.problem("", f"tract {geoid} is in another unit in an earlier row. A tract is summed whole.")
         if at >= 0:
             members[at].add(geoid)
-    rows, partial = [], []
+    rows: list[dict[str, Any]] = []
+    partial = []
     for at, geoids in sorted(members.items()):
         people, margins = zip(*(estimates.tracts.get(geoid, (None, None)) for geoid in geoids), strict=True)
         if None in people:

@@ -43,7 +43,7 @@ def build_bundle(name: str, inputs: Inputs, choices: Choices | None = None, prog
         sources = hashed.result()
         _refuse_copies([one for one, file in zip(sources, opened, strict=False) if "id" not in file.columns])
         decided = {name_key(kind): family_name(family) for kind, family in (choices.families or {}).items()}
-        types = {}
+        types: dict[str | None, tuple[str, str]] = {}
         for kind in city.types:
             if family := suggest_family(kind.name) if choices.families is None else decided.get(name_key(kind.name)):
                 types |= dict.fromkeys(kind.texts, (inert(kind.name), family))

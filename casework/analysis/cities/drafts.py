@@ -196,4 +196,5 @@ def _write_inputs(files: Sequence[CityDraftFile], folder: Path) -> Inputs:
     finally:
         connection.close()
     parts: dict[str, Any] = {file.role: path for file, path in paths.items()}
-    return Inputs(**parts | {role: [path for file, path in paths.items() if file.role == role] for role in _SEVERAL})
+    parts |= {role: [path for file, path in paths.items() if file.role == role] for role in _SEVERAL}
+    return Inputs(**parts)

@@ -176,6 +176,14 @@ def test_names_of_files_and_their_contents_stay_text(tmp_path):
         ]
 
 
+def test_a_long_query_stops_when_its_progress_report_raises():
+    def stop(share):
+        raise KeyboardInterrupt
+
+    with open_database() as database, pytest.raises(KeyboardInterrupt):
+        database.run("SELECT max(hash(range)) FROM range(1000000000000)", stop)
+
+
 def test_days_without_data_are_told_from_days_without_requests():
     days = [date(2025, 1, 1) + timedelta(offset) for offset in range(181)]
     on_weekdays = {day: 30 for day in days if day.weekday() < 5 and day.month != 3}
