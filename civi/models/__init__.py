@@ -2,14 +2,17 @@
 
 from civi.models.blobs import Blob, BlobChunk
 from civi.models.jobs import Job, Pace, Task
+from civi.models.recruitment import Admission, EntryLink
 from civi.models.sent_forms import SentForm
 from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
 from civi.models.uploads import StagedFile, StagedUpload
 
 __all__ = [
+    "Admission",
     "AuditEvent",
     "Blob",
     "BlobChunk",
+    "EntryLink",
     "Job",
     "Link",
     "Member",

@@ -5,12 +5,13 @@ A benchmark subclasses all three, and joins them with the foreign keys that they
 
 import secrets
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.utils import timezone
 
 from civi.frozen import Frozen
+from civi.models.recruitment import Admission, EntryLink
 from civi.models.studies import Member, Study
 
 MAX_NAME = 120
@@ -21,6 +22,17 @@ COUNTED = models.Q(finished_at__isnull=False, withdrawn_at=None, excluded_becaus
 
 def new_code() -> str:
     return f"p-{secrets.token_hex(5)}"
+
+
+def _only_english() -> list[str]:
+    return ["en"]
+
+
+class Attention(NamedTuple):
+    """How many attention items a person has answered, and how many of those wrongly."""
+
+    answered: int
+    failed: int
 
 
 class AbstractBaseline(models.Model):
@@ -34,6 +46,7 @@ class AbstractBaseline(models.Model):
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
+    entry_link = models.OneToOneField(EntryLink, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         abstract = True
@@ -46,8 +59,16 @@ class AbstractBaseline(models.Model):
         raise NotImplementedError
 
     def url(self, route: str) -> str:
-        """One of the researcher's pages: `participants`, `results`, `briefing` or `preview`."""
+        """One of the researcher's pages: `participants`, `results`, `briefing`, `preview` or `paid`."""
         raise NotImplementedError
+
+    def default_information(self) -> str:
+        """What participants are told unless a researcher rewrites it, in the active language."""
+        raise NotImplementedError
+
+    def attention(self) -> dict[int, Attention]:
+        """By participant id, for those who have answered an attention item."""
+        return {}
 
     @property
     def is_open(self) -> bool:
@@ -63,6 +84,8 @@ class AbstractBriefing(models.Model):
     version = models.PositiveIntegerField()
     information = models.TextField()
     consent = models.TextField()
+    languages = models.JSONField(default=_only_english, help_text="Those in which people may take part.")
+    translations = models.JSONField(default=dict, help_text="`information` and `consent`, for each other language.")
     written_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     written_at = models.DateTimeField(default=timezone.now)
 
@@ -71,6 +94,10 @@ class AbstractBriefing(models.Model):
     class Meta:
         abstract = True
         get_latest_by = "version"
+
+    def wording(self, language: str) -> dict[str, str]:
+        """Its `information` and `consent` in one of its languages."""
+        return self.translations.get(language) or {"information": self.information, "consent": self.consent}
 
 
 class AbstractParticipant(models.Model):
@@ -86,7 +113,9 @@ class AbstractParticipant(models.Model):
         help_text="Stands for them in exports and the audit log, because a pseudonym may be a real name.",
     )
     token_hash = models.CharField(max_length=64, blank=True, db_index=True, help_text="Empty while no link works.")
+    admission = models.OneToOneField(Admission, models.SET_NULL, null=True, related_name="+")
     consented_at = models.DateTimeField(null=True)
+    language = models.CharField(max_length=8, blank=True, db_default="", help_text="That of the text they agreed to.")
     finished_at = models.DateTimeField(null=True)
     withdrawn_at = models.DateTimeField(null=True)
     excluded_because = models.TextField(blank=True)

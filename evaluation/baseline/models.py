@@ -22,6 +22,7 @@ class Baseline(AbstractBaseline):
     subset = models.ForeignKey(Subset, models.PROTECT, related_name="baselines")
     chosen = models.BooleanField(default=False, help_text="As the one that the release's results report.")
     first_name = models.CharField(max_length=MAX_NAME, blank=True, help_text="If renamed. Files may still use it.")
+    attention_items = models.PositiveIntegerField(default=0, help_text="How many each new participant is given.")
 
     class Meta:
         constraints = [
@@ -59,7 +60,7 @@ class Briefing(AbstractBriefing):
 
 class Participant(AbstractParticipant):
     baseline = models.ForeignKey(Baseline, models.PROTECT, related_name="participants", db_index=False)
-    order = models.JSONField(default=list, help_text="Question ids, as this person meets them.")
+    order = models.JSONField(default=list, help_text="Question ids as they meet them. An attention item’s is negative.")
     briefing = models.ForeignKey(Briefing, models.PROTECT, null=True, related_name="participants")
     position = models.PositiveIntegerField(
         default=0, help_text="Where they resume: 0 is the practice question, and past the last question is the review."
@@ -103,19 +104,27 @@ class Withdrawal(models.Model):
     key = models.CharField(max_length=64, primary_key=True, help_text="Their code, or a hash of their name in files.")
 
 
-class Response(models.Model):
-    """A person's work on one question. Whether it is right is derived, by the function that scores models."""
+class AbstractResponse(models.Model):
+    """The form of one question or attention item, as it was last saved."""
 
-    participant = models.ForeignKey(Participant, models.PROTECT, related_name="responses", db_index=False)
-    question = models.ForeignKey(Question, models.PROTECT, related_name="human_responses")
     letters = models.CharField(max_length=8, blank=True, help_text="Sorted. Empty while it is unanswered.")
     page_used = models.TextField(blank=True)
     marked = models.BooleanField(default=False, help_text="For later.")
     seconds = models.FloatField(null=True)
     stamp = models.BigIntegerField(default=0, help_text="When it was last edited, in milliseconds since 1970.")
     saved_at = models.DateTimeField(default=timezone.now)
-    handed_in = models.BooleanField(default=False)
     version = models.PositiveIntegerField(db_default=0, default=0, help_text="An optimistic lock on the answer.")
+
+    class Meta:
+        abstract = True
+
+
+class Response(AbstractResponse):
+    """A person's work on one question. Whether it is right is derived, by the function that scores models."""
+
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="responses", db_index=False)
+    question = models.ForeignKey(Question, models.PROTECT, related_name="human_responses")
+    handed_in = models.BooleanField(default=False)
 
     frozen = Frozen(when="OLD.handed_in", deletable=True)
 
@@ -124,3 +133,13 @@ class Response(models.Model):
             models.UniqueConstraint(name="response_once_per_participant", fields=["participant", "question"]),
             models.CheckConstraint(name="handed_in_response_has_letters", condition=~Q(handed_in=True, letters="")),
         ]
+
+
+class AttentionResponse(AbstractResponse):
+    """In a table of its own, so that no score, time or export of the questions can count it."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="attention_responses", db_index=False)
+    item = models.IntegerField(help_text="Its id in the participant’s order.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="attention_response_once", fields=["participant", "item"])]

@@ -136,6 +136,7 @@ BREACHES = {
     "consent_to_the_baselines_own_briefing": [
         lambda r: change(r.participant, consented_at=timezone.now(), briefing=r.other.briefing)
     ],
+    "attention_response_once": [lambda r: copy(r.participant.attention_responses.create(item=-1))],
     "response_once_per_participant": [lambda r: copy(r.response)],
     "handed_in_response_has_letters": [lambda r: copy(r.response, question=r.question, letters="")],
     "response_within_its_baseline": [
