@@ -9,7 +9,7 @@ from typing import Any
 from civi.clients import systems
 from civi.errors import Refused
 from civi.models import Member
-from civi.text import clean, normalise_space
+from civi.text import normalise_space
 from evaluation.agent.prompts import PROMPT_VERSION
 from evaluation.agent.settings import Settings, as_used_by_a_system, as_used_in, significant
 from evaluation.models import Run, Subset
@@ -20,7 +20,7 @@ MAX_LABEL = 80
 
 def checked_label(text: str) -> str:
     label = normalise_space(unicodedata.normalize("NFC", text))
-    if len(label) > MAX_LABEL or label != clean(label):
+    if len(label) > MAX_LABEL or any(unicodedata.category(character) in ("Cc", "Cs") for character in label):
         raise Refused(f"A label is plain text of at most {MAX_LABEL} characters.")
     return label
 

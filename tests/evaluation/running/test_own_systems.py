@@ -106,6 +106,7 @@ def test_a_repeated_command_says_that_it_reused_answers_and_a_label_gets_fresh_o
     assert f"6 stored answers from {today} reused. Nothing is asked again." in again and f"--label {today}" in again
     assert "6 of 6 right" in civi(*command, "--label", " June ")
     assert [(run["label"], run["accuracy"]) for run in reported(civi)] == [(None, 0), ("June", 1)]
+    assert "plain text" in failure(civi, *command, "--label", "\x1b[2J")
     assert "label “July”" in failure(civi, "diagnose", "--label", "July")
     civi("diagnose", "--label", "June")
     assert len(bot.requests) == 12
