@@ -81,7 +81,7 @@ class Part(NamedTuple):
         return self.value in getattr(scope, self.dimension)
 
     def __str__(self) -> str:
-        return f"{self.dimension[:-1]}: {Scope(**{self.dimension: (self.value,)})}"  # type: ignore[arg-type]
+        return f"{self.dimension[:-1]}: {Scope(**{self.dimension: (self.value,)})}"
 
 
 def parts_of(asked: Mapping[str, str], *, city: str, unit_kind: str, units: Mapping[str, str]) -> list[Part]:

@@ -101,7 +101,7 @@ class Database:
 def database_for(digest: str, load: Callable[[], Bundle]) -> Database:
     """`digest` is of all the files, which are loaded only if no attempt has opened them lately."""
     with _opening:
-        _opened[digest] = _opened.pop(digest, None) or _open(load)
+        _opened[digest] = _opened.pop(digest) if digest in _opened else _open(load)
         if len(_opened) > _BUNDLES_KEPT:
             del _opened[next(iter(_opened))]
         return _opened[digest]

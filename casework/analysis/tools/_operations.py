@@ -67,7 +67,7 @@ def _scope_of_test(database: Database, column: Column, operator: str, values: Se
     if column.role in database.values and operator in ("=", "in", "!=", "not_in"):
         known = set(database.values[column.role])
         if kept := set(values) if operator in ("=", "in") else known - set(values):
-            return Scope(**{column.role: ALL if kept == known else tuple(sorted(kept))})  # type: ignore[arg-type]
+            return Scope(**{column.role: ALL if kept == known else tuple(sorted(kept))})
     if column.role == "day" and operator not in ("!=", "not_in"):
         if operator in ("=", "in"):
             return Scope(periods=tuple((day, day) for day in values))

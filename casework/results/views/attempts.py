@@ -1,5 +1,6 @@
 """The list of attempts, and an attempt's replay."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -24,7 +25,7 @@ from civi.parameters import ids_in, page_of
 @study_view(Role.RESEARCHER)
 def attempt_list(request: HttpRequest, member: Member) -> HttpResponse:
     selection = selection_of(request, member.study)
-    context = controls(selection) | {"tab": "attempts"}
+    context: dict[str, Any] = controls(selection) | {"tab": "attempts"}
     if selection:
         listing, names = list_attempts(selection, request.GET), {run: run_name(run) for run in selection.all_runs}
         page = page_of(request, listing.rows)
