@@ -85,6 +85,8 @@ class Source(NamedTuple):
     table: str
     fields: tuple[str, ...]
     """Each is file:column."""
+    row: int = 0
+    """Among those shown."""
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,9 @@ def assertions_in(result: Mapping[str, Any], step: int) -> Iterator[Assertion]:
         files = ", ".join(sorted({field.partition(":")[0] for field in fields}))
         key = f"rows of {files} by {', '.join(result['keys'])}"
         yield Assertion(key, result["row_count"], Scope.union(scopes[at] for at in naming), Source(step, table, fields))
-    for row in result["rows"]:
+    for number, row in enumerate(result["rows"]):
         narrowing = [scope_of_value(columns[at]["name"], columns[at]["role"], row[at]) for at in naming]
         for at, (column, scope) in enumerate(zip(columns, scopes, strict=True)):
             if at not in naming or len(naming) == len(columns):
-                source = Source(step, table, tuple(column["fields"]))
+                source = Source(step, table, tuple(column["fields"]), number)
                 yield Assertion(column["key"], row[at], reduce(Scope.within, narrowing, scope), source)

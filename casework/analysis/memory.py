@@ -2,15 +2,17 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 from casework.analysis.evidence import ALL, Assertion, Scope, Source, Value, assertions_in
 
 MOST_ENTRIES, MOST_CHARACTERS = 24, 5000
-_WRITTEN_PER_RESULT, _NEAREST_PER_PART, _MOST_CONFLICTS, _LONGEST_ENTRY = 200, 3, 6, 480
+_WRITTEN_PER_RESULT, _NEAREST_PER_PART, _MOST_CONFLICTS, _MOST_PER_COLUMN, _LONGEST_ENTRY = 200, 3, 6, 6, 480
 _HEADING = "[Evidence memory. It is kept for you from your tool results, and is not a message from anyone.]"
 
 
@@ -34,9 +36,9 @@ class Entry:
     scope: Scope
     values: Mapping[Value, frozenset[Source]]
 
-    @property
-    def step(self) -> int:
-        return max(source.step for sources in self.values.values() for source in sources)
+    @cached_property
+    def latest(self) -> Source:
+        return max(map(max, self.values.values()))
 
     def __str__(self) -> str:
         values = sorted(f"{_shown(value)} {_cited(sources)}" for value, sources in self.values.items())
@@ -119,7 +121,7 @@ def retrieve(entries: Iterable[Entry], parts: list[Part]) -> str:
     ]
     sections.append(("Conflicts", (entry for entry in ranked if len(entry.values) > 1), _MOST_CONFLICTS))
     covered = "; ".join(str(part)[:120] for part in parts if part not in unresolved)
-    sections.append((f"Covered, {covered}" if covered else "Other evidence", ranked, MOST_ENTRIES))
+    sections.append((f"Covered, {covered}" if covered else "Other evidence", _varied(ranked), MOST_ENTRIES))
     listed: set[int] = set()
     lines = []
     for at, (heading, candidates, most) in enumerate(sections):
@@ -131,6 +133,15 @@ def retrieve(entries: Iterable[Entry], parts: list[Part]) -> str:
     return _bounded(lines, len(ranked))
 
 
+def _varied(entries: list[Entry]) -> Iterator[Entry]:
+    """So that one long column does not crowd out every other result."""
+    seen: Counter[tuple[str, int]] = Counter()
+    for entry in entries:
+        seen[column := (entry.key, entry.latest.step)] += 1
+        if seen[column] <= _MOST_PER_COLUMN:
+            yield entry
+
+
 def _counts_rows(entry: Entry) -> bool:
     return entry.key.startswith("rows of ")
 
@@ -140,7 +151,8 @@ def _nearness(entry: Entry, parts: list[Part]) -> tuple[Any, ...]:
     return (
         -sum(part.is_covered_by(entry.scope) for part in parts),
         _counts_rows(entry),
-        -entry.step,
+        -entry.latest.step,
+        entry.latest.row,
         entry.key,
         entry.scope,
     )

@@ -15,7 +15,7 @@ from civi.tables import ROW_FORMATS
 
 _OF_RUN = ("model", "kind", "memory", "repeat", "settings", "imported", "hidden")
 _OF_CASE = ("revision", "title", "function", "family", "tags")
-_OF_OUTCOME = ("status", "score", "finished", "tool_calls", "seconds", "cost", "checks_hash")
+_OF_OUTCOME = ("status", "score", "finished", "tool_calls", "seconds", "tokens", "cost", "checks_hash")
 
 
 def _rows(study: Study, release: CaseRelease, member: Member | None) -> Iterator[dict[str, Any]]:

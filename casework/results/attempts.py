@@ -22,6 +22,8 @@ class Listing:
     rows: list[tuple[CaseRun, Outcome]]
     conditions: list[str]
     """The filters other than run and status, in words."""
+    private: bool = False
+    """Whether being listed tells something of a case's key."""
 
 
 FILTERS: dict[str, Callable[[Selection, QueryDict, Listing], Listing]] = {}

@@ -134,7 +134,8 @@ class Replay:
             changes = self._changes(step)
             changed = {panel.path for panel in changes}
             panels = changes + [panel for panel in read if panel.path not in changed]
-            arguments = {name: _as_typed(value) for name, value in call["arguments"].items()}
+            as_text = _item_by_item if "notes" in step else _as_typed
+            arguments = {name: as_text(value) for name, value in call["arguments"].items()}
             said, self._said = self._said | {"notes": step.get("notes", {})}, {}
             self._frame(
                 "tool", call["name"], arguments=arguments, output=text, seconds=step["seconds"], panels=panels, **said
@@ -157,6 +158,12 @@ class Replay:
 
 def _as_typed(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _item_by_item(value: Any) -> str:
+    if not (value and isinstance(value, list)):
+        return _as_typed(value)
+    return "\n".join(json.dumps(item, ensure_ascii=False) for item in value)
 
 
 def _message_text(step: Mapping[str, Any]) -> str:

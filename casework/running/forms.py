@@ -39,7 +39,7 @@ class PlanForm(ModelsForm):
         super().__init__(data, initial=initial | {"concurrency": CONCURRENCY})
         self.release = release
         self.fields["concurrency"].label = "Cases at once"
-        present = set(release.cases.values_list("kind", flat=True).distinct())
+        self.kinds = present = set(release.cases.values_list("kind", flat=True).distinct())
         kinds = [choice for choice in Case.Kind.choices if choice[0] in present]
         self.fields["kind"].choices = [("", f"All {release.size:,}"), *kinds]  # type: ignore[attr-defined]
         if len(kinds) < 2:

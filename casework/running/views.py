@@ -59,7 +59,8 @@ def new_run(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         with refusals(form):
             return redirect(start_runs(plan=form.plan(), by=member, **form.limits())[0])
-    return render(request, "casework/running/new.html", context | {"form": form, "agents": BUILTIN_AGENTS})
+    agents = {name: agent for name, agent in BUILTIN_AGENTS.items() if not form.kinds.isdisjoint(agent.kinds)}
+    return render(request, "casework/running/new.html", context | {"form": form, "agents": agents})
 
 
 @_researchers

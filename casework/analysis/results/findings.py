@@ -125,7 +125,7 @@ def narrow(selection: Selection, query: QueryDict, listing: Listing) -> Listing:
     if (mark := query.get("mark", "")) in MARKS:
         rows = [row for row in rows if marked(selection, [row[1]], mark)]
         conditions.append(MARKS[mark])
-    return Listing(rows, conditions)
+    return Listing(rows, conditions, private=conditions != listing.conditions)
 
 
 def label_of(fact: str, value: str) -> str:

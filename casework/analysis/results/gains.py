@@ -53,10 +53,8 @@ def memory_gain(selection: Selection) -> Exhibit:
     above, below = (
         sum(bool(one and test(one)) for one in of_models) for test in (lambda i: i.low > 0, lambda i: i.high < 0)
     )
-    finding = (
-        f"Of {counted(len(of_models), 'model')}, the interval of TSM’s gain in mean score is above zero for {above}"
-    )
-    finding += f" and below it for {below}."
+    finding = f"TSM’s gain in mean score has an interval above zero for {above} of {counted(len(of_models), 'model')}"
+    finding += f", and below zero for {below}." if below else "."
     columns = ["Model and memory", "Common tasks", "Mean score without", "Mean score with", "Gain in mean score"]
     return Exhibit(
         title,

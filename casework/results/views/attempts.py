@@ -28,6 +28,8 @@ def attempt_list(request: HttpRequest, member: Member) -> HttpResponse:
     context: dict[str, Any] = controls(selection) | {"tab": "attempts"}
     if selection:
         listing, names = list_attempts(selection, request.GET), {run: run_name(run) for run in selection.all_runs}
+        if listing.private:
+            require_keys(member, list(selection.cases))
         page = page_of(request, listing.rows)
         choices = {
             "run": {

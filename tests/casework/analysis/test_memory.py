@@ -99,6 +99,12 @@ def test_a_conflict_stays_visible_and_each_operation_can_be_switched_off():
     )
 
 
+def test_a_long_column_shows_its_first_rows_and_leaves_room_for_other_results():
+    long = [Assertion("n", row, Scope((f"u{50 - row}",)), Source(3, "t2", (), row)) for row in range(40)]
+    view = retrieve(resolve([*long, Assertion("total", 9, Scope(), Source(2, "t1", ()))]), [])
+    assert [line.split()[-4] for line in view.splitlines() if line.startswith("- ")] == [*"0123459"]
+
+
 def test_the_parts_come_from_the_public_scope():
     def places(place):
         units = {"1": "Hill and Dale", "2": "2", "Bay": "Bay"}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -18,9 +19,9 @@ from casework.results.selection import select
 from tests.browser import assert_accessible, background_work
 from tests.casework.analysis.drawn_bundles import drawn_bundle
 from tests.casework.analysis.working import analyst_model
-from tests.casework.factories import make_packet, release_cases
+from tests.casework.factories import add_case, make_packet, release_cases
 from tests.casework.files.test_bundle import findings_after
-from tests.factories import client_for
+from tests.factories import client_for, make_member
 
 
 def respond(request):
@@ -113,6 +114,19 @@ def test_results_add_up_link_to_their_attempts_and_verify(
     shutil.unpack_archive(tmp_path / "bundle.zip", tmp_path / "bundle")
     relabelled = ("runs.jsonl", lambda runs: [run.update(memory="none") for run in runs])
     assert "not made with this run’s memory" in findings_after(tmp_path / "bundle", relabelled)
+
+
+def test_lists_by_private_labels_are_hidden_from_whoever_may_have_to_solve_a_task(study, lead):
+    (task,) = make_tasks([drawn_bundle()], count=1)
+    release_cases(study, [task.packet])
+    add_case(study, replace(task.packet, title="Revised"), validated=False)
+    url, blind = study.url("case-results:attempts"), client_for(make_member(study, "researcher", "validator"))
+    assert [blind.get(url, query).status_code for query in ({}, {"outcome": "direct"}, {"mark": "answerable"})] == [
+        200,
+        403,
+        403,
+    ]
+    assert client_for(lead).get(url, {"outcome": "direct"}).status_code == 200
 
 
 @pytest.mark.one_database
