@@ -52,7 +52,7 @@ def drawn_bundle(units=6, days=366, city="Testville", share_of_days=0.85):
     ]
     tables = {
         "requests_daily.csv": daily,
-        "closures_daily.csv": [(*row, round(row[3] * random.random() * (3 + int(row[1])), 3)) for row in daily],
+        "closures_daily.csv": [(*row, round(row[3] ** 2 * random.random() * (3 + int(row[1])), 3)) for row in daily],
         "points.csv": points,
         "units.csv": [(unit, f"Hill and Dale {'x' * int(unit)}" if int(unit) % 2 else unit, 1, 4.9) for unit in keys],
         "families.csv": [(family, f"Type of {family}", 1000, dates[0], dates[-1]) for family in DEFAULT_FAMILIES],
