@@ -173,6 +173,8 @@ def unreadable(path: Path, error: Exception | None) -> Refused:
     if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", text):
         found = "more" if int(widths[2]) > int(widths[1]) else widths[2]
         cause = f"the header has {widths[1]} columns but this row has {found}."
+    elif "Malformed JSON" in text:
+        cause = "this is not valid JSON. The file may be cut short."
     elif "unterminated quote" in text:
         cause = "a double quote opens a cell but does not close it."
     elif not text or "unicode" in text:

@@ -162,6 +162,8 @@ def test_a_fault_in_a_large_file_has_its_row(tmp_path, monkeypatch):
     monkeypatch.setattr(_request_files, "_MOST_TO_REWRITE", 10)
     with pytest.raises(Refused, match="311-1, row 5: the header has 7 columns but this row has 2"):
         build(tmp_path, table(*ROWS, "9,2025-03-13"))
+    with pytest.raises(Refused, match=r"311-1, row \d: this is not valid JSON"):
+        build(tmp_path, json.dumps(RECORDS)[:-30])
 
 
 def test_names_of_files_and_their_contents_stay_text(tmp_path):
