@@ -1,6 +1,7 @@
 """The axes of a study's grid: functions of government and levels of government."""
 
 import re
+import unicodedata
 
 from django.db import models
 
@@ -29,7 +30,8 @@ class Level(models.TextChoices):
 
 
 def _words(text: str) -> str:
-    return " ".join(word for word in re.findall(r"[a-z]+", text.lower()) if word not in ("and", "or"))
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower()))
+    return " ".join(word for word in re.findall(r"[a-z]+", unaccented) if word not in ("and", "or"))
 
 
 _DIVISION_BY_NAME = {_words(name): code for code, name in DIVISIONS.items()} | {"defense": "02"}
@@ -37,6 +39,9 @@ _LEVEL_BY_WORD = {
     **dict.fromkeys(["federal", "national"], Level.FEDERAL),
     **dict.fromkeys(["state", "provincial", "province", "territorial", "territory"], Level.STATE),
     **dict.fromkeys(["local", "municipal", "municipality", "city"], Level.LOCAL),
+    **dict.fromkeys(["central", "bund"], Level.FEDERAL),
+    **dict.fromkeys(["land", "lander", "bundesland", "canton", "region", "regional", "departement"], Level.STATE),
+    **dict.fromkeys(["council", "commune", "gemeinde", "kommune", "municipio", "town"], Level.LOCAL),
 }
 
 

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 from civi.text import normalise_space
+from curation import _iso3166
+from curation._iso3166 import Area
 
 # Each state under its postal code.
 STATES: dict[str, dict[str, str]] = {
@@ -51,6 +54,9 @@ _STATE_ALIASES = {
 }  # fmt: skip
 
 _STATE_TITLE = re.compile(r"^(?:the )?(?:(?:state|province|commonwealth|territory) (?:of|de|du) )?")
+_AREA_TITLE = re.compile(r"^(?:county|co|land|freistaat|region|departement|provincia de) | (?:county|region)$")
+_PAPER_CODES = {"Australia": "AU", "Canada": "CA", "United States": "US"}
+_MOST_COMMAS_IN_A_NAME = 2
 _SILENT_MARKS = frozenset(".'’‘ʻ`")
 _SMALL_WORDS = frozenset({"and", "of", "the", "de", "du", "la"})
 
@@ -77,6 +83,7 @@ _COUNTRY_BY_KEY = {
 }
 _STATE_BY_KEY = {
     country: {_joined_key(spelling): name for code, name in states.items() for spelling in (code, name)}
+    | {_joined_key(_PAPER_CODES[country] + code): name for code, name in states.items()}
     | {_joined_key(alias): states[code] for alias, code in _STATE_ALIASES.get(country, {}).items()}
     for country, states in STATES.items()
 }
@@ -93,17 +100,98 @@ def tidy_name(text: str) -> str:
     )
 
 
+def _by_spelling(areas: Sequence[Area]) -> dict[str, Area]:
+    """Of two areas with one spelling, the earlier has it."""
+    return {_joined_key(text): area for area in reversed(areas) for text in (area.name, *area.spellings)}
+
+
+@cache
+def _countries(*, translated: bool) -> dict[str, Area]:
+    return _by_spelling(_iso3166.countries(translated=translated))
+
+
+@cache
+def _subdivisions(code: str) -> dict[str, Area]:
+    """A province that shares a name with its region, as Madrid does, is taken for the region."""
+    areas = _by_spelling(_iso3166.subdivisions(code)) if code else {}
+    return {spelling: areas[_joined_key(area.name)] for spelling, area in areas.items()}
+
+
+@lru_cache(maxsize=4096)
+def _country(text: str) -> Area | None:
+    if not (key := _joined_key(text)):
+        return None
+    if name := _COUNTRY_BY_KEY.get(key):
+        return Area(_PAPER_CODES[name], name, ())
+    english = _countries(translated=False)
+    without_article = name_key(text).removeprefix("the ").replace(" ", "")
+    return english.get(key) or english.get(without_article) or _countries(translated=True).get(key)
+
+
+@lru_cache(maxsize=4096)
+def _subdivision(country: str, text: str) -> Area | None:
+    if not (key := name_key(text)):
+        return None
+    areas, untitled = _subdivisions(country_code(country)), _STATE_TITLE.sub("", key)
+    spellings = (spelling.replace(" ", "") for spelling in (key, untitled, _AREA_TITLE.sub("", untitled)))
+    return next((areas[spelling] for spelling in spellings if spelling in areas), None)
+
+
+def country_code(text: str) -> str:
+    """The ISO 3166-1 alpha-2 code of a country in any spelling, or "" for a made-up one."""
+    return found.code if (found := _country(text)) else ""
+
+
 def canonical_country(text: str) -> str:
-    """The usual name of a built-in country; any other name, tidied."""
-    return _COUNTRY_BY_KEY.get(_joined_key(text)) or tidy_name(text)
+    """The English name of a country, from its code, name or own-language name; any other name, tidied."""
+    return found.name if (found := _country(text)) else tidy_name(text)
+
+
+def split_countries(text: str) -> list[str]:
+    """ "New Zealand, Germany" is two countries, and "Korea, Republic of" is one."""
+    parts, names = [part for part in map(str.strip, re.split(r"[,;\n]", text)) if part], []
+    while parts:
+        lengths = range(min(len(parts), _MOST_COMMAS_IN_A_NAME + 1), 1, -1)
+        length = next((length for length in lengths if _country(", ".join(parts[:length]))), 1)
+        name, parts = ", ".join(parts[:length]).removeprefix("and "), parts[length:]
+        joined = re.split(r" and | ?[&/] ?", name)
+        names += joined if not _country(name) and all(map(_country, joined)) else [name]
+    return names
+
+
+def _known_state(country: str, text: str) -> str:
+    if (name := canonical_country(country)) in STATES:
+        return _STATE_BY_KEY[name].get(_STATE_TITLE.sub("", name_key(text)).replace(" ", ""), "")
+    return found.name if (found := _subdivision(name, text)) else ""
 
 
 def canonical_state(country: str, text: str) -> str:
-    """The usual name of a built-in state, province or territory; any other name, tidied."""
-    states = _STATE_BY_KEY.get(canonical_country(country), {})
-    return states.get(_STATE_TITLE.sub("", name_key(text)).replace(" ", "")) or tidy_name(text)
+    """The usual name of a country's subdivision, from its code or a name; any other name, tidied."""
+    return _known_state(country, text) or tidy_name(text)
+
+
+def is_unknown_state(country: str, text: str) -> bool:
+    """Whether the country's subdivisions are known, and this is none of them."""
+    return not _known_state(country, text) and bool(subdivisions_of(country))
+
+
+def areas_above(country: str, state: str) -> list[str]:
+    """The subdivisions that ISO 3166-2 puts this one in, from the top down: England, for Kent."""
+    area = None if canonical_country(country) in STATES else _subdivision(country, state)
+    parent = _subdivision(country, area.parent) if area else None
+    return [*areas_above(country, parent.code), parent.name] if parent else []
 
 
 def states_of(country: str) -> list[str]:
-    """The built-in states, provinces and territories in alphabetical order; none for another country."""
+    """The states, provinces and territories of the paper's three countries, in alphabetical order; none for another."""
     return sorted(STATES.get(canonical_country(country), {}).values())
+
+
+def subdivisions_of(country: str) -> list[str]:
+    """The known subdivisions of any country, at every depth, in alphabetical order."""
+    return states_of(country) or sorted({area.name for area in _subdivisions(country_code(country)).values()})
+
+
+def parents_in(text: str) -> list[str]:
+    """The names in a file's `parent`, such as "Maidstone; Kent", from the top down."""
+    return [name for name in map(str.strip, reversed(text.split(";"))) if name]

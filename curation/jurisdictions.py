@@ -9,7 +9,15 @@ from civi.forms import MAX_COUNTRIES
 from civi.models import Member, Study
 from civi.strata import Level
 from civi.studies import change_study
-from curation.geography import canonical_country, canonical_state, name_key, states_of
+from curation._lookup import find_country, find_state, states_under
+from curation.geography import (
+    canonical_state,
+    is_unknown_state,
+    name_key,
+    split_countries,
+    states_of,
+    subdivisions_of,
+)
 from curation.models import Jurisdiction
 from curation.places import PlaceNames, Places
 
@@ -20,20 +28,28 @@ def countries_of(study: Study) -> list[Jurisdiction]:
 
 def cities_without_state(study: Study) -> QuerySet[Jurisdiction]:
     """Those with a body. A city that only a domain list names is left alone."""
-    countries = study.jurisdictions.filter(parent=None)
-    return Jurisdiction.objects.filter(parent__in=countries, level=Level.LOCAL, institutions__isnull=False).distinct()
+    cities = study.jurisdictions.filter(level=Level.LOCAL, parent__level=Level.FEDERAL, institutions__isnull=False)
+    # The list is JSON, which SQLite cannot search by item.
+    return cities.exclude(parent__levels_off__icontains=Level.STATE.value).distinct()
 
 
 def states_in(country: Jurisdiction) -> list[str]:
     """The built-in ones and those that the study has added."""
-    added = country.children.filter(level=Level.STATE).values_list("name", flat=True)
-    return sorted({*states_of(country.name), *added}, key=name_key)
+    added = states_under(country)
+    held = {canonical_state(country.name, name) for state in added for name in (state.name, *state.former_keys)}
+    return sorted({*(set(subdivisions_of(country.name)) - held), *(state.name for state in added)}, key=name_key)
+
+
+def is_made_up_state(country: Jurisdiction, text: str) -> bool:
+    """Whether neither ISO 3166-2 nor the study knows it, in a country whose subdivisions are known."""
+    return bool(text) and is_unknown_state(country.name, text) and not find_state(country, text)
 
 
 def known_state(country: Jurisdiction, text: str) -> str:
-    """Where a country's states are built in, an unknown name is more likely a slip than a new state."""
-    name = canonical_state(country.name, text)
-    if states_of(country.name) and name_key(name) not in map(name_key, states_in(country)):
+    """In the paper's three countries, an unknown name is more likely a slip than a new state."""
+    held = find_state(country, text)
+    name = held.name if held else canonical_state(country.name, text)
+    if not held and states_of(country.name) and is_unknown_state(country.name, text):
         raise Refused(f"{country} has no state or province named “{name}”. A lead can add one under Domain rules.")
     return name
 
@@ -48,18 +64,19 @@ def jurisdiction_named(country: Jurisdiction, *, state: str, city: str) -> Juris
 @transaction.atomic
 def add_country(*, study: Study, name: str, by: Member | None) -> None:
     study = Study.lock(study.pk)
-    name = canonical_country(name)
-    if name_key(name) in map(name_key, study.countries):
-        raise Refused(f"The study already has {name}.")
-    if len(study.countries) >= MAX_COUNTRIES:
+    names = split_countries(name) or [name]
+    held = [country.name for one in names if (country := find_country(study, one)) and country.name in study.countries]
+    if len(held) == len(names):
+        raise Refused(f"The study already has {', '.join(held)}.")
+    if len(study.countries) + len(names) - len(held) > MAX_COUNTRIES:
         raise Refused(f"A study can have at most {MAX_COUNTRIES} countries.")
-    change_study(study=study, countries=[*study.countries, name], by=by)
+    change_study(study=study, countries=[*study.countries, *names], by=by)
 
 
 @transaction.atomic
 def add_state(*, country: Jurisdiction, name: str, by: Member | None) -> None:
     name = canonical_state(country.name, name)
-    if name_key(name) in map(name_key, states_in(country)):
+    if name in states_of(country.name) or find_state(country, name):
         raise Refused(f"{country} already has {name}.")
     Places(country.study).jurisdiction(PlaceNames(country.name, Level.STATE, state=name))
     record(country.study, by, "state.added", f"Added {name} to {country}")
@@ -80,8 +97,8 @@ def set_state(*, city: Jurisdiction, state: str, by: Member | None) -> None:
 
 def _absorb(city: Jurisdiction, namesake: Jurisdiction) -> None:
     """A domain list may have brought the same city in under its state, with rules but no pages."""
-    if namesake.institutions.exists():
-        raise Refused(f"The study already has {namesake.full_name}, with bodies of its own. Move the pages to those.")
+    if namesake.institutions.exists() or namesake.children.exists():
+        raise Refused(f"The study already has {namesake.full_name}, with bodies of its own. Merge the two instead.")
     for rule in namesake.domainrule_set.all():
         city.domainrule_set.get_or_create(
             study=city.study, host=rule.host, origin=rule.origin, defaults={"exact": rule.exact}

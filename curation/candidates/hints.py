@@ -36,7 +36,7 @@ def hints_for(study: Study, pages: Sequence[Page]) -> dict[int, list[Hint]]:
     # Selecting a page makes its host official, which is no evidence about that same page.
     owners = rules_about(study, set(hosts.values()), without_page=pages[0].pk if len(pages) == 1 else None)
     rulebook = Rulebook(owners)
-    places = {body.pk: place_of(*body.jurisdiction.names) for body in {page.institution for page in pages}}
+    places = {body.pk: place_of(*body.jurisdiction.location) for body in {page.institution for page in pages}}
     hints = {}
     for page in pages:
         host, signals = hosts[page.pk], page.snapshot.signals if page.snapshot else {}

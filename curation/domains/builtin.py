@@ -1,4 +1,4 @@
-"""The rules that every study starts with, for Australia, Canada and the United States.
+"""The rules that every study starts with. Those of Australia, Canada and the United States are listed here.
 
 The lists hold well-known domains, not all of them. CISA's registry can be imported for the rest of .gov.
 """
@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from curation.domains.cities import CITY_DOMAINS
+from curation.domains.countries import EXACT, SHARED, listed_domains
 from curation.domains.matching import BUILT_IN, Place, Rule, place_of
-from curation.geography import STATES
+from curation.geography import STATES, name_key
 
 _FEDERAL = {
     "Australia": """
@@ -88,6 +89,9 @@ _STATE_ONLY = {
     },
 }  # fmt: skip
 
+# Councils and local police forces have sites beneath these.
+_WITH_OTHERS_BENEATH = {"gov.wales", "llyw.cymru", "police.uk", "bayern.de"}
+
 
 @cache
 def builtin_names() -> dict[Place, tuple[str, ...]]:
@@ -99,12 +103,30 @@ def builtin_names() -> dict[Place, tuple[str, ...]]:
         for (country, code), in_state in CITY_DOMAINS.items()
         for city in in_state
     ]
-    return {place_of(*named): named for named in names}
+    others = {_listed_place(named): named for _, named in listed_domains()}
+    return {place_of(*named): named for named in names} | others
 
 
 @cache
 def builtin_rules() -> tuple[Rule, ...]:
+    return (*paper_rules(), *_other_countries_domains())
+
+
+def paper_rules() -> tuple[Rule, ...]:
+    """Those of the paper's three countries."""
     return (*_shared_domains(), *_federal_domains(), *_state_domains(), *_city_domains())
+
+
+def _listed_place(names: tuple[str, ...]) -> Place:
+    """The lists have the usual names already, so a study of other countries never loads ISO 3166 for them."""
+    return tuple(map(name_key, names))
+
+
+def _other_countries_domains() -> Iterator[Rule]:
+    for host, country in (SHARED | EXACT).items():
+        yield Rule(host, _listed_place((country,)), BUILT_IN, exact=host in EXACT)
+    for host, names in listed_domains():
+        yield Rule(host, _listed_place(names), BUILT_IN, sole_owner=host not in _WITH_OTHERS_BENEATH)
 
 
 def _rules(hosts: str, place: Place, *, sole_owner: bool) -> list[Rule]:

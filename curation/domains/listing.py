@@ -6,8 +6,8 @@ from typing import NamedTuple
 from civi.models import Study
 from curation.domains.builtin import builtin_names, builtin_rules
 from curation.domains.matching import BUILT_IN, CURATED, IMPORTED, MANUAL, bare_host
-from curation.domains.rulebook import curated_hosts, names_of, spelt_out
-from curation.geography import name_key
+from curation.domains.rulebook import curated_hosts, locations_of, spelt_out
+from curation.geography import canonical_country, name_key
 
 ORIGINS = {MANUAL: "Manual override", CURATED: "Curated", IMPORTED: "Imported list", BUILT_IN: "Built in"}
 
@@ -36,14 +36,14 @@ def listed_rules(study: Study, *, words: str = "", origin: str = "") -> list[Lis
 
 
 def _rows(study: Study) -> Iterator[Listed]:
-    owners = {pk: spelt_out(names) for pk, names in names_of(study.jurisdictions.all()).items()}
+    owners = {pk: str(location) for pk, location in locations_of(study.jurisdictions.all()).items()}
     for host, owner, origin, exact, pk in study.domain_rules.values_list(
         "host", "jurisdiction", "origin", "exact", "pk"
     ):
         yield Listed(host, owners.get(owner, ""), origin, exact, pk)
     for host, owner in curated_hosts(study):
         yield Listed(bare_host(host), owners[owner], CURATED)
-    countries = set(map(name_key, study.countries))
+    countries = {name_key(canonical_country(country)) for country in study.countries}
     for rule in builtin_rules():
         if rule.place and rule.place[0] in countries:
             yield Listed(rule.host, spelt_out(builtin_names()[rule.place]), BUILT_IN)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from civi.addresses import normalise_host
-from curation.geography import canonical_country, canonical_state, name_key
+from curation.geography import STATES, areas_above, canonical_country, canonical_state, name_key, parents_in
 
 # Name keys from the country down. A city whose state is unknown has "" in the middle.
 Place = tuple[str, ...]
@@ -39,6 +39,10 @@ _CITY_TITLE = re.compile(
     r"^(?:the )?(?:city and county|city|town|village|shire|municipality|ville) (?:of|de) "
     r"|(?: city| shire| regional)? council$| regional municipality$| city$"
 )
+_COUNCIL_TITLE = re.compile(
+    r"^(?:(?:london|royal) borough of|stadt|landeshauptstadt|gemeinde|commune de|mairie de|ayuntamiento de) "
+    r"|(?: county| borough| district| metropolitan borough)(?: council)?$"
+)
 
 
 class Rule(NamedTuple):
@@ -52,12 +56,23 @@ class Rule(NamedTuple):
     sole_owner: bool = False
 
 
-def place_of(country: str, state: str = "", city: str = "") -> Place:
-    """The place for names in any spelling."""
-    country_key, state_key = name_key(canonical_country(country)), name_key(canonical_state(country, state))
-    if city_key := name_key(city):
-        return (country_key, state_key, city_key)
-    return (country_key, state_key) if state_key else (country_key,)
+def place_of(country: str, state: str = "", city: str = "", parent: str = "") -> Place:
+    """The place for names in any spelling. `parent` is as in `Location`.
+
+    Subdivisions that ISO 3166-2 puts above it are filled in: Kent is in England, and the city of Sevilla in Sevilla.
+    """
+    country, parents = canonical_country(country), parents_in(parent)
+    states = [canonical_state(country, name) for name in ([state] if city else [*parents, state])]
+    states = [*areas_above(country, states[0]), *states]
+    if not name_key(city):
+        return tuple(filter(None, map(name_key, (country, *states))))
+    cities = [name_key(name) for name in (*parents, city)]
+    if country not in STATES:
+        cities = [_COUNCIL_TITLE.sub("", key) for key in cities]
+    # Britain's subdivisions are its councils. Elsewhere a city is not the province that shares its name.
+    if not parents and country != "United Kingdom" and areas_above(country, city) == states:
+        states.append(canonical_state(country, city))
+    return (name_key(country), *map(name_key, states), *cities)
 
 
 def bare_host(host: str) -> str:
@@ -78,11 +93,11 @@ class Rulebook:
         self._cities: set[Place] = set()
         for rule in dict.fromkeys(rules):
             self._rules[bare_host(rule.host)].append(rule)
-            if rule.place and len(rule.place) == 3 and rule.place[1]:
+            if rule.place and len(rule.place) >= 3 and rule.place[1]:
                 self._cities.add(rule.place)
         self._most_labels = max((host.count(".") + 1 for host in self._rules), default=0)
         self._states_with_city: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for country, state, city in self._cities:
+        for country, state, *_, city in self._cities:
             self._states_with_city[country, _city_name(city)].add(state)
         self._matches: dict[str, list[Rule]] = {}
         self._standings: dict[tuple[str, Place], Standing] = {}
@@ -138,10 +153,13 @@ class Rulebook:
     def _governs(self, place: Place, question_place: Place) -> bool:
         if place == question_place[: len(place)]:
             return True
-        if len(place) != 3 or len(question_place) != 3:
+        if len(place) < 3 or len(question_place) < 3 or question_place == place[: len(question_place)]:
             return False
-        (country, state, city), (asked_country, asked_state, asked_city) = place, question_place
-        if (country, _city_name(city)) != (asked_country, _city_name(asked_city)):
+        (country, state, *cities), (asked_country, asked_state, *asked_cities) = place, question_place
+        # Either may name a county that the other leaves out.
+        asked, city = map(_city_name, asked_cities), cities[-1]
+        wanted = map(_city_name, cities if len(asked_cities) > 1 else [city])
+        if country != asked_country or not all(name in asked for name in wanted):
             return False
         if state and not asked_state:
             # Which Portland is meant cannot be told once rules know of two.

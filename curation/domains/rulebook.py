@@ -7,29 +7,39 @@ from django.db.models import QuerySet
 
 from civi.addresses import host_of
 from civi.models import Study
-from civi.strata import Level
 from curation.domains.builtin import builtin_names, builtin_rules
 from curation.domains.matching import CURATED, Place, Rule, bare_host, place_of
 from curation.models import Institution, Jurisdiction, Page
+from curation.models.places import Location
 
 Names = tuple[str, str, str]
 
 
+def locations_of(jurisdictions: QuerySet[Jurisdiction]) -> dict[int, Location]:
+    """By id. An imported list can bring ten thousand, so no model is built."""
+    return {pk: Location.of(chain) for pk, chain in _chains(jurisdictions).items()}
+
+
+def _chains(jurisdictions: QuerySet[Jurisdiction]) -> dict[int, list[tuple[str, str]]]:
+    """Each one's level and name, then those of the places above it."""
+    fields = [path + name for path in ("", "parent__", "parent__parent__") for name in ("level", "name")]
+    rows = list(jurisdictions.values_list("pk", "parent__parent__parent", *fields))
+    further = {row[1] for row in rows} - {None}
+    above = _chains(Jurisdiction.objects.filter(pk__in=further)) if further else {}
+    return {
+        pk: [pair for pair in zip(near[::2], near[1::2], strict=True) if pair[0]] + above.get(next_up, [])
+        for pk, next_up, *near in rows
+    }
+
+
 def names_of(jurisdictions: QuerySet[Jurisdiction]) -> dict[int, Names]:
-    """Each one's country, state and city, by its id. An imported list can bring ten thousand, so no model is built."""
-    rows = jurisdictions.values_list("pk", "level", "name", "parent__name", "parent__parent__name")
-    names = {}
-    for pk, level, name, parent, grandparent in rows:
-        if level == Level.LOCAL:
-            names[pk] = (grandparent, parent, name) if grandparent else (parent, "", name)
-        else:
-            names[pk] = (parent, name, "") if parent else (name, "", "")
-    return names
+    """Each one's country, state and city, by its id."""
+    return {pk: location[:3] for pk, location in locations_of(jurisdictions).items()}
 
 
 def places_of(study: Study) -> dict[int, Place]:
     """Each jurisdiction's place, by its id."""
-    return {pk: place_of(*names) for pk, names in names_of(study.jurisdictions.all()).items()}
+    return {pk: place_of(*location) for pk, location in locations_of(study.jurisdictions.all()).items()}
 
 
 def curated_hosts(study: Study, *, without_page: int | None = None) -> list[tuple[str, int]]:
@@ -57,8 +67,8 @@ def _site_host(site: str) -> str:
     return host_of(site)
 
 
-def study_rules(study: Study) -> list[Rule]:
-    places = places_of(study)
+def study_rules(study: Study, places: dict[int, Place] | None = None) -> list[Rule]:
+    places = places or places_of(study)
     stored = study.domain_rules.values_list("host", "jurisdiction", "origin", "exact")
     return [
         *[Rule(host, places.get(jurisdiction), origin, exact) for host, jurisdiction, origin, exact in stored],
@@ -78,10 +88,10 @@ def rules_about(study: Study, hosts: Collection[str], *, without_page: int | Non
     rows = list(study.domain_rules.filter(host__in=domains).values_list("host", "jurisdiction", "origin", "exact"))
     curated = curated_hosts(study, without_page=without_page)
     rows += [(bare_host(host), owner, CURATED, False) for host, owner in curated if bare_host(host) in domains]
-    names = names_of(study.jurisdictions.filter(pk__in={row[1] for row in rows}))
+    names = locations_of(study.jurisdictions.filter(pk__in={row[1] for row in rows}))
     rules = {rule: builtin_owner(rule) for rule in builtin_rules() if rule.host in domains}
     for host, owner, origin, exact in rows:
-        rules[Rule(host, place_of(*names[owner]) if owner else None, origin, exact)] = spelt_out(names.get(owner, ()))
+        rules[Rule(host, place_of(*names[owner]) if owner else None, origin, exact)] = str(names.get(owner, ""))
     return rules
 
 

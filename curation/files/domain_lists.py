@@ -144,8 +144,9 @@ def store_registry(batch: Batch, records: list[Registered]) -> None:
         (Level.FEDERAL, "", ""): country,
         **{(Level.STATE, state, ""): places.jurisdiction(PlaceNames(_US, Level.STATE, state)) for state in states},
     }
-    for city in Jurisdiction.objects.filter(parent__parent=country).select_related("parent__parent"):
-        owners[Level.LOCAL, canonical_state(_US, city.names[1]), _city_key(city.name)] = city
+    for city in batch.study.jurisdictions.filter(level=Level.LOCAL).select_related("parent__parent"):
+        if city.lineage[-1] == country:
+            owners[Level.LOCAL, canonical_state(_US, city.names[1]), _city_key(city.name)] = city
     found = [(record.host, owners.get((record.level, record.state, record.city_key))) for record in records]
     _store_rules(batch, {(host, owner.pk) for host, owner in found if owner})
     if skipped := sum(owner is None for _, owner in found):

@@ -15,11 +15,12 @@ from civi.models import Member, Study
 from civi.strata import Level
 from civi.tables import Row, Sheet
 from curation.domains.matching import bare_host
-from curation.domains.rulebook import curated_hosts, names_of
+from curation.domains.rulebook import curated_hosts, locations_of
 from curation.models import DomainRule
+from curation.models.places import Location
 from curation.places import PlaceNames, Places
 
-COLUMNS = ("host", "country", "state", "city", "origin", "exact")
+COLUMNS = ("host", "country", "state", "city", "origin", "exact", "parent")
 _MANUAL = DomainRule.Origin.MANUAL
 
 
@@ -40,10 +41,11 @@ def _rules_of(study: Study) -> dict[tuple[str, int | None, str], bool]:
 
 
 def rule_rows(study: Study, release: object = None, member: Member | None = None) -> Iterator[dict[str, Any]]:
-    names = names_of(study.jurisdictions.all())
+    locations = locations_of(study.jurisdictions.all())
     rules = [
-        (host, *(names[owner] if owner else ("", "", "")), origin, exact)
+        (host, *location[:3], origin, exact, location.parent)
         for (host, owner, origin), exact in _rules_of(study).items()
+        for location in [locations[owner] if owner else Location("")]
     ]
     for rule in sorted(rules):
         yield {column: None if value == "" else value for column, value in zip(COLUMNS, rule, strict=True)}
@@ -66,7 +68,8 @@ def _read_rule(row: Row) -> RuleRecord:
     country, state, city = row.get("country"), row.get("state"), row.get("city")
     if not country and (state or city or origin != _MANUAL):
         raise row.problem("country", "This is missing. Only a manual rule may have no place: it means not government.")
-    owner = PlaceNames(country, Level.LOCAL if city else Level.STATE if state else Level.FEDERAL, state, city)
+    level = Level.LOCAL if city else Level.STATE if state else Level.FEDERAL
+    owner = PlaceNames(country, level, state, city, parent=row.get("parent"))
     return RuleRecord(row, host, owner if country else None, origin, bool(read_truth(row, "exact")))
 
 

@@ -17,7 +17,7 @@ PAGE_COLUMNS = ("url", "title", *PLACE_FIELDS, "status", *_OF_A_VERSION, "earlie
 INDEX_COLUMNS = ("country", "layer", "institutions")
 
 _ORDER = ("cell__country__key", "cell__level", "institution__key", "institution", "cell__division", "pk")
-_INSTITUTION = ("institution", "short_name", "state", "city", "city_title")
+_INSTITUTION = ("institution", "short_name", "state", "city", "city_title", "parent")
 
 
 def _rows(study: Study, pages: QuerySet[Page], **fields: str) -> Iterator[dict[str, Any]]:

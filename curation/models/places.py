@@ -1,14 +1,47 @@
 """Governments, their bodies and domains, and the cells of the grid."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from django.db import models
 from django.db.models import Q
 
 from civi.models import Member, Study
 from civi.strata import DIVISIONS, Level
+from curation.geography import country_code
+
+PARENT_SEPARATOR = "; "
+
+
+class Location(NamedTuple):
+    """A jurisdiction as files name it, with "" for what is absent."""
+
+    country: str
+    state: str = ""
+    city: str = ""
+    parent: str = ""
+    """The places between a city and its state, or between a state and its country, nearest first."""
+
+    @classmethod
+    def of(cls, chain: Sequence[tuple[str, str]]) -> "Location":
+        """`chain` has each level and name, from the jurisdiction up to its country."""
+        names = [name for _, name in chain]
+        country = names.pop()
+        city = names.pop(0) if chain[0][0] == Level.LOCAL else ""
+        state = names.pop(-1 if city else 0) if names and chain[-2][0] == Level.STATE else ""
+        return cls(country, state, city, PARENT_SEPARATOR.join(names))
+
+    def __str__(self) -> str:
+        between = self.parent.split(PARENT_SEPARATOR)
+        names = [self.city, *between, self.state] if self.city else [self.state, *between]
+        return ", ".join(filter(None, [*names, self.country]))
 
 
 class Jurisdiction(models.Model):
-    """A node in the tree Toronto → Ontario → Canada. A city whose state is unknown hangs from its country."""
+    """A node in the tree Toronto → Ontario → Canada. A city whose state is unknown hangs from its country.
+
+    A parent is of the same level or a higher one, so a county can stand between a town and its nation.
+    """
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="jurisdictions")
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
@@ -16,6 +49,9 @@ class Jurisdiction(models.Model):
     name = models.TextField()
     key = models.TextField(help_text="What all spellings of the name share.")
     title = models.TextField(blank=True, help_text="A city's formal name, such as City of Toronto.")
+    former_keys = models.JSONField(default=list, help_text="From before a rename or merge. Files may still use them.")
+    level_names = models.JSONField(default=dict, help_text="A country's own names for its levels.")
+    levels_off = models.JSONField(default=list, help_text="The levels at which a country has no cells.")
 
     class Meta:
         constraints = [
@@ -43,8 +79,20 @@ class Jurisdiction(models.Model):
     @property
     def names(self) -> tuple[str, str, str]:
         """Country, state and city, with "" for what is absent."""
-        by_level = {node.level: node.name for node in self.lineage}
-        return by_level[Level.FEDERAL], by_level.get(Level.STATE, ""), by_level.get(Level.LOCAL, "")
+        return self.location[:3]
+
+    @property
+    def location(self) -> Location:
+        return Location.of([(node.level, node.name) for node in self.lineage])
+
+    @property
+    def country_code(self) -> str:
+        """Its country's ISO 3166-1 alpha-2 code, or "" for a made-up one."""
+        return country_code(self.lineage[-1].name)
+
+    def level_name(self, level: str) -> str:
+        """What this country calls the level."""
+        return self.level_names.get(level) or Level(level).label
 
 
 class Institution(models.Model):
@@ -77,7 +125,11 @@ class Cell(models.Model):
         constraints = [models.UniqueConstraint(name="cell_once", fields=["country", "level", "division"])]
 
     def __str__(self) -> str:
-        return f"{self.country.name} · {Level(self.level).label} · {DIVISIONS[self.division]}"
+        return f"{self.country.name} · {self.level_name} · {DIVISIONS[self.division]}"
+
+    @property
+    def level_name(self) -> str:
+        return self.country.level_name(self.level)
 
     @property
     def position(self) -> tuple[str, int, str]:

@@ -13,7 +13,7 @@ from civi.models import Study
 from civi.statistics.proportions import Interval, bootstrap_mean
 from curation.domains.builtin import builtin_rules
 from curation.domains.matching import Rulebook, Standing, bare_host
-from curation.domains.rulebook import curated_hosts, names_of, places_of, study_rules
+from curation.domains.rulebook import curated_hosts, locations_of, places_of, study_rules
 from evaluation.measures.facts import Array, RunFacts
 
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
@@ -82,7 +82,8 @@ class Authority:
 
     def __init__(self, study: Study) -> None:
         # All that `study_rules` is made from. Reading it is quick, but making ten thousand places from it is not.
-        sources = names_of(study.jurisdictions.all()).items(), study.domain_rules.values_list(), curated_hosts(study)
+        locations = locations_of(study.jurisdictions.all())
+        sources = locations.items(), study.domain_rules.values_list(), curated_hosts(study)
         self._version = hash(tuple(map(frozenset, sources)))
         self._rules, self.places = cached(
             ("rules", study.pk),

@@ -26,7 +26,7 @@ def test_any_divisions_and_countries_make_a_grid(lead):
     fields = {"name": "日本 2027", "divisions": ["09"], "countries": "日本\r\n\r\nusa\r\nUnited States"}
     response = client_for(lead).post("/new-study/", TARGETS | fields, follow=True)
     study = response.context["study"]
-    assert (study.countries, study.cells.count()) == (["日本", "United States"], 6)
+    assert (study.countries, study.cells.count()) == (["Japan", "United States"], 6)
 
 
 def test_a_cell_with_work_cannot_leave_the_grid(study, lead):

@@ -9,7 +9,8 @@ def test_spellings_of_a_country(typed):
 
 
 @pytest.mark.parametrize(
-    ("typed", "kept"), [("trinidad_and_tobago", "Trinidad and Tobago"), (" UK ", "UK"), ("日本", "日本"), ("", "")]
+    ("typed", "kept"),
+    [("trinidad_and_tobago", "Trinidad and Tobago"), (" old_orlavia ", "Old Orlavia"), ("架空国", "架空国"), ("", "")],
 )
 def test_other_countries_are_only_tidied(typed, kept):
     assert canonical_country(typed) == kept

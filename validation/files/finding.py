@@ -1,6 +1,8 @@
 """Which question a row means. Ids repeat across jurisdictions, so optional place columns tell them apart."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -8,11 +10,12 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from civi.errors import Refused
 from civi.files.problems import reading, required
 from civi.models import Study
-from civi.strata import parse_level
+from civi.strata import Level
 from civi.tables import Row
 from curation.domains.rulebook import spelt_out
 from curation.geography import canonical_country, canonical_state, name_key
-from curation.models import Institution
+from curation.levels import level_named
+from curation.models import Institution, Jurisdiction
 from curation.places import city_name
 from validation.models import Question
 
@@ -38,18 +41,25 @@ class QuestionColumns:
     """`columns(code, jurisdiction_id)` gives a row's `QUESTION_COLUMNS`, with no query for each."""
 
     def __init__(self, study: Study) -> None:
-        nodes = study.jurisdictions.select_related("parent__parent")
-        self.places = {node.pk: _Place(*node.names, node.level) for node in nodes}
+        self.nodes = study.jurisdictions.select_related("parent__parent").in_bulk()
+        self.places = {pk: _Place(*node.names, node.level) for pk, node in self.nodes.items()}
 
     def __call__(self, code: str, jurisdiction_id: int) -> dict[str, str | None]:
         return {"id": code} | {name: value or None for name, value in self.places[jurisdiction_id]._asdict().items()}
+
+
+def _spell(text: str, nodes: Iterable[Jurisdiction], canonical: Callable[[str], str]) -> bool:
+    """Whether it is a spelling of one of these places' names, present or former."""
+    key = name_key(canonical(text))
+    return any(key == name_key(canonical(name)) for node in nodes for name in (node.name, *node.former_keys))
 
 
 class QuestionFinder:
     """Finds rows' questions among `questions`."""
 
     def __init__(self, study: Study, questions: QuerySet[Question]) -> None:
-        self._places = QuestionColumns(study).places
+        columns = QuestionColumns(study)
+        self._places, self._nodes = columns.places, columns.nodes
         bodies = Institution.objects.filter(jurisdiction__study=study).exclude(short_name="")
         self._short_names = {(pk, name_key(name)) for pk, name in bodies.values_list("jurisdiction", "short_name")}
         self._by_code: dict[str, list[Question]] = defaultdict(list)
@@ -73,6 +83,8 @@ class QuestionFinder:
         found = [question for question in self._by_code.get(code, []) if self._may_mean(row, question.jurisdiction_id)]
         if len(found) > 1 and row.get("city"):
             found = [question for question in found if self._names_city(row, question.jurisdiction_id)] or found
+        if len(found) > 1:  # The study may hold two spellings of a place apart, such as UK and GB.
+            found = [question for question in found if self._as_spelt(row, question.jurisdiction_id)] or found
         if len(found) > 1:
             raise Refused(
                 f"The question “{code}” is in several jurisdictions ({self._named(found)}). "
@@ -86,17 +98,28 @@ class QuestionFinder:
     def _may_mean(self, row: Row, jurisdiction_id: int) -> bool:
         place = self._places[jurisdiction_id]
         country, state, level = row.get("country"), row.get("state", "province"), row.get("level", "layer")
-        state = state and canonical_state(place.country, state)
+        *within, top = self._nodes[jurisdiction_id].lineage
         # A state or city that the question's own place lacks says nothing against it: a city's state may be unknown.
         return (
-            (not country or name_key(canonical_country(country)) == name_key(place.country))
-            and (not level or parse_level(level) == place.level)
-            and (not (state and place.state) or name_key(state) == name_key(place.state))
+            (not country or country == place.country or _spell(country, [top], canonical_country))
+            and (not level or level_named(level, top.level_names) == place.level)
+            and (
+                not (state and place.state)
+                or state == place.state
+                or _spell(state, within if place.city else within[:1], partial(canonical_state, top.name))
+            )
             and (not (row.get("city") and place.city) or self._names_city(row, jurisdiction_id))
         )
+
+    def _as_spelt(self, row: Row, jurisdiction_id: int) -> bool:
+        place = self._places[jurisdiction_id]
+        given = [(row.get("country"), place.country), (row.get("state", "province"), place.state)]
+        return all(name_key(typed) in ("", name_key(name)) for typed, name in given)
 
     def _names_city(self, row: Row, jurisdiction_id: int) -> bool:
         """Whether the row's `city` is this place or, as in the authors' files, the short name of a body there."""
         place, city = self._places[jurisdiction_id], row.get("city")
         is_short_name = (jurisdiction_id, name_key(city)) in self._short_names
-        return is_short_name or name_key(city_name(city)) == name_key(place.city or place.state)
+        node = self._nodes[jurisdiction_id]
+        keys = [name_key(place.city or place.state), *(node.former_keys if node.level != Level.FEDERAL else ())]
+        return is_short_name or name_key(city_name(city)) in keys

@@ -33,7 +33,7 @@ COLUMNS = PLACE_COLUMNS.union(
     *(ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, REFERENCE_HEADERS, QUOTE_HEADERS),
     ["options", "source_url", "page_title", "revision"],
 )
-SAME_IN_EVERY_REVISION = ("id", "country", "state", "city", "city_title", "level")
+SAME_IN_EVERY_REVISION = ("id", "country", "state", "city", "city_title", "level", "parent", "level_name")
 
 
 class StatedRelease(NamedTuple):

@@ -25,7 +25,19 @@ class Correction(NamedTuple):
 
 
 FILTERED = Correction("scoring", 2, "0.2", "a reply that the provider’s filter stopped is unscored, not wrong")
+OF_AUTHORITY = [
+    Correction(
+        *("domains", 2, "0.2"),
+        "the United Kingdom, Ireland, New Zealand, France, Germany and Spain have built-in domain rules",
+    ),
+    Correction(
+        *("places", 2, "0.2"),
+        "a country or subdivision is the same by code, name or own-language name, and authority follows its parents",
+    ),
+]
+"""Together they change meanAHR, and nothing else."""
 CORRECTIONS = [
+    *OF_AUTHORITY,
     Correction(
         *("reading", 2, "0.2"),
         "an answer line is read in any language, raw thinking is skipped, and text that is not understood is unread",
@@ -53,7 +65,7 @@ CORRECTIONS = [
     Correction("costs", 2, "0.2", "a shared search is charged alike to every model that used it"),
     Correction("baseline", 2, "0.2", "a researcher chooses which human baseline is reported"),
 ]
-RULE_VERSIONS = {"domains": 1, "places": 1} | {correction.rule: correction.version for correction in CORRECTIONS}
+RULE_VERSIONS = {correction.rule: correction.version for correction in CORRECTIONS}
 
 
 class FormerRules(NamedTuple):
@@ -76,5 +88,7 @@ def former_rules() -> list[FormerRules]:
     from civi.compat._rules_0_1 import citations, evidence, figures, selection
 
     answers = Rules(selection.read_selection, citations.cited_urls, evidence.includes_page, evidence.evidence_shown)
-    since_0_1 = [correction for correction in CORRECTIONS if correction.release == "0.2"]
+    since_0_1 = [
+        correction for correction in CORRECTIONS if correction.release == "0.2" and correction not in OF_AUTHORITY
+    ]
     return [FormerRules(since_0_1, answers, figures.report_as_pooled, figures.REPORT_KEYS)]

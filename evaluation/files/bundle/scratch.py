@@ -14,7 +14,7 @@ from django.utils import timezone
 from civi.clients.systems import from_digest
 from civi.models import Member, Study
 from civi.strata import Level
-from curation.domains.matching import Place, place_of
+from curation.geography import name_key, parents_in
 from curation.models import Cell, DomainRule, Institution, Jurisdiction, Page
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.files.bundle.traces import Json
@@ -55,7 +55,8 @@ class ScratchStudy:
         self.release = Release.objects.create(
             study=self.study, name=protocol["release"]["name"], size=len(questions), open_size=open_size
         )
-        self._jurisdictions: dict[Place, Jurisdiction] = {}
+        self._jurisdictions: dict[tuple[Jurisdiction | None, Level, str], Jurisdiction] = {}
+        self._moved = {number: place for place in protocol.get("places_now", ()) for number in place["questions"]}
         self._subsets: dict[str, Subset] = {}
         self._answers: list[Answer] = []
         self._diagnoses: list[Diagnosis] = []
@@ -63,14 +64,21 @@ class ScratchStudy:
         self._add_questions(questions)
         self._runs = {run["run"]: {"answer": self._run(run)} for run in protocol["runs"]}
 
-    def _jurisdiction(self, country: str, state: str | None = "", city: str | None = "") -> Jurisdiction:
-        if (place := place_of(country, state or "", city or "")) not in self._jurisdictions:
-            level = Level.LOCAL if city else Level.STATE if state else Level.FEDERAL
-            parent = self._jurisdiction(country, state if city else "") if state or city else None
-            self._jurisdictions[place] = self.study.jurisdictions.create(
-                parent=parent, level=level, name=city or state or country, key=place[-1]
+    def _node(self, parent: Jurisdiction | None, level: Level, name: str) -> Jurisdiction:
+        """Names are taken as they are spelt, because the study may have held UK and GB apart."""
+        if (node := (parent, level, name_key(name))) not in self._jurisdictions:
+            self._jurisdictions[node] = self.study.jurisdictions.create(
+                parent=parent, level=level, name=name, key=node[-1]
             )
-        return self._jurisdictions[place]
+        return self._jurisdictions[node]
+
+    def _jurisdiction(self, row: Json) -> Jurisdiction:
+        node, parents = self._node(None, Level.FEDERAL, row["country"]), parents_in(row.get("parent") or "")
+        states, cities = ([row["state"]], [*parents, row["city"]]) if row["city"] else ([*parents, row["state"]], [])
+        for level, names in ((Level.STATE, states), (Level.LOCAL, cities)):
+            for name in filter(None, names):
+                node = self._node(node, level, name)
+        return node
 
     def _add_questions(self, rows: list[Json]) -> None:
         cells: dict[tuple[str, str, str], Cell] = {}
@@ -78,10 +86,10 @@ class ScratchStudy:
         pages: dict[str, Page] = {}
         questions = []
         for number, row in enumerate(rows, start=1):
-            jurisdiction, url = self._jurisdiction(row["country"], row["state"], row["city"]), row["source_url"]
+            jurisdiction, url = self._jurisdiction(self._moved.get(number, row)), row["source_url"]
             if (cell := (row["country"], row["level"], row["cofog"])) not in cells:
                 cells[cell] = self.study.cells.create(
-                    country=self._jurisdiction(cell[0]), level=cell[1], division=cell[2]
+                    country=self._node(None, Level.FEDERAL, cell[0]), level=cell[1], division=cell[2]
                 )
             if (body := (jurisdiction, row["institution"])) not in bodies:
                 bodies[body] = jurisdiction.institutions.create(name=body[1], key=body[1])
@@ -125,7 +133,7 @@ class ScratchStudy:
             [
                 DomainRule(
                     study=self.study,
-                    jurisdiction=row["country"] and self._jurisdiction(row["country"], row["state"], row["city"]),
+                    jurisdiction=row["country"] and self._jurisdiction(row),
                     **{name: row[name] for name in ("host", "origin", "exact")},
                 )
                 for row in rows

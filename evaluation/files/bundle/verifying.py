@@ -13,7 +13,7 @@ from evaluation.files.bundle import layout
 from evaluation.files.bundle._answers import AnswerCheck, Outcome
 from evaluation.files.bundle._differences import ABSENT, Figure, figures, shown
 from evaluation.files.bundle.card import data_card
-from evaluation.files.bundle.corrections import RULE_VERSIONS, former_rules
+from evaluation.files.bundle.corrections import OF_AUTHORITY, RULE_VERSIONS, former_rules
 from evaluation.files.bundle.scratch import ScratchStudy, empty_database
 from evaluation.files.bundle.traces import Json, grades_in
 from evaluation.results.report import build_report
@@ -168,6 +168,7 @@ class _Recomputation:
         """A report is made as its bundle is written, so only an older bundle may have a former rule's figures."""
         earlier = [former for former in former_rules() if any(former.later_than(self._result.rules))]
         former = earlier[-1] if earlier else None
+        recomputed = self._under_its_domain_rules(recomputed)
         expected = former.report(recomputed, self._protocol, self._scores) if former else recomputed
         undated = "stale_questions" not in self._protocol["release"]
         for figure in figures(reported, expected):
@@ -184,6 +185,18 @@ class _Recomputation:
                 for correction in former.corrections:
                     if figure.differs and set(correction.fields) & set(figure.path):
                         self._note(str(correction), figure)
+
+    def _under_its_domain_rules(self, report: Json) -> Json:
+        corrections = [one for one in OF_AUTHORITY if self._result.rules[one.rule] < one.version]
+        if not corrections:
+            return report
+        from civi.compat._rules_0_1.authority import report_with_former_domains
+
+        then = report_with_former_domains(report, self._scratch.release)
+        for figure in figures(then, report):
+            if figure.differs:
+                self._note(" ".join(map(str, corrections)), figure)
+        return then
 
     def _note_corrected_figures(self, before: Json) -> None:
         for (run, number), outcome in self._corrected.items():

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from curation.domains.builtin import builtin_rules
+from curation.domains.builtin import builtin_rules, paper_rules
 from curation.domains.matching import Rulebook, place_of
 from curation.geography import STATES, states_of
 from tests.shared_data import DATA, needs_data
@@ -33,7 +33,7 @@ def test_well_known_hosts_have_one_owner(host, names):
 
 
 def test_every_state_has_a_domain_and_no_host_is_listed_twice():
-    rules = builtin_rules()
+    rules = paper_rules()
     states = {place_of(country, state) for country in STATES for state in states_of(country)}
     assert {rule.place[:2] for rule in rules if len(rule.place) > 1} == states
     assert len({rule.host for rule in rules}) == len(rules)

@@ -43,7 +43,7 @@ def test_lookalikes_are_nobodys(host):
     assert rulebook().standing(host, CANADA) == "not-government"
 
 
-@pytest.mark.parametrize("host", ["smalltown.gov", "service.gov.uk", "ci.salem.or.us", "www.cityofkingston.ca"])
+@pytest.mark.parametrize("host", ["smalltown.gov", "smalltown.gov.uk", "ci.salem.or.us", "www.cityofkingston.ca"])
 def test_a_government_looking_host_without_a_rule_is_unclassified(host):
     assert rulebook().standing(host, place_of("us")) == "unclassified"
 
@@ -82,7 +82,7 @@ def test_a_curated_subdomain_says_nothing_of_its_parent():
 
 def test_a_page_on_a_national_suffix_does_not_claim_every_council():
     book = rulebook(Rule("www.gov.uk", ("uk",), "curated"))
-    assert [book.standing(host, ("uk",)) for host in ("www.gov.uk", "leeds.gov.uk")] == [YES, "unclassified"]
+    assert [book.standing(host, ("uk",)) for host in ("www.gov.uk", "smalltown.gov.uk")] == [YES, "unclassified"]
 
 
 def test_a_manual_rule_overrides_the_others_at_its_host_only():

@@ -85,6 +85,6 @@ def test_a_lead_adds_any_country_and_its_states(study, lead):
     client.post(url, {"name": "germany"})
     germany = study.jurisdictions.get(name="Germany")
     client.post(url, {"place": germany.pk, "name": "Bavaria"})
-    assert dict(client.get(url).context["countries"])[germany] == ["Bavaria"]
+    assert [state.name for state in germany.children.all()] == ["Bayern"]
     assert study.cells.filter(country=germany).count() == 12
     assert "already has Canada" in client.post(url, {"name": "CAN"}).text

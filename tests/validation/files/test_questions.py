@@ -61,7 +61,7 @@ def test_lettered_lines_in_a_stem_and_quotes_within_quotes_are_kept(civi, tmp_pa
         (made.authors_question(question_id=None), "“question_id”: This is missing"),
         (made.authors_question(answer=None), "“answer”: No option is marked correct"),
         (flat(option_d=None), "“option_d”: Option D is empty"),
-        (flat(level="regional"), "“level”: “regional” is not a level"),
+        (flat(level="galactic"), "“level”: “galactic” is not a level"),
     ],
     ids=range(7),
 )
