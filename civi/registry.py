@@ -66,3 +66,5 @@ on_roles_changed: list[Callable[[Member], None]] = []
 """Called in the transaction in which a member joins, leaves or changes roles."""
 on_tick: list[Callable[[], None]] = []
 """Called about once a minute by every worker, for scheduled work."""
+alert_checks: list[Callable[[Study], None]] = []
+"""Each raises the alerts that are due in a study. They are called at every tick, so must be cheap when none is."""

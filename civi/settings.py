@@ -67,6 +67,9 @@ SANDBOX_IMAGE = _text("CIVI_SANDBOX_IMAGE", "civi-office")
 if not re.fullmatch(r"[1-9]\d*", _text("CIVI_SANDBOX_LIMIT", "8")):
     raise ImproperlyConfigured("CIVI_SANDBOX_LIMIT must be the number of offices that one machine may hold at once.")
 SANDBOX_LIMIT = int(_text("CIVI_SANDBOX_LIMIT", "8"))
+WEBHOOK_URL = _text("CIVI_WEBHOOK_URL")
+if WEBHOOK_URL and not re.fullmatch(r"https?://\S+", WEBHOOK_URL):
+    raise ImproperlyConfigured("CIVI_WEBHOOK_URL must be an address that starts with http:// or https://.")
 FETCH_ALLOW_HOSTS = _text("CIVI_FETCH_ALLOW_HOSTS").replace(",", " ").split()
 
 # One machine or many

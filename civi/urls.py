@@ -9,6 +9,7 @@ in_study = [
     path("", studies.home, name="home"),
     path("settings/", studies.study_settings, name="settings"),
     path("audit/", studies.audit_log, name="audit"),
+    path("alerts/<int:alert_id>/dismiss/", studies.dismiss_alert, name="alert-dismiss"),
     path("view-as/", studies.view_demo_as, name="view-as"),
     path("members/", members.member_list, name="members"),
     path("members/<int:pk>/", members.member_detail, name="member"),

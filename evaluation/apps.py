@@ -8,5 +8,5 @@ class EvaluationConfig(AppConfig):
     raw_sql_migrations = ("0002_reply_index",)
 
     def ready(self) -> None:
-        for part in ("running.stage", "dashboards.stage", "files.formats", "files.bundle.verifying"):
+        for part in ("running.stage", "dashboards.stage", "watching.stage", "files.formats", "files.bundle.verifying"):
             import_module(f"{self.name}.{part}").register()

@@ -4,5 +4,8 @@ from evaluation.demo.views import load
 
 urlpatterns = [
     path("demo/", load, name="load-demo"),
-    *[path("studies/<str:study>/", include(f"evaluation.{part}.urls")) for part in ("running", "dashboards")],
+    *[
+        path("studies/<str:study>/", include(f"evaluation.{part}.urls"))
+        for part in ("running", "dashboards", "watching")
+    ],
 ]

@@ -1,5 +1,6 @@
 """The foundation's tables."""
 
+from civi.models.alerts import Alert
 from civi.models.blobs import Blob, BlobChunk
 from civi.models.jobs import Job, Pace, Task
 from civi.models.recruitment import Admission, EntryLink
@@ -9,6 +10,7 @@ from civi.models.uploads import StagedFile, StagedUpload
 
 __all__ = [
     "Admission",
+    "Alert",
     "AuditEvent",
     "Blob",
     "BlobChunk",

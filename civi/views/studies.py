@@ -5,11 +5,12 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from civi import registry
 from civi.access import acting_key, signed_in, study_view
+from civi.alerts import dismiss
 from civi.audit import events_visible_to
 from civi.forms import StudyForm, refusals
 from civi.jobs.progress import with_progress
@@ -59,12 +60,22 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
     actions = due + [action for action in reversed(actions) if action.can_wait]
     jobs = study.jobs.under_way().order_by("-pk")[:5]
     context = {
+        "alerts": page_of(request, study.alerts.filter(dismissed=False).order_by("-pk"), 3)
+        if member.may_research
+        else [],
         "cards": cards,
         "actions": actions,
         "jobs": with_progress(jobs) if url_if_allowed(member, "jobs") else [],
         "events": events_visible_to(member).select_related("actor").order_by("-pk")[:6] if member.is_lead else [],
     }
     return render(request, "civi/home.html", context)
+
+
+@study_view(Role.RESEARCHER)
+@require_POST
+def dismiss_alert(request: HttpRequest, member: Member, alert_id: int) -> HttpResponse:
+    dismiss(alert=get_object_or_404(member.study.alerts, pk=alert_id), by=member)
+    return redirect(member.study)
 
 
 def _ways_to_start(study: Study) -> list[NextAction]:

@@ -5,11 +5,13 @@ from evaluation.models.calls import RefusedQuery
 from evaluation.models.judgements import AuditGrade, JudgeAudit, Judgement
 from evaluation.models.readings import Extraction, ReadingAudit, ReadingCheck
 from evaluation.models.runs import Run, SearchCorpus, SharedSearch, Subset
+from evaluation.models.watching import DropCheck, Watch
 
 __all__ = [
     "Answer",
     "AuditGrade",
     "Diagnosis",
+    "DropCheck",
     "Extraction",
     "Grade",
     "JudgeAudit",
@@ -22,4 +24,5 @@ __all__ = [
     "SharedSearch",
     "Subset",
     "Trace",
+    "Watch",
 ]

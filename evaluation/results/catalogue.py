@@ -16,6 +16,7 @@ from evaluation.results.exhibits import (
     failures,
     grades,
     misses,
+    over_time,
     pairs,
     places,
     questions,
@@ -72,6 +73,13 @@ TOPICS = [
         True,
     ),
     Topic(RESULTS, "compare", "Compare", {"comparison": pairs.comparison, "flipped": pairs.flipped}, in_reports=False),
+    Topic(
+        RESULTS,
+        "over-time",
+        "Over time",
+        {"accuracy-over-time": over_time.accuracy_over_time, "modes-over-time": over_time.modes_over_time},
+        in_reports=False,
+    ),
     Topic(RESULTS, "correlation", "Correlate", {"correlation": correlation.correlation}, True, in_reports=False),
     Topic(RESULTS, "cost", "Cost and time", {"cost": expense.cost, "time": expense.time}, True),
     Topic(RESULTS, "stability", "Repeats and all runs", {"stability": pairs.stability, "runs": ranking.all_runs}, True),
@@ -105,7 +113,7 @@ TOPICS = [
         {"institutions": misses.institutions, "missed-pages": misses.missed_pages},
     ),
 ]
-_UNPOOLED = {"comparison", "flipped", "runs", "unclassified"}
+_UNPOOLED = {"comparison", "flipped", "runs", "unclassified", "accuracy-over-time", "modes-over-time"}
 EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.items()}
 
 
@@ -131,7 +139,7 @@ def described(made: Exhibit, slug: str, scope: Scope) -> Exhibit:
         warnings += _warnings.on_pooling(
             scope, scope.condition if not topic or topic.by_condition else Run.Condition.AGENTIC
         )
-    return replace(made, slug=slug, basis=scope.basis(made.runs), warnings=warnings)
+    return replace(made, slug=slug, basis=made.basis or scope.basis(made.runs), warnings=list(dict.fromkeys(warnings)))
 
 
 def reported(scope: Scope) -> dict[str, list[Exhibit]]:

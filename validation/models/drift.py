@@ -16,6 +16,7 @@ class Drift(models.Model):
     lost_quotes = models.JSONField()
     confirmed_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     confirmed_at = models.DateTimeField(null=True)
+    announced = models.BooleanField(default=False, help_text="Whether it has been considered for an alert.")
 
     class Meta:
         constraints = [

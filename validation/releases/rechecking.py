@@ -1,5 +1,6 @@
 """Fetching the questions' pages again, on demand or on a schedule. `validation.drift` reads what comes back."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.jobs.control import start_job
-from civi.models import Job, Member, Role, Study
+from civi.models import Job, Member, Role, Study, Task
 from civi.text import counted
 from curation.fetching import CONCURRENCY, FetchPages
 from curation.models import Page
@@ -18,6 +19,8 @@ from validation.models import RecheckSchedule
 from validation.outcomes import current_questions
 
 INTERVALS = {0: "Never", 1: "Every day", 7: "Every week", 30: "Every 30 days", 90: "Every 90 days"}
+on_due: list[Callable[[Study], None]] = []
+"""Called in the transaction in which a study's schedule fires."""
 
 
 class RecheckPages(FetchPages):
@@ -35,6 +38,11 @@ def source_pages(study: Study) -> QuerySet[Page]:
 
 def unreachable_pages(study: Study) -> QuerySet[Page]:
     return source_pages(study).exclude(problem="")
+
+
+def is_rechecking(study: Study) -> bool:
+    running = study.jobs.filter(kind=RecheckPages.kind, state=Job.State.RUNNING)
+    return Task.objects.filter(job__in=running, state=Task.State.PENDING).exists()
 
 
 @transaction.atomic
@@ -85,6 +93,8 @@ def recheck_what_is_due() -> None:
             claimed = unclaimed.update(due_at=now + timedelta(days=schedule.every_days))
             if claimed and source_pages(schedule.study).exists():
                 start_recheck(study=schedule.study, by=None)
+                for hook in on_due:
+                    hook(schedule.study)
 
 
 def _refuse_demo(study: Study) -> None:

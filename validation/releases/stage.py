@@ -8,6 +8,7 @@ from civi.text import counted
 from curation import snapshots
 from validation.drift import check_page, stale_questions
 from validation.outcomes import AWAITING, current_questions, releasable_questions
+from validation.releases._stale_alerts import alert_on_stale_questions
 from validation.releases.freezing import latest_release
 from validation.releases.rechecking import RecheckPages, recheck_what_is_due
 
@@ -16,6 +17,7 @@ def register() -> None:
     handlers.register(RecheckPages)
     snapshots.on_stored.append(check_page)
     registry.on_tick.append(recheck_what_is_due)
+    registry.alert_checks.append(alert_on_stale_questions)
     registry.sections.append(Section(230, "Questions", "Releases", "releases:list"))
     registry.stages.append(Stage(40, describe))
 

@@ -1,10 +1,11 @@
-"""Charts with an upright axis: slopes across groups, and scatter plots. Runs are named beside their marks."""
+"""Charts with an upright axis: slopes, lines over time and scatter plots. Runs are named beside their marks."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from civi.exhibits.charts._narrow import narrow_dots
 from civi.exhibits.charts.axes import NAMES_WIDTH, Scale, name_lines
-from civi.exhibits.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, Point, series_tone
+from civi.exhibits.charts.shapes import LINE_HEIGHT, WIDTH, Drawing, Point, series_tone, width_of
 from civi.exhibits.entries import Entry, Rows
 
 LEFT, RIGHT, TOP = 56, WIDTH - NAMES_WIDTH - 50, 40
@@ -14,7 +15,9 @@ def _bottom(names: Sequence[Entry]) -> float:
     return TOP + max(280, sum(LINE_HEIGHT * len(name_lines(name)) + 6 for name in names))
 
 
-def _name_marks(drawing: Drawing, marks: list[tuple[Point, Entry, int | None]], bottom: float) -> None:
+def _name_marks(
+    drawing: Drawing, marks: list[tuple[Point, Entry, int | None]], bottom: float, right: float = RIGHT
+) -> None:
     """Names go down the right, each as near to its mark's height as the others allow, with a line to it."""
     marks = sorted(marks, key=lambda mark: mark[0][1])
     heights = [LINE_HEIGHT * len(name_lines(name)) + 6 for _, name, _ in marks]
@@ -26,13 +29,13 @@ def _name_marks(drawing: Drawing, marks: list[tuple[Point, Entry, int | None]], 
     for (point, name, series), top, height in reversed(list(zip(marks, tops, heights, strict=True))):
         ceiling = min(top, ceiling - height)
         y = ceiling + height / 2
-        drawing.line(point, (RIGHT + 4, point[1]), (RIGHT + 30, y), tone="faint", width=0.7, dashed=True)
+        drawing.line(point, (right + 4, point[1]), (right + 30, y), tone="faint", width=0.7, dashed=True)
         if series is not None:
-            drawing.marker(RIGHT + 38, y, series)
+            drawing.marker(right + 38, y, series)
         else:
-            drawing.line((RIGHT + 31, y), (RIGHT + 44, y), tone="ink", width=2.4, dashed=True)
-        drawing.write(RIGHT + 49, y, *name_lines(name), bold=series is None)
-        drawing.link(RIGHT + 30, ceiling, WIDTH - RIGHT - 30, height, name, "All answers")
+            drawing.line((right + 31, y), (right + 44, y), tone="ink", width=2.4, dashed=True)
+        drawing.write(right + 49, y, *name_lines(name), bold=series is None)
+        drawing.link(right + 30, ceiling, WIDTH - right - 30, height, name, "All answers")
 
 
 def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str) -> Drawing:
@@ -70,6 +73,45 @@ def slopes(table: Rows, groups: Sequence[str], means: Sequence[Entry], axis: str
     _name_marks(drawing, marks, bottom)
     drawing.height = bottom + 42
     drawing.narrow = narrow_dots(table, {group: at for at, group in enumerate(groups, 1)}, axis)
+    return drawing
+
+
+def timeline(lines: Sequence[tuple[Entry, Sequence[tuple[datetime, Entry]]]], axis: str) -> Drawing:
+    """Each line is a name and its figures, oldest first."""
+    drawing, bottom = Drawing(), _bottom([name for name, _ in lines])
+    right = min(WIDTH - 60 - max(width_of(text) for name, _ in lines for text in name_lines(name)), WIDTH - 140)
+    times = [time for _, line in lines for time, _ in line]
+    start, span = min(times), max(max(times) - min(times), timedelta(seconds=1))
+    scale = Scale([entry for _, line in lines for _, entry in line], bottom, TOP)
+    scale.draw_upwards(drawing, LEFT, right, axis)
+
+    def across(time: datetime) -> float:
+        return LEFT + 44 + (right - LEFT - 88) * ((time - start) / span)
+
+    free_from = 0.0
+    for time in sorted(times):
+        if (x := across(time)) >= free_from:
+            drawing.line((x, bottom), (x, bottom + 5), tone="muted")
+            clock = [f"{time:%H:%M}"] * (span < timedelta(days=3))
+            drawing.write(
+                x, bottom + 16 + 8 * len(clock), f"{time:%Y-%m-%d}", *clock, tone="muted", anchor="middle", size=12
+            )
+            free_from = x + 88
+    marks: list[tuple[Point, Entry, int | None]] = []
+    for series, (name, line) in enumerate(lines):
+        points = [(across(time), scale(entry.number or 0)) for time, entry in line]
+        drawing.line(*points, tone=series_tone(series), width=1.8)
+        for (x, y), (time, entry) in zip(points, line, strict=True):
+            if entry.interval:
+                drawing.line(*[(x, scale(end)) for end in entry.interval], tone=series_tone(series), width=0.8)
+            drawing.marker(x, y, series)
+            drawing.write(x + 6, y - 6, *entry.dagger)
+            drawing.link(x - 7, y - 7, 14, 14, entry, name.text, f"{time:%Y-%m-%d}")
+        marks.append((points[-1], name, series))
+    _name_marks(drawing, marks, bottom, right)
+    drawing.height = bottom + 46
+    dated = [[Entry(f"{name.text}, {time:%Y-%m-%d}"), entry] for name, line in lines for time, entry in line]
+    drawing.narrow = narrow_dots(dated, {"": 1}, axis)
     return drawing
 
 

@@ -21,7 +21,8 @@ from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
 from evaluation.running.tallies import release_query
 
-_CHOSEN_WITH_RUNS = ["model", "release", "form"]
+_ACROSS_RELEASES = ("compare", "over-time")
+_CHOSEN_WITH_RUNS = ["model", "form"]
 _SIDES = ("first", "second")
 
 
@@ -29,8 +30,9 @@ _SIDES = ("first", "second")
 def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpResponse:
     scope = scope_of(request, member)
     context: dict[str, Any] = {"topic": topic, "scope": scope, "release_query": scope and release_query(scope.release)}
-    if scope and scope.all_runs:
+    if scope and (scope.all_runs or (topic.name in _ACROSS_RELEASES and comparable_runs(member.study).exists())):
         unused = [] if topic.by_condition else ["condition"]
+        unused += ["release"] * (topic.name in _ACROSS_RELEASES)
         context |= filter_bar(scope, without=unused + _CHOSEN_WITH_RUNS * (topic.name == "compare"), one_condition=True)
         context |= _own_controls(topic, scope)
         context |= {

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from civi.alerts import check_alerts
 from civi.commands import CiviCommand, positive_integer
 from civi.errors import Refused
 from civi.jobs.terminal import require_complete
@@ -88,6 +89,7 @@ class Command(CiviCommand):
         left_out = [model for model in plan.models if all(run.model != model for run in runs)]
         diagnosed = job.options.get("diagnose")
         self.stdout.write("\n".join(score_lines(runs) + (diagnosis_lines(runs) if diagnosed else [])))
+        check_alerts(plan.release.study)
         only_answers = progress.complete or not job.tasks.exclude(kind="answer").exists()
         require_complete(
             progress, "answers are unscored" if only_answers else "answers are unscored, unread or undiagnosed"

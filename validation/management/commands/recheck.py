@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from civi.alerts import check_alerts
 from civi.commands import CiviCommand, add_study_option
 from civi.jobs.terminal import require_complete, run_in_terminal
 from civi.studies import find_study
@@ -30,4 +31,5 @@ class Command(CiviCommand):
                 self.stdout.write(f"  {name}: {detail}")
         for page in changed_by(job):
             self.stdout.write(f"The text has changed: {page.url}")
+        check_alerts(study)
         require_complete(progress, "sources could not be checked")
