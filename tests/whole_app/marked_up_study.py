@@ -128,6 +128,7 @@ def build(civi, llm, exa):
         ("invitation-revoke", "pk"): study.invitations.get().pk,
         ("link", "token"): invitation.split("/")[2],
         ("files:upload", "token"): staged.url.split("/")[-2],
+        "alert_id": study.alerts.create(event="test", subject=1, title=MARKUP, summary=MARKUP, path="/").pk,
         "kind": "pages",
         "ending": "csv",
         **marked_up.add_cases(study, marked),

@@ -27,10 +27,10 @@ FORMS = {
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
-        casework/authoring/editor running/_judge
+        casework/authoring/editor running/_judge watching/schedule
     """,
     REFUSED: """
-        casework/cities/_head
+        casework/cities/_head civi/_alerts
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
         judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
