@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from casework.office.sandbox import Backend, find_backend
+from casework.sandbox import Backend, find_backend
 
 _lock = threading.Lock()
 

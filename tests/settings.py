@@ -16,6 +16,7 @@ os.environ.update(
     CIVI_DATA_DIR=_data,
     OPENBLAS_NUM_THREADS="1",
     CIVI_LLM_BASE_URL="",
+    CIVI_SANDBOX="bubblewrap",
     CIVI_SEARCH_RATE="0",
     CIVI_FETCH_ALLOW_HOSTS="127.0.0.1",
     EXA_BASE_URL="",

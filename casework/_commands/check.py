@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 from django.core.management.base import OutputWrapper
 
-from casework.checks import Runtime, audit_packet
+from casework.checks import Runtime
+from casework.packets.auditing import audit_packet
 from casework.packets.reading import read_packets
 from casework.sandboxing import sandbox_backend
 from civi.errors import Refused

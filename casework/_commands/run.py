@@ -4,14 +4,13 @@ from typing import Any
 from django.core.management import CommandParser
 from django.core.management.base import OutputWrapper
 
-from casework.analysis.memory import MEMORY_LABELS
 from casework.grading.grades import latest_grades, needing_grades
 from casework.grading.tasks import start_grading
 from casework.models import Case, CaseRun, Grade, Submission
 from casework.packets.releases import find_case_release
 from casework.running.estimate import estimate
 from casework.running.planning import CONCURRENCY, Plan, start_runs
-from casework.running.settings import EFFORTS, RunSettings
+from casework.running.settings import EFFORTS, MEMORY_LABELS, RunSettings
 from casework.running.tallies import tallies
 from civi.commands import add_release_option, add_study_option, dollars, positive_integer
 from civi.errors import Refused

@@ -25,7 +25,6 @@ class Operations(NamedTuple):
 
 
 MEMORIES = {"tsm": Operations()} | {f"tsm-no-{name}": Operations(**{name: False}) for name in Operations._fields}
-MEMORY_LABELS = {"none": "None"} | {name: f"TSM{name[3:].replace('-no-', ' without ')}" for name in MEMORIES}
 
 
 @dataclass(frozen=True)

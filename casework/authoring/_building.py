@@ -9,9 +9,9 @@ from typing import Any
 from casework.authoring._email import write_email
 from casework.authoring._items import TYPES, Inputs, Item, Made, Problem, inputs_by_item, make, unused_name
 from casework.authoring._loading import has_email, key_of, passes
-from casework.checks._pointers import pointer_to
-from casework.packets._json import text_of
-from casework.packets.packet import PRIVATE, File, Files, Packet, json_bytes
+from casework.checks.pointers import pointer_to
+from casework.packet_format.packet import PRIVATE, File, Files, Packet, json_bytes
+from casework.packet_format.parsing import text_of
 
 EXAMPLES = f"{PRIVATE}reference/"
 _NEEDED = {

@@ -10,7 +10,7 @@ from email.message import EmailMessage
 from email.utils import format_datetime, parsedate_to_datetime
 from typing import Any
 
-from casework.packets._json import text_of
+from casework.packet_format.parsing import text_of
 from civi.text import clean, normalise_space
 
 _HEADERS = ("from", "to", "subject")

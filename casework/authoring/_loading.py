@@ -13,10 +13,10 @@ from typing import Any
 from casework.authoring._email import read_email
 from casework.authoring._items import SCALARS, Inputs, Item, Problem, make
 from casework.checks import OfficeChecker, Runtime
-from casework.checks._pointers import pointer_to, value_at
+from casework.checks.pointers import pointer_to, value_at
 from casework.desk.numbers import unmistakable
-from casework.packets._json import parse_json, text_of
-from casework.packets.packet import Packet, json_bytes
+from casework.packet_format.packet import Packet, json_bytes
+from casework.packet_format.parsing import parse_json, text_of
 from civi.errors import Refused
 
 _CHECK_TYPES = {"number": ["number"], "date": ["date", "equals"], "list": ["set", "sequence"], "table": ["rows"]}

@@ -15,10 +15,10 @@ from casework.authoring._items import TYPES, Item, unused_name
 from casework.authoring._loading import has_email, load
 from casework.checks import Audit
 from casework.models import Case, CaseDraft, CaseDraftFile, CaseReview, KeyAudit
-from casework.packets._paths import folded, path_fault
+from casework.packet_format.limits import check_packet_size
+from casework.packet_format.packet import PRIVATE, File, Files
+from casework.packet_format.paths import folded, path_fault
 from casework.packets.blinding import may_read
-from casework.packets.limits import check_packet_size
-from casework.packets.packet import PRIVATE, File, Files
 from casework.packets.stored import latest_cases, packet_of
 from casework.packets.storing import add_packets
 from casework.packets.validating import validate_packet

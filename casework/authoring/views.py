@@ -21,8 +21,8 @@ from casework.desk.views import Desk, serve_desk
 from casework.grading.grades import unsaved_grade
 from casework.kinds import KINDS
 from casework.models import CaseDraft, Draft
+from casework.packet_format.packet import Packet
 from casework.packets.blinding import may_read
-from casework.packets.packet import Packet
 from casework.packets.stored import latest_cases, packet_of
 from casework.packets.views.downloads import attachment
 from casework.review.cases import reviews_readable_by

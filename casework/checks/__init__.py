@@ -1,7 +1,7 @@
 """Reading a case's schema and checks, and applying them to a submission. Nothing here uses Django."""
 
 from casework.checks._assessing import Assessment, Checker, Files, Result, assess, checks_hash
-from casework.checks._auditing import Audit, Finding, audit, audit_packet
+from casework.checks._auditing import Audit, Finding, audit
 from casework.checks._definitions import Check, read_checks
 from casework.checks._documents import LARGEST_FILE, Unreadable
 from casework.checks._format import format_errors
@@ -26,7 +26,6 @@ __all__ = [
     "Unreadable",
     "assess",
     "audit",
-    "audit_packet",
     "checks_hash",
     "first_value_submission",
     "format_errors",

@@ -12,12 +12,9 @@ from casework.checks._fields import FIELD_CHECKS, listed
 from casework.checks._format import format_errors
 from casework.checks._giveaways import giveaways
 from casework.checks._office import OfficeChecker
-from casework.checks._pointers import parts_of
 from casework.checks._runtime import CheckerBroke, Runtime
 from casework.checks._samples import first_value_submission, list_everything_submission
-from casework.kinds import KINDS
-from casework.packets._json import text_of
-from casework.packets.packet import Packet
+from casework.checks.pointers import parts_of
 from civi.errors import Refused
 
 _MOST_FAULTS = 10
@@ -39,33 +36,6 @@ class Audit:
     @property
     def sound(self) -> bool:
         return all(finding.passed for finding in self.findings)
-
-
-def audit_packet(packet: Packet, runtime: Runtime | None = None) -> Audit:
-    """`audit` for a packet of any kind. A key that is missing or cannot be read is a finding."""
-    try:
-        checker = KINDS[packet.kind].make_checker(packet.schema, packet.private)
-    except Refused as error:
-        return Audit((Finding("The key can be read", False, str(error)),))
-    return audit(checker, _brief(packet), runtime)
-
-
-def _brief(packet: Packet) -> str:
-    from email import message_from_bytes
-
-    from bs4 import BeautifulSoup
-
-    content = packet.files.get(packet.assignment, b"")
-    if not packet.assignment.lower().endswith(".eml"):
-        return text_of(content) if content else ""
-    message = message_from_bytes(content)
-    texts = [str(message.get("subject", ""))]
-    for part in message.walk():
-        body = part.get_payload(decode=True)
-        if body and isinstance(body, bytes) and part.get_content_maintype() == "text" and not part.get_filename():
-            is_html = part.get_content_subtype() == "html"
-            texts.append(BeautifulSoup(text_of(body), "html.parser").get_text(" ") if is_html else text_of(body))
-    return "\n".join(texts)
 
 
 def audit(checker: Checker, brief: str = "", runtime: Runtime | None = None) -> Audit:

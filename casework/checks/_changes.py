@@ -7,8 +7,8 @@ from datetime import timedelta
 from typing import Any
 
 from casework.checks._definitions import Check
-from casework.checks._pointers import choices_of, parts_of, pointer_to, schemas_at, value_at, values_in
-from casework.checks._values import as_day, as_number, comparable, is_number
+from casework.checks.pointers import choices_of, parts_of, pointer_to, schemas_at, value_at, values_in
+from casework.checks.values import as_day, as_number, comparable, is_number
 
 _MOST_ITEMS = 25
 _PROSE_WORDS = 6

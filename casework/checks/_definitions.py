@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from casework.checks._json import read_json
-from casework.checks._pointers import pointer_to, schemas_at, types_of
-from casework.checks._values import as_day, as_number, comparable, is_number, plain_text
+from casework.checks.pointers import pointer_to, schemas_at, types_of
+from casework.checks.values import as_day, as_number, comparable, is_number, plain_text
 from civi.errors import Refused
 from civi.text import clean
 

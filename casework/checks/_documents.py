@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from casework.checks._runtime import CheckerBroke, Runtime
-from casework.checks._values import plain_text
+from casework.checks.values import plain_text
 
 LARGEST_FILE = 50 * 1024**2
 _MOST_CHARACTERS = 5_000_000

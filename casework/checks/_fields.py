@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from casework.checks._definitions import Check
-from casework.checks._values import as_day, as_number, comparable, is_number, within
+from casework.checks.values import as_day, as_number, comparable, is_number, within
 from civi.text import counted
 
 _MOST_NAMED = 10

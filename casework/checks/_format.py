@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from casework.checks._json import past_limits
-from casework.checks._pointers import pointer_to
 from casework.checks._schemas import dialect_of
-from casework.checks._values import as_day, as_number, comparable, is_number
+from casework.checks.pointers import pointer_to
+from casework.checks.values import as_day, as_number, comparable, is_number
 from civi.text import clean
 
 _MOST_ERRORS = 20

@@ -6,8 +6,8 @@ from typing import Any
 
 from casework.checks._definitions import Check
 from casework.checks._fields import listed
-from casework.checks._pointers import choices_of, pointer_to, schemas_at, values_in
-from casework.checks._values import as_day, as_number, comparable, is_number, plain_text
+from casework.checks.pointers import choices_of, pointer_to, schemas_at, values_in
+from casework.checks.values import as_day, as_number, comparable, is_number, plain_text
 
 _FIGURE = re.compile(r"(?<![\w.,/-])-?\$?(\d[\d,]*(?:\.\d+)?)(?![\w/]|-\w|[.,]\d)")
 _DATE = re.compile(r"(?<!\w)(?=(\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{1,4})(?!\d))")

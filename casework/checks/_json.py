@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from casework.checks._pointers import pointer_to, values_in
-from casework.packets._json import parse_json
+from casework.checks.pointers import pointer_to, values_in
+from casework.packet_format.parsing import parse_json
 from civi.errors import Refused
 
 _MOST_CHARACTERS = 1_000_000

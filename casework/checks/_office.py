@@ -8,9 +8,9 @@ from casework.checks._assessing import Checker, Files, Result
 from casework.checks._definitions import Check, read_checks
 from casework.checks._documents import Document, Unreadable, read_document
 from casework.checks._fields import FIELD_CHECKS, listed
-from casework.checks._pointers import value_at
 from casework.checks._runtime import CheckerBroke, Runtime
 from casework.checks._scripts import run_script
+from casework.checks.pointers import value_at
 
 
 class OfficeChecker(Checker):

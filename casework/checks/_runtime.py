@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from casework.office.sandbox import Backend, find_backend
+from casework.sandbox import Backend, find_backend
 
 GRADING_SECONDS = 300
 

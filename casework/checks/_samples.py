@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from casework.checks._pointers import branches, choices_of, types_of
+from casework.checks.pointers import branches, choices_of, types_of
 
 _MOST_VALUES = 5_000
 _DEEPEST = 12

@@ -7,8 +7,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from casework.checks._json import read_json
-from casework.checks._pointers import referenced
-from casework.packets._paths import printable
+from casework.checks.pointers import referenced
+from casework.packet_format.paths import printable
 from civi.errors import Refused
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from casework.checks._documents import Unreadable, content_of, read_document
 from casework.checks._runtime import CheckerBroke, Runtime
-from casework.office.sandbox import Entry, Limits, Output, Sandbox, SandboxError, SandboxLost
+from casework.sandbox import Entry, Limits, Output, Sandbox, SandboxError, SandboxLost
 from civi.errors import Refused
 
 _PASSED, _FAILED = 80, 81

@@ -11,7 +11,7 @@ from casework.desk.drafts import hand_in, save_answer
 from casework.grading.importing import import_submissions
 from casework.models import Case, CaseRelease
 from casework.office.library.building import Variant
-from casework.packets.packet import Packet
+from casework.packet_format.packet import Packet
 from casework.packets.stored import packet_of
 from casework.packets.storing import add_packets
 from casework.review.cases import first_grade, hand_in_review, start_review

@@ -11,10 +11,10 @@ from decimal import Decimal
 from typing import Any
 
 from casework.checks import format_errors
-from casework.checks._pointers import pointer_to, value_at
+from casework.checks.pointers import pointer_to, value_at
 from casework.desk._controls import WHOLE_ANSWER, Control, form_of, saved_fields
 from casework.desk.numbers import Ambiguous, in_words, read_date, read_number, unmistakable
-from casework.packets._json import parse_json
+from casework.packet_format.parsing import parse_json
 from civi.errors import Refused
 from civi.text import clean
 

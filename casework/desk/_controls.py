@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from casework.checks._pointers import branches, choices_of, pointer_to, referenced, types_of
+from casework.checks.pointers import branches, choices_of, pointer_to, referenced, types_of
 
 WHOLE_ANSWER = "json"
 """The field for the whole answer as JSON. Every other field is named by its JSON Pointer."""

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 
 from casework.documents import Document, read_attachment
 from casework.documents.stored import packet_document
-from casework.packets.packet import File, Files, Packet
+from casework.packet_format.packet import File, Files, Packet
 from casework.packets.views.downloads import attachment
 from civi.parameters import ids_in
 from civi.tables.zips import write_zip

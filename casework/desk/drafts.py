@@ -14,7 +14,7 @@ from casework.grading.erasing import erase_submission
 from casework.grading.submitting import freeze_submission
 from casework.grading.tasks import start_grading
 from casework.models import Case, Draft, Submission
-from casework.packets._paths import path_fault, printable, tidy_path
+from casework.packet_format.paths import path_fault, printable, tidy_path
 from civi.blobs import Source, discard_blobs, store_blob
 from civi.errors import Refused
 from civi.models import Member, Study

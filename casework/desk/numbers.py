@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
-from casework.checks._values import as_day
+from casework.checks.values import as_day
 from civi.errors import Refused
 
 _MONEY = re.compile(r"[$€£]|\b(?:dollars?|usd|euros?|eur|gbp)\b", re.IGNORECASE)

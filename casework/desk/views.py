@@ -23,7 +23,7 @@ from casework.desk._answers import Reading
 from casework.desk._controls import WHOLE_ANSWER, form_of, saved_fields
 from casework.desk.showing import shown_answer
 from casework.models import Case, Draft, Submission
-from casework.packets.packet import Packet
+from casework.packet_format.packet import Packet
 from casework.packets.stored import packet_of
 from casework.packets.views.downloads import attachment
 from civi.blobs import stream_blob

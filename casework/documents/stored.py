@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from casework.documents._reading import LARGEST_BYTES, TOO_LARGE, Document, read_document
-from casework.packets.packet import File
+from casework.packet_format.packet import File
 from civi.blobs import read_blob
 from civi.caching import cached
 from civi.models import Blob

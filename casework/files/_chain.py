@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from casework.files._layout import TOTALS
-from casework.office.workspace import OUTBOX
+from casework.packet_format.packet import OUTBOX
 from casework.receipts import step_digest
 from casework.running.steps import totals_of
 

@@ -8,7 +8,7 @@ from typing import Any
 from casework.checks import Runtime, assess, checks_hash
 from casework.files._chain import same
 from casework.kinds import KINDS
-from casework.packets.packet import File, Files
+from casework.packet_format.packet import File, Files
 from casework.receipts import digest_of
 from casework.results.figures import STATUSES
 from casework.sandboxing import sandbox_backend

@@ -9,7 +9,7 @@ from casework.files import _layout
 from casework.files._chain import chain_faults, file_versions, same
 from casework.files._grades import NotRecomputed, contradictions, differences
 from casework.files._layout import ATTEMPTS, CASES, KEYS, RELEASE, REPORT, RUNS
-from casework.packets.packet import File, Files, Packet
+from casework.packet_format.packet import File, Files, Packet
 from casework.receipts import digest_of
 from casework.results import figures
 from casework.results.figures import Outcome

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from casework.models import Case
-from casework.packets._listing import Lister
-from casework.packets._paths import printable
-from casework.packets.packet import File
+from casework.packet_format.packet import File
+from casework.packet_format.paths import printable
+from casework.packets.listing import Lister
 from civi.errors import Refused
 from civi.files.problems import each, reading, required
 from civi.files.sources import Opener

@@ -4,10 +4,11 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 
-from casework.office.sandbox import Entry
 from casework.office.tools import office_tools
-from casework.office.workspace import OUTBOX, Workspace
+from casework.office.workspace import Workspace
+from casework.packet_format.packet import OUTBOX
 from casework.running.environment import Assignment, Environment, Json
+from casework.sandbox import Entry
 from casework.sandboxing import sandbox_backend
 from civi.errors import Refused
 from civi.tool_loop import Tool

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from casework.office._editing import EditError, edited
-from casework.office.sandbox import Sandbox, SandboxError
 from casework.office.workspace import Workspace
+from casework.sandbox import Sandbox, SandboxError
 from civi.text import clean
 from civi.tool_loop import Tool, ToolCall, ToolResult
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import IO, Self
 
-from casework.office.sandbox import Backend, Entry, Limits, Sandbox, SandboxError, SandboxLost
+from casework.packet_format.packet import OUTBOX
+from casework.sandbox import Backend, Entry, Limits, Sandbox, SandboxError, SandboxLost
 
-OUTBOX = "outbox/"
 _MOST_WRITTEN_BYTES = 1024**3
 
 Changes = dict[str, Entry | None]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from casework.checks import Audit, audit_packet
-from casework.packets.packet import Packet
+from casework.checks import Audit
+from casework.packet_format.packet import Packet
+from casework.packets.auditing import audit_packet
 from casework.packets.reading import holds_packets, read_packets
 from casework.packets.storing import add_packets
 from civi.files.batches import Batch

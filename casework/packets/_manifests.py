@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from casework.packets._paths import printable, tidy_path
-from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, SCHEMA, Files, Packet
+from casework.packet_format.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, SCHEMA, Files, Packet
+from casework.packet_format.paths import printable, tidy_path
 from civi.errors import Refused
 
 _MOST_REVISION = 1_000_000

@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from casework.packets._json import parse_object, text_of
-from casework.packets._listing import Listed, Lister
+from casework.packet_format.limits import MAX_TOTAL_FILES, check_packet_size
+from casework.packet_format.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, File, Files, Packet
+from casework.packet_format.parsing import parse_object, text_of
+from casework.packet_format.paths import check_paths, folded, is_left_out, printable, tidy_path
 from casework.packets._manifests import checked_against
-from casework.packets._paths import check_paths, folded, is_left_out, printable, tidy_path
-from casework.packets.limits import MAX_TOTAL_FILES, check_packet_size
-from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, File, Files, Packet
+from casework.packets.listing import Listed, Lister
 from casework.packets.validating import validate_packet
 from civi.errors import Refused
 from civi.files.problems import each, listed

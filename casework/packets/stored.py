@@ -6,7 +6,7 @@ from functools import partial
 from django.db.models import Exists, OuterRef, QuerySet
 
 from casework.models import Case, CaseFile, KeyFile
-from casework.packets.packet import File, Files, Packet
+from casework.packet_format.packet import File, Files, Packet
 from civi.blobs import read_blob
 from civi.models import Study
 

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import F
 
 from casework.models import Case, CaseFile, Key, KeyFile
-from casework.packets._paths import folded
-from casework.packets.packet import PRIVATE, File, Files, Packet
+from casework.packet_format.packet import PRIVATE, File, Files, Packet
+from casework.packet_format.paths import folded
 from casework.packets.stored import latest_cases, packet_of
 from casework.packets.validating import validate_packet
 from civi.audit import record

@@ -4,10 +4,10 @@ import re
 
 from casework.checks import read_schema
 from casework.kinds import KINDS
-from casework.packets._json import parse_json, parse_object
-from casework.packets._paths import check_paths, folded, path_fault, printable
-from casework.packets.limits import check_packet_size
-from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, Files, Packet
+from casework.packet_format.limits import check_packet_size
+from casework.packet_format.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, Files, Packet
+from casework.packet_format.parsing import parse_json, parse_object
+from casework.packet_format.paths import check_paths, folded, path_fault, printable
 from civi.errors import Refused
 
 _MOST_CODE, _MOST_LABEL, _MOST_TAGS = 120, 300, 50

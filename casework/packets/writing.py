@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from casework.packet_format.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, Packet, json_bytes
 from casework.packets._manifests import manifest_of
-from casework.packets.packet import DESCRIPTION, FILES_FOLDER, MANIFEST, PRIVATE, SCHEMA, Packet, json_bytes
 from casework.packets.validating import validate_packet
 from civi.errors import Refused
 

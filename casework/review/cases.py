@@ -6,12 +6,13 @@ from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
-from casework.checks import Audit, Runtime, audit_packet
+from casework.checks import Audit, Runtime
 from casework.grading.tasks import grade_now
 from casework.kinds import KINDS
 from casework.models import Case, CaseReview, CheckReview, Draft, Grade, KeyAudit, Solution
+from casework.packet_format.packet import Packet
+from casework.packets.auditing import audit_packet
 from casework.packets.blinding import authors_by_code, has_seen_key
-from casework.packets.packet import Packet
 from casework.packets.standing import Standing, latest_with_standing
 from casework.packets.stored import packet_of
 from casework.review._seats import Review, has_left, may_take_seat, require_open, tidy_note, validators_of

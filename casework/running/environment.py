@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
-from casework.office.sandbox import Entry
+from casework.sandbox import Entry
 from civi.tool_loop import Message, Tool
 
 Json = dict[str, Any]

@@ -5,10 +5,9 @@ from typing import Any
 
 from django import forms
 
-from casework.analysis.memory import MEMORY_LABELS
 from casework.models import Case, CaseRelease, CaseRun
 from casework.running.planning import CONCURRENCY, Plan
-from casework.running.settings import EFFORTS, RunSettings
+from casework.running.settings import EFFORTS, MEMORY_LABELS, RunSettings
 from civi.jobs.forms import ModelsForm
 
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from civi.errors import Refused
 
+MEMORY_LABELS = {"none": "None", "tsm": "TSM"} | {
+    f"tsm-no-{operation}": f"TSM without {operation}" for operation in ("write", "resolve", "retrieve")
+}
 EFFORTS = ("high", "medium", "low", "default")
 _RANGES = {
     "minutes": ("The time to work, in minutes,", 0.01, 24 * 60),

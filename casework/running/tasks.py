@@ -13,13 +13,13 @@ from django.conf import settings
 from casework.grading.tasks import GradingHandler, queue_grading
 from casework.kinds import KINDS
 from casework.models import Case, CaseAttempt, Step
-from casework.office.sandbox import Entry, SandboxLost
 from casework.running.agents import BuiltinAgent, ProviderAgent, agent_for
 from casework.running.environment import Assignment, Environment, Json
 from casework.running.episode import Episode
 from casework.running.settings import RunSettings
 from casework.running.steps import Ended, Link, totals_of
 from casework.running.tallies import runs_of, tallies
+from casework.sandbox import Entry, SandboxLost
 from civi.blobs import store_blob, stream_blob
 from civi.errors import HaltingFault, Refused, TransientFault
 from civi.jobs.attempt import Attempt, on_database_thread

@@ -1,6 +1,6 @@
 """Packets, cases and releases for tests. The default case asks what is payable on an invoice of 1,500 less 250."""
 
-from casework.packets.packet import Packet, json_bytes
+from casework.packet_format.packet import Packet, json_bytes
 from casework.packets.releases import freeze_case_release
 from casework.packets.storing import add_packets
 

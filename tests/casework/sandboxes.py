@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from casework.office.sandbox import find_backend
-from casework.office.sandbox._backends import _library_paths
+from casework.sandbox import find_backend
+from casework.sandbox._backends import _library_paths
 
 PROGRAMS = "bash sh cat chmod cp env head id kill ln ls mkdir mkfifo rm seq setsid sleep touch truncate wc yes"
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from casework.analysis.memory import MEMORY_LABELS
 from casework.analysis.results import measures
 from casework.analysis.results.measures import MemoryPair, of_estimate
 from casework.results.exhibits import cells
 from casework.results.figures import DECIDED
 from casework.results.selection import Selection
+from casework.running.settings import MEMORY_LABELS
 from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Entry, of_count, proportion
 from civi.exhibits.exhibit import Exhibit

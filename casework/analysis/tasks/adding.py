@@ -11,8 +11,8 @@ from casework.analysis.cities.bundle import Bundle
 from casework.analysis.cities.stored import latest_bundles, load_bundle
 from casework.analysis.tasks import making, records
 from casework.models import CityBundle
+from casework.packet_format.packet import Packet
 from casework.packets import storing
-from casework.packets.packet import Packet
 from casework.receipts import digest_of
 from civi.audit import record
 from civi.errors import ItemFault, Refused

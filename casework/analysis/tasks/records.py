@@ -12,7 +12,7 @@ from casework.analysis.tasks.contracts import FRAMINGS, Contract
 from casework.analysis.tasks.schema import SCHEMA
 from casework.analysis.tasks.scoring import NAMES, SCORER, scorer_of
 from casework.analysis.tasks.wording import question_of, scope_of
-from casework.packets.packet import Files, Packet, json_bytes
+from casework.packet_format.packet import Files, Packet, json_bytes
 from casework.receipts import digest_of
 from civi.text import counted
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from casework.analysis.tasks.contracts import CLAIM_TYPES, OPERATIONS, OUTCOMES, Contract
 from casework.checks import Checker, Files, Result, Runtime, format_errors
-from casework.checks._values import plain_text, within
-from casework.packets._json import parse_object
+from casework.checks.values import plain_text, within
+from casework.packet_format.parsing import parse_object
 from civi.errors import Refused
 
 SCORER, NAMES = "scorer.json", "names.json"

@@ -6,7 +6,7 @@ from functools import partial
 from django.db import transaction
 
 from casework.office.library.building import Variant, choose_variants, family_names
-from casework.packets.packet import Packet
+from casework.packet_format.packet import Packet
 from casework.packets.storing import Added, add_packets
 from civi.errors import Refused
 from civi.jobs.attempt import Attempt

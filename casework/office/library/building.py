@@ -14,7 +14,7 @@ from casework.office.library import families
 from casework.office.library.family import Assignment, Family
 from casework.office.library.fiction import Draw
 from casework.office.library.fields import object_of
-from casework.packets.packet import Packet, json_bytes
+from casework.packet_format.packet import Packet, json_bytes
 from civi.errors import Refused
 
 DEFAULT_SEED, DEFAULT_VARIANTS, MOST_VARIANTS = "0", 4, 200

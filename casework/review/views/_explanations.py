@@ -3,7 +3,7 @@
 from django.utils.safestring import mark_safe
 
 from casework.models import KeyFile
-from casework.packets._json import text_of
+from casework.packet_format.parsing import text_of
 from civi.blobs import read_blob
 
 

@@ -7,11 +7,11 @@ from casework.analysis.results.failures import failure_kind
 from casework.analysis.tools.environment import AnalysisEnvironment
 from casework.checks import assess
 from casework.kinds import KINDS
-from casework.office.sandbox import Entry
 from casework.running.agents import BUILTIN_AGENTS
 from casework.running.environment import Assignment
 from casework.running.episode import Episode
 from casework.running.settings import RunSettings
+from casework.sandbox import Entry
 from civi.clients.spending import CallbackAccount
 from tests.standins.services import searches, tool_call, with_usage
 

@@ -1,7 +1,8 @@
 import pytest
 from django.core.management import CommandError
 
-from casework.checks import Runtime, audit_packet, first_value_submission, format_errors
+from casework.checks import Runtime, first_value_submission, format_errors
+from casework.packets.auditing import audit_packet
 from casework.packets.writing import write_packet
 from tests.casework.factories import CHECKS, FILES, REFERENCE, SCHEMA, make_packet
 

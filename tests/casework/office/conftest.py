@@ -3,9 +3,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from casework.office.sandbox import Entry, Limits
 from casework.office.tools import office_tools
 from casework.office.workspace import Workspace
+from casework.sandbox import Entry, Limits
 from civi.tool_loop import ToolCall
 
 SMALL = Limits(memory_bytes=200 * 1024**2, processes=32, disk_bytes=8 * 1024**2, files=200, output_bytes=1024**2)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from casework.office.sandbox import Sandbox, SandboxLost, find_backend
+from casework.sandbox import Sandbox, SandboxLost, find_backend
 from civi.errors import Refused
 from tests.casework.sandboxes import processes_with
 from tests.programs import ROOT, wait_until
@@ -154,7 +154,7 @@ def test_stopping_from_another_thread_ends_a_running_command(office, marker):
 def test_killing_the_worker_leaves_no_process_and_no_folder(backend, marker, tmp_path):
     code = f"""
 import os
-from casework.office.sandbox import Sandbox, find_backend
+from casework.sandbox import Sandbox, find_backend
 sandbox = Sandbox(find_backend({backend.name!r}))
 sandbox.write("records/big", [b"x" * 2_000_000])
 sandbox.run("setsid sleep $0 & sleep $0".replace("$0", os.environ["MARKER"]), seconds=600)"""
@@ -172,11 +172,11 @@ sandbox.run("setsid sleep $0 & sleep $0".replace("$0", os.environ["MARKER"]), se
 def test_bubblewrap_works_for_an_ordinary_user(bubblewrap):
     """With the system's Python, since root's own may lie in its home."""
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(ROOT / "casework/office/sandbox", Path(folder, "casework/office/sandbox"))
-        Path(folder, "casework/office/sandbox/__init__.py").write_text("")
+        shutil.copytree(ROOT / "casework/sandbox", Path(folder, "casework/sandbox"))
+        Path(folder, "casework/sandbox/__init__.py").write_text("")
         Path(folder).chmod(0o755)
         code = """
-from casework.office.sandbox import _backends, _client
+from casework.sandbox import _backends, _client
 _backends._library_paths = list
 with _client.Sandbox(_backends.Bubblewrap("bwrap", []), _backends.Limits(processes=16)) as sandbox:
     print(sandbox.run("echo a > b; cat b; ls /proc/1/fd; unshare -U true", seconds=20).content.decode())

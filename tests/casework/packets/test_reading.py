@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from casework.packets import limits
+from casework.packet_format import limits
 from casework.packets.reading import read_packets
 from casework.packets.writing import packet_files, write_packet
 from civi.errors import Refused

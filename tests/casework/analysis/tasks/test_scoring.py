@@ -6,7 +6,8 @@ import pytest
 from casework.analysis.tasks.contracts import Contract
 from casework.analysis.tasks.schema import SCHEMA
 from casework.analysis.tasks.scoring import AnalysisChecker, scorer_of
-from casework.checks import assess, audit, audit_packet
+from casework.checks import assess, audit
+from casework.packets.auditing import audit_packet
 from civi.errors import Refused
 from tests.casework.analysis.tasks.made import made_up_tasks
 

@@ -12,9 +12,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
-from casework.packets._paths import is_left_out, is_litter, leaves_folder, printable
-from casework.packets.limits import check_total
-from casework.packets.packet import File
+from casework.packet_format.limits import check_total
+from casework.packet_format.packet import File
+from casework.packet_format.paths import is_left_out, is_litter, leaves_folder, printable
 from civi.errors import Refused
 from civi.files.sources import ZIP_FAULTS, member_name
 

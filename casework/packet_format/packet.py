@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from casework.packets._json import parse_json
+from casework.packet_format.parsing import parse_json
 from casework.receipts import digest_of
 
 SCHEMA, DESCRIPTION, MANIFEST, PRIVATE = "submission.schema.json", "case.json", "manifest.json", "private/"
+OUTBOX = "outbox/"
 FILES_FOLDER = {"office": "", "analysis": "data/"}
 """Where a packet of each kind keeps its starting files. A city bundle has a manifest.json of its own."""
 

@@ -13,7 +13,7 @@ from io import BufferedReader, BufferedWriter
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple, Self, cast
 
-from casework.office.sandbox._backends import Backend, Limits
+from casework.sandbox._backends import Backend, Limits
 
 _GRACE_SECONDS = 60.0
 _EXIT_SECONDS = 10.0

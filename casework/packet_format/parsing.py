@@ -5,8 +5,8 @@ import math
 from collections import Counter
 from typing import Any
 
-from casework.packets._paths import printable
-from casework.packets.limits import MAX_JSON_BYTES
+from casework.packet_format.limits import MAX_JSON_BYTES
+from casework.packet_format.paths import printable
 from civi.errors import Refused
 from civi.text import clean_json
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from casework.packets.limits import MAX_PACKET_FOLDERS
+from casework.packet_format.limits import MAX_PACKET_FOLDERS
 from civi.errors import Refused
 
 _MOST_NAME_BYTES, _MOST_PATH_BYTES = 255, 900

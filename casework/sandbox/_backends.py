@@ -95,7 +95,7 @@ class Bubblewrap(Backend):
 
     def _masked(self, shown: list[Path]) -> list[Path]:
         """CIVI may be installed, and its data kept, below a folder that is shown."""
-        installed = [*map(Path, site.getsitepackages([sys.prefix, sys.base_prefix])), Path(__file__).parents[3]]
+        installed = [*map(Path, site.getsitepackages([sys.prefix, sys.base_prefix])), Path(__file__).parents[2]]
         hidden = {path.resolve() for path in (*installed, *self._hidden) if path.is_dir()}
         below = [path for path in hidden if not set(path.parents).isdisjoint(shown)]
         return sorted(path for path in below if set(path.parents).isdisjoint(below))

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from casework.office.sandbox._backends import Backend, Bubblewrap, Container
-from casework.office.sandbox._client import Sandbox, SandboxError, SandboxLost
+from casework.sandbox._backends import Backend, Bubblewrap, Container
+from casework.sandbox._client import Sandbox, SandboxError, SandboxLost
 from civi.errors import Refused
 from civi.text import normalise_space
 

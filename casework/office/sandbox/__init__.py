@@ -1,7 +1,0 @@
-"""Isolation for an agent's commands and for check scripts. Nothing here uses Django."""
-
-from casework.office.sandbox._backends import Backend, Limits
-from casework.office.sandbox._client import Entry, Output, Sandbox, SandboxError, SandboxLost
-from casework.office.sandbox._probe import find_backend
-
-__all__ = ["Backend", "Entry", "Limits", "Output", "Sandbox", "SandboxError", "SandboxLost", "find_backend"]
