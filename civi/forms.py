@@ -1,6 +1,6 @@
 """The foundation's forms, and how any form shows a refusal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,9 @@ from civi.models.studies import Benchmark
 from civi.strata import DIVISIONS, PAPER_COUNTRIES, PAPER_DIVISIONS
 
 MAX_COUNTRIES = 200
+
+country_checks: list[Callable[[list[str]], list[str]]] = []
+"""Each is given the countries typed into a study's form, and returns the made-up ones."""
 
 ROLE_CHOICES = [
     (Role.LEAD, "Lead: runs the study, and may do everything but give verdicts"),
@@ -31,6 +34,15 @@ def refusals(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Refused as refusal:
         form.add_error(None, str(refusal))
+
+
+def confirm_made_up(form: forms.BaseForm, names: list[str]) -> None:
+    """Call it while cleaning. If there are such names, the form comes back with a question, until that is answered."""
+    if names:
+        quoted = ", ".join(f"“{name}”" for name in names)
+        form.fields["made_up"] = forms.BooleanField(label=f"Use {quoted} as written", required=False)
+        if not form["made_up"].data:
+            form.add_error("made_up", "No such place is known. Correct the spelling, or tick the box if it is made up.")
 
 
 class CapForm(forms.Form):
@@ -84,12 +96,12 @@ class StudyForm(forms.Form):
         choices=[(code, f"{code} {name}") for code, name in DIVISIONS.items()],
         initial=PAPER_DIVISIONS,
         widget=forms.CheckboxSelectMultiple(attrs={"class": "two-columns"}),
-        help_text="COFOG divisions. Each is studied in every country at federal, state and local level.",
+        help_text="COFOG divisions. Each is studied in every country, at each of its levels.",
     )
     countries = forms.CharField(
         initial="\n".join(PAPER_COUNTRIES),
         widget=forms.Textarea(attrs={"rows": 4}),
-        help_text="One a line. Any country works; states and official domains are built in for the paper’s three.",
+        help_text="By name or code, one a line or with commas between. Set their levels from the grid.",
     )
     pages_per_cell = forms.IntegerField(min_value=1, max_value=10_000, initial=16)
     pool_factor = forms.IntegerField(label="Candidates per selected page", min_value=1, max_value=100, initial=4)
@@ -107,11 +119,14 @@ class StudyForm(forms.Form):
             for name in self.fields.keys() - {"name", "benchmarks"}:
                 self.errors.pop(name, None)
                 self.cleaned_data.pop(name, None)
+        held = self.initial.get("countries", "").splitlines()
+        new = [line for line in self.cleaned_data.get("countries", []) if line not in held]
+        confirm_made_up(self, [name for check in country_checks for name in check(new)])
         return self.cleaned_data
 
     def clean_countries(self) -> list[str]:
         names = [line.strip() for line in self.cleaned_data["countries"].splitlines() if line.strip()]
-        if len(names) > MAX_COUNTRIES or any(len(name) > 120 for name in names):
+        if len(names) > MAX_COUNTRIES or any(len(name) > 120 for line in names for name in line.split(",")):
             raise forms.ValidationError(f"Give at most {MAX_COUNTRIES} countries, of at most 120 characters each.")
         return names
 

@@ -9,6 +9,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from civi.clients.web import MAX_BYTES
+from civi.forms import confirm_made_up
 from civi.models import Study
 from civi.outbox import EntryForm
 from civi.strata import Level
@@ -16,7 +17,7 @@ from curation.candidates.opinions import Seen
 from curation.cells.bodies import Body, bodies_of
 from curation.geography import states_of
 from curation.grid import cells_in_order
-from curation.jurisdictions import states_in
+from curation.jurisdictions import is_made_up_state, states_in
 from curation.models import PAGE_CRITERIA, Cell, Jurisdiction, Opinion, Page
 from curation.places import MAX_NAME
 
@@ -49,6 +50,13 @@ class DomainsField(forms.CharField):
         return re.findall(r"[^\s,;]+", super().clean(value))
 
 
+def _confirm_state(form: forms.Form, country: Jurisdiction | None) -> None:
+    """In the paper's three countries an unknown state is refused instead."""
+    state = form.cleaned_data.get("state", "")
+    if country and not states_of(country.name) and is_made_up_state(country, state):
+        confirm_made_up(form, [state])
+
+
 class BodyForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME, help_text="The department, agency or council.")
     state = forms.CharField(label="State or province", max_length=MAX_NAME)
@@ -57,6 +65,8 @@ class BodyForm(forms.Form):
 
     def __init__(self, data: Any, cell: Cell) -> None:
         super().__init__(data)
+        self._country = cell.country
+        self.fields["state"].label = cell.country.level_name(Level.STATE)
         if cell.level != Level.LOCAL:
             del self.fields["city"]
         if cell.level == Level.FEDERAL:
@@ -67,6 +77,9 @@ class BodyForm(forms.Form):
         else:
             self.fields["state"].widget = SuggestingInput(states_in(cell.country))
             self.fields["state"].required = cell.level == Level.STATE
+
+    def clean(self) -> None:
+        _confirm_state(self, self._country)
 
 
 class DomainsForm(forms.Form):
@@ -176,6 +189,9 @@ class RuleForm(forms.Form):
         choices = [("", "Choose…"), *self.countries.items(), (self.NOT_GOVERNMENT, "Nobody: not government")]
         self.fields["country"] = forms.ChoiceField(label="Belongs to", choices=choices)
         self.fields["state"].widget = SuggestingInput([name for country in countries for name in states_in(country)])
+
+    def clean(self) -> None:
+        _confirm_state(self, self.countries.get(self.cleaned_data.get("country", "")))
 
 
 class NameForm(forms.Form):

@@ -17,11 +17,9 @@ def _one_by_one(texts: list[str], held: list[Jurisdiction]) -> list[str]:
     return [name for text in texts for name in ([text] if name_key(text) in keys else split_countries(text) or [text])]
 
 
-def made_up_countries(study: Study | None, texts: list[str]) -> list[str]:
-    """Those that neither ISO 3166 nor the study knows."""
-    held = all_countries(study) if study else []
-    new = (name for name in _one_by_one(texts, held) if not named(held, name, canonical_country))
-    return [name for name in new if name_key(name) and not country_code(name)]
+def made_up_countries(texts: list[str]) -> list[str]:
+    """Those that ISO 3166 does not know."""
+    return [name for name in _one_by_one(texts, []) if name_key(name) and not country_code(name)]
 
 
 def lay_out_grid(study: Study) -> None:

@@ -83,6 +83,16 @@ def add_state(*, country: Jurisdiction, name: str, by: Member | None) -> None:
 
 
 @transaction.atomic
+def add_locality(*, country: Jurisdiction, name: str, by: Member | None) -> Jurisdiction:
+    """A county or city. If the study has it already, that is returned."""
+    known = set(country.study.jurisdictions.values_list("pk", flat=True))
+    place = jurisdiction_named(country, state="", city=name)
+    if place.pk not in known:
+        record(country.study, by, "place.added", f"Added {place} to {country}")
+    return place
+
+
+@transaction.atomic
 def set_state(*, city: Jurisdiction, state: str, by: Member | None) -> None:
     if city.level != Level.LOCAL:
         raise Refused(f"{city} is not a city.")

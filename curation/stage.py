@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from civi import registry
+from civi.forms import country_checks
 from civi.jobs import handlers
 from civi.models import Job, Member, Role, Study
 from civi.registry import Card, NextAction, Section, Stage
@@ -11,7 +12,7 @@ from curation.candidates.listing import awaiting
 from curation.cells.progress import Progress, progress_of
 from curation.cells.signing import release_cells
 from curation.fetching import FetchPages
-from curation.grid import cells_in_order, lay_out_grid
+from curation.grid import cells_in_order, lay_out_grid, made_up_countries
 from curation.jurisdictions import cities_without_state
 from curation.models import Opinion, Page
 
@@ -21,6 +22,7 @@ _CELLS_SEARCHED = 3
 
 def register() -> None:
     registry.on_study_saved.append(lay_out_grid)
+    country_checks.append(made_up_countries)
     registry.on_roles_changed.append(release_cells)
     registry.sections.append(Section(100, "Pages", "Curation", "curation:grid"))
     registry.sections.append(Section(110, "Pages", "Domain rules", "curation:domains"))

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from curation.views import adding, capture, cells, correcting, domains, grid, pages, texts
+from curation.views import adding, capture, cells, correcting, domains, grid, pages, places, texts
 
 app_name = "curation"
 
@@ -26,6 +26,7 @@ in_study = [
     path("domains/", domains.rules, name="domains"),
     path("domains/remove/", domains.remove, name="domain-remove"),
     path("domains/places/", domains.places, name="places"),
+    path("domains/places/<int:place_id>/", places.place, name="place"),
 ]
 
 urlpatterns = [path("studies/<str:study>/", include(in_study))]

@@ -11,9 +11,11 @@ from civi.errors import Refused
 from civi.models import Member, Study
 from civi.statistics.sampling import stratified_sample
 from civi.text import counted
+from curation.geography import name_key
 from curation.grid import cells_in_order
 from curation.models import Cell
 from evaluation.models import Subset
+from validation.former_places import former_places
 from validation.models import Form, Release
 
 MAX_NAME = 120
@@ -37,9 +39,10 @@ def sample_questions(release: Release, size: int, seed: int, form: str = "") -> 
     cell = ("question__cell__country__key", "question__cell__level", "question__cell__division")
     items = release.items.filter(question__form=form) if form else release.items
     strata: dict[str, list[int]] = defaultdict(list)
-    for *place, _, _, pk, its_form in sorted(
-        items.values_list(*cell, "jurisdiction_name", "question__code", "question", "question__form")
-    ):
+    rows = list(items.values_list(*cell, "jurisdiction_name", "question__code", "question", "question__form"))
+    if former := former_places(release):
+        rows = [(name_key(former[row[-2]]["country"]), *row[1:]) for row in rows]
+    for *place, _, _, pk, its_form in sorted(rows):
         strata["/".join([*place, its_form] if its_form == Form.OPEN else place)].append(pk)
     return stratified_sample(strata, size, seed=seed)
 

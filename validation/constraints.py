@@ -4,14 +4,19 @@ from collections.abc import Iterator
 
 from civi.cross_table import CrossTableConstraint, FixedList, Same
 from civi.triggers import Trigger
-from validation.models import Drift, Question, Release, ReleasedQuestion, Verdict
+from validation.models import Drift, FormerPlace, Question, Release, ReleasedQuestion, Verdict
 
 
 class _BodyFixedOnceReleased(CrossTableConstraint):
+    """Unless each of its releases has recorded where it was."""
+
     def triggers(self) -> Iterator[Trigger]:
-        released = f'EXISTS (SELECT 1 FROM "{ReleasedQuestion._meta.db_table}" WHERE question_id = OLD.id)'
-        moved = "(OLD.institution_id <> NEW.institution_id OR OLD.jurisdiction_id <> NEW.jurisdiction_id)"
-        event = "AFTER UPDATE OF institution_id, jurisdiction_id"
+        items, former = ReleasedQuestion._meta.db_table, FormerPlace._meta.db_table
+        recorded = f'SELECT 1 FROM "{former}" f WHERE f.release_id = i.release_id AND f.question_id = OLD.id'
+        released = f'EXISTS (SELECT 1 FROM "{items}" i WHERE i.question_id = OLD.id AND NOT EXISTS ({recorded}))'
+        columns = ("institution_id", "jurisdiction_id", "cell_id")
+        moved = f"({' OR '.join(f'OLD.{column} <> NEW.{column}' for column in columns)})"
+        event = f"AFTER UPDATE OF {', '.join(columns)}"
         yield Trigger(self.name, event, self.model._meta.db_table, f"{moved} AND {released}", self.name)
 
 

@@ -9,6 +9,7 @@ from django.db.models import Count, QuerySet
 from civi.models import Study
 from civi.strata import DIVISIONS, Level
 from curation.grid import cells_in_order
+from curation.levels import shared_level_name
 from curation.models import Cell
 from validation.models import Question
 
@@ -51,7 +52,12 @@ class CountTable:
 
     @property
     def by_level(self) -> dict[str, int]:
-        return {level: sum(row.total for row in self.rows if row.level == level) for level in map(str, Level.labels)}
+        levels = ((level, [row for row in self.rows if row.cells[0].cell.level == level]) for level in Level.values)
+        return {
+            shared_level_name(level, (row.level for row in rows)): sum(row.total for row in rows)
+            for level, rows in levels
+            if rows
+        }
 
     @property
     def by_country(self) -> dict[str, int]:
@@ -81,7 +87,7 @@ def count_table(study: Study, questions: QuerySet[Question], earlier: QuerySet[Q
         count = now.get(cell.pk, 0)
         return CellCount(cell, count, count < thin_below, count - before.get(cell.pk, 0))
 
-    places = groupby(cells_in_order(study), lambda cell: (cell.country.name, Level(cell.level).label))
+    places = groupby(cells_in_order(study), lambda cell: (cell.country.name, cell.level_name))
     return CountTable(
         [Row(country, str(level), [*map(counted, cells)]) for (country, level), cells in places], thin_below
     )

@@ -93,7 +93,6 @@ class Study(models.Model):
         grid = [
             ", ".join(self.countries) or "No countries yet",
             f"{counted(len(self.divisions), 'function')} of government",
-            "3 levels",
         ]
         cases = [str(kind.label) for kind in (Benchmark.OFFICE, Benchmark.ANALYSIS) if self.uses(kind)]
         return " · ".join(grid * self.uses_questions + cases)

@@ -5,13 +5,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from civi.access import study_view
 from civi.errors import Refused
-from civi.forms import refusals
+from civi.forms import confirm_made_up, refusals
 from civi.models import Member, Role, Study
 from civi.navigation import url_if_allowed
 from civi.parameters import ids_in, page_of, search_words
@@ -21,16 +22,21 @@ from curation.domains.matching import Rulebook, looks_like_government
 from curation.domains.rulebook import rules_about
 from curation.domains.rules import checked_domain, remove_rule, set_rule
 from curation.forms import NameForm, RuleForm
+from curation.geography import name_key, states_of
+from curation.grid import made_up_countries
 from curation.jurisdictions import (
     add_country,
+    add_locality,
     add_state,
     cities_without_state,
     countries_of,
+    is_made_up_state,
     jurisdiction_named,
     set_state,
     states_in,
 )
 from curation.models import Jurisdiction
+from curation.place_changes import usual_name
 
 rule_keepers = study_view(Role.CURATOR, Role.RESEARCHER)
 
@@ -83,12 +89,18 @@ def remove(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.LEAD)
 def places(request: HttpRequest, member: Member) -> HttpResponse:
     study, form = member.study, NameForm(request.POST or None)
+    target, is_local = ids_in([request.POST.get("place", "")]), "local" in request.POST
+    place = get_object_or_404(study.jurisdictions, pk__in=target) if target else None
+    if form.is_valid() and not is_local:
+        confirm_made_up(form, _made_up(form.cleaned_data["name"], place))
     if form.is_valid():
         with refusals(form):
-            name, target = form.cleaned_data["name"], ids_in([request.POST.get("place", "")])
-            place = get_object_or_404(study.jurisdictions, pk__in=target) if target else None
+            name = form.cleaned_data["name"]
             if place is None:
                 add_country(study=study, name=name, by=member)
+            elif is_local:
+                added = add_locality(country=place.lineage[-1], name=name, by=member)
+                return redirect(study.url("curation:place", added.pk))
             elif place.parent is None:
                 add_state(country=place, name=name, by=member)
             else:
@@ -99,13 +111,42 @@ def places(request: HttpRequest, member: Member) -> HttpResponse:
     in_use = study.jurisdictions.filter(level="local", institutions__isnull=False).distinct()
     context: dict[str, Any] = {
         "form": form,
+        "asked_of": place,
+        "words": (words := search_words(request)),
+        "page": page_of(request, _listed_places(study, words)),
         "countries": [(country, states_in(country)) for country in countries_of(study)],
         "stateless": cities_without_state(study).select_related("parent").order_by("parent__key", "key"),
-        "placed": in_use.filter(parent__level="state").select_related("parent__parent").order_by("key"),
+        "placed": in_use.filter(parent__level="state", parent__parent__parent=None)
+        .select_related("parent__parent")
+        .order_by("key"),
     }
     for name in ("stateless", "placed"):
         context[name] = [(city, _state_shown(request, city)) for city in context[name]]
     return render(request, "curation/places.html", context)
+
+
+def _made_up(name: str, place: Jurisdiction | None) -> list[str]:
+    if place is None:
+        return made_up_countries([name])
+    country = place.lineage[-1]
+    is_refused = bool(place.parent and states_of(country.name))
+    return [name] if is_made_up_state(country, name) and not is_refused else []
+
+
+def _listed_places(study: Study, words: str) -> list[dict[str, Any]]:
+    """Each place comes before those within it."""
+    nodes = study.jurisdictions.annotate(pages=Count("institutions__pages")).in_bulk()
+    for node in nodes.values():
+        node.parent = nodes[node.parent_id] if node.parent_id else None
+    found = (node for node in nodes.values() if name_key(words) in name_key(node.full_name))
+    return [
+        {
+            "place": node,
+            "level": node.lineage[-1].level_name(node.level),
+            "usual": usual if node.level != "local" and name_key(usual := usual_name(node)) != node.key else "",
+        }
+        for node in sorted(found, key=lambda node: [(above.key, above.pk) for above in reversed(node.lineage)])
+    ]
 
 
 def _state_shown(request: HttpRequest, city: Jurisdiction) -> PageState:

@@ -12,6 +12,7 @@ from civi.statistics.agreement import Coefficient, krippendorff_alpha
 from civi.statistics.comparisons import HumanEstimate, human_mean
 from civi.statistics.proportions import Rate, share
 from civi.strata import DIVISIONS, Level
+from curation.levels import shared_level_name
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.baseline.results import BaselineSummary, counted_responses
 from evaluation.measures import metrics
@@ -144,9 +145,14 @@ def breakdowns(
 ) -> dict[str, list[tuple[Group, HumanEstimate | None]]]:
     """The people's mean accuracy by level, country and function."""
     members: dict[str, dict[Group, list[int]]] = defaultdict(lambda: defaultdict(list))
+    names: dict[str, set[str]] = defaultdict(set)
     for question in questions:
+        names[question.cell.level].add(question.cell.level_name)
         for axis, group in groups_of(question).items():
             members[axis][group].append(question.pk)
+    for group in list(members.get("level", ())):
+        named = group._replace(label=shared_level_name(group.value, names[group.value]))
+        members["level"][named] = members["level"].pop(group)
     return {
         axis: [(group, _mean_on(summary, groups[group])) for group in sorted(groups)]
         for axis, groups in members.items()

@@ -243,7 +243,7 @@ def export_rows(study: Study, release: Release, by: Member | None) -> Iterator[d
 
 def rows_of(study: Study, baseline: Baseline, people: QuerySet[Participant]) -> Iterator[dict[str, Any]]:
     """Export rows, without the pseudonym, noted page, reason or date, which could say who somebody is."""
-    columns = QuestionColumns(study)
+    columns = QuestionColumns(study, baseline.release)
     questions = baseline.subset.questions.only("code", "jurisdiction", "answer")
     places = {question: columns(question.code, question.jurisdiction_id) for question in questions}
     in_order = sorted(places, key=lambda question: [value or "" for value in places[question].values()])

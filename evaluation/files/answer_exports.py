@@ -49,7 +49,8 @@ def main_runs(release: Release) -> list[Run]:
 
 
 def answer_rows(study: Study, release: Release, member: Member | None = None) -> Iterator[dict[str, Any]]:
-    question_columns, audited = QuestionColumns(study), people_grades(release.pk) if release.open_size else {}
+    question_columns = QuestionColumns(study, release)
+    audited = people_grades(release.pk) if release.open_size else {}
     for number, run in enumerate(main_runs(release), start=1):
         shared = run_columns(run) | {"run": number}
         for answer, follow_ups in with_follow_ups(run):

@@ -87,7 +87,8 @@ def questions_of(release: Release, form: str = "") -> Questions:
         ).astype(int)
         return Questions(ids, cell, jurisdiction, institution, page, np.unique(page, return_inverse=True)[1], form)
 
-    return cached(("questions", release.pk, form), release.frozen_at, read, lambda found: 6 * found.ids.nbytes)
+    version = release.frozen_at, release.place_changes
+    return cached(("questions", release.pk, form), version, read, lambda found: 6 * found.ids.nbytes)
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from civi.strata import DIVISIONS, Level
 from civi.text import counted
+from curation.levels import shared_level_name
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
 from evaluation.baseline.results import BaselineSummary, reported_baseline
@@ -18,6 +19,7 @@ from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
 from evaluation.models.runs import SEARCHING
 from evaluation.results import run_groups
+from evaluation.results._cells import released_cells
 from evaluation.results.authority import Authority
 from evaluation.results.retrieval import GoldPages, gold_pages
 from validation.models import Form, Release
@@ -71,18 +73,15 @@ class Scope:
         for facts in every:
             facts.name = names[facts.run.pk]
         self._counted: dict[str, list[RunFacts]] = {}
-        used = set(self.questions.cell.tolist())
-        cells = [cell for cell in self.study.cells.select_related("country") if cell.pk in used]
-        self._cells = {
-            cell.pk: {"country": cell.country.name, "level": cell.level, "function": cell.division} for cell in cells
-        }
+        self._cell_of, self._cells = released_cells(release, self.questions)
+        cells = self._cells.values()
         conditions = {facts.run.condition for facts in self.all_runs}
         self.choices: dict[str, dict[str, str]] = {
             "model": {model: model for model in sorted({facts.run.model for facts in self.all_runs})},
             "condition": {value: str(label) for value, label in Run.Condition.choices if value in conditions},
-            "country": {name: name for name in sorted({cell.country.name for cell in cells})},
-            "level": {level: str(label) for level, label in Level.choices if any(c.level == level for c in cells)},
-            "function": {code: DIVISIONS[code] for code in sorted({cell.division for cell in cells})},
+            "country": {name: name for name in sorted({cell.country for cell in cells})},
+            "level": self.level_names(self.query.get("country")),
+            "function": {code: DIVISIONS[code] for code in sorted({cell.function for cell in cells})},
         }
         self.filters = {name: self.query[name] for name, known in self.choices.items() if self.query.get(name) in known}
         if len(release.forms) > 1:
@@ -97,7 +96,17 @@ class Scope:
         import numpy as np
 
         wanted = {axis: filters[axis] for axis in AXES if axis in filters}.items()
-        return np.isin(self.questions.cell, [pk for pk, cell in self._cells.items() if wanted <= cell.items()])
+        return np.isin(self._cell_of, [pk for pk, cell in self._cells.items() if wanted <= cell._asdict().items()])
+
+    def level_names(self, country: str | None = None) -> dict[str, str]:
+        """The levels that have questions, as the country calls them, or else as all the countries do."""
+        cells = self._cells.values()
+        own = {cell.level: cell.level_name for cell in cells if cell.country == country}
+        return {
+            level: own.get(level) or shared_level_name(level, names)
+            for level in Level.values
+            if (names := [cell.level_name for cell in cells if cell.level == level])
+        }
 
     def parts(self, axis: str) -> list[Part]:
         """One for each country, level or function that has questions here."""

@@ -107,6 +107,7 @@ def build(civi, llm, exa):
     values = {
         "study": study.slug,
         "cell_id": pages[0].cell_id,
+        "place_id": pages[0].cell.country_id,
         "page_id": pages[1].pk,
         "question_id": questions[1].pk,
         ("judging:question", "question_id"): awaiting.pk,

@@ -38,6 +38,7 @@ def build():
     rows.blob = Blob.objects.get(pk=store_blob(b"memo"))
     rows.chunk, rows.event = rows.blob.chunks.get(), study.events.first()
     rows.link = Link.objects.create(purpose="setup", token_hash="x", expires_at=now)
+    rows.former_place = release.former_places.create(question=rows.unreleased, columns={})
     rows.task = study.jobs.create(kind="fetch").tasks.create(kind="fetch", item=1)
 
     rows.body = rows.snapshot.body

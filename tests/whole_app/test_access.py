@@ -27,7 +27,7 @@ RULES = [
     (CURATORS, "curation:", "grid fetch-missing bookmarklet capture cell cell-fetch move bodies sign-off add search"),
     (CURATORS, "curation:", "page links text page-correct page-fetch page-remove"),
     (CURATORS | RESEARCHERS, "curation:", "domains domain-remove"),
-    (LEAD, "curation:", "assignments places"),
+    (LEAD, "curation:", "assignments places place"),
     (MEMBERS, "generation:", "funnel tells prompt pages replies questions question"),
     (RESEARCHERS, "generation:", "generate"),
     (RESEARCHERS | VALIDATORS, "generation:", "write repair"),

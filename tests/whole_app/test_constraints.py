@@ -82,6 +82,7 @@ BREACHES = {
     "alert_raised_once": [lambda r: copy(r.alert)],
     "recheck_at_most_daily": [lambda r: change(r.schedule, every_days=0)],
     "release_name_once_per_study": [lambda r: copy(r.release)],
+    "former_place_once_per_release": [lambda r: copy(r.former_place)],
     "question_once_per_release": [lambda r: copy(r.item)],
     "release_keeps_its_questions": [
         lambda r: copy(r.item, question=r.unreleased),
@@ -90,6 +91,7 @@ BREACHES = {
     "released_question_keeps_its_body": [
         lambda r: change(r.question, institution=r.third.institution),
         lambda r: change(r.question, jurisdiction=r.third.jurisdiction),
+        lambda r: change(r.question, cell=r.study.cells.exclude(pk=r.question.cell_id).first()),
     ],
     "release_holds_its_studys_questions": [
         lambda r: r.study.releases.create(name="v2", size=1).questions.add(r.other.question)
@@ -151,7 +153,7 @@ BREACHES = {
 # The rows of `one_of_each` that are frozen.
 FROZEN = "blob chunk event snapshot body prompt generation question verdict release item subset corpus search run"
 FROZEN += " answer trace extraction audit check judgement judge_audit audit_grade briefing response"
-FROZEN += f" {casework.FROZEN}"
+FROZEN += f" former_place {casework.FROZEN}"
 DELETABLE = {"blob", "chunk", "run", "briefing", "response", *casework.DELETABLE}
 
 

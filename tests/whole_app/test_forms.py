@@ -23,7 +23,7 @@ FORMS = {
     CHECKED: """
         casework/cities/files casework/cities/columns casework/cities/families casework/city_tasks/home
         participants/briefing participants/participant*3 participants/consent casework/baseline/settings*2
-        baseline/session/question baseline/settings*3
+        baseline/session/question baseline/settings*3 curation/place
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
@@ -36,7 +36,7 @@ FORMS = {
         judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
         casework/results/scopes casework/running/_table components/leave_model_out
         casework/authoring/editor casework/review/_free casework/review/_start casework/review/_verdict
-        casework/review/dispute casework/review/review judge_audit/sample
+        casework/review/dispute casework/review/review judge_audit/sample curation/place*2
     """,
     ADDS: """
         casework/cities/list casework/city_tasks/home
@@ -44,7 +44,7 @@ FORMS = {
         judge_audit/home casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
         participants/_invite casework/baseline/list casework/baseline/participants
         baseline/_try baseline/new civi/members civi/new_study civi/studies*2 curation/_search
-        curation/add curation/bodies curation/capture curation/grid curation/places*2 curation/snapshots*3
+        curation/add curation/bodies curation/capture curation/grid curation/places*3 curation/snapshots*3
         curation/suggestions files/home releases/sources running/audit running/diagnose running/new running/run
     """,
     STATES: """

@@ -17,7 +17,8 @@ from curation.geography import canonical_country, canonical_state, name_key
 from curation.levels import level_named
 from curation.models import Institution, Jurisdiction
 from curation.places import city_name
-from validation.models import Question
+from validation.former_places import former_places
+from validation.models import Question, Release
 
 ID_HEADERS = ("id", "question_id")
 QUESTION_COLUMNS = ("id", "country", "state", "city", "level")
@@ -38,14 +39,22 @@ class _Place(NamedTuple):
 
 
 class QuestionColumns:
-    """`columns(code, jurisdiction_id)` gives a row's `QUESTION_COLUMNS`, with no query for each."""
+    """`columns(code, jurisdiction_id)` gives a row's `QUESTION_COLUMNS`, with no query for each.
 
-    def __init__(self, study: Study) -> None:
+    A question of `release` has the place that it was frozen with.
+    """
+
+    def __init__(self, study: Study, release: Release | None = None) -> None:
+        self._former: dict[tuple[str, int], _Place] = {}
+        if release and (former := former_places(release)):
+            for pk, code, jurisdiction in release.questions.values_list("pk", "code", "jurisdiction"):
+                self._former[code, jurisdiction] = _Place(*(former[pk][name] for name in _Place._fields))
         self.nodes = study.jurisdictions.select_related("parent__parent").in_bulk()
         self.places = {pk: _Place(*node.names, node.level) for pk, node in self.nodes.items()}
 
     def __call__(self, code: str, jurisdiction_id: int) -> dict[str, str | None]:
-        return {"id": code} | {name: value or None for name, value in self.places[jurisdiction_id]._asdict().items()}
+        place = self._former.get((code, jurisdiction_id), self.places[jurisdiction_id])
+        return {"id": code} | {name: value or None for name, value in place._asdict().items()}
 
 
 def _spell(text: str, nodes: Iterable[Jurisdiction], canonical: Callable[[str], str]) -> bool:

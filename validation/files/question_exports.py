@@ -13,6 +13,7 @@ from curation.files.placing import PLACE_FIELDS, PlaceColumns
 from validation.files.finding import first_written
 from validation.files.question_records import SAME_IN_EVERY_REVISION
 from validation.files.wording import OPTION_COLUMNS
+from validation.former_places import former_places
 from validation.models import Form, Question, Release
 from validation.outcomes import current_questions
 
@@ -32,12 +33,18 @@ Json = dict[str, Any]
 def question_rows(study: Study, release: Release | None, member: Member | None = None) -> Iterator[Json]:
     """The release's questions. Without one, all that passed the automatic checks, naming the releases they are in."""
     if release:
-        return rows_of(study, release.questions.all(), naming=[])
+        return rows_of(study, release.questions.all(), naming=[], as_in=release)
     return rows_of(study, current_questions(study), naming=study.releases.order_by("pk"))
 
 
-def rows_of(study: Study, questions: QuerySet[Question], *, naming: Iterable[Release]) -> Iterator[Json]:
-    """One row for each, which holds its earlier revisions too, because verdicts and releases refer to them."""
+def rows_of(
+    study: Study, questions: QuerySet[Question], *, naming: Iterable[Release], as_in: Release | None = None
+) -> Iterator[Json]:
+    """One row for each, which holds its earlier revisions too, because verdicts and releases refer to them.
+
+    Questions have the places that the release `as_in` was frozen with, or else today's.
+    """
+    former = former_places(as_in)
     releases: dict[int, list[Json]] = defaultdict(list)
     for release in naming:
         stated = {"name": release.name, "frozen_at": release.frozen_at, "content_hash": release.content_hash}
@@ -46,9 +53,12 @@ def rows_of(study: Study, questions: QuerySet[Question], *, naming: Iterable[Rel
     place = PlaceColumns(study)
     revised = {row["pk"]: row for row in _revisions(study.questions.exclude(revised_by=None), place, releases)}
     for row in _revisions(questions, place, releases):
-        earlier, revision = list[Json](), row
+        earlier, revision, body = list[Json](), row, row["institution"]
+        row |= former.get(row["pk"], {})
         while revision["revises"]:
             revision = revised[revision["revises"]]
+            if revision["institution"] == body:
+                revision |= {name: row[name] for name in ("institution", "short_name")}
             earlier.insert(0, {name: revision[name] for name in _OF_A_REVISION if revision[name] is not None})
         yield row | {"earlier_revisions": earlier or None}
 
@@ -100,7 +110,9 @@ def inspect_rows(study: Study, release: Release | None, member: Member | None) -
         names = {pk: places[jurisdiction] for pk, jurisdiction in questions.values_list("pk", "jurisdiction")}
     uses = Counter(questions.values_list("code", flat=True))
     any_open = questions.filter(form=Form.OPEN).exists()
+    former = former_places(release)
     for row in _revisions(questions, PlaceColumns(study), {}):
+        row |= former.get(row["pk"], {})
         jurisdiction = names[row["pk"]]
         yield {
             "id": row["id"] if uses[row["id"]] == 1 else f"{row['id']} ({jurisdiction})",

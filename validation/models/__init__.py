@@ -2,6 +2,7 @@
 
 from validation.models.assignments import Assignment, Roster, Share
 from validation.models.drift import Drift, RecheckSchedule
+from validation.models.former_places import FormerPlace
 from validation.models.question_forms import Form
 from validation.models.questions import Generation, Prompt, Question
 from validation.models.releases import Release, ReleasedQuestion
@@ -12,6 +13,7 @@ __all__ = [
     "Assignment",
     "Drift",
     "Form",
+    "FormerPlace",
     "Generation",
     "Prompt",
     "Question",

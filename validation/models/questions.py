@@ -90,8 +90,10 @@ class Question(models.Model):
     reference = models.TextField(default="", help_text="An open question’s answer, in place of options and letters.")
 
     # A page that is fetched after its questions were imported attaches to them.
-    # A wrong body can be corrected until the question is released: see `validation.constraints`.
-    frozen = Frozen(except_for=("snapshot", "quotes_found", "validated_elsewhere", "institution", "jurisdiction"))
+    # A body can be corrected until the question is released, and places merged: see `validation.constraints`.
+    frozen = Frozen(
+        except_for=("snapshot", "quotes_found", "validated_elsewhere", "institution", "jurisdiction", "cell")
+    )
 
     class Meta:
         constraints = [

@@ -18,8 +18,9 @@ class Release(QuestionList):
     )
     frozen_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     frozen_at = models.DateTimeField(default=timezone.now)
+    place_changes = models.PositiveIntegerField(default=0, help_text="Since it was frozen: see `FormerPlace`.")
 
-    frozen = Frozen()
+    frozen = Frozen(except_for=("place_changes",))
 
     class Meta:
         constraints = [models.UniqueConstraint(name="release_name_once_per_study", fields=["study", "name"])]

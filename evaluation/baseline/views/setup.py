@@ -15,7 +15,7 @@ from civi.forms import refusals
 from civi.models import Member, Role
 from civi.participants import close_baseline
 from civi.statistics.comparisons import planned_precision
-from civi.strata import DIVISIONS, Level
+from civi.strata import DIVISIONS
 from civi.views.baselines import edit_briefing
 from evaluation.baseline import arranging
 from evaluation.baseline.forms import PAPER_PEOPLE, PAPER_QUESTIONS, PlanForm
@@ -49,7 +49,7 @@ def _design(release: Release, question_ids: Collection[int], people: int) -> dic
     divisions = sorted({share.cell.division for share in shares})
     rows: dict[tuple[str, str], dict[str, CellShare | None]] = defaultdict(lambda: dict.fromkeys(divisions))
     for share in shares:
-        rows[share.cell.country.name, Level(share.cell.level).label][share.cell.division] = share
+        rows[share.cell.country.name, share.cell.level_name][share.cell.division] = share
     size = len(question_ids)
     sizes = sorted({max(size // 2, 1), size, min(size * 2, release.size_of(Form.CHOICE))})
     return {

@@ -67,11 +67,16 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _cells(questions: list[dict[str, Any]]) -> str:
     counts = Counter((row["country"], Level.values.index(row["level"]), row["cofog"]) for row in questions)
+    names = {(row["country"], Level.values.index(row["level"])): row.get("level_name") for row in questions}
     divisions = sorted({division for *_, division in counts})
     return _table(
         ["Country", "Level", *(DIVISIONS[division] for division in divisions)],
         (
-            [country, Level.labels[level], *(counts[country, level, division] for division in divisions)]
+            [
+                country,
+                names[country, level] or Level.labels[level],
+                *(counts[country, level, division] for division in divisions),
+            ]
             for country, level in sorted({cell[:2] for cell in counts})
         ),
     )

@@ -9,11 +9,13 @@ from django.db.models import Exists, F, OuterRef
 from django.utils.crypto import salted_hmac
 
 from civi.bundles.writing import json_file, write_archive
+from civi.grouping import grouped
 from civi.models import Study
 from civi.models.participants import COUNTED
 from civi.packing import unpack
 from civi.tables.json_rows import json_line
 from civi.tables.zips import Entry
+from curation.domains.rulebook import locations_of
 from curation.files.domain_rules import rule_rows
 from curation.files.page_exports import rows_with_text
 from curation.models import Snapshot
@@ -29,6 +31,7 @@ from evaluation.models import Answer, Run
 from evaluation.results.report import build_report
 from validation.files import question_exports
 from validation.files.finding import QuestionColumns, first_written
+from validation.former_places import former_places
 from validation.judging.agreement import by_name
 from validation.judging.blinding import open_verdicts
 from validation.models import CRITERIA, Release
@@ -62,6 +65,7 @@ class _Writer:
         in_order = release.questions.order_by(first_written()).values_list("pk", flat=True)
         self._numbers = {pk: number for number, pk in enumerate(in_order, start=1)}
         self._runs = main_runs(release)
+        self._former = former_places(release)
 
     def files(self) -> Iterator[Entry]:
         yield layout.PROTOCOL, json_file(protocol := self._protocol())
@@ -91,9 +95,20 @@ class _Writer:
                 "stale_questions": stale_count(release),
             },
             "page_text": self._page_text,
+            **({"places_now": moved} if (moved := self._places_now()) else {}),
             # In the report's order.
             "runs": [self._run(self._runs.index(run) + 1, run) for run in sorted(self._runs, key=lambda run: run.pk)],
         }
+
+    def _places_now(self) -> list[Json]:
+        """Where the questions are whose places have changed since the release. Domain rules name today's places."""
+        if not self._former:
+            return []
+        locations = locations_of(self._study.jurisdictions.all())
+        now = {pk: locations[place] for pk, place in self._release.questions.values_list("pk", "jurisdiction")}
+        moved = [pk for pk, at in now.items() if at != tuple(self._former[pk][name] or "" for name in at._fields)]
+        by_place = sorted(grouped(moved, now.__getitem__).items())
+        return [location._asdict() | {"questions": self._numbered(ids)} for location, ids in by_place]
 
     def _run(self, number: int, run: Run) -> Json:
         asked = self._numbered(run.subset.questions.values_list("pk", flat=True)) if run.subset else None
@@ -113,7 +128,9 @@ class _Writer:
             **{name: F(f"question__snapshot__{name}") for name in _OF_A_SNAPSHOT},
         )
         by_id = {item["question"]: item for item in items}
-        for row in question_exports.rows_of(self._study, self._release.questions.all(), naming=[self._release]):
+        for row in question_exports.rows_of(
+            self._study, self._release.questions.all(), naming=[self._release], as_in=self._release
+        ):
             item: Json = dict(by_id[row["pk"]])
             snapshot = _only(item, _OF_A_SNAPSHOT) if item["sha256"] else None
             more = _only(item, ("jurisdiction", "origin", "quotes_found"))
@@ -134,7 +151,7 @@ class _Writer:
         ranks = {member.pk: rank for rank, member in enumerate(sorted(self._study.members.all(), key=by_name))}
         backwards = salted_hmac("bundle", str(self._study.pk)).digest()[0] % 2 == 1
         first_pass = set(self._study.questions.filter(FIRST_PASS).values_list("pk", flat=True))
-        columns = QuestionColumns(self._study)
+        columns = QuestionColumns(self._study, self._release)
         fields = ("question", "question__code", "question__jurisdiction", "question__revision")
         verdicts = open_verdicts(self._study).order_by("question").values("validator", *fields, *CRITERIA)
         for (pk, code, jurisdiction, revision), pair in groupby(verdicts, itemgetter(*fields)):
@@ -155,7 +172,9 @@ class _Writer:
     def _pages(self) -> Iterator[Json]:
         questions = self._release.questions
         pages = self._study.pages.filter(pk__in=questions.values("page"))
-        return rows_with_text(self._study, pages, Snapshot.objects.filter(pk__in=questions.values("snapshot")))
+        rows = rows_with_text(self._study, pages, Snapshot.objects.filter(pk__in=questions.values("snapshot")))
+        former = {url: self._former.get(pk, {}) for pk, url in questions.values_list("pk", "page__url")}
+        return (row | former[row["url"]] for row in rows)
 
     def _traces(self) -> Iterator[Json]:
         for run in self._runs:

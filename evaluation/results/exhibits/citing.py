@@ -9,13 +9,14 @@ from civi.formatting import percent
 from civi.text import counted
 from curation.models import Jurisdiction
 from evaluation.measures import metrics
-from evaluation.measures.facts import RunFacts
+from evaluation.measures.facts import Array, RunFacts
 from evaluation.results._warnings import over_pages
-from evaluation.results.authority import RESAMPLES, citing
+from evaluation.results.authority import RESAMPLES, Citations, citations_of, citing
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import EQUAL_WEIGHT, shortened
 from evaluation.results.scope import Scope
 
+OFTEN_CITED = 3
 HOSTS_SHOWN = 20
 NO_CITATIONS = "No answer here cites a URL. Run a model with search, or ask for sources in the run’s settings."
 
@@ -89,17 +90,35 @@ def domains(scope: Scope) -> Exhibit:
     )
 
 
+def _often_cited_without_a_rule(scope: Scope, runs: list[RunFacts]) -> set[str]:
+    """A government's host need not look like one, as nhs.uk and muenchen.de do not."""
+    cited: Counter[str] = Counter()
+    for citations in map(citations_of, runs):
+        cited.update(citations.by_host(scope.mask[citations.question]))
+    often = (host for host, urls in cited.items() if urls >= OFTEN_CITED and "." in host)
+    return {host for host in often if not scope.authority.rulebook.match(host)}
+
+
+def _on_hosts(citations: Citations, hosts: set[str]) -> Array:
+    import numpy as np
+
+    return np.array([host in hosts for host in citations.hosts], dtype=bool)[citations.host]
+
+
 def unclassified(scope: Scope) -> Exhibit:
     title, runs = "Unclassified hosts", scope.runs_in(scope.condition)
     asked_about: dict[str, Counter[int]] = defaultdict(Counter)
+    often = _often_cited_without_a_rule(scope, runs)
     for run in runs:
         citations, unknown = scope.authority.cited_as(run, "unclassified")
-        chosen = unknown & scope.mask[citations.question]
+        chosen = (unknown | _on_hosts(citations, often)) & scope.mask[citations.question]
         places = scope.questions.jurisdiction[citations.question[chosen]]
         for number, place in zip(citations.host[chosen].tolist(), places.tolist(), strict=True):
             asked_about[citations.hosts[number]][place] += 1
     if not asked_about:
-        return Exhibit(title, "Nothing is waiting: every cited host that looks like a government’s has a rule.")
+        return Exhibit(
+            title, "Nothing is waiting: every host that is cited often or looks like a government’s has a rule."
+        )
     jurisdictions = scope.study.jurisdictions.select_related("parent__parent").in_bulk()
     hosts, rows = sorted(asked_about, key=lambda host: (-asked_about[host].total(), host)), []
     for host in scope.start_of(hosts, HOSTS_SHOWN):
@@ -114,11 +133,15 @@ def unclassified(scope: Scope) -> Exhibit:
         )
     return Exhibit(
         title,
-        f"{counted(len(hosts), 'host looks', 'hosts look')} like a government’s but no rule says whose, so citing "
+        f"{counted(len(hosts), 'host has', 'hosts have')} no rule, so citing "
         f"{'it' if len(hosts) == 1 else 'them'} does not count as authoritative.",
         ["Host", "Cited URLs", "Mostly cited for"],
         rows,
-        notes=["A host of any other government gets its rule under Domain rules.", *shortened(len(rows), len(hosts))],
+        notes=[
+            f"Listed are hosts that look like a government’s, and any other cited at least {OFTEN_CITED} times.",
+            "A host of any other government gets its rule under Domain rules.",
+            *shortened(len(rows), len(hosts)),
+        ],
         runs=runs,
     )
 

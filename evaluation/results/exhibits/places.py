@@ -94,14 +94,14 @@ def by_level(scope: Scope) -> Exhibit:
         return exhibit
     (means, *totals), labels = exhibit.totals, exhibit.columns[1:]
     chart = slopes(exhibit.rows, labels, means, ACCURACY_AXIS)
-    if (labels[0], labels[-1]) != (Level.FEDERAL.label, Level.LOCAL.label):
+    if not {Level.FEDERAL, Level.LOCAL} <= {part.filters["level"] for part in scope.parts("level")}:
         return replace(exhibit, chart=chart)
     of_all = scope.answers(scope.models(scope.headline))
     *rows, means = [
         [*row, of_points(metrics.minus(row[-1].number, row[1].number), url=row[0].url or of_all)]
         for row in [*exhibit.rows, means]
     ]
-    columns = [*exhibit.columns, "Federal to local (points)"]
+    columns = [*exhibit.columns, f"{labels[0]} to {labels[-1].lower()} (points)"]
     totals = [means, *(padded(row, len(columns)) for row in totals)]
     return replace(exhibit, columns=columns, rows=rows, totals=totals, chart=chart)
 
@@ -119,7 +119,12 @@ def by_cell(scope: Scope) -> Exhibit:
     if not metrics.tally(runs, scope.mask, "scored"):
         return Exhibit(title, NO_ANSWERS)
     levels = scope.parts("level")
-    places = [place for country in scope.parts("country") for level in levels if (place := country & level).mask.any()]
+    places = [
+        country & level._replace(label=scope.level_names(country.label)[level.filters["level"]])
+        for country in scope.parts("country")
+        for level in levels
+        if (country.mask & level.mask).any()
+    ]
     rows = [
         [Entry(place.label), *(_mean_accuracy(scope, place & part, runs) for part in functions)] for place in places
     ]

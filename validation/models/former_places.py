@@ -1,0 +1,20 @@
+"""What a release said of its questions' places, once those places have changed."""
+
+from django.db import models
+
+from civi.frozen import Frozen
+from validation.models.questions import Question
+from validation.models.releases import Release
+
+
+class FormerPlace(models.Model):
+    """Written for all of a release's questions just before a lead first changes a place after the release."""
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="former_places", db_index=False)
+    question = models.ForeignKey(Question, models.PROTECT, related_name="+")
+    columns = models.JSONField(help_text="The place fields, as exports give them.")
+
+    frozen = Frozen()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="former_place_once_per_release", fields=["release", "question"])]
