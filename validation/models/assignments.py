@@ -9,7 +9,7 @@ from validation.models.questions import Question
 
 
 class Roster(models.Model):
-    """A study's validators and totals, as of the last time that its questions were assigned."""
+    """A study's validators and totals, as of the last time that its questions were assigned, and its checks on them."""
 
     study = models.OneToOneField(Study, models.PROTECT, primary_key=True, related_name="+")
     validators = models.JSONField(default=list)
@@ -17,6 +17,10 @@ class Roster(models.Model):
     questions = models.PositiveIntegerField(default=0, help_text="Those that need verdicts.")
     decided = models.PositiveIntegerField(default=0, help_text="Those of them with both verdicts handed in.")
     vacancies = models.PositiveIntegerField(default=0, help_text="Verdicts that there is nobody to give.")
+    calibrating = models.BooleanField(default=False, help_text="Validators do the calibration round before judging.")
+    planted_percent = models.PositiveSmallIntegerField(default=0, help_text="Of each queue.")
+    planted_up_to = models.BigIntegerField(default=0, help_text="The last question that was in a draw for planting.")
+    set_aside = models.PositiveIntegerField(default=0, help_text="Originals that too few validators are left to judge.")
 
 
 class Share(models.Model):
@@ -27,6 +31,7 @@ class Share(models.Model):
     assigned = models.PositiveIntegerField(default=0)
     judged = models.PositiveIntegerField(default=0)
     handed_in = models.PositiveIntegerField(default=0)
+    edition = models.PositiveIntegerField(default=0, help_text="Rises whenever faults may have been planted.")
 
     class Meta:
         constraints = [
@@ -53,6 +58,9 @@ class Assignment(models.Model):
     page = models.ForeignKey(Page, models.PROTECT, related_name="+", db_index=False, help_text="Orders the queue.")
     skipped = models.BooleanField(default=False)
     version = models.PositiveIntegerField(default=0, help_text="An optimistic lock on the validator's verdict.")
+    planted = models.BooleanField(default=False, help_text="The validator is shown the question’s faulty copy.")
+    first_planted_in = models.PositiveIntegerField(default=0, help_text="An edition of the share, or 0.")
+    reworded_in = models.PositiveIntegerField(default=0, help_text="The edition since which it reads as it does now.")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="question_once_per_share", fields=["question", "share"])]

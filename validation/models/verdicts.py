@@ -15,22 +15,16 @@ def criterion_label(criterion: str) -> str:
     return criterion.replace("_", " ").capitalize()
 
 
-class Verdict(BlindReview):
-    """One validator's judgement of one question: whether it passes each criterion."""
+class Passes(models.Model):
+    """Whether a question passes each criterion."""
 
-    question = models.ForeignKey(Question, models.PROTECT, related_name="verdicts", db_index=False)
-    validator = models.ForeignKey(Member, models.PROTECT, related_name="verdicts", db_index=False)
     source_derivability = models.BooleanField()
     concrete_consequence = models.BooleanField()
     jurisdictional_precision = models.BooleanField()
     source_attribution = models.BooleanField()
 
     class Meta:
-        constraints = seat_constraints("verdict", subject="question")
-        indexes = [
-            models.Index(name="verdicts_in_order_given", fields=["validator", "id"]),
-            models.Index(name="verdicts_given_elsewhere", fields=["validator"], condition=Q(seconds=None)),
-        ]
+        abstract = True
 
     @property
     def flags(self) -> list[str]:
@@ -39,3 +33,17 @@ class Verdict(BlindReview):
     @property
     def flag_labels(self) -> list[str]:
         return [criterion_label(criterion) for criterion in self.flags]
+
+
+class Verdict(BlindReview, Passes):
+    """One validator's judgement of one question: whether it passes each criterion."""
+
+    question = models.ForeignKey(Question, models.PROTECT, related_name="verdicts", db_index=False)
+    validator = models.ForeignKey(Member, models.PROTECT, related_name="verdicts", db_index=False)
+
+    class Meta:
+        constraints = seat_constraints("verdict", subject="question")
+        indexes = [
+            models.Index(name="verdicts_in_order_given", fields=["validator", "id"]),
+            models.Index(name="verdicts_given_elsewhere", fields=["validator"], condition=Q(seconds=None)),
+        ]
