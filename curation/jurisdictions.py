@@ -19,6 +19,7 @@ from curation.geography import (
     subdivisions_of,
 )
 from curation.models import Jurisdiction
+from curation.place_changes import keep_releases
 from curation.places import PlaceNames, Places
 
 
@@ -98,6 +99,8 @@ def set_state(*, city: Jurisdiction, state: str, by: Member | None) -> None:
         raise Refused(f"{city} is not a city.")
     country = city.lineage[-1]
     parent = jurisdiction_named(country, state=state, city="")
+    if parent != city.parent:
+        keep_releases(Study.lock(city.study_id))
     if namesake := parent.children.filter(level=Level.LOCAL, key=city.key).exclude(pk=city.pk).first():
         _absorb(city, namesake)
     city.parent = parent

@@ -12,7 +12,14 @@ from civi.models import Member, Study
 from civi.strata import Level
 from civi.text import clean, normalise_space
 from curation._lookup import all_countries, named, states_under
-from curation.geography import canonical_country, canonical_state, name_key, split_countries
+from curation.geography import (
+    canonical_country,
+    canonical_state,
+    country_code,
+    name_key,
+    split_countries,
+    subdivisions_of,
+)
 from curation.grid import lay_out_grid
 from curation.levels import check_level_names, own_level_names
 from curation.models import Cell, Institution, Jurisdiction
@@ -34,7 +41,8 @@ def _current(place: Jurisdiction) -> Jurisdiction:
     return found
 
 
-def _before_change(study: Study) -> None:
+def keep_releases(study: Study) -> None:
+    """Call it before a place changes, so that frozen releases go on saying what they said."""
     for hook in before_places_change:
         hook(study)
 
@@ -84,15 +92,28 @@ def rename_place(*, place: Jurisdiction, name: str, by: Member | None) -> None:
         other.key == name_key(name) or canonical(name) != usual_name(place)
     ):
         raise Refused(f"The study already has {other.full_name}. Merge the two instead.")
-    _before_change(study := place.study)
+    keep_releases(study := place.study)
     if not place.parent:
         study.countries = [name if country == place.name else country for country in study.countries]
         study.save(update_fields=["countries"])
     _rename_default_body(place, name)
-    place.former_keys = sorted({*place.former_keys, place.key} - {name_key(name)})
+    place.former_keys = sorted(_former_keys(place, name))
     place.name, place.key, place.title = name, name_key(name), title
     place.save()
     record(study, by, "place.renamed", f"Renamed {was} to {title or name}", place=place.pk)
+
+
+def _former_keys(place: Jurisdiction, name: str) -> set[str]:
+    """Its names, once it is called `name`. If Austria was a slip for Australia, Austria must stay free."""
+    keys = {*place.former_keys, place.key} - {name_key(name)}
+    if place.level == Level.LOCAL:
+        return keys
+    known, canonical = subdivisions_of(place.lineage[-1].name) if place.parent else [], _canonical(place)
+
+    def is_real(text: str) -> bool:
+        return canonical(text) in known if place.parent else bool(country_code(text))
+
+    return {key for key in keys if not (is_real(key) and is_real(name) and canonical(key) != canonical(name))}
 
 
 def _rename_default_body(place: Jurisdiction, name: str) -> None:
@@ -133,7 +154,7 @@ def set_parent(*, place: Jurisdiction, parent: Jurisdiction, by: Member | None) 
     if namesake := parent.children.filter(level=place.level, key=place.key).first():
         raise Refused(f"The study already has {namesake.full_name}. Merge the two instead.")
     _check_depth(place, len(parent.lineage))
-    _before_change(place.study)
+    keep_releases(place.study)
     place.parent = parent
     place.save(update_fields=["parent"])
     record(place.study, by, "place.moved", f"Placed {place} in {parent.full_name}", place=place.pk, parent=parent.pk)
@@ -154,7 +175,7 @@ def merge_places(*, place: Jurisdiction, into: Jurisdiction, by: Member | None) 
         )
     study, summary = place.study, f"Merged {place.full_name} into {into.full_name}"
     _check_depth(place, len(into.lineage) - 1)
-    _before_change(study)
+    keep_releases(study)
     if not place.parent:
         _merge_cells(place, into)
         study.countries = list(dict.fromkeys(into.name if name == place.name else name for name in study.countries))
@@ -207,7 +228,7 @@ def _merge(place: Jurisdiction, into: Jurisdiction) -> None:
             study=into.study, host=rule.host, origin=rule.origin, defaults={"exact": rule.exact}
         )
         rule.delete()
-    into.former_keys = sorted({*into.former_keys, *place.former_keys, place.key} - {into.key})
+    into.former_keys = sorted({*into.former_keys, *_former_keys(place, into.name)})
     into.save()
     _replace(place, into)
 
@@ -267,7 +288,7 @@ def set_levels(*, country: Jurisdiction, names: Mapping[str, str], off: Collecti
         return
     check_level_names(names)
     if names != country.level_names:
-        _before_change(country.study)
+        keep_releases(country.study)
     country.level_names, country.levels_off = names, off
     country.save(update_fields=["level_names", "levels_off"])
     lay_out_grid(country.study)

@@ -12,6 +12,7 @@ from curation.candidates.listing import awaiting
 from curation.cells.progress import Progress, progress_of
 from curation.cells.signing import release_cells
 from curation.fetching import FetchPages
+from curation.geography import canonical_country
 from curation.grid import cells_in_order, lay_out_grid, made_up_countries
 from curation.jurisdictions import cities_without_state
 from curation.models import Opinion, Page
@@ -52,6 +53,11 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
         title = f"Fill in the state of {counted(stateless, 'city', 'cities')}"
         why = "Until then, their state’s domains do not count as official for them."
         actions.append(NextAction(Role.LEAD, title, why, "Fill in", study.url("curation:places")))
+    usual = [canonical_country(name) for name in study.countries] if member.is_lead else []
+    pairs = zip(study.countries, usual, strict=False)
+    if spelt := [name for name, full in pairs if name != full and (name.isupper() or usual.count(full) > 1)]:
+        title, why = f"Rename or merge {', '.join(spelt)}", "Models are told a country’s name as the study holds it."
+        actions.append(NextAction(Role.LEAD, title, why, "Open", study.url("curation:places"), can_wait=True))
     return card, actions
 
 

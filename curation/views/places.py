@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from civi.access import study_view
@@ -90,8 +90,7 @@ def place(request: HttpRequest, member: Member, place_id: int) -> HttpResponse:
     for node in nodes.values():
         node.parent = nodes[node.parent_id] if node.parent_id else None
     if not (place := nodes.get(place_id)):
-        messages.warning(request, "That place has been merged or removed.")
-        return back
+        raise Http404
     action, others = request.POST.get("action"), list(nodes.values())
     details = _DetailsForm(request.POST if action == "save" else None, place, others)
     merge = _MergeForm(request.POST if action == "merge" else None, place, others)

@@ -14,6 +14,7 @@ from curation.domains.builtin import builtin_rules
 from curation.domains.matching import Rulebook, place_of
 from curation.geography import canonical_country, canonical_state, split_countries
 from curation.grid import lay_out_grid
+from curation.jurisdictions import add_country
 from curation.place_changes import merge_places, remove_place, rename_place, set_levels, set_parent
 from evaluation.results.catalogue import exhibit
 from evaluation.results.scope import Scope
@@ -215,6 +216,23 @@ def test_a_merge_keeps_queues_and_refuses_ids_that_both_places_use(apart, civi, 
     assert (deal.questions.count(), deal.institutions.count()) == (1, 1)
 
 
+def test_a_country_that_was_a_slip_can_still_be_added(db):
+    study = make_study(countries=["Austria"])
+    rename_place(place=study.jurisdictions.get(), name="Australia", by=None)
+    add_country(study=study, name="AT", by=None)
+    assert Study.objects.get().countries == ["Australia", "Austria"]
+
+
+def test_a_curator_is_asked_about_an_unknown_subdivision(db):
+    study = make_study(countries=["Germany"])
+    client = client_for(make_member(study, "lead"))
+    url = study.url("curation:bodies", study.cells.filter(level="state").first().pk)
+    assert "Use “Bayren” as written" in client.post(url, {"name": "Amt", "state": "Bayren"}).text
+    client.post(url, {"name": "Amt", "state": "Bavaria"})
+    client.post(url, {"name": "Amt", "state": "Neuland", "made_up": "on"})
+    assert {state.name for state in study.jurisdictions.filter(level="state")} == {"Bayern", "Neuland"}
+
+
 def test_an_older_bundle_names_the_domain_rules_as_a_correction(db):
     result = verify_bundle(ROOT / "tests" / "stored" / "0.1.places.bundle.zip")
     [(heading, differences)] = result.corrections.items()
@@ -225,29 +243,27 @@ def test_an_older_bundle_names_the_domain_rules_as_a_correction(db):
 def test_a_lead_merges_renames_and_removes_places(open_page, apart):
     lead = make_member(apart, "lead")
     page, stale = open_page(lead), open_page(lead)
-    for tab in (page, stale):
-        tab.goto(apart.url("curation:places"))
+    stale.goto(apart.url("curation:place", apart.jurisdictions.get(name="UK").pk))
+    page.goto(apart.get_absolute_url())
+    expect(page.get_by_text("Rename or merge UK, GB")).to_be_visible()
+    page.goto(apart.url("curation:places"))
     page.get_by_label("Another country").fill("Frnace")
     page.get_by_role("button", name="Add the country").click()
     assert_accessible(page)
-    page.screenshot(path="/tmp/pl1.png", full_page=True)
     page.get_by_role("button", name="Use “Frnace” as written").click()
     page.get_by_role("link", name="Frnace").click()
     page.get_by_role("button", name="Remove this place").click()
     page.get_by_role("link", name="GB", exact=True).click()
     assert_accessible(page)
-    page.screenshot(path="/tmp/pl2.png", full_page=True)
     page.get_by_label("They are the same place").check()
     page.get_by_role("button", name="Merge").click()
-    stale.get_by_role("link", name="GB", exact=True).click()
-    expect(stale.get_by_text("That place has been merged or removed.")).to_be_visible()
     page.get_by_role("link", name="UK", exact=True).click()
     page.get_by_role("textbox", name="Name of the lowest level").fill("Council")
     page.get_by_role("textbox").first.fill("GBR")
     page.get_by_role("checkbox", name="Federal").uncheck()
     page.get_by_role("button", name="Save").click()
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.screenshot(path="/tmp/pl3.png", full_page=True)
+    stale.get_by_role("button", name="Save").click()
+    expect(stale.get_by_text("This changed while you had the page open.")).to_be_visible()
     page.goto(apart.url("curation:grid"))
     expect(page.locator("th[scope=row]")).to_have_text(["State or province", "Council"])
     assert Study.objects.get().countries == ["United Kingdom"]

@@ -86,11 +86,12 @@ class GenerateQuestions(Handler[Output | None]):
     def _generate(self, page: Page | None, attempt: Attempt) -> Output | None:
         if page is None or (snapshot := page.snapshot) is None:
             return None
+        place = page.institution.jurisdiction
         messages = prompt.messages(
             instructions=self.options["instructions"],
             institution=page.institution.name,
-            jurisdiction=page.institution.jurisdiction.full_name,
-            level=page.institution.jurisdiction.level,
+            jurisdiction=place.full_name,
+            level=place.lineage[-1].level_names.get(place.level, place.level),
             text=snapshot.text,
             form=self.form,
         )
