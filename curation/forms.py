@@ -89,7 +89,15 @@ class DomainsForm(forms.Form):
 
 class AddressesForm(forms.Form):
     addresses = forms.CharField(
-        label="Web addresses", widget=large_text(9), help_text="One or hundreds, as a list or within other text."
+        label="Web addresses",
+        widget=large_text(9),
+        help_text="One or hundreds, as a list or within other text. Or a sitemap: its address or its XML.",
+    )
+    containing = forms.CharField(
+        label="Only addresses that contain",
+        required=False,
+        max_length=200,
+        help_text="Optional. To take one part of a sitemap, such as /parking/.",
     )
 
     def __init__(self, data: Any, bodies: Sequence[Body], **options: Any) -> None:

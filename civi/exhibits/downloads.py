@@ -32,7 +32,7 @@ def exhibit_download(exhibit: Exhibit, format: str, *, prefix: str) -> HttpRespo
         content = writing.as_file(captioned, exhibit.finding, format)
     else:
         raise Refused(f"“{exhibit.title}” is a table without a figure. Download it as CSV or LaTeX.")
-    return _attachment(content, CONTENT_TYPES[format], f"{prefix}-{exhibit.slug}.{format}")
+    return attachment(content, CONTENT_TYPES[format], f"{prefix}-{exhibit.slug}.{format}")
 
 
 def report_download(
@@ -44,11 +44,16 @@ def report_download(
     **context: Any,
 ) -> HttpResponse:
     """A self-contained HTML file. `context` needs a `title`; a `template` that extends the default adds its `intro`."""
-    sheets = [Path(str(finders.find(f"css/{name}.css"))).read_text(encoding="utf-8") for name in ("civi", "exhibits")]
-    html = render_to_string(template, {"sections": sections, "methods": methods, "styles": "".join(sheets), **context})
-    return _attachment(html, "text/html; charset=utf-8", f"{prefix}-report.html")
+    styles = inline_styles("civi", "exhibits")
+    html = render_to_string(template, {"sections": sections, "methods": methods, "styles": styles, **context})
+    return attachment(html, "text/html; charset=utf-8", f"{prefix}-report.html")
 
 
-def _attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:
+def inline_styles(*names: str) -> str:
+    """The text of these style sheets, for a file that must stand alone."""
+    return "".join(Path(str(finders.find(f"css/{name}.css"))).read_text(encoding="utf-8") for name in names)
+
+
+def attachment(content: bytes | str, content_type: str, name: str) -> HttpResponse:
     disposition = content_disposition_header(as_attachment=True, filename=name)
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})

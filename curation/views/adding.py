@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from civi.forms import refusals
 from civi.models import Member
 from civi.text import counted
-from curation.candidates.pasting import addresses_in
 from curation.candidates.pool import add_candidates
+from curation.candidates.sitemaps import pasted_pages
 from curation.candidates.suggestions import from_links, from_search
 from curation.cells.bodies import bodies_of
 from curation.forms import AddressesForm, SearchForm
@@ -36,10 +36,13 @@ def add(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
         return render(request, "curation/add.html", context)
     ticked = request.POST.getlist("ticked")
     data = {"addresses": "\n".join(ticked) or request.POST.get("addresses"), "body": request.POST.get("body")}
+    data["containing"] = request.POST.get("containing")
     form = context["form"] = AddressesForm(data, context["bodies"])
     if form.is_valid():
         with refusals(form):
-            addresses = ticked or addresses_in(form.cleaned_data["addresses"])
+            addresses = ticked or pasted_pages(
+                form.cleaned_data["addresses"], containing=form.cleaned_data["containing"]
+            )
             body = form.institutions.get(form.cleaned_data["body"])
             added = add_candidates(cell=cell, addresses=addresses, body=body, by=member)
             if not added.known and not added.refused:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.dashboards.views import answers, decisions, explorer, topics
+from evaluation.dashboards.views import answers, decisions, explorer, fixes, topics
 from evaluation.results.catalogue import TOPICS, Topic
 
 
@@ -15,6 +15,7 @@ urlpatterns = [
     *[path(_address(topic), topics.topic_page, {"topic": topic}, name=topic.name) for topic in TOPICS],
     path("results/download/", topics.download, name="download"),
     path("results/report/", topics.report, name="report"),
+    path("diagnosis/institutions/download/", fixes.download, name="pages-to-fix"),
     path("results/citations/rule/", decisions.add_rule, name="add-rule"),
     path("results/runs/<int:run_id>/hide/", decisions.hide_run, name="hide-run"),
     path("answers/", explorer.explorer, name="explorer"),

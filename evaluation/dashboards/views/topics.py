@@ -14,9 +14,10 @@ from evaluation.dashboards.filters import filter_bar, scope_of
 from evaluation.results import catalogue
 from evaluation.results.catalogue import TOPICS, Topic
 from evaluation.results.comparing import run_name
-from evaluation.results.exhibits.misses import released_institutions
+from evaluation.results.exhibits.misses import ROWS_SHOWN, released_institutions
 from evaluation.results.exhibits.pairs import chosen_pair, comparable_runs
 from evaluation.results.exhibits.questions import gold_answers
+from evaluation.results.fixes import Fixes
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope
 from evaluation.running.tallies import release_query
@@ -52,7 +53,8 @@ def _own_controls(topic: Topic, scope: Scope) -> dict[str, Any]:
     if topic.name == "institutions":
         known = {pk: f"{body.name} ({body.jurisdiction.name})" for pk, body in released_institutions(scope).items()}
         chosen = scope.query.get("institution", "")
-        return {"own_selects": [{"name": "institution", "choices": {"": "All"} | known, "chosen": chosen}]}
+        select = {"name": "institution", "choices": {"": "All"} | known, "chosen": chosen}
+        return {"own_selects": [select], "fixes": Fixes(scope, most=ROWS_SHOWN)}
     if topic.name == "correlation":
         return {"scores": scope.query.get("scores") or "".join(f"{model}, \n" for model in scope.choices["model"])}
     return {}

@@ -88,7 +88,9 @@ def released_institutions(scope: Scope) -> dict[str, Institution]:
 
 
 def _no_misses(scope: Scope, runs: list[RunFacts]) -> str:
-    return "No search here has missed its page." if metrics.tally(runs, scope.mask, "searched") else NO_AGENTIC
+    if any((retrieval_marks(run, scope.gold_pages)["gold_found"] & scope.mask).any() for run in runs):
+        return "No search here has missed its page."
+    return "No answer here has search results on record." if metrics.tally(runs, scope.mask, "scored") else NO_AGENTIC
 
 
 def _missed(scope: Scope, run: RunFacts) -> Array:
