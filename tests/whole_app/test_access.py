@@ -44,7 +44,7 @@ RULES = [
     (RESEARCHERS, "dashboards:", "leaderboard conditions places citations compare correlation cost stability arise"),
     (RESEARCHERS, "dashboards:", "breakdown checks suspects institutions download report add-rule explorer answer"),
     (RESEARCHERS, "dashboards:", "question send-back hide-run"),
-    (RESEARCHERS, "dashboards:", "over-time"),
+    (RESEARCHERS, "dashboards:", "over-time pages-to-fix"),
     (LEAD, "watching:", "schedule"),
     (RESEARCHERS, "", "alert-dismiss"),
     (RESEARCHERS, "baseline:", "list new participant participants progress subset briefing preview preview-step"),
