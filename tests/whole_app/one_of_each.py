@@ -11,7 +11,7 @@ from evaluation.baseline import arranging
 from evaluation.models import Diagnosis, ReadingCheck, SearchCorpus, SharedSearch, Trace
 from evaluation.subsets import subset_of
 from tests import factories
-from validation.models import Drift, Generation, RecheckSchedule, Share
+from validation.models import CRITERIA, CalibrationQuestion, Drift, Generation, PlantedFault, RecheckSchedule, Share
 
 
 def _with_a_release():
@@ -52,6 +52,11 @@ def build():
     rows.prompt = study.prompts.create(version=1, text="Ask.")
     rows.generation = Generation.objects.create(snapshot=rows.snapshot, attempts=1, unparsed=0, replies=b"")
     rows.verdict = factories.make_verdict(question, member)
+    passes = dict.fromkeys(CRITERIA, True)
+    rows.planted_fault = PlantedFault.objects.create(question=question, kind="gold", changes={"answer": "A"})
+    rows.planted_verdict = question.planted_verdicts.create(validator=member, handed_in_at=study.created_at, **passes)
+    item = CalibrationQuestion.objects.create(question=question, judged_before=False, **passes)
+    rows.calibration_verdict = item.verdicts.create(validator=member, **passes)
     rows.share = Share.objects.get_or_create(validator=member, cell=rows.cell)[0]
     rows.assignment = rows.share.assignments.get_or_create(question=question, page=page)[0]
     rows.drift = Drift.objects.create(question=question, snapshot=rows.snapshot, lost_quotes=[])

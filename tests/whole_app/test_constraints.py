@@ -67,6 +67,8 @@ BREACHES = {
     "question_on_its_studys_page": [lambda r: copy(r.question, code="new", study=r.other.study)],
     "question_on_its_pages_snapshot": [lambda r: change(r.question, snapshot=r.second.snapshot)],
     "verdict_once_per_validator": [lambda r: copy(r.verdict, seat=2)],
+    "planted_verdict_once_per_validator": [lambda r: copy(r.planted_verdict)],
+    "calibration_verdict_once_per_validator": [lambda r: copy(r.calibration_verdict)],
     "verdict_once_per_seat": [lambda r: copy(r.verdict, validator=r.colleague)],
     "verdict_in_seat_1_or_2": [lambda r: copy(r.verdict, validator=r.colleague, seat=3)],
     "verdict_by_a_member_of_the_study": [
@@ -154,7 +156,8 @@ BREACHES = {
 FROZEN = "blob chunk event snapshot body prompt generation question verdict release item subset corpus search run"
 FROZEN += " answer trace extraction audit check judgement judge_audit audit_grade briefing response"
 FROZEN += f" former_place {casework.FROZEN}"
-DELETABLE = {"blob", "chunk", "run", "briefing", "response", *casework.DELETABLE}
+FROZEN += " planted_fault planted_verdict calibration_verdict"
+DELETABLE = {"planted_fault", "blob", "chunk", "run", "briefing", "response", *casework.DELETABLE}
 
 
 def message_of(name):
