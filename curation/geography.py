@@ -149,7 +149,7 @@ def canonical_country(text: str) -> str:
 
 def split_countries(text: str) -> list[str]:
     """ "New Zealand, Germany" is two countries, and "Korea, Republic of" is one."""
-    parts, names = [part for part in map(str.strip, re.split(r"[,;\n]", text)) if part], []
+    parts, names = [part for part in map(str.strip, re.split(r"[,;\n]", text)) if part], list[str]()
     while parts:
         lengths = range(min(len(parts), _MOST_COMMAS_IN_A_NAME + 1), 1, -1)
         length = next((length for length in lengths if _country(", ".join(parts[:length]))), 1)

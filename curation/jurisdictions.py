@@ -1,7 +1,9 @@
 """Adding countries and states, and finding a city's state."""
 
+from typing import Any
+
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from civi.audit import record
 from civi.errors import Refused
@@ -25,6 +27,14 @@ from curation.places import PlaceNames, Places
 
 def countries_of(study: Study) -> list[Jurisdiction]:
     return list(study.jurisdictions.filter(parent=None, key__in=map(name_key, study.countries)).order_by("key"))
+
+
+def place_tree(study: Study) -> dict[int, Any]:
+    """Every jurisdiction by id, with its whole lineage and the number of its own `pages`, from one query."""
+    nodes = study.jurisdictions.annotate(pages=Count("institutions__pages")).in_bulk()
+    for node in nodes.values():
+        node.parent = nodes[node.parent_id] if node.parent_id else None
+    return nodes
 
 
 def cities_without_state(study: Study) -> QuerySet[Jurisdiction]:

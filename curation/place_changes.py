@@ -237,7 +237,7 @@ def _twin(child: Jurisdiction, into: Jurisdiction) -> Jurisdiction | None:
     """The same place under `into`. A state is the same wherever in the country it is."""
     country = into.lineage[-1]
     if child.level == Level.LOCAL:
-        return named(into.children.filter(level=Level.LOCAL).exclude(pk=child.parent_id), child.name, city_name)
+        return named(into.children.filter(level=Level.LOCAL).exclude(children=child), child.name, city_name)
     states = [state for state in states_under(country) if child not in state.lineage and state != child.parent]
     return named(states, child.name, partial(canonical_state, country.name))
 

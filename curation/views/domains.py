@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -32,6 +31,7 @@ from curation.jurisdictions import (
     countries_of,
     is_made_up_state,
     jurisdiction_named,
+    place_tree,
     set_state,
     states_in,
 )
@@ -135,9 +135,7 @@ def _made_up(name: str, place: Jurisdiction | None) -> list[str]:
 
 def _listed_places(study: Study, words: str) -> list[dict[str, Any]]:
     """Each place comes before those within it."""
-    nodes = study.jurisdictions.annotate(pages=Count("institutions__pages")).in_bulk()
-    for node in nodes.values():
-        node.parent = nodes[node.parent_id] if node.parent_id else None
+    nodes = place_tree(study)
     found = (node for node in nodes.values() if name_key(words) in name_key(node.full_name))
     return [
         {

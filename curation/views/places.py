@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -15,6 +14,7 @@ from civi.stale import PageState
 from civi.strata import Level
 from curation import place_changes
 from curation.geography import country_code, is_unknown_state, name_key
+from curation.jurisdictions import place_tree
 from curation.levels import MAX_LEVEL_NAME
 from curation.models import Jurisdiction
 
@@ -86,9 +86,7 @@ class _MergeForm(forms.Form):
 @study_view(Role.LEAD)
 def place(request: HttpRequest, member: Member, place_id: int) -> HttpResponse:
     study, back = member.study, redirect(member.study.url("curation:places"))
-    nodes = study.jurisdictions.annotate(pages=Count("institutions__pages")).in_bulk()
-    for node in nodes.values():
-        node.parent = nodes[node.parent_id] if node.parent_id else None
+    nodes = place_tree(study)
     if not (place := nodes.get(place_id)):
         raise Http404
     action, others = request.POST.get("action"), list(nodes.values())
