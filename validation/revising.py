@@ -19,7 +19,7 @@ MAX_NOTE = 2000
 _INHERITED = (
     *("study_id", "cell_id", "jurisdiction_id", "institution_id", "page_id", "snapshot_id", "quotes_found"),
     *("code", "origin", "generation_id", "model", "imported_prompt_version", "stem", "options", "answer", "quotes"),
-    *("form", "reference"),
+    *("form", "reference", "language"),
 )
 
 

@@ -51,6 +51,7 @@ def write_question(*, page: Page, wording: Wording, by: Member | None) -> Questi
     question = Question.objects.create(
         **place_of(page),
         **vars(wording),
+        language=page.language,
         snapshot=snapshot,
         quotes_found=True,
         code=next(free_codes(page)),

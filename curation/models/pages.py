@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from civi.addresses import page_key
 from civi.frozen import Frozen
+from civi.languages import MAX_TAG_LENGTH
 from civi.models import Member, Study
 from curation.models.places import Cell, Institution
 
@@ -48,6 +49,7 @@ class Page(models.Model):
     revision = models.PositiveIntegerField(default=0, help_text="Counts changes of the decision.")
     decided_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     restrictions = models.JSONField(default=dict, help_text="On AI use, as last seen: they change without the text.")
+    language = models.CharField(max_length=MAX_TAG_LENGTH, blank=True, default="", help_text="A BCP 47 tag.")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="page_once_per_study", fields=["study", "key"])]

@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from civi.frozen import Frozen
+from civi.languages import MAX_TAG_LENGTH
 from civi.models import Member, Study
 from curation.models import Cell, Institution, Jurisdiction, Page, Snapshot
 from validation.letters import LETTERS
@@ -88,6 +89,7 @@ class Question(models.Model):
     quotes = models.JSONField()
     form = models.CharField(max_length=6, choices=Form, default=Form.CHOICE.value)
     reference = models.TextField(default="", help_text="An open question’s answer, in place of options and letters.")
+    language = models.CharField(max_length=MAX_TAG_LENGTH, blank=True, default="", help_text="A BCP 47 tag.")
 
     # A page that is fetched after its questions were imported attaches to them.
     # A body can be corrected until the question is released, and places merged: see `validation.constraints`.

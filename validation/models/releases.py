@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from civi.frozen import Frozen
+from civi.languages import MAX_TAG_LENGTH
 from civi.models import Member, Study
 from validation.models.question_forms import QuestionList
 from validation.models.questions import Question
@@ -33,6 +34,7 @@ class ReleasedQuestion(models.Model):
     release = models.ForeignKey(Release, models.PROTECT, related_name="items")
     question = models.ForeignKey(Question, models.PROTECT, related_name="+")
     jurisdiction_name = models.TextField(help_text="As models and participants are told it, whatever is renamed later.")
+    language = models.CharField(max_length=MAX_TAG_LENGTH, blank=True, default="", help_text="The question’s, then.")
 
     frozen = Frozen()
 

@@ -41,14 +41,17 @@ def freeze_release(*, study: Study, name: str, by: Member | None) -> Release:
     return store_release(Release(study=study, name=name, content_hash=content_hash(questions), frozen_by=by), told)
 
 
-def store_release(release: Release, jurisdiction_names: dict[int, str]) -> Release:
-    """`jurisdiction_names` are by the ids of its questions."""
+def store_release(
+    release: Release, jurisdiction_names: dict[int, str], languages: dict[int, str] | None = None
+) -> Release:
+    """Both are by the ids of its questions. One that is not in `languages` is released in today's language."""
+    languages = dict(Question.objects.filter(study=release.study_id).values_list("pk", "language")) | (languages or {})
     release.size = len(jurisdiction_names)
     open_questions = Question.objects.filter(study=release.study_id, form=Form.OPEN).values_list("pk", flat=True)
     release.open_size = len(jurisdiction_names.keys() & set(open_questions))
     release.save()
     ReleasedQuestion.objects.bulk_create(
-        ReleasedQuestion(release=release, question_id=pk, jurisdiction_name=name)
+        ReleasedQuestion(release=release, question_id=pk, jurisdiction_name=name, language=languages[pk])
         for pk, name in jurisdiction_names.items()
     )
     summary = f"Froze release {release.name} with {counted(release.size, 'question')}"
