@@ -2,10 +2,10 @@
 
 import html
 import logging
+import re
 from contextlib import closing
 from datetime import timedelta
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import transaction
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _DEADLINE = 5.0
 _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(minutes=1), timedelta(hours=2)
-RETRIED_FOR = timedelta(days=7)
+_RETRIED_FOR = timedelta(days=7)
 
 
 def raise_alert(*, study: Study, event: str, subject: int, title: str, summary: str, path: str, **data: Any) -> None:
@@ -52,7 +52,7 @@ def check_alerts(study: Study | None = None) -> None:
 def _send_due() -> None:
     """It stops at the first failure, so a webhook that hangs costs one deadline however many alerts wait."""
     now = timezone.now()
-    due = Alert.objects.filter(sent_at=None, send_at__lte=now, created_at__gt=now - RETRIED_FOR)
+    due = Alert.objects.filter(sent_at=None, send_at__lte=now, created_at__gt=now - _RETRIED_FOR)
     for alert in due.select_related("study").order_by("attempts", "pk")[:20]:
         row, backoff = Alert.objects.filter(pk=alert.pk), _FIRST_BACKOFF * 2 ** min(alert.attempts, 10)
         # Of several workers, only the one whose update finds the old count sends it.
@@ -81,7 +81,7 @@ def _post(alert: Alert) -> str:
         # Chat services show this field, and would read <…> in it as a mention or a link.
         "text": html.escape(f"{alert.study.name}: {alert.title}. {alert.summary} {link}".strip(), quote=False),
     }
-    secrets = [part for part in urlsplit(url)[2:4] if len(part) > 1]
+    secrets = [part for part in re.split(r"[?#]", re.sub(r"^\w+://[^/?]*", "", url)) if len(part) > 1]
     try:
         with closing(JsonService("the webhook", url, secrets=secrets, deadline=_DEADLINE)) as service:
             reply = service.send("POST", url, headers={"Idempotency-Key": body["id"]}, body=body)

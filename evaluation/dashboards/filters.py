@@ -6,14 +6,15 @@ from typing import Any
 from django.http import HttpRequest
 
 from civi.models import Member
-from civi.parameters import chosen
+from civi.parameters import ids_in
 from evaluation.results.exhibits.pairs import comparable_runs
 from evaluation.results.scope import Scope
 
 
 def scope_of(request: HttpRequest, member: Member, *, in_full: bool = False) -> Scope | None:
-    """None until the study has a release. Two runs are compared on the release and form of the second."""
-    if "second" in request.GET and (run := chosen(request, "second", comparable_runs(member.study))):
+    """None until the study has a release. Two runs are compared on the later of their releases."""
+    named = ids_in(request.GET.get(side, "") for side in ("first", "second"))
+    if named and (run := comparable_runs(member.study).filter(pk__in=named).first()):
         return Scope(run.release, request.GET.dict() | {"form": run.form}, in_full=in_full)
     releases = list(member.study.releases.order_by("-pk"))
     named = [release for release in releases if release.name == request.GET.get("release")]

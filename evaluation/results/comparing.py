@@ -89,7 +89,8 @@ class RunPair:
             yield "A and B are the same run."
         if self.a.unscored:
             yield f"A has {counted(self.a.unscored, 'unscored answer')}, whose questions are left out."
-        yield from filter(None, map(stale_warning, dict.fromkeys([a.release, b.release])))
+        if stale := stale_warning(b.release):
+            yield stale
         if a.judge != b.judge:
             yield f"The runs have different judges ({a.judge} and {b.judge}), so the change may be the judges’."
         if a.extractor != b.extractor:

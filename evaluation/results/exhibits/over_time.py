@@ -70,11 +70,11 @@ def _exhibit(scope: Scope, made: Exhibit, series: dict[str, list[_Point]]) -> Ex
     points = [point for own in series.values() for point in own]
     runs = [point.facts.run for point in points]
     scopes = list(dict.fromkeys(point.scope for point in points))
-    warnings = [own.stale_warning for own in scopes if own.stale_warning]
+    warnings = [stale] if (stale := max(scopes, key=lambda own: own.release.pk).stale_warning) else []
     if any(
         len({(point.facts.run.release_id, point.facts.run.subset_id) for point in own}) > 1 for own in series.values()
     ):
-        warnings.append("A system’s runs were put different questions. Only “Change” compares like with like.")
+        warnings.append("A system’s runs were put different questions. Only a paired change compares like with like.")
     if len({run.judge for run in runs}) > 1:
         warnings.append("These runs have different judges, so a change may be the judges’.")
     judges = [
@@ -104,7 +104,7 @@ def accuracy_over_time(scope: Scope) -> Exhibit:
             if earlier and (found := (pair := RunPair(earlier.facts, facts, mask)).change):
                 url = point.scope.url("dashboards:compare", first=run.pk, second=earlier.facts.run.pk)
                 change = replace(of_points(found.difference, found.interval, url), n=found.n)
-                latest.append((run.created_at, f"{name}, in its latest run: {pair.finding}"))
+                latest.append((run.created_at, f"The latest run is of {name}. {pair.finding}"))
             rows.append([Entry(name), Entry(run.started_on), point.name, Entry(run.release.name), rate, change])
             line.append((run.created_at, rate))
         lines.append((Entry(name), line))
@@ -116,7 +116,8 @@ def accuracy_over_time(scope: Scope) -> Exhibit:
         chart=timeline(lines, ACCURACY_AXIS),
         notes=[
             "Change is paired with the row above, on the unchanged questions that both runs have scored.",
-            f"Repeats, and runs that are under half scored, are left out. {WILSON}",
+            "Intervals are 95%: Wilson’s for accuracy, and clustered by page for change.",
+            "Repeats, and runs that are under half scored, are left out.",
             *notes,
         ],
     )

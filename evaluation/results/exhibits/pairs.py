@@ -16,7 +16,6 @@ from civi.text import counted
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.measures.matching import on_questions
-from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
 from evaluation.results import run_groups
 from evaluation.results._warnings import over_pages
@@ -58,17 +57,13 @@ def _in_scope(scope: Scope, run: Run) -> RunFacts:
     return on_questions(facts, scope.release, scope.questions)
 
 
-def _across_releases(scope: Scope, runs: list[RunFacts]) -> list[str]:
-    """What a reader must know when one of the runs is on another release."""
-    warnings = []
-    for run in (run for run in runs if run.run.release_id != scope.release.pk):
-        warnings += filter(None, [stale_warning(run.run.release)])
-        if left_out := run.run.size - metrics.count(run["asked"]):
-            warnings.append(
-                f"Left out: {left_out:,} of the {counted(run.run.size, 'question')} put to {run.name}, which "
-                f"release {scope.release.name} has changed or removed."
-            )
-    return warnings
+def _left_out(scope: Scope, runs: list[RunFacts]) -> list[str]:
+    return [
+        f"Left out: {left_out:,} of the {counted(run.run.size, 'question')} put to {run.name}, which release "
+        f"{scope.release.name} has changed or removed."
+        for run in runs
+        if (left_out := run.run.size - metrics.count(run["asked"]))
+    ]
 
 
 def comparison(scope: Scope) -> Exhibit:
@@ -96,7 +91,7 @@ def comparison(scope: Scope) -> Exhibit:
             "Differences are paired and clustered by page. These p-values are not corrected for the number of rows.",
         ],
         runs=runs,
-        warnings=_across_releases(scope, runs),
+        warnings=_left_out(scope, runs),
         constants=_named(runs),
     )
 
