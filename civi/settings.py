@@ -135,6 +135,7 @@ MIDDLEWARE = [
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "civi.middleware.content_security_policy",
+    "civi.translations.choose_language",
     "civi.views.outages.limit_saves",
     "civi.idempotency.IdempotencyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -166,10 +167,12 @@ TEMPLATES = [
                 "civi.navigation.study_context",
             ],
             "builtins": [
+                "django.templatetags.i18n",
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "civi.templatetags.figures",
                 "civi.templatetags.form_keys",
+                "civi.templatetags.translations",
             ],
         },
     }
@@ -178,7 +181,9 @@ FORM_RENDERER = "civi.rendering.FormRenderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [] if _ASSETS == _PACKAGE else [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
-USE_I18N = False
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("fr", "Français"), ("de", "Deutsch"), ("es", "Español")]  # For participants only.
+LOCALE_PATHS = [_PACKAGE / "locale"]
 TIME_ZONE = "UTC"
 
 # Accounts
