@@ -172,6 +172,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "civi.templatetags.figures",
                 "civi.templatetags.form_keys",
+                "civi.templatetags.languages",
                 "civi.templatetags.translations",
             ],
         },

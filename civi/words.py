@@ -1,6 +1,7 @@
 """Words and figures in any script: counting them, and finding a passage that cuts none of them."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 import regex
@@ -18,8 +19,9 @@ _DIGIT = r"[\d¼-¾⅐-⅞]"
 _NUMERAL = r"[\d〇零一二两三四五六七八九十百千万萬亿億兆]"
 _IN_FIGURE = r"[-–.,:/'’．٫٬点]"
 _IN_WORD = "[-‐‑]"
+_AND_AS_A_PREFIX = r"\b[وفו]"  # Arabic and Hebrew write "and" on to the next word.
 _JOINS = [  # What stands before and after a position that is inside a word or a figure.
-    (f"{_LETTER}|{_DIGIT}", f"{_LETTER}|{_DIGIT}"),
+    (f"(?:{_LETTER}|{_DIGIT})(?<!{_AND_AS_A_PREFIX})", f"{_LETTER}|{_DIGIT}"),
     (".", r"\p{M}"),
     (_NUMERAL, _NUMERAL),
     (r"\d", "[%％‰십백천만억]"),
@@ -34,6 +36,7 @@ _JOINS = [  # What stands before and after a position that is inside a word or a
     ("n", r"['’]t\b"),
 ]
 _INSIDE = regex.compile("|".join(f"(?<={before})(?={after})" for before, after in _JOINS), regex.V1)
+_SINGLE_QUOTE, _DOUBLE_QUOTE = re.compile("[‘’‚‛ʼ‹›׳]"), re.compile("[“”„‟«»״]")
 
 
 def count_words(text: str) -> int:
@@ -46,30 +49,46 @@ def is_unspaced(character: str) -> bool:
     return bool(_UNSPACED.match(character))
 
 
+def _flattened(text: str) -> str:
+    flat = normalise_space(text)
+    return flat if flat.isascii() else _DOUBLE_QUOTE.sub('"', _SINGLE_QUOTE.sub("'", flat))
+
+
 class SearchableText:
     """A text in which passages are found whole: `$50` is not in `$500` or `$50.75`, nor `legal` in `illegal`.
 
-    Any run of white space equals any other. In a script without spaces, only figures have ends that can be told.
+    Any run of white space equals any other, and a typographic apostrophe or quotation mark equals the plain one.
+    In a script without spaces, only figures have ends that can be told.
     """
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._flat = normalise_space(text)
+        self._flat = _flattened(text)
 
     def __contains__(self, passage: str) -> bool:
-        return self._find(normalise_space(passage)) >= 0
+        return self._find(passage) is not None
 
     def span(self, passage: str) -> tuple[int, int] | None:
         """The start and end of its first occurrence, in the original text."""
-        wanted = normalise_space(passage)
-        start = self._find(wanted)
-        return None if start < 0 else (self._original(start), self._original(start + len(wanted) - 1) + 1)
+        found = self._find(passage)
+        return found and (self._original(found[0]), self._original(found[1] - 1) + 1)
 
-    def _find(self, wanted: str) -> int:
-        start = self._flat.find(wanted) if wanted else -1
-        while start >= 0 and any(_INSIDE.match(self._lines, at) for at in (start, start + len(wanted))):
-            start = self._flat.find(wanted, start + 1)
-        return start
+    def _find(self, passage: str) -> tuple[int, int] | None:
+        whole = (span for span in self._spans(passage) if not any(_INSIDE.match(self._lines, at) for at in span))
+        return next(whole, None)
+
+    def _spans(self, passage: str) -> Iterator[tuple[int, int]]:
+        """Its occurrences in the flat text. The space that French puts inside « and » is part of the mark."""
+        wanted, start = _flattened(passage), -1
+        if '"' in wanted and any(mark in text for mark in "«»" for text in (passage, self._text)):
+            pattern = ' ?" ?'.join(re.escape(part.strip()) for part in wanted.split('"'))
+            search = re.compile(pattern.removeprefix(" ?").removesuffix(" ?")).search
+            while found := search(self._flat, start + 1):
+                start = found.start()
+                yield found.span()
+        else:
+            while wanted and (start := self._flat.find(wanted, start + 1)) >= 0:
+                yield start, start + len(wanted)
 
     @cached_property
     def _lines(self) -> str:

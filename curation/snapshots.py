@@ -19,6 +19,7 @@ from curation.extraction.result import EXTRACTOR_VERSION
 from curation.extraction.signals import RESTRICTIONS
 from curation.models import Page, Snapshot, SnapshotBody
 from curation.models.pages import address_key
+from curation.page_languages import set_language
 
 on_stored: list[Callable[[Snapshot], None]] = []
 """Called in the transaction that stores a new snapshot."""
@@ -43,7 +44,7 @@ def store_snapshot(
 ) -> Snapshot:
     """Returns the page's latest snapshot, which is the one it had if neither its text nor its redirect is new."""
     locked = Page.objects.select_for_update(no_key=True).filter(pk=page.pk)
-    page.restrictions, page.final_key = locked.values_list("restrictions", "final_key").get()
+    page.restrictions, page.final_key, page.language = locked.values_list("restrictions", "final_key", "language").get()
     latest = page.snapshots.defer("text", "structure").order_by("version").last()
     digest = text_digest(extracted.text)
     page.snapshot = latest
@@ -74,6 +75,7 @@ def store_snapshot(
     page.save(
         update_fields=["snapshot", "title", "checked_at", "problem", "problem_detail", "restrictions", "final_key"]
     )
+    set_language(page, page.language or extracted.signals.get("language", ""))
     if page.snapshot != latest:
         find_duplicates(page, extracted.text, is_first=latest is None)
         for hook in on_stored:

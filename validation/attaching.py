@@ -1,4 +1,4 @@
-"""Keeping questions with their pages: when a page arrives after them, and when its body is corrected."""
+"""Keeping questions with their pages: when a page arrives after them, and when its body or language is corrected."""
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -16,6 +16,11 @@ def attach_questions(snapshot: Snapshot) -> None:
         found = quotes_found(question.quotes, snapshot.text)
         if found or question.snapshot_id is None:
             Question.objects.filter(pk=question.pk).update(snapshot=snapshot, quotes_found=found)
+
+
+def follow_language(page: Page, former: str) -> None:
+    """Questions in the page's former language take its new one. Releases keep what they recorded."""
+    page.questions.filter(language=former).update(language=page.language)
 
 
 def follow_body(pages: QuerySet[Page], body: Institution) -> str:

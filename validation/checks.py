@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from civi.text import normalise_space
 from validation.letters import LETTERS
 from validation.quotes import missing_quotes
+from validation.select_all import SELECT_ALL
 
 MAX_REFERENCE = 5000
 
@@ -18,7 +19,7 @@ def structural_fault(*, stem: str, options: Sequence[str], answer: str, labels: 
         return "The options are not labelled A to H, once each."
     seen: dict[str, str] = {}
     for letter, option in zip(labels, options, strict=True):
-        if not (text := normalise_space(option).casefold()):
+        if not (text := normalise_space(option).lower()):  # Not casefold: Maße is not Masse.
             return f"Option {letter} is empty."
         if text in seen:
             return f"Options {seen[text]} and {letter} are the same."
@@ -34,7 +35,7 @@ def open_fault(*, stem: str, reference: str) -> str:
     """The structural check of an open question."""
     if not stem.strip():
         return "The question is empty."
-    if "select all that apply" in normalise_space(stem).casefold():
+    if SELECT_ALL.search(stem):
         return "An open question has no options, so it cannot say “Select all that apply”."
     if not reference.strip():
         return "There is no reference answer."

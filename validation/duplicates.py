@@ -7,17 +7,21 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
+import regex
+
 from validation.letters import LETTERS
+from validation.select_all import SELECT_ALL
 
 SIMILAR = 0.8
 RIVALS = 40
 """How many of the latest questions under each key are compared, which bounds the cost of a look-up."""
 
-_FILLER = re.compile(r"\(?select all that apply\)?|\b(?:an?|the|of|to|in|at|for|is|are|do|does|i|my|you|your)\b")
+_FILLER = re.compile(r"\b(?:an?|the|of|to|in|at|for|is|are|do|does|i|my|you|your)\b")
+_WORD = regex.compile(r"\w+")  # With the vowel signs of Indian and other scripts, which `re` leaves out.
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", _FILLER.sub(" ", text.casefold())))
+    return tuple(_WORD.findall(_FILLER.sub(" ", SELECT_ALL.sub(" ", text).casefold())))
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -25,7 +29,7 @@ def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
 
 
 def _figures(words: frozenset[str]) -> frozenset[str]:
-    return frozenset(word for word in words if not word.isalpha())
+    return frozenset(word for word in words if not word.isalpha() and any(map(str.isnumeric, word)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The quote check, and where quotes stand in their page.
 
-A quote must match whole words and figures. Only differences in white space are forgiven.
+A quote must match whole words and figures. Only white space and the style of quotation marks may differ.
 """
 
 from collections.abc import Iterable

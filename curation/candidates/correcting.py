@@ -1,4 +1,4 @@
-"""Correcting a page's title, and the name or place of the body that it belongs to."""
+"""Correcting a page's title or language, and the name or place of the body that it belongs to."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import ProtectedError, QuerySet
 
 from civi.audit import record
+from civi.languages import language_name, parse_language
 from civi.models import Member, Study
 from civi.strata import Level
 from civi.text import counted
@@ -15,6 +16,7 @@ from curation.extraction.result import tidy
 from curation.geography import name_key
 from curation.jurisdictions import known_state
 from curation.models import Institution, Page
+from curation.page_languages import set_language
 from curation.places import PlaceNames, Places
 
 on_body_changed: list[Callable[[QuerySet[Page], Institution], str]] = []
@@ -23,17 +25,33 @@ on_body_changed: list[Callable[[QuerySet[Page], Institution], str]] = []
 
 def details_of(page: Page) -> dict[str, str]:
     _, state, city = page.institution.jurisdiction.names
-    return {"title": page.title, "name": page.institution.name, "state": state, "city": city}
+    return {"title": page.title, "name": page.institution.name, "state": state, "city": city, "language": page.language}
 
 
 @transaction.atomic
 def correct_page(
-    *, page: Page, title: str, name: str, state: str = "", city: str = "", whole_body: bool = False, by: Member | None
+    *,
+    page: Page,
+    title: str,
+    name: str,
+    state: str = "",
+    city: str = "",
+    whole_body: bool = False,
+    language: str | None = None,
+    page_only: bool = False,
+    by: Member | None,
 ) -> list[str]:
-    """Returns notes for the curator. With `whole_body`, the body's other pages are corrected too."""
+    """Returns notes for the curator. With `whole_body`, the body's other pages are corrected too.
+
+    Its questions take a new language with it, unless that is for the `page_only`.
+    """
     study = Study.lock(page.study_id)
     page = study.pages.get(pk=page.pk)
-    before, wanted = details_of(page), {"title": tidy(title), "name": tidy(name), "state": state, "city": tidy(city)}
+    if language is not None and (tag := parse_language(language)) != page.language:
+        set_language(page, tag, with_questions=not page_only)
+        record(study, by, "page.corrected", f"Changed the language of {page.url}: {language_name(tag)}", page=page.pk)
+    before = details_of(page)
+    wanted = before | {"title": tidy(title), "name": tidy(name), "state": state, "city": tidy(city)}
     if wanted["title"] != page.title:
         study.pages.filter(pk=page.pk).update(title=wanted["title"])
         record(study, by, "page.corrected", f"Changed the title of {page.url} to “{wanted['title']}”", page=page.pk)

@@ -9,7 +9,7 @@ from civi.words import count_words
 from curation.extraction.error_pages import refuse_error_page
 from curation.extraction.pdf import read_pdf
 from curation.extraction.result import EXTRACTOR_VERSION, MAX_TITLE_LENGTH, Extracted, NotContent, tidy
-from curation.extraction.signals import restrictions
+from curation.extraction.signals import language, restrictions
 from curation.extraction.web_page import from_html
 
 __all__ = ["Extracted", "NotContent", "extract", "from_text"]
@@ -78,4 +78,5 @@ def _document(kind: str, title: str, lines: list[str], structure: list[Any], hea
     text = "\n".join(lines)
     refuse_error_page([title, *lines[:1]], text)
     signals = {"format": kind, "extractor": EXTRACTOR_VERSION, "words": count_words(text), **restrictions(headers)}
+    signals |= language([], headers)
     return Extracted((tidy(title) or tidy(lines[0]))[:MAX_TITLE_LENGTH], text, structure, [], signals)

@@ -5,6 +5,7 @@
 | `format` | html, pdf or text |
 | `extractor` | the version of the rules that read it; absent before 2 |
 | `words` | how many the text has |
+| `language` | the one that the page declares, if it does |
 | `no_ai` | the noai and noimageai directives found, each as a line of evidence |
 | `tdm_reservation` | reservations of text and data mining rights, each as a line of evidence |
 | `tdm_policy`, `terms_url` | an address, or "" |
@@ -16,12 +17,14 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from civi.languages import declared_language
 from civi.words import count_words
 from curation.extraction.result import tidy
 
 # The last two are the whole site's, and only a fetch adds them: see `curation.site_policies`.
 RESTRICTIONS = ("no_ai", "tdm_reservation", "tdm_policy", "terms_url", "ai_robots", "site_tdm")
 
+_LANGUAGE_FIELDS = ("content-language", "language", "dc.language", "dcterms.language")
 _NO_AI = re.compile(r"\bno(?:image)?ai\b", re.IGNORECASE)
 # Embedded maps and checks for robots bring their makers' terms with them.
 _VENDOR = re.compile(r"https?://(?:\w+\.)?(?:google|hcaptcha|cloudflare|mapbox)\.com/")
@@ -49,6 +52,15 @@ def restrictions(headers: Mapping[str, str], metas: Iterable[tuple[str, str]] = 
         elif name == "tdm-policy" and value.startswith(("http://", "https://")):
             found["tdm_policy"] = value
     return found
+
+
+def language(
+    attributes: Iterable[str], headers: Mapping[str, str], metas: Iterable[tuple[str, str]] = ()
+) -> dict[str, str]:
+    """From `lang` attributes, or else a meta tag, or else the header. A list of several languages declares none."""
+    named = [value for name, value in [*metas, *headers.items()] if name.lower() in _LANGUAGE_FIELDS]
+    tag = next(filter(None, map(declared_language, [*attributes, *named])), "")
+    return {"language": tag} if tag else {}
 
 
 def terms_link(links: list[list[str]]) -> str:

@@ -1,7 +1,7 @@
 """Text, structure, links and signals from HTML."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import urldefrag, urljoin
 
 from civi.addresses import checked_url, hash_route, page_key
@@ -20,7 +20,8 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?['"]?([^'
 def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
     tree = Tree(html)
     reader = Reader()
-    for region in content_regions(tree):
+    regions = content_regions(tree)
+    for region in regions:
         reader.read(region)
     text = "\n".join(reader.lines)
     base = next((_absolute(url, node.get("href")) for node in tree.find("base")), "") or url
@@ -41,11 +42,21 @@ def from_html(html: str, url: str, headers: Mapping[str, str]) -> Extracted:
         "extractor": EXTRACTOR_VERSION,
         "words": count_words(text),
         **signals.restrictions(headers, metas),
+        **signals.language(_languages_of(regions, tree), headers, metas),
         **signals.hub_evidence(reader.lines, reader.structure, reader.link_words, len(targets)),
         "terms_url": terms_href and _absolute(base, terms_href),
     }
     title = next(filter(None, titles), reader.lines[0])[:MAX_TITLE_LENGTH]
     return Extracted(title, text, reader.structure, links, evidence)
+
+
+def _languages_of(regions: list[Node], tree: Tree) -> Iterator[str]:
+    """The nearest first, because a site's frame may be in another language than its content."""
+    content = tree.find("body") if regions == [tree.root] else regions
+    node = max(content, key=lambda region: region.size, default=None)
+    while node:
+        yield node.get("lang") or node.get("xml:lang")
+        node = node.parent
 
 
 def _refuse_meta_refresh(tree: Tree, headers: Mapping[str, str], words: int, base: str, own_url: str) -> None:

@@ -29,7 +29,7 @@ _IMPORTERS = [
     Importer(
         order=11,
         name="pages",
-        columns=PLACE_COLUMNS | {"url", "title", "text", "file", "status"},
+        columns=PLACE_COLUMNS | {"url", "title", "text", "file", "status", "language"},
         recognises=_holds_pages,
         read=page_records.read_pages,
         store=pages.store_pages,

@@ -11,6 +11,7 @@ from civi.errors import Refused
 from civi.files.columns import keyed, read_link, read_moment, read_objects, settle_dates, structured
 from civi.files.problems import each, reading
 from civi.files.sources import Source
+from civi.languages import parse_language
 from civi.tables import Row, Sheet, memory
 from civi.tables.rows import as_text
 from curation.extraction import Extracted, NotContent, extract, from_text
@@ -21,8 +22,9 @@ from curation.models.pages import address_key
 
 MAX_SAVED_FILE = 25 * 1024 * 1024
 URL_HEADERS = ("url", "source_url", "source_uri")
+LANGUAGE_HEADERS = ("language", "lang", "language_code")
 _DATE_HEADERS = ("taken_at", "fetch_timestamp")
-_FROM_EXTRA_JSON = PLACE_COLUMNS | {"institution_short_name", "province", "label"}
+_FROM_EXTRA_JSON = PLACE_COLUMNS | {"institution_short_name", "province", "label", *LANGUAGE_HEADERS}
 
 
 @dataclass(slots=True)
@@ -46,6 +48,7 @@ class PageRecord:
     status: str = Page.Status.SELECTED
     version: Version | None = None
     earlier: Sequence[Version] = ()
+    language: str = ""
 
 
 @lru_cache(maxsize=1024)
@@ -53,6 +56,11 @@ def read_address(text: str) -> tuple[str, str]:
     """The address and its key. A page's questions come together, so few are worked out twice."""
     url = checked_url(text)
     return url, address_key(url)
+
+
+def read_language(row: Row) -> str:
+    with reading(row, *LANGUAGE_HEADERS):
+        return parse_language(row.get(*LANGUAGE_HEADERS))
 
 
 def read_pages(sheet: Sheet, source: Source) -> list[PageRecord]:
@@ -96,7 +104,7 @@ def _read_page(row: Row, source: Source, *, needs_division: bool = True) -> Page
     with reading(row, *URL_HEADERS):
         url, key = read_address(read_link(row, *URL_HEADERS))
     stated = read_place(row, needs_division=needs_division)
-    page = PageRecord(row, url, key, row.get("title", "label", "page_title"), stated)
+    page = PageRecord(row, url, key, row.get("title", "label", "page_title"), stated, language=read_language(row))
     page.status = row.get("status").lower() or page.status
     if page.status not in Page.Status.values:
         raise row.problem("status", f"“{page.status[:60]}” is not one of {', '.join(Page.Status.values)}.")

@@ -7,6 +7,7 @@ from curation.extraction import Extracted, NotContent
 from curation.files.page_records import PageRecord, Version
 from curation.files.placing import Placer
 from curation.models import Page, Snapshot
+from curation.page_languages import set_language
 from curation.snapshots import record_problem, store_snapshot, text_digest
 
 
@@ -29,6 +30,7 @@ class StudyPages:
                 url=record.url,
                 key=record.key,
                 title=record.title,
+                language=record.language,
                 status=record.status,
                 added_by=self._batch.by,
             )
@@ -44,6 +46,7 @@ def store_pages(batch: Batch, records: list[PageRecord]) -> None:
     pages = StudyPages(batch)
     left: dict[str, list[str]] = {"are in another cell already": [], "were decided otherwise here": []}
     elsewhere, decided = left.values()
+    corrected: list[str] = []
 
     def store(record: PageRecord) -> None:
         if (page := pages.by_key.get(record.key)) is None:
@@ -53,7 +56,10 @@ def store_pages(batch: Batch, records: list[PageRecord]) -> None:
         elif page.status != record.status and (page.revision or page.status == Page.Status.REJECTED):
             decided.append(record.url)
         else:
-            batch.count("pages", "changed" if _update(page, record) else "unchanged")
+            changes = [_update(page, record), _take_language(page, record)]
+            batch.count("pages", "changed" if any(changes) else "unchanged")
+            if record.language not in ("", page.language):
+                corrected.append(record.url)
 
     each(records, store)
     pages.save()
@@ -61,7 +67,21 @@ def store_pages(batch: Batch, records: list[PageRecord]) -> None:
         batch.count("pages", "skipped", len(urls))
         if urls:
             batch.notes.append(f"Left as they are, because they {reason}: {listed(urls, 3)}")
+    if corrected:
+        batch.notes.append(
+            f"These keep the language that they were given before, which a curator can correct: {listed(corrected, 3)}"
+        )
     _store_texts(batch, pages, records)
+
+
+def _take_language(page: Page, record: PageRecord) -> bool:
+    """A file overrules what the page declares, but not what a person has said."""
+    if record.language in ("", page.language):
+        return False
+    if page.language and not Snapshot.objects.filter(page=page.pk, signals__language=page.language).exists():
+        return False
+    set_language(page, record.language)
+    return True
 
 
 def _update(page: Page, record: PageRecord) -> bool:

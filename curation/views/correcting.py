@@ -1,4 +1,4 @@
-"""The screen that corrects a page's title, body, state or city."""
+"""The screen that corrects a page's title, language, body, state or city."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from civi.errors import Refused
 from civi.forms import refusals
+from civi.languages import parse_language
 from civi.models import Member
 from civi.stale import PageState
 from civi.text import counted
@@ -19,9 +21,13 @@ from curation.views.lookups import curators, page_for
 
 
 class _CorrectionForm(BodyForm):
-    title = forms.CharField(max_length=MAX_TITLE_LENGTH, required=False)
+    title = forms.CharField(max_length=MAX_TITLE_LENGTH, required=False, widget=forms.TextInput({"dir": "auto"}))
+    language = forms.CharField(
+        max_length=100, required=False, help_text="A code or a name, such as fr, fr-CA or French."
+    )
+    page_only = forms.BooleanField(label="Its questions stay in the language that they have", required=False)
     whole_body = forms.BooleanField(required=False)
-    field_order = ("title",)
+    field_order = ("title", "language", "page_only")
 
     def __init__(self, data: Any, page: Page) -> None:
         super().__init__(data, page.cell)
@@ -35,6 +41,12 @@ class _CorrectionForm(BodyForm):
             self.fields["whole_body"].label = label
         else:
             del self.fields["whole_body"]
+
+    def clean_language(self) -> str | None:
+        try:
+            return parse_language(self.cleaned_data["language"]) if "language" in self.data else None
+        except Refused as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
 
 def _shown(form: _CorrectionForm, page: Page) -> dict[str, str]:

@@ -14,11 +14,12 @@ from validation.files.finding import first_written
 from validation.files.question_records import SAME_IN_EVERY_REVISION
 from validation.files.wording import OPTION_COLUMNS
 from validation.former_places import former_places
-from validation.models import Form, Question, Release
+from validation.models import Form, Question, Release, ReleasedQuestion
 from validation.outcomes import current_questions
 
 _AFTER_OPTIONS = (
-    *("answer", "reference", "quotes", "source_url", "page_title", *PLACE_FIELDS, "model_used", "prompt_version"),
+    *("answer", "reference", "quotes", "source_url", "page_title", "language", *PLACE_FIELDS),
+    *("model_used", "prompt_version"),
     *("validated_elsewhere", "releases", "revision", "revision_kind", "revision_note", "earlier_revisions"),
 )
 COLUMNS = ("id", "question", "options", *_AFTER_OPTIONS)
@@ -42,14 +43,17 @@ def rows_of(
 ) -> Iterator[Json]:
     """One row for each, which holds its earlier revisions too, because verdicts and releases refer to them.
 
-    Questions have the places that the release `as_in` was frozen with, or else today's.
+    Questions have the places and languages that the release `as_in` was frozen with, or else today's.
     """
-    former = former_places(as_in)
+    former = _as_frozen(as_in)
     releases: dict[int, list[Json]] = defaultdict(list)
     for release in naming:
         stated = {"name": release.name, "frozen_at": release.frozen_at, "content_hash": release.content_hash}
-        for question, jurisdiction in release.items.values_list("question", "jurisdiction_name"):
-            releases[question].append(stated | {"jurisdiction": jurisdiction})
+        items = release.items.values_list("question", "jurisdiction_name", "language", "question__language")
+        for question, jurisdiction, then, now in items:
+            releases[question].append(
+                stated | {"jurisdiction": jurisdiction} | ({} if then == now else {"language": then})
+            )
     place = PlaceColumns(study)
     revised = {row["pk"]: row for row in _revisions(study.questions.exclude(revised_by=None), place, releases)}
     for row in _revisions(questions, place, releases):
@@ -63,6 +67,15 @@ def rows_of(
         yield row | {"earlier_revisions": earlier or None}
 
 
+def _as_frozen(release: Release | None) -> dict[int, Json]:
+    """By question, the fields that may have changed since the release."""
+    former = former_places(release)
+    relabelled = release.items.exclude(language=F("question__language")) if release else ReleasedQuestion.objects.none()
+    for pk, language in relabelled.values_list("question", "language"):
+        former[pk] = former.get(pk, {}) | {"language": language or None}
+    return former
+
+
 def _revisions(questions: QuerySet[Question], place: PlaceColumns, releases: dict[int, list[Json]]) -> Iterator[Json]:
     as_stored = ("pk", "revises", "quotes", "validated_elsewhere", "revision")
     rows = questions.order_by(first_written(), "revision").values(
@@ -73,6 +86,7 @@ def _revisions(questions: QuerySet[Question], place: PlaceColumns, releases: dic
             "options",
             "answer",
             "reference",
+            "language",
             "model",
             "institution",
             "cell__division",
@@ -89,6 +103,7 @@ def _revisions(questions: QuerySet[Question], place: PlaceColumns, releases: dic
             **{name: row[name] or None for name in ("reference", "prompt_version", "revision_kind", "revision_note")},
             **dict(zip(OPTION_COLUMNS, row["options"], strict=False)),
             **place(row["institution"], row["cell__division"]),
+            "language": row["language"] or None,
             "id": row["code"],
             "question": row["stem"],
             "options": row["options"] or None,
@@ -109,8 +124,9 @@ def inspect_rows(study: Study, release: Release | None, member: Member | None) -
         places = {node.pk: node.full_name for node in study.jurisdictions.select_related("parent__parent")}
         names = {pk: places[jurisdiction] for pk, jurisdiction in questions.values_list("pk", "jurisdiction")}
     uses = Counter(questions.values_list("code", flat=True))
+    any_language = (release.items if release else questions).exclude(language="").exists()
     any_open = questions.filter(form=Form.OPEN).exists()
-    former = former_places(release)
+    former = _as_frozen(release)
     for row in _revisions(questions, PlaceColumns(study), {}):
         row |= former.get(row["pk"], {})
         jurisdiction = names[row["pk"]]
@@ -121,5 +137,6 @@ def inspect_rows(study: Study, release: Release | None, member: Member | None) -
             "target": row["reference"] or list(row["answer"]),
             "metadata": {"page": row["source_url"], "jurisdiction": jurisdiction}
             | {name: row[name] for name in ("country", "level", "cofog", "institution")}
+            | ({"language": row["language"] or ""} if any_language else {})
             | ({"form": Form.OPEN if row["reference"] else Form.CHOICE} if any_open else {}),
         }

@@ -9,7 +9,7 @@ from civi.files.columns import read_link, read_moment, read_objects, read_truth,
 from civi.files.problems import each, reading, required
 from civi.files.sources import Source
 from civi.tables import Row, Sheet
-from curation.files.page_records import PageRecord, read_address
+from curation.files.page_records import PageRecord, read_address, read_language
 from curation.files.placing import PLACE_COLUMNS, read_place
 from validation.checks import open_fault, structural_fault
 from validation.files.finding import ID_HEADERS
@@ -31,7 +31,7 @@ MAX_ID = 200
 URL_HEADERS = ("source_url", "url")
 COLUMNS = PLACE_COLUMNS.union(
     *(ID_HEADERS, STEM_HEADERS, OPTION_COLUMNS, ANSWER_HEADERS, REFERENCE_HEADERS, QUOTE_HEADERS),
-    ["options", "source_url", "page_title", "revision"],
+    ["options", "source_url", "page_title", "revision", "language"],
 )
 SAME_IN_EVERY_REVISION = ("id", "country", "state", "city", "city_title", "level", "parent", "level_name")
 
@@ -40,6 +40,11 @@ class StatedRelease(NamedTuple):
     frozen_at: datetime
     name: str
     content_hash: str
+
+
+class AsReleased(NamedTuple):
+    jurisdiction: str
+    language: str
 
 
 @dataclass(slots=True)
@@ -52,13 +57,14 @@ class QuestionRecord:
     quotes: list[str]
     validated_elsewhere: bool
     revision_kind: str
-    releases: dict[StatedRelease, str]
-    """The releases that hold it, each with its jurisdiction's name at the time."""
+    releases: dict[StatedRelease, AsReleased]
+    """The releases that hold it, each with its jurisdiction's name and its language at the time."""
     earlier: list["QuestionRecord"] = field(default_factory=list)
     """Its earlier revisions, oldest first."""
     stored: Any = None
     """Its `Revision` in the study, once it is stored."""
     reference: str = ""
+    language: str = ""
 
 
 def holds_questions(sheet: Sheet) -> bool:
@@ -93,8 +99,11 @@ def _read_revision(row: Row) -> QuestionRecord:
         raise row.problem("revision_kind", f"“{kind[:60]}” is not one of {', '.join(Question.Revised.values)}.")
     source = PageRecord(row, url, key, row.get("page_title"), read_place(row))
     validated, releases = bool(read_truth(row, "validated_elsewhere")), read_objects(row, "releases")
-    quotes, released = read_quotes(row), dict(map(_read_release, releases))
-    return QuestionRecord(source, code, stem, options, answer, quotes, validated, kind, released, reference=reference)
+    quotes, language = read_quotes(row), read_language(row)
+    released = dict(_read_release(entry, language) for entry in releases)
+    return QuestionRecord(
+        source, code, stem, options, answer, quotes, validated, kind, released, reference=reference, language=language
+    )
 
 
 def _read_answer(row: Row) -> tuple[str, str]:
@@ -141,8 +150,9 @@ def _at_fault_for_options(row: Row) -> list[str]:
     return [*(column for column in OPTION_COLUMNS if not row.get(column)), "option_a"]
 
 
-def _read_release(entry: Row) -> tuple[StatedRelease, str]:
+def _read_release(entry: Row, language: str) -> tuple[StatedRelease, AsReleased]:
     name, frozen_at = entry.get("name"), read_moment(entry, "frozen_at")
     if not (0 < len(name) <= MAX_NAME and frozen_at):
         raise entry.problem("releases", "This is not as CIVI exports it. Clear it to import the question alone.")
-    return StatedRelease(frozen_at, name, entry.get("content_hash")), entry.get("jurisdiction")
+    then = AsReleased(entry.get("jurisdiction"), read_language(entry) if "language" in entry.values else language)
+    return StatedRelease(frozen_at, name, entry.get("content_hash")), then

@@ -53,6 +53,7 @@ class Revision:
     id: int = 0
     form: str = Form.CHOICE.value
     reference: str = ""
+    language: str = ""
 
 
 _FIELDS = [field.name for field in fields(Revision)]
@@ -88,6 +89,7 @@ class _Store:
         self._new: list[Revision] = []
         self._twice: list[str] = []
         self._now_validated: list[Revision] = []
+        self._relabelled: dict[str, list[int]] = defaultdict(list)
         self._sources: set[tuple[str, int]] = set()
 
     def add(self, record: QuestionRecord) -> None:
@@ -101,7 +103,7 @@ class _Store:
         self._add_earlier(record, held)
         if same := [other for other in held[position:] if _says_the_same(question, other)]:
             record.stored = same[0]
-            return self._known(same[-1])
+            return self._known(same[-1], record.language)
         if len(held) > position:  # What the row says of its standing was said of another wording.
             question = replace(question, validated_elsewhere=False, revision_kind="", revision_note="")
         question.validated_elsewhere |= self._batch.validated
@@ -126,11 +128,14 @@ class _Store:
         question.revision = len(held)
         return question
 
-    def _known(self, question: Revision) -> None:
+    def _known(self, question: Revision, language: str) -> None:
         """Count a question that the study has. One sent back or repaired here is never marked as validated."""
+        if relabelled := language not in ("", question.language):
+            question.language = language
+            self._relabelled[language].append(question.id)
         if self._batch.validated and not (question.validated_elsewhere or question.revision_kind):
             self._now_validated.append(question)
-        else:
+        elif not relabelled:
             self._batch.count("questions", "unchanged")
 
     def _question(self, record: QuestionRecord) -> Revision:
@@ -155,6 +160,7 @@ class _Store:
             quotes=record.quotes,
             form=(Form.OPEN if record.reference else Form.CHOICE).value,
             reference=record.reference,
+            language=record.language or page.language,
         )
 
     def _repeated(self, row: Row, question: Revision, first_row: Row, first: Revision) -> None:
@@ -207,9 +213,12 @@ class _Store:
             self._batch.notes.append(
                 f"Labelled as validated elsewhere, as the file says: {counted(labelled, 'question')}."
             )
-        for start in range(0, len(self._now_validated), 900):
-            ids = [question.id for question in self._now_validated[start : start + 900]]
-            Question.objects.filter(pk__in=ids).update(validated_elsewhere=True)
+        for language, ids in self._relabelled.items():
+            _update(ids, language=language)
+            self._batch.count("questions", "given a language", len(ids))
+        if self._relabelled and self._batch.study.releases.exists():
+            self._batch.notes.append("Releases keep the languages that they were frozen with. Freeze a new one.")
+        _update([question.id for question in self._now_validated], validated_elsewhere=True)
         self._batch.count("questions", "marked as validated elsewhere", len(self._now_validated))
         DomainRule.objects.bulk_create(
             [
@@ -218,6 +227,11 @@ class _Store:
             ],
             ignore_conflicts=True,
         )
+
+
+def _update(ids: list[int], **values: object) -> None:
+    for start in range(0, len(ids), 900):
+        Question.objects.filter(pk__in=ids[start : start + 900]).update(**values)
 
 
 def _comparable_text(snapshot_id: int) -> SearchableText:

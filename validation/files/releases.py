@@ -13,7 +13,7 @@ from civi.files.problems import listed, reading
 from civi.tables import Row
 from civi.text import counted
 from validation.files.finding import ID_HEADERS, QuestionFinder
-from validation.files.question_records import QuestionRecord, StatedRelease
+from validation.files.question_records import AsReleased, QuestionRecord, StatedRelease
 from validation.models import Question, Release
 from validation.outcomes import ACCEPTED, current_questions
 from validation.releases.freezing import find_release, hash_of_contents, latest_release, store_release
@@ -21,11 +21,11 @@ from validation.releases.freezing import find_release, hash_of_contents, latest_
 
 def store_releases(batch: Batch, records: list[QuestionRecord]) -> None:
     """Once the verdicts are stored. A file never makes a release that the study it came from did not have."""
-    members: dict[StatedRelease, dict[int, str]] = defaultdict(dict)
+    members: dict[StatedRelease, dict[int, AsReleased]] = defaultdict(dict)
     for record in records:
         for revision in (*record.earlier, record):
-            for release, jurisdiction in revision.releases.items() if revision.stored else ():
-                members[release][revision.stored.id] = jurisdiction
+            for release, then in revision.releases.items() if revision.stored else ():
+                members[release][revision.stored.id] = then
     last = ""
     for release in sorted(members):
         obstacle = _freeze(batch, release, members[release])
@@ -36,9 +36,9 @@ def store_releases(batch: Batch, records: list[QuestionRecord]) -> None:
     batch.options["release"] = batch.options.get("release") or last
 
 
-def _freeze(batch: Batch, stated: StatedRelease, told: dict[int, str]) -> str:
+def _freeze(batch: Batch, stated: StatedRelease, members: dict[int, AsReleased]) -> str:
     """Returns why it cannot be frozen, if it cannot."""
-    study = batch.study
+    study, told = batch.study, {pk: then.jurisdiction for pk, then in members.items()}
     if held := study.releases.filter(name=stated.name).first():
         if held.content_hash != stated.content_hash:
             return "the study has another release of that name."
@@ -55,7 +55,8 @@ def _freeze(batch: Batch, stated: StatedRelease, told: dict[int, str]) -> str:
             f"{counted(len(unfit), 'of its questions is', 'of its questions are')} not accepted here. "
             "Import the questions again together with their verdicts, or as validated elsewhere."
         )
-    store_release(Release(study=study, frozen_by=batch.by, **stated._asdict()), told)
+    languages = {pk: then.language for pk, then in members.items()}
+    store_release(Release(study=study, frozen_by=batch.by, **stated._asdict()), told, languages)
     batch.count("releases", "added")
     return ""
 

@@ -38,6 +38,7 @@ class Output:
     snapshot: Snapshot
     replies: list[dict[str, Any]]
     attempts: list[list[Draft] | None]
+    language: str = ""
 
     @property
     def usable(self) -> bool:
@@ -87,6 +88,11 @@ class GenerateQuestions(Handler[Output | None]):
         if page is None or (snapshot := page.snapshot) is None:
             return None
         place = page.institution.jurisdiction
+        # A task that another job left unfinished brings along replies from that job's model and prompt.
+        asked = [snapshot.pk, self.options["model"], self.options["prompt_version"]]
+        if attempt.progress.get("asked") != asked:
+            attempt.progress.update(asked=asked, replies=[], language=page.language)
+        language = attempt.progress.get("language", "")
         messages = prompt.messages(
             instructions=self.options["instructions"],
             institution=page.institution.name,
@@ -94,13 +100,11 @@ class GenerateQuestions(Handler[Output | None]):
             level=place.lineage[-1].level_names.get(place.level, place.level),
             text=snapshot.text,
             form=self.form,
+            language=language,
         )
-        # A task that another job left unfinished brings along replies from that job's model and prompt.
-        asked = [snapshot.pk, self.options["model"], self.options["prompt_version"]]
-        if attempt.progress.get("asked") != asked:
-            attempt.progress.update(asked=asked, replies=[])
         replies = attempt.progress["replies"]
-        output = Output(snapshot, replies, [read_drafts(reply["text"], snapshot.text, self.form) for reply in replies])
+        attempts = [read_drafts(reply["text"], snapshot.text, self.form) for reply in replies]
+        output = Output(snapshot, replies, attempts, language)
         while not output.usable:
             if len(replies) >= MAX_ATTEMPTS:
                 attempt.progress.clear()
@@ -175,6 +179,7 @@ class GenerateQuestions(Handler[Output | None]):
                 quotes=draft.quotes,
                 form=self.form,
                 reference=draft.reference,
+                language=output.language or page.language,
             )
             questions.append(question)
             if not draft.dropped:

@@ -9,10 +9,12 @@ from django.db import transaction
 
 from civi.audit import record
 from civi.errors import Refused
+from civi.languages import language_name, primary_language
 from civi.models import Member, Study
 from civi.text import clean
 from validation.letters import LETTERS
 from validation.models import Form, Prompt
+from validation.select_all import select_all_in
 
 MAX_LENGTH = 20_000
 
@@ -100,11 +102,30 @@ def output_rule(form: str) -> str:
 RESPONSE_FORMAT, OUTPUT_RULE = response_format(Form.CHOICE), output_rule(Form.CHOICE)
 
 
+def _language_rule(language: str, form: str) -> str:
+    """Follows any instructions. A page in English needs none, as they are in English themselves."""
+    if primary_language(language) == "en":
+        return ""
+    name = f"{language_name(language)}, the page's language" if language else "the language of the page"
+    rule = f"Write every question and {'reference answer' if form == Form.OPEN else 'option'} in {name}."
+    if form == Form.CHOICE:
+        closing = f'"{select_all_in(language)}"' if select_all_in(language) else "that, in the same language"
+        rule += f' Where a question is to end with "{select_all_in("en")}", write {closing}. Labels stay A to H.'
+    return f"Language\n{rule} Never translate a quote.\n\n"
+
+
 def messages(
-    *, instructions: str, institution: str, jurisdiction: str, level: str, text: str, form: str = Form.CHOICE
+    *,
+    instructions: str,
+    institution: str,
+    jurisdiction: str,
+    level: str,
+    text: str,
+    form: str = Form.CHOICE,
+    language: str = "en",
 ) -> list[dict[str, str]]:
     about = f"Institution: {institution}\nJurisdiction: {jurisdiction}\nLevel of government: {level}"
     return [
-        {"role": "system", "content": f"{instructions}\n\n{output_rule(form)}"},
+        {"role": "system", "content": f"{instructions}\n\n{_language_rule(language, form)}{output_rule(form)}"},
         {"role": "user", "content": f"{about}\n\nThe page:\n{text}"},
     ]

@@ -5,9 +5,9 @@ from civi.jobs import handlers
 from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
-from curation import place_changes, snapshots
+from curation import page_languages, place_changes, snapshots
 from curation.candidates.correcting import on_body_changed
-from validation.attaching import attach_questions, follow_body
+from validation.attaching import attach_questions, follow_body, follow_language
 from validation.former_places import follow_merge, keep_released_places
 from validation.generation.funnel import fruitless_pages, pages_without_questions, selected_pages
 from validation.generation.generating import GenerateQuestions
@@ -18,6 +18,7 @@ def register() -> None:
     handlers.register(GenerateQuestions)
     snapshots.on_stored.append(attach_questions)
     on_body_changed.append(follow_body)
+    page_languages.on_language_changed.append(follow_language)
     place_changes.before_places_change.append(keep_released_places)
     place_changes.on_merged.append(follow_merge)
     registry.sections.append(Section(200, "Questions", "Generation", "generation:funnel"))

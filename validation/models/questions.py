@@ -93,8 +93,17 @@ class Question(models.Model):
 
     # A page that is fetched after its questions were imported attaches to them.
     # A body can be corrected until the question is released, and places merged: see `validation.constraints`.
+    # A language can be corrected at any time, because each release records it.
     frozen = Frozen(
-        except_for=("snapshot", "quotes_found", "validated_elsewhere", "institution", "jurisdiction", "cell")
+        except_for=(
+            "snapshot",
+            "quotes_found",
+            "validated_elsewhere",
+            "institution",
+            "jurisdiction",
+            "cell",
+            "language",
+        )
     )
 
     class Meta:
