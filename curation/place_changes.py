@@ -203,7 +203,7 @@ def _merge_cells(country: Jurisdiction, into: Jurisdiction) -> None:
         kept.curators.add(*cell.curators.all())
         cell.sign_offs.filter(curator__in=kept.sign_offs.values("curator")).delete()
         cell.sign_offs.update(cell=kept)
-        changes = {"revision": F("revision") + bool(gained), "shortfall": kept.shortfall or cell.shortfall}
+        changes = {"revision": F("revision") + min(gained, 1), "shortfall": kept.shortfall or cell.shortfall}
         Cell.objects.filter(pk=kept.pk).update(**changes)
         _replace(cell, kept)
     into.levels_off = [level for level in into.levels_off if all(cell.level != level for cell in cells)]

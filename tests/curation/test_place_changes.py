@@ -106,6 +106,25 @@ def test_an_import_joins_spellings_nests_places_and_warns_of_made_up_ones(bring)
         bring(question(7, "New Zealand, Germany", "federal"))
 
 
+def test_a_chain_of_parents_survives_an_export(civi, bring, tmp_path):
+    bring(
+        question(1, "FR", state="Rhône", city="Lyon"),
+        question(2, "FR", "state", "Rhône", parent="ARA"),
+        question(3, "UK", state="England", city="Bearsted", parent="Maidstone; Kent"),
+        question(4, "UK", state="England", city="Kent"),
+    )
+    chains = told(Study.objects.get())
+    assert chains[::2] == [
+        *("Lyon, Rhône, Auvergne-Rhône-Alpes, France", "Bearsted, Maidstone, Kent, England, United Kingdom")
+    ]
+    civi("release", "v1")
+    civi("export", "bundle", "--output", tmp_path / "b.zip")
+    assert verify_bundle(tmp_path / "b.zip").findings == []
+    civi("import", tmp_path / "b.zip", "--study", "Copy")
+    copy = Study.objects.get(name="Copy")
+    assert (told(copy), copy.jurisdictions.count()) == (chains, 9)
+
+
 def test_a_form_asks_before_it_takes_a_made_up_country(study, lead):
     fields = {"name": study.name, "divisions": ["04"], "countries": "New Zealand, Deutschland\nGermny"}
     fields |= {"pages_per_cell": 1, "pool_factor": 1, "min_questions": 1, "max_questions": 1}
