@@ -34,6 +34,7 @@ _POOLING = (
     "Means, ranks and findings leave out built-in agents and barely started runs, unless there are no others: "
     f"{THRESHOLD}."
 )
+HIDDEN_RUNS = "Hidden runs"
 GIVEN = {
     "agentic": "the model had a search tool, and nothing told it to use it",
     "native": "the provider searched with its own engine, and only the sources that it reported are known",
@@ -51,11 +52,11 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     if study.is_demo:
         yield "Demo data", "This study’s places, pages, questions and verdicts are made up. It shows how CIVI works."
     if scope is None:
-        yield "Validation", _validation(study)
+        yield "Validation", validation_paragraph(study)
         return
     scope = Scope(scope.release, {"form": scope.form}) if scope.filters.keys() - {"form"} else scope
     yield "Questions", _questions(scope)
-    yield "Validation", _validation(study)
+    yield "Validation", validation_paragraph(study)
     yield "Human baseline", _people(scope)
     for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[2:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
@@ -64,7 +65,7 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
         yield "Diagnosis", _diagnosis(scope)
         yield "Statistics", f"{STATISTICS} {_POOLING}"
     if hidden := [full_name(facts) for facts in scope.hidden_runs]:
-        yield "Hidden runs", f"A researcher hid {listed(hidden)} from these results."
+        yield HIDDEN_RUNS, f"A researcher hid {listed(hidden)} from these results."
 
 
 def _questions(scope: Scope) -> str:
@@ -98,7 +99,7 @@ def _questions(scope: Scope) -> str:
     return " ".join(sentences)
 
 
-def _validation(study: Study) -> str:
+def validation_paragraph(study: Study) -> str:
     table = agreement_table(study)
     agreed = agreement(table)
     if not agreed.n:
