@@ -9,6 +9,7 @@ from civi.models import Member, Study
 from civi.packing import unpack
 from civi.tables import Words
 from evaluation import arise
+from evaluation.files._answer_details import DETAILS, AnswerDetails
 from evaluation.judging.agreement import people_grades
 from evaluation.models import Answer, Run
 from validation.files.finding import QUESTION_COLUMNS, QuestionColumns, first_written
@@ -25,7 +26,7 @@ COLUMNS = (
     *("model", "condition", "letters", "gold", "correct", "searched", "mode", "reply", "queries", "retrieved", "cited"),
     *(*READINGS, "cut_off", *TOKENS, "cost", "seconds", "served_by", *EVIDENCE, "injected", "retry"),
     *("run", "search", "repeat", *_SUBSET, "extractor", "prompt_version", "settings", "label", "started_at", "agent"),
-    *("form", "reference", "judge", *JUDGED, "audit_grade"),
+    *("form", "reference", "judge", *JUDGED, "audit_grade", *DETAILS),
 )
 _CHUNK = 200
 
@@ -48,14 +49,19 @@ def main_runs(release: Release) -> list[Run]:
     return list(runs.order_by(Exists(Answer.objects.filter(run=OuterRef("pk"))).desc(), "pk"))
 
 
-def answer_rows(study: Study, release: Release, member: Member | None = None) -> Iterator[dict[str, Any]]:
+def answer_rows(
+    study: Study, release: Release, member: Member | None = None, *, detailed: bool = True
+) -> Iterator[dict[str, Any]]:
+    """A bundle's are not `detailed`: it holds only what can be verified against its traces."""
+    details = AnswerDetails(release) if detailed else None
     question_columns = QuestionColumns(study, release)
     audited = people_grades(release.pk) if release.open_size else {}
     for number, run in enumerate(main_runs(release), start=1):
         shared = run_columns(run) | {"run": number}
         for answer, follow_ups in with_follow_ups(run):
             by_person = {"audit_grade": audited[answer.pk].grade if answer.pk in audited else None}
-            yield _answer_row(run, answer, follow_ups, question_columns) | shared | by_person
+            row = _answer_row(run, answer, follow_ups, question_columns) | shared | by_person
+            yield row | details(run, answer, row) if details else row
 
 
 def _answer_row(run: Run, answer: Answer, follow_ups: dict[str, Answer], columns: QuestionColumns) -> dict[str, Any]:

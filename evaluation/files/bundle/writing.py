@@ -78,7 +78,7 @@ class _Writer:
         yield layout.RULES, map(json_line, rule_rows(self._study))
         if self._page_text:
             yield layout.PAGES, map(json_line, self._pages())
-        yield layout.ANSWERS, map(json_line, answer_rows(self._study, self._release))
+        yield layout.ANSWERS, map(json_line, answer_rows(self._study, self._release, detailed=False))
         yield layout.TRACES, map(json_line, self._traces())
 
     def _numbered(self, question_ids: Iterable[int]) -> list[int]:

@@ -1,0 +1,45 @@
+"""The columns that let a notebook group and explain answers without joining other files. Importing ignores them."""
+
+from typing import Any
+
+from civi.statistics.proportions import share
+from civi.strata import DIVISIONS
+from evaluation import arise
+from evaluation.models import Answer, Run
+from evaluation.results.authority import Authority
+from validation.models import Release
+
+DETAILS = ("cofog", "function", "institution", "page", "date", "ahr")
+
+
+class AnswerDetails:
+    """`details(run, answer, row)` gives the `DETAILS` of an exported row, and its `gold_retrieved`."""
+
+    def __init__(self, release: Release) -> None:
+        fields = ("cell__division", "institution__name", "page__url", "snapshot__final_url")
+        self._questions = {pk: rest for pk, *rest in release.questions.values_list("pk", *fields)}
+        self._authority = Authority(release.study)
+
+    def __call__(self, run: Run, answer: Answer, row: dict[str, Any]) -> dict[str, Any]:
+        division, institution, url, final_url = self._questions[answer.question_id]
+        standings = [self._authority.standing(cited, answer.question.jurisdiction_id) for cited in answer.cited]
+        return {
+            "cofog": division,
+            "function": DIVISIONS[division],
+            "institution": institution or None,
+            "page": url,
+            "date": run.started_on,
+            "ahr": share(standings.count("authoritative"), len(standings)),
+            "gold_retrieved": row["gold_retrieved"]
+            if hasattr(answer, "diagnosis")
+            else _gold_retrieved(run, row, [url, final_url or url]),
+        }
+
+
+def _gold_retrieved(run: Run, row: dict[str, Any], gold: list[str]) -> bool | None:
+    if run.condition == Run.Condition.CLOSED_BOOK and not row["searched"] and not row["retrieved"]:
+        return False
+    # A search with neither its query nor a result on record: an imported file left them out.
+    if (row["searched"] or run.condition == Run.Condition.RAG) and row["retrieved"] == [] and not row["queries"]:
+        return None
+    return arise.retrieved_page(gold, searched=row["searched"], retrieved=row["retrieved"], cited=row["cited"])
