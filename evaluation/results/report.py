@@ -1,7 +1,12 @@
-"""A study's results as data, and as text."""
+"""A study's results as data, as text and as one HTML file."""
 
+from dataclasses import replace
 from typing import Any
 
+from django.http import HttpResponse
+
+from civi.exhibits.downloads import report_download
+from civi.exhibits.exhibit import Exhibit
 from civi.exhibits.tables import as_text, paragraph
 from civi.models import Study
 from civi.statistics.agreement import agreement
@@ -16,6 +21,7 @@ from evaluation.models import Run
 from evaluation.results import _warnings, catalogue, run_groups
 from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.grades import GRADE_MARKS
+from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.methods import methods
 from evaluation.results.scope import AXES, Scope, scopes_of
 from validation.judging.agreement import agreement_table
@@ -169,3 +175,41 @@ def _as_text(study: Study, scope: Scope | None) -> list[str]:
     described = [paragraph(f"{heading}. {text}") for heading, text in methods(study, scope)]
     results = exhibits or [NO_RUN if scope else NO_RELEASE]
     return [*results, "Methods\n=======", *described]
+
+
+def html_report(scopes: list[Scope], *, with_gold: bool = False) -> HttpResponse:
+    """Of one release. Given a scope for each form of question, it keeps their exhibits and methods apart."""
+    first, sections = scopes[0], {}
+    described = {scope.form: methods(scope.study, scope) for scope in scopes}
+    for scope in scopes:
+        own = catalogue.reported(scope)
+        if with_gold:
+            own["Appendix"] = [catalogue.described(gold_answers(scope), "gold-answers", scope)]
+        sections |= own if len(scopes) == 1 else _named_by_form(own, scope.form)
+    paragraphs = [
+        (heading if all((heading, text) in other for other in described.values()) else _of_form(heading, form), text)
+        for form, own_methods in described.items()
+        for heading, text in own_methods
+    ]
+    shared = {name: value for name, value in first.filters.items() if name != "form" or len(scopes) == 1}
+    return report_download(
+        sections,
+        list(dict.fromkeys(paragraphs)),
+        prefix=first.study.slug,
+        template="dashboards/report.html",
+        title=first.study.name,
+        scope=first,
+        filters=[first.choices[name][value] for name, value in shared.items()],
+        with_gold=with_gold,
+    )
+
+
+def _of_form(title: str, form: str) -> str:
+    return f"{title} ({Form(form).label.lower()})"
+
+
+def _named_by_form(sections: dict[str, list[Exhibit]], form: str) -> dict[str, list[Exhibit]]:
+    return {
+        _of_form(name, form): [replace(one, slug=f"{form}-{one.slug}", title=_of_form(one.title, form)) for one in own]
+        for name, own in sections.items()
+    }

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from civi.access import study_view
 from civi.audit import record
 from civi.errors import Refused
-from civi.exhibits.downloads import TABLES, exhibit_download, report_download
+from civi.exhibits.downloads import TABLES, exhibit_download
 from civi.models import Member, Role
 from evaluation.dashboards.filters import filter_bar, scope_of
 from evaluation.results import catalogue
@@ -16,9 +16,8 @@ from evaluation.results.catalogue import TOPICS, Topic
 from evaluation.results.comparing import run_name
 from evaluation.results.exhibits.misses import ROWS_SHOWN, released_institutions
 from evaluation.results.exhibits.pairs import chosen_pair, comparable_runs
-from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.fixes import Fixes
-from evaluation.results.methods import methods
+from evaluation.results.report import html_report
 from evaluation.results.scope import Scope
 from evaluation.running.tallies import release_query
 
@@ -78,17 +77,6 @@ def download(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.RESEARCHER)
 def report(request: HttpRequest, member: Member) -> HttpResponse:
     scope = _whole_scope(request, member, in_full=False)
-    sections, with_gold = catalogue.reported(scope), request.GET.get("gold") == "yes"
-    if with_gold:
-        sections["Appendix"] = [catalogue.described(gold_answers(scope), "gold-answers", scope)]
+    if with_gold := request.GET.get("gold") == "yes":
         record(member.study, member, "report.gold", f"Downloaded a report of {scope.release.name} with gold answers")
-    return report_download(
-        sections,
-        methods(member.study, scope),
-        prefix=member.study.slug,
-        template="dashboards/report.html",
-        title=member.study.name,
-        scope=scope,
-        filters=[scope.choices[name][value] for name, value in scope.filters.items()],
-        with_gold=with_gold,
-    )
+    return html_report([scope], with_gold=with_gold)

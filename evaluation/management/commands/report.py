@@ -1,12 +1,16 @@
 import json
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from civi.commands import CiviCommand, add_release_option, add_study_option
+from civi.errors import Refused
+from civi.files.saving import save_file
 from civi.studies import find_study
 from evaluation.measures.staleness import stale_warning
-from evaluation.results.report import build_report, text_report
+from evaluation.results.report import NO_RELEASE, build_report, html_report, text_report
+from evaluation.results.scope import scopes_of
 from validation.releases.freezing import find_release, latest_release
 
 
@@ -14,7 +18,8 @@ class Command(CiviCommand):
     help = "Print the study’s results."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--format", choices=["text", "json"], default="text")
+        parser.add_argument("--format", choices=["text", "json", "html"], default="text")
+        parser.add_argument("--output", type=Path, metavar="PATH", help="default: standard output")
         add_study_option(parser)
         add_release_option(parser)
 
@@ -30,6 +35,13 @@ class Command(CiviCommand):
         if release and (stale := stale_warning(release)):
             self.stderr.write(f"Warning: {stale}")
         if options["format"] == "json":
-            self.stdout.write(json.dumps(build_report(study, release), indent=2, allow_nan=False))
+            report = json.dumps(build_report(study, release), indent=2, allow_nan=False)
+        elif options["format"] == "text":
+            report = text_report(study, release)
+        elif release:
+            report = html_report(scopes_of(release)).text
         else:
-            self.stdout.write(text_report(study, release))
+            raise Refused(NO_RELEASE)
+        if output := options["output"]:
+            save_file([f"{report}\n".encode()], output)
+        self.stdout.write(f"Wrote the report to {output}" if output else report)
