@@ -27,3 +27,4 @@ class CaseworkConfig(AppConfig):
         for part in (*PARTS, "analysis.results"):
             import_module(f"{self.name}.{part}.stage").register()
         registry.demo_parts.append(f"{self.name}.demo.loading")
+        registry.api_routers.append(f"{self.name}._api.router")

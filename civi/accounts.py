@@ -1,4 +1,4 @@
-"""Accounts, and the one-time links that stand in for e-mail: set-up, invitation and password reset."""
+"""Accounts, API tokens, and the one-time links that stand in for e-mail: set-up, invitation and password reset."""
 
 import hashlib
 import secrets
@@ -17,8 +17,9 @@ from django.utils import timezone
 from civi.audit import record
 from civi.errors import Refused
 from civi.members import add_member
-from civi.models import Link, Member, Person, Role, Study
+from civi.models import ApiToken, Link, Member, Person, Role, Study
 from civi.permissions import memberships_of
+from civi.text import clean, normalise_space
 
 LIFETIMES = {
     Link.Purpose.SETUP: timedelta(days=7),
@@ -181,5 +182,32 @@ def reset_password(*, link: Link, password: str) -> Person:
     if link.created_by and not may_reset(link.created_by, link.person):
         raise Refused("Whoever made this link may no longer reset this password. Ask for a new one.")
     set_password(person=link.person, password=password, by_link=True)
+    for token in link.person.api_tokens.all():  # Whoever had the account before may have made them.
+        revoke_token(token=token)
     lift_lockout(username=link.person.username)
     return link.person
+
+
+@transaction.atomic
+def create_token(*, person: Person, name: str) -> str:
+    """Returns the API token, which cannot be read again."""
+    if not (name := normalise_space(clean(name))):
+        raise Refused("The token needs a name.")
+    if not memberships_of(person).exists():
+        raise Refused("You are in no study, so a token could read nothing.")
+    token = f"civi-{secrets.token_hex(32)}"
+    person.api_tokens.create(name=name, token_hash=hash_token(token))
+    _record_in_their_studies(person, person, "member.token", "Made an API token")
+    return token
+
+
+@transaction.atomic
+def revoke_token(*, token: ApiToken) -> None:
+    if ApiToken.objects.filter(pk=token.pk).delete()[0]:
+        _record_in_their_studies(token.person, token.person, "member.token_revoked", "Revoked an API token")
+
+
+def person_with_token(token: str) -> Person | None:
+    """None also for someone who has been removed from all their studies."""
+    person = Person.objects.filter(api_tokens__token_hash=hash_token(token)).first()
+    return person if person and memberships_of(person).exists() else None

@@ -60,6 +60,8 @@ demo_parts: list[str] = []
 `create(study)` is called in the transaction that creates the study. `finish(study, run)` is called at every loading:
 it passes its unfinished jobs to `run`, and yields a message for each thing that this machine cannot show.
 """
+api_routers: list[str] = []
+"""The dotted names of django-ninja routers, imported at the first request to the API."""
 on_study_saved: list[Callable[[Study], None]] = []
 """Called in the transaction that creates a study or changes its grid. May refuse."""
 on_roles_changed: list[Callable[[Member], None]] = []

@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import sqlite3
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -136,6 +137,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "civi.middleware.content_security_policy",
     "civi.translations.choose_language",
+    "civi.api.route_to_api",
     "civi.views.outages.limit_saves",
     "civi.idempotency.IdempotencyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -181,6 +183,8 @@ TEMPLATES = [
 FORM_RENDERER = "civi.rendering.FormRenderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [] if _ASSETS == _PACKAGE else [_ASSETS / "static"]
+# The API's reference page uses django-ninja's files. They are found without importing it, which takes time and memory.
+STATICFILES_DIRS.append(Path(getattr(find_spec("ninja"), "origin", "")).parent / "static")
 WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("fr", "Français"), ("de", "Deutsch"), ("es", "Español")]  # For participants only.

@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.urls import include, path
 
-from civi.views import accounts, health, jobs, members, outages, studies
+from civi.views import accounts, health, jobs, members, outages, studies, tokens
 
 in_study = [
     path("", studies.home, name="home"),
@@ -29,6 +29,8 @@ urlpatterns = [
     path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-out/", accounts.sign_out, name="sign-out"),
     path("password/", accounts.change_password, name="password"),
+    path("tokens/", tokens.token_list, name="tokens"),
+    path("tokens/revoke/", tokens.revoke_token, name="token-revoke"),
     path("link/<slug:token>/", accounts.follow_link, name="link"),
     path("studies/<str:study>/", include(in_study)),
     path("studies/<str:study>/", include("civi.files.urls")),

@@ -10,3 +10,4 @@ class EvaluationConfig(AppConfig):
     def ready(self) -> None:
         for part in ("running.stage", "dashboards.stage", "watching.stage", "files.formats", "files.bundle.verifying"):
             import_module(f"{self.name}.{part}").register()
+        import_module("civi.registry").api_routers.append(f"{self.name}._api.router")

@@ -7,7 +7,7 @@ from unittest.mock import patch
 from django.test import Client
 from django.utils import timezone
 
-from civi.accounts import create_person
+from civi.accounts import create_person, create_token
 from civi.members import add_member
 from civi.strata import PAPER_COUNTRIES, PAPER_DIVISIONS, Level
 from civi.studies import create_study
@@ -47,6 +47,13 @@ def make_member(study, *roles, name=None):
 def client_for(member):
     client = Client()
     client.force_login(member.person, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def client_with_token(member):
+    """Signed in for pages, and with a token for the API."""
+    client = client_for(member)
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {create_token(person=member.person, name='Tests')}"
     return client
 
 

@@ -9,3 +9,4 @@ class ValidationConfig(AppConfig):
     def ready(self) -> None:
         for part in ("generation.stage", "judging.stage", "releases.stage", "files.formats"):
             import_module(f"{self.name}.{part}").register()
+        import_module("civi.registry").api_routers.append(f"{self.name}._api.router")

@@ -8,7 +8,7 @@ from django.core.management.base import OutputWrapper
 from casework.models import Case
 from casework.packets.releases import find_case_release, latest_case_release
 from casework.results.actions import find_scope
-from casework.results.report import NO_RELEASE, full_report, html_report, text_report
+from casework.results.report import NO_RELEASE, full_report, html_report, kinds_to_report, text_report
 from casework.results.selection import select
 from civi.commands import add_release_option, add_study_option
 from civi.errors import Refused
@@ -32,9 +32,7 @@ def run(out: OutputWrapper, *, format: str, kind: str | None, output: Path | Non
     release = find_case_release(study, options["release"]) if options["release"] else latest_case_release(study)
     scope = find_scope(study, options["scope"])
     selection = select(release, scope=scope, in_full=True) if release else None
-    kinds = [one for one in selection.kinds if kind in (None, one)] if selection else []
-    if release and not kinds:
-        raise Refused(f"The release {release.name} has no case of the kind {kind}.")
+    kinds = kinds_to_report(selection, kind)
     if format == "json":
         report = json.dumps(full_report(study, selection, kinds), indent=2, allow_nan=False)
     elif format == "text":

@@ -9,6 +9,7 @@ from casework.models import CaseRun
 from casework.results import catalogue, figures
 from casework.results.exhibits import cells, people
 from casework.results.selection import Selection, Setup, run_name
+from civi.errors import Refused
 from civi.exhibits.downloads import report_download
 from civi.exhibits.tables import as_text, paragraph
 from civi.models import Study
@@ -32,6 +33,14 @@ _METHODS = [
 ]
 SECTIONS: dict[str, Callable[[Selection], dict[str, Any]]] = {}
 """A kind of case's own figures, which `full_report` gives under the kind's name."""
+
+
+def kinds_to_report(selection: Selection | None, kind: str | None) -> list[str]:
+    """The one that is named, or else all that the release has."""
+    kinds = [one for one in selection.kinds if kind in (None, one)] if selection else []
+    if selection and not kinds:
+        raise Refused(f"The release {selection.release.name} has no case of the kind {kind}.")
+    return kinds
 
 
 def full_report(study: Study, selection: Selection | None, kinds: list[str]) -> dict[str, Any]:

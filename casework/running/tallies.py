@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from casework.grading.grades import latest_grades
-from casework.models import CaseRun, Grade, Submission
+from casework.models import CaseRun, Grade, ReleasedCase, Submission
 from casework.running.settings import RunSettings
 from civi.models import Job
 
@@ -43,8 +43,9 @@ def tallies(runs: Sequence[CaseRun]) -> list[Tally]:
     counts: dict[int, Counter[str]] = {run.pk: Counter() for run in runs}
     for run_id, status, count in grades.values_list("submission__attempt__run", "status").annotate(Count("pk")):
         counts[run_id][status] = count
-    sizes = {(run.release_id, run.kind): run for run in runs}
-    totals = {key: run.cases().count() for key, run in sizes.items()}
+    released = ReleasedCase.objects.filter(release__in={run.release_id for run in runs})
+    sizes = released.values_list("release", "case__kind").annotate(Count("pk"))
+    totals = Counter({(release, kind): size for release, kind, size in sizes})
     for run in runs:
         counts[run.pk][Grade.Status.UNSCORED] += totals[run.release_id, run.kind] - counts[run.pk].total()
     return [Tally(run, counts[run.pk]) for run in runs]

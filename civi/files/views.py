@@ -80,12 +80,17 @@ def download(request: HttpRequest, member: Member, kind: str, ending: str) -> St
         raise PermissionDenied(f"This export is for the study’s {' and '.join(f'{role}s' for role in exporter.roles)}.")
     study, scope = member.study, _chosen_scope(request, member)
     page_text = request.GET.get("page-text") == "1"
-    export = Export(exporter, study=study, scope=scope, by=member, format=ending, page_text=page_text)
-    name = "-".join(filter(None, [study.slug, scope and slugify(scope.name), kind]))
+    return export_download(Export(exporter, study=study, scope=scope, by=member, format=ending, page_text=page_text))
+
+
+def export_download(export: Export, label: str = "") -> StreamingHttpResponse:
+    """The file is named after the study, the scope, and the label or else the kind."""
+    parts = [export.study.slug, export.scope and export.scope.name, label or export.exporter.kind]
+    name = slugify(" ".join(filter(None, parts)), allow_unicode=True)
     return StreamingHttpResponse(
         export.pieces(),
-        content_type=CONTENT_TYPES.get(ending, "application/zip"),
-        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{ending}") or ""},
+        content_type=CONTENT_TYPES.get(export.format, "application/zip"),
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{export.format}") or ""},
     )
 
 

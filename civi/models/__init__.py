@@ -6,11 +6,13 @@ from civi.models.jobs import Job, Pace, Task
 from civi.models.recruitment import Admission, EntryLink
 from civi.models.sent_forms import SentForm
 from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
+from civi.models.tokens import ApiToken
 from civi.models.uploads import StagedFile, StagedUpload
 
 __all__ = [
     "Admission",
     "Alert",
+    "ApiToken",
     "AuditEvent",
     "Blob",
     "BlobChunk",

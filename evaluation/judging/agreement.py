@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
+
 from civi.formatting import decimal, percent, percent_range
 from civi.statistics.agreement import agreement
 from civi.statistics.proportions import Rate
@@ -59,23 +61,36 @@ class JudgeAgreement:
 
 def people_grades(release_id: int) -> dict[int, AuditGrade]:
     """By answer id: the latest grade of the first person to grade it."""
+    return _counting(AuditGrade.objects.filter(answer__run__release=release_id))
+
+
+def _counting(grades: QuerySet[AuditGrade]) -> dict[int, AuditGrade]:
     counting: dict[int, AuditGrade] = {}
-    for given in AuditGrade.objects.filter(answer__run__release=release_id).order_by("pk"):
+    for given in grades.order_by("pk"):
         if counting.get(given.answer_id, given).by_id == given.by_id:
             counting[given.answer_id] = given
     return counting
 
 
 def judge_agreement(release_id: int, judge: str) -> JudgeAgreement:
-    people = people_grades(release_id)
-    audited = AuditGrade.objects.filter(answer__run__release=release_id).values("answer")
-    grades = Judgement.objects.filter(answer__in=audited, model=judge).values_list("answer", "grade")
-    return JudgeAgreement(judge, Counter((people[pk].grade, grade) for pk, grade in grades if pk in people))
+    return judge_agreements([(release_id, judge)])[release_id, judge]
+
+
+def judge_agreements(wanted: Iterable[tuple[int, str]]) -> dict[tuple[int, str], JudgeAgreement]:
+    """For each release's id and judge, in two queries for them all."""
+    pairs: dict[tuple[int, str], Counter[tuple[str, str]]] = {one: Counter() for one in wanted}
+    audited = AuditGrade.objects.filter(answer__run__release__in={release for release, _ in pairs})
+    people = _counting(audited)
+    judged = Judgement.objects.filter(answer__in=audited.values("answer"), model__in={judge for _, judge in pairs})
+    for release, judge, pk, grade in judged.values_list("answer__run__release", "model", "answer", "grade"):
+        if (release, judge) in pairs and pk in people:
+            pairs[release, judge][people[pk].grade, grade] += 1
+    return {(release, judge): JudgeAgreement(judge, counts) for (release, judge), counts in pairs.items()}
 
 
 def agreements_of(runs: Iterable[Run]) -> list[JudgeAgreement]:
     """One for each judge of these runs. Multiple-choice runs have none, and cost no query."""
-    return [judge_agreement(*one) for one in dict.fromkeys((run.release_id, run.judge) for run in runs if run.judge)]
+    return list(judge_agreements((run.release_id, run.judge) for run in runs if run.judge).values())
 
 
 def judge_note(run: Run) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from urllib.parse import urlencode
 
 from civi.statistics.proportions import share
-from evaluation.judging.agreement import JudgeAgreement, judge_agreement
+from evaluation.judging.agreement import JudgeAgreement, judge_agreements
 from evaluation.measures.facts import totals_of
 from evaluation.measures.metrics import too_many_unread
 from evaluation.models import Run
@@ -68,12 +67,12 @@ class RunRow:
 def run_rows(runs: Iterable[Run]) -> list[RunRow]:
     """One query, and one more for the runs that have changed since they were last counted."""
     runs = list(runs)
-    totals, agreement = totals_of(runs), cache(judge_agreement)
+    totals, agreements = totals_of(runs), judge_agreements((run.release_id, run.judge) for run in runs if run.judge)
     return [
         RunRow(
             run,
             **{_FIELDS[name]: totals[run.pk][name] for name in _FIELDS if run.pk in totals},
-            agreement=agreement(run.release_id, run.judge) if run.judge else None,
+            agreement=agreements.get((run.release_id, run.judge)),
         )
         for run in runs
     ]

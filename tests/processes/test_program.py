@@ -41,6 +41,7 @@ def test_the_wheel_runs_the_demo_and_serves_it_away_from_the_checkout(tmp_path):
 def test_the_app_starts_without_its_heavy_libraries(tmp_path):
     loaded = Installation(tmp_path).python("import sys, civi.urls; print(*sys.modules)").split()
     assert not {"numpy", "scipy", "matplotlib", "openai", "exa_py", "openpyxl", "pypdf", "bm25s"} & set(loaded)
+    assert not {"ninja", "pydantic"} & set(loaded)
 
 
 def test_the_deployment_checks_are_clean_behind_a_tls_proxy(tmp_path):

@@ -9,6 +9,7 @@ from django.core.management import CommandError
 from django.urls import URLResolver, get_resolver, reverse
 
 from civi import accounts
+from civi.api import URLCONF as API_URLCONF
 from civi.models import Study
 from civi.participants import add_participants, give_consent, revise_briefing
 from civi.strata import Level
@@ -41,12 +42,12 @@ def marked(text):
 
 
 def routes(patterns=None, prefix="", namespace=""):
-    """Each route's name, its parameters and its view."""
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
+    """Each route's name, its parameters and its view. The API's URLconf holds the site's routes too."""
+    for entry in get_resolver(API_URLCONF).url_patterns if patterns is None else patterns:
         path = prefix + str(entry.pattern)
         if isinstance(entry, URLResolver):
             yield from routes(entry.url_patterns, path, f"{entry.namespace}:" if entry.namespace else namespace)
-        else:
+        elif entry.name != "api-root":  # django-ninja has it only to find its own prefix.
             yield f"{namespace}{entry.name}", re.findall(r"<(?:\w+:)?(\w+)>", path), entry.callback
 
 
@@ -59,7 +60,7 @@ class World:
 
     def path(self, route, parameters, **others):
         values = {name: self.values.get((route, name), self.values.get(name)) for name in parameters}
-        return reverse(route, kwargs=values | others)
+        return reverse(route, API_URLCONF, kwargs=values | others)
 
 
 def build(civi, llm, exa):

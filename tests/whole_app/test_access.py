@@ -16,7 +16,7 @@ ANYONE = SIGNED_IN | {"participant", "case participant", "stranger"}
 
 RULES = [
     (ANYONE, "", "health sign-in sign-out link"),
-    (SIGNED_IN, "", "studies password"),
+    (SIGNED_IN, "", "studies password tokens token-revoke"),
     (LEAD | {"outsider"}, "", "new-study load-demo"),
     (MEMBERS, "", "home"),
     (set(), "", "view-as"),  # Only in the demo.
@@ -66,6 +66,11 @@ RULES = [
     (RESEARCHERS, "case-review:", "dispute"),
     (RESEARCHERS, "case-baseline:", "list participants participant work results briefing preview preview-step"),
     (RESEARCHERS, "case-baseline:", "settings close take-demo"),
+    (ANYONE, "api:", "openapi-json openapi-view"),
+    (SIGNED_IN, "api:", "studies"),
+    (MEMBERS, "api:", "study releases exports case_releases public_packets"),
+    (CURATORS | RESEARCHERS, "api:", "jobs job export"),
+    (RESEARCHERS, "api:", "runs report compare case_runs case_report case_compare case_results case_bundle packets"),
     (ANYONE, "case-session:", "enter"),
     ({"case participant"}, "case-session:", "resume desk consent information pause withdraw"),
     (ANYONE, "baseline:", "enter"),
@@ -80,7 +85,7 @@ ONLY_ONES_OWN = {f"authoring:{name}" for name in ("draft", "change", "checks", "
 
 def test_every_route_has_a_stated_rule():
     assert {name for name, _, _ in routes()} == set(ALLOWED)
-    assert [name for name, _, view in routes() if not hasattr(view, "access")] == []
+    assert [name for name, _, view in routes() if not hasattr(view, "access") and not name.startswith("api:")] == []
 
 
 def send(client, method, path):
@@ -102,15 +107,15 @@ def turned_away(response, visitor):
 
 @pytest.mark.one_database
 def test_every_route_lets_in_exactly_those_it_should(world):
-    clients = {role: factories.client_for(member) for role, member in world.members.items()}
-    clients["outsider"] = factories.client_for(factories.make_member(factories.make_study(), *MEMBERS))
+    clients = {role: factories.client_with_token(member) for role, member in world.members.items()}
+    clients["outsider"] = factories.client_with_token(factories.make_member(factories.make_study(), *MEMBERS))
     clients |= {visitor: Client() for visitor in ANYONE - SIGNED_IN}
     clients["participant"].post("/take-part/", {"link": world.participant_token})
     clients["case participant"].post("/take-part/cases/", {"link": world.values["case_participant_token"]})
 
     wrong = []
     for name, parameters, _ in routes():
-        path = world.path(name, parameters)
+        path = world.path(name, parameters) + "?a={0}&b={0}".format(world.values["run_id"]) * (name == "api:compare")
         for visitor, client in clients.items():
             if visitor in ALLOWED[name]:
                 response = send(client, "GET", path)
@@ -118,6 +123,8 @@ def test_every_route_lets_in_exactly_those_it_should(world):
                     response = send(client, "POST", path)
                 if name in ONLY_ONES_OWN and visitor != "lead":
                     wrong += [f"{visitor} gets into another's {name}"] * (response.status_code != 404)
+                elif name.startswith("api:") and response.status_code != 200:
+                    wrong.append(f"{visitor} gets {response.status_code} from {name}")
                 # A path that leads nowhere would keep everyone else out for the wrong reason.
                 elif turned_away(response, visitor) or (response.status_code == 404 and name not in ONLY_IN_THE_DEMO):
                     wrong.append(f"{visitor} is kept out of {name}")
@@ -133,7 +140,7 @@ def test_no_route_reaches_another_studys_objects_through_ones_own(world):
     own = factories.make_study()
     factories.make_release(own)  # Or a route might answer 404 for want of one.
     member = factories.make_member(own, *MEMBERS)
-    client = factories.client_for(member)
+    client = factories.client_with_token(member)
     reached = [
         f"{method} {name}"
         for name, parameters, _ in routes()
@@ -158,7 +165,7 @@ def test_no_route_fails_on_an_empty_study_an_empty_form_or_nonsense_parameters(w
     lead.save()
     names = "page q cell release model run run_id a b level country mode status version exhibit format size seed next"
     for study, member in [(world.study, lead), (empty, factories.make_member(empty, *MEMBERS))]:
-        client = factories.client_for(member)
+        client = factories.client_with_token(member)
         for name, parameters, _ in routes():
             if "study" in parameters:
                 path = world.path(name, parameters, study=study.slug)

@@ -30,7 +30,7 @@ FORMS = {
         casework/authoring/editor running/_judge watching/schedule
     """,
     REFUSED: """
-        casework/cities/_head civi/_alerts
+        casework/cities/_head civi/_alerts civi/tokens
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
         judging/cell running/_job*2 running/run casework/packets/case casework/packets/list
@@ -39,7 +39,7 @@ FORMS = {
         casework/review/dispute casework/review/review judge_audit/sample curation/place*2
     """,
     ADDS: """
-        casework/cities/list casework/city_tasks/home
+        casework/cities/list civi/tokens casework/city_tasks/home
         casework/results/scopes casework/grading/home*2 casework/running/new
         judge_audit/home casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
         participants/_invite casework/baseline/list casework/baseline/participants

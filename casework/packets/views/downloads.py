@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from casework.models import CaseFile, KeyFile
+from casework.models import Case, CaseFile, KeyFile
 from casework.packets.exporting import cases_to_export, packet_entries
 from casework.packets.labels import require_keys
 from civi.access import study_view
@@ -47,9 +48,13 @@ def _packets(request: HttpRequest, member: Member, *, with_keys: bool) -> Stream
     if request.GET.keys() & {"case", "release"} and not (case or release):
         raise Http404
     cases = study.cases.filter(pk=case.pk) if case else cases_to_export(study, release)
+    return packets_download(member, cases, str(case or release or "cases"), with_keys=with_keys)
+
+
+def packets_download(member: Member, cases: QuerySet[Case], label: str, *, with_keys: bool) -> StreamingHttpResponse:
     if with_keys:
         require_keys(member, [case.code for case in cases])
-    name = slugify(f"{study.slug} {case or release or 'cases'} {'with keys' if with_keys else 'public'}", True)
+    name = slugify(f"{member.study.slug} {label} {'with keys' if with_keys else 'public'}", True)
     return attachment(f"{name}.zip", write_zip(packet_entries(cases, with_keys=with_keys)), "application/zip")
 
 

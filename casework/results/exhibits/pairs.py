@@ -11,30 +11,40 @@ from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Entry, of_count, of_points, of_share, p_value
 from civi.exhibits.exhibit import Exhibit
 from civi.formatting import percent
-from civi.statistics.comparisons import holm
+from civi.statistics.comparisons import PairedDifference, holm
 from civi.text import counted
 
 _MOST_CHARTED = 21
 _SIGNIFICANCE = 0.05
 
 
-def comparisons(selection: Selection) -> Exhibit:
-    title = "Paired comparisons"
+def compared_pairs(selection: Selection) -> list[tuple[Setup, Setup, PairedDifference, float | None]]:
+    """Each two ranked setups that share a decided case, their difference, and its p-value with Holm's correction."""
     families = {code: case.family for code, case in selection.cases.items()}
-    rates = {setup: figures.case_rates(setup.outcomes) for setup in selection.ranked}
+    rates = selection.loaded(_rates)
     pairs = [
         (first, second, difference)
         for first, second in combinations(selection.ranked, 2)
         if (difference := figures.paired_difference(rates[first], rates[second], families, selection.kind))
     ]
-    if not pairs:
+    adjusted = holm([difference.p_value for *_, difference in pairs])
+    return [(*pair, p) for pair, p in zip(pairs, adjusted, strict=True)]
+
+
+def _rates(selection: Selection) -> dict[Setup, dict[str, float]]:
+    return {setup: figures.case_rates(setup.outcomes) for setup in selection.ranked}
+
+
+def comparisons(selection: Selection) -> Exhibit:
+    title = "Paired comparisons"
+    if not (pairs := compared_pairs(selection)):
         return Exhibit(title, "A comparison needs two models with decided attempts at the same cases.")
-    rows, adjusted = [], holm([difference.p_value for *_, difference in pairs])
+    rows, rates, adjusted = [], selection.loaded(_rates), [p for *_, p in pairs]
 
     def paired_url(first: Setup, second: Setup, *listed: Setup, **filters: str) -> str:
         return selection.attempts_url(*listed, first=first.ids[0], second=second.ids[0], status=DECIDED, **filters)
 
-    for (first, second, found), p in zip(pairs, adjusted, strict=True):
+    for first, second, found, p in pairs:
         common, both = rates[first].keys() & rates[second], paired_url(first, second, first, second)
         sides = [(first, second), (second, first)]
         rows.append(

@@ -6,12 +6,14 @@ import zipfile
 
 import pytest
 from django.db import transaction
+from django.urls import reverse
 
 from casework.review.cases import hand_in_review, start_review
 from casework.review.referrals import raise_dispute, referrals_open_to
+from civi.api import URLCONF
 from tests.casework.factories import CHECKS, REFERENCE, add_case, make_packet, release_cases
 from tests.casework.review.experts import MODEL, judge, review, solve, submit, validators
-from tests.factories import client_for, make_member
+from tests.factories import client_for, client_with_token, make_member
 from tests.whole_app.marked_up_study import routes
 
 pytestmark = pytest.mark.one_database
@@ -27,11 +29,11 @@ def secret_packet():
 
 def everything_shown(member, **values):
     """The text of every route that these parameters fill, by route. Zips are unpacked."""
-    client, shown = client_for(member), {}
+    client, shown = client_with_token(member), {}
     for name, parameters, _ in routes():
         if "study" in parameters and values.keys() >= set(parameters) - {"study"}:
             with transaction.atomic():
-                path = member.study.url(name, *(values[one] for one in parameters if one != "study"))
+                path = reverse(name, URLCONF, [values.get(one, member.study.slug) for one in parameters])
                 content = client.get(path).getvalue()
                 transaction.set_rollback(True)
             if content.startswith(b"PK"):
@@ -66,6 +68,7 @@ def test_no_route_shows_the_key_before_solving_nor_the_other_verdict_before_hand
     mine = solve(case, blind)
     shown = everything_shown(blind, **values)
     assert showing(shown, *KEY) >= {"case-review:review", "cases:key-file", "cases:packets", "grading:history"}
+    assert showing(shown, *KEY) >= {"api:packets", "api:case_bundle"}
     assert not showing(shown, NOTE, "Flagged it")
     hand_in_review(review=mine, flags=[], by=blind)
     assert NOTE in client_for(blind).get(study.url("case-review:case", case.pk)).text
