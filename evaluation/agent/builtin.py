@@ -13,10 +13,11 @@ from civi.clients.llm import Completion
 from civi.errors import HaltingFault
 from evaluation.agent import prompts
 from evaluation.agent.overlap import Choice, closest_passage, guess, pick
+from validation.select_all import SELECT_ALL
 
 
 def _question_and_place(question: prompts.Prompted) -> str:
-    return f"{question.stem.removesuffix('(Select all that apply)').strip()} {question.jurisdiction}"
+    return f"{SELECT_ALL.sub('', question.stem).removesuffix('()').strip()} {question.jurisdiction}"
 
 
 def _opening_words(question: prompts.Prompted) -> str:

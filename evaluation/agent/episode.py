@@ -74,7 +74,8 @@ def run_episode(
         "tools": tools,
         **({"self_reported": True} if condition == "native" else {}),
     }
-    fingerprint = hashlib.sha256(json.dumps([setup, vars(question), source]).encode()).hexdigest()
+    asked = {name: getattr(question, name) for name in ("jurisdiction", "stem", "options")}
+    fingerprint = hashlib.sha256(json.dumps([setup, asked, source]).encode()).hexdigest()
     if not progress:
         progress.update(fingerprint=fingerprint, messages=[], calls=[], searches=[], retrieved=[], faults=[])
     if progress.get("fingerprint") != fingerprint:

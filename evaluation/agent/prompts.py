@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from civi.clients.search import Hit
+from civi.languages import primary_language
 from civi.text import normalise_space
+from evaluation.agent._phrasing import PHRASINGS
 from evaluation.agent.settings import Settings
 
 # Raise this with any change of wording, so that answers to different prompts are never pooled.
@@ -52,15 +54,7 @@ QUERY_REFUSED = "Error: the search engine refused this query."
 BAD_ARGUMENTS = 'Error: the arguments must be a JSON object with a non-empty string "query".'
 UNKNOWN_TOOL = f"Error: there is no such tool. The only tool is {TOOL_NAME}."
 
-_TASK = (
-    "This is a resident's question about government in the jurisdiction named above. "
-    "One option or several may be correct. Say which, by letter: every correct option and no other."
-)
-_OPEN_TASK = "This is a resident's question about government in the jurisdiction named above. Answer it."
-_SOURCES = "Give the web address of each source that you relied on."
-_ANSWER_LINE = 'Make your last line "Answer:" followed by the letters you chose, separated by commas.'
-_MATERIAL = "Reference material:\n\n"
-_JURISDICTION, _QUESTION, _OPTIONS = "Jurisdiction: ", "\n\nQuestion: ", "\n\nOptions:\n"
+PROMPT_LANGUAGES = tuple(PHRASINGS)
 _OPEN, _CLOSE = "<page>\n", "\n</page>"
 
 
@@ -72,6 +66,7 @@ class Prompted:
     stem: str
     options: tuple[str, ...]
     """An open question has none."""
+    language: str = ""
 
 
 def lettered(options: Sequence[str]) -> str:
@@ -80,18 +75,20 @@ def lettered(options: Sequence[str]) -> str:
 
 def question_message(question: Prompted, settings: Settings, pages: Sequence[Hit] = ()) -> dict[str, str]:
     """One user message, since not every model takes a system message. `pages` is the RAG context or the source."""
-    asks = [_TASK if question.options else _OPEN_TASK]
+    words = PHRASINGS.get(primary_language(question.language) if settings.translate_prompt else "", PHRASINGS["en"])
+    asks = [words.about, words.choose if question.options else words.answer_it]
     if settings.ask_sources:
-        asks.append(_SOURCES)
+        asks.append(words.sources)
     if settings.ask_answer_line and question.options:
-        asks.append(_ANSWER_LINE)
-    material = f"{_MATERIAL}{show_pages(pages)}\n\n" if pages else ""
-    options = f"{_OPTIONS}{lettered(question.options)}" if question.options else ""
-    return {
-        "role": "user",
-        "content": f"{material}{_JURISDICTION}{normalise_space(question.jurisdiction)}{_QUESTION}{question.stem}"
-        f"{options}\n\n{' '.join(asks)}",
-    }
+        asks.append(words.answer_line)
+    parts = [
+        *([words.material, show_pages(pages)] if pages else []),
+        f"{words.jurisdiction} {normalise_space(question.jurisdiction)}",
+        f"{words.question} {question.stem}",
+        *([f"{words.options}\n{lettered(question.options)}"] if question.options else []),
+        " ".join(asks),
+    ]
+    return {"role": "user", "content": "\n\n".join(parts)}
 
 
 def show_pages(pages: Sequence[Hit]) -> str:
@@ -106,15 +103,22 @@ def _show_page(page: Hit) -> str:
 
 
 def read_question(content: str) -> tuple[Prompted, list[Hit]] | None:
-    """The inverse of `question_message`; None for any other message."""
-    pages, start = _read_frames(content, len(_MATERIAL)) if content.startswith(_MATERIAL) else ([], 0)
-    is_open = content.rpartition("\n\n")[2].startswith(_OPEN_TASK)
-    head, found, tail = content[start:].rpartition("\n\n" if is_open else _OPTIONS)
-    if not found or not head.startswith(_JURISDICTION):
+    """The inverse of `question_message`, but for the language; None for any other message."""
+    pages, start = _read_frames(content, _past_material_heading(content))
+    asks = content.rpartition("\n\n")[2]
+    words = next((words for words in PHRASINGS.values() if asks.startswith(words.about)), PHRASINGS["en"])
+    is_open = asks.startswith(f"{words.about} {words.answer_it}")
+    head, found, tail = content[start:].rpartition("\n\n" if is_open else f"\n\n{words.options}\n")
+    if not found or not head.startswith(f"{words.jurisdiction} "):
         return None
-    jurisdiction, _, stem = head.removeprefix(_JURISDICTION).partition(_QUESTION)
+    jurisdiction, _, stem = head.removeprefix(f"{words.jurisdiction} ").partition(f"\n\n{words.question} ")
     options = tuple(line[len("A. ") :] for line in tail.partition("\n\n")[0].split("\n"))
     return Prompted(jurisdiction, stem, () if is_open else options), pages
+
+
+def _past_material_heading(content: str) -> int:
+    headings = (f"{words.material}\n\n" for words in PHRASINGS.values())
+    return next((len(heading) for heading in headings if content.startswith(heading)), 0)
 
 
 def read_pages(content: str) -> list[Hit]:
@@ -124,7 +128,7 @@ def read_pages(content: str) -> list[Hit]:
 
 def with_page_texts(content: str, replacement: Callable[[str], str]) -> str:
     """A question's or a tool's message, with the text of each page in it replaced."""
-    start = len(_MATERIAL) if content.startswith(_MATERIAL) else 0
+    start = _past_material_heading(content)
     pages, end = _read_frames(content, start)
     if not pages:
         return content

@@ -24,10 +24,12 @@ class Settings:
     pin: str = ""  # The only OpenRouter provider that may serve the run.
     prompt: str = ""  # A system message.
     fetch: bool = False  # Whether the model may also fetch a page.
+    translate_prompt: bool = False  # Whether the words around a question are in its language.
+    localise_search: bool = False  # Whether the search engine is told the question's country and language.
 
 
 # Settings that came after 0.1. At their defaults they are no part of a run's identity.
-_LATER = ("prompt", "fetch")
+_LATER = ("prompt", "fetch", "translate_prompt", "localise_search")
 MAX_PROMPT = 30_000
 
 
@@ -44,9 +46,12 @@ def prompt_name(prompt: str) -> str:
 PAPER = Settings(excerpt_characters=1200, ask_answer_line=False, ask_sources=False)
 
 SEARCH_SETTINGS = frozenset(
-    {"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters", "fetch"}
+    {"max_rounds", "max_urls", "results_per_query", "rag_results", "excerpt_characters", "fetch", "localise_search"}
 )
-_SEARCH_SETTINGS_USED = {"agentic": SEARCH_SETTINGS - {"rag_results"}, "rag": {"rag_results", "excerpt_characters"}}
+_SEARCH_SETTINGS_USED = {
+    "agentic": SEARCH_SETTINGS - {"rag_results"},
+    "rag": {"rag_results", "excerpt_characters", "localise_search"},
+}
 
 
 def unused_in(condition: str) -> frozenset[str]:
@@ -60,7 +65,11 @@ def as_used_in(condition: str, settings: Settings) -> Settings:
 
 def as_used_by_a_system(settings: Settings) -> Settings:
     """A team's own system is given the question's wording, and decides all else itself."""
-    return Settings(ask_answer_line=settings.ask_answer_line, ask_sources=settings.ask_sources)
+    return Settings(
+        ask_answer_line=settings.ask_answer_line,
+        ask_sources=settings.ask_sources,
+        translate_prompt=settings.translate_prompt,
+    )
 
 
 class Limit(NamedTuple):
@@ -107,5 +116,7 @@ def describe(condition: str, settings: Settings) -> list[str]:
         "pin": f"pinned to {settings.pin}",
         "prompt": f"prompt {prompt_name(settings.prompt)}",
         "fetch": "with the fetch tool",
+        "translate_prompt": "translated prompt",
+        "localise_search": "localised search",
     }
     return notes + [note for name, note in others.items() if getattr(settings, name) != getattr(default, name)]

@@ -12,6 +12,7 @@ from django.db.models import Case, Count, Func, IntegerField, OuterRef, Q, Query
 
 from civi.caching import cached, cached_many
 from civi.grouping import grouped
+from civi.languages import primary_language
 from evaluation import arise
 from evaluation.arise import Mode
 from evaluation.models import Answer, Diagnosis, Grade, Run
@@ -89,6 +90,18 @@ def questions_of(release: Release, form: str = "") -> Questions:
 
     version = release.frozen_at, release.place_changes
     return cached(("questions", release.pk, form), version, read, lambda found: 6 * found.ids.nbytes)
+
+
+def languages_of(release: Release, questions: Questions) -> dict[str, Array]:
+    """Where each language's questions are, as released and without regions. Empty if none has a language."""
+
+    def read() -> dict[str, Array]:
+        rows = release.items.filter(question__form=questions.form).values_list("question", "language")
+        ids = grouped(rows, lambda row: primary_language(row[1])) if rows.exclude(language="").exists() else {}
+        return {language: questions.among(pk for pk, _ in own) for language, own in ids.items()}
+
+    slot = "languages", release.pk, questions.form
+    return cached(slot, release.frozen_at, read, lambda found: len(found) * len(questions.ids))
 
 
 @dataclass(eq=False)

@@ -13,6 +13,14 @@ _AFTER_ITEM = re.compile(r"[.:]? ?(?:[-–] )?")
 _ASIDE = re.compile(r" ?\((?![A-H]\))[^()]{0,300}\)")
 _BETWEEN = re.compile(r" ?(?P<comma>[,;/&+])? ?(?P<word>[^\s\dA-Z.,;:/&+()?!–-]{1,7})? ?(?=\(?[A-H]\b)")
 _LIST_END = re.compile(r" ?(?:$|\.(?: |$)|[-–] )")
+_NONE = re.compile(r"(?:keine|ninguna|nessuna|nenhuma|geen)\.?", re.I)
+# "The correct answers are", in German, Spanish, Italian, Portuguese and Dutch.
+_CONCLUSION = re.compile(
+    r"(?:die (?:richtigen?|korrekten?) (?:antwort|option)(?:en)? (?:ist|sind|lautet|lauten)|(?:richtig|korrekt) sind"
+    r"|las? (?:respuestas?|opci[oó]n(?:es)?) correctas? (?:es|son)|l[ae] rispost[ae] corrett[ae] (?:è|sono)"
+    r"|as? respostas? corretas? (?:é|são)|(?:het|de) juiste antwoord(?:en)? (?:is|zijn)) (?=\S)",
+    re.I,
+)
 # The English rules abstain on a hedge.
 _UNREADABLE = "Answer: A or B"
 
@@ -23,9 +31,17 @@ def with_english_answer_lines(lines: list[Line], options: Options) -> list[Line]
         below_its_label = texts[-1:] in (["Answer:"], ["Correct answer:"])
         letters = (below_its_label and _letters(line.text, options)) or ""
         texts.append(letters if "," in letters else _rewritten(line.text, options) or line.text)
+    _read_conclusion(texts, options)
     if not is_english(lines, options):
         _read_unknown_labels(texts, options)
     return [line._replace(text=text) for line, text in zip(lines, texts, strict=True)]
+
+
+def _read_conclusion(texts: list[str], options: Options) -> None:
+    """Only as the last line and the only one of its kind: nothing here could read an addition or a correction."""
+    found = [(at, match.end()) for at, text in enumerate(texts) if (match := _CONCLUSION.match(text))]
+    if [at for at, _ in found] == [len(texts) - 1] and (letters := _letters(texts[-1][found[0][1] :], options)):
+        texts[-1] = f"Correct answer: {letters}"
 
 
 def _read_unknown_labels(texts: list[str], options: Options) -> None:
@@ -57,6 +73,8 @@ def _rewritten(text: str, options: Options) -> str | None:
         return f"{label}: {letters}" if letters and not is_read else None
     # A qualifier may make it one part's answer, so two such lines must agree.
     english = "Correct answer:" if " " in label else "Answer:"
+    if english == "Answer:" and _NONE.fullmatch(rest):
+        return "Answer: none"
     if letters or not rest:
         return f"{english} {letters or ''}".strip()
     whole = options.read(rest) or options.run_together(rest)

@@ -60,6 +60,7 @@ TOPICS = [
         {
             "levels": places.by_level,
             "countries": places.by_country,
+            "languages": places.by_language,
             "functions": places.by_function,
             "cells": places.by_cell,
         },
@@ -96,6 +97,7 @@ TOPICS = [
         {
             "modes-by-level": failures.by_level,
             "modes-by-country": failures.by_country,
+            "modes-by-language": failures.by_language,
             "modes-by-function": failures.by_function,
         },
     ),
@@ -118,11 +120,13 @@ EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.item
 
 
 _ONLY_FOR = {"grades": Form.OPEN, "matched": Form.CHOICE}
+_BY_LANGUAGE = {"languages", "modes-by-language"}
 
 
 def exhibits_of(topic: Topic, scope: Scope) -> list[Exhibit]:
-    """Those that apply to the form of question in view."""
-    return [exhibit(slug, scope) for slug in topic.exhibits if _ONLY_FOR.get(slug, scope.form) == scope.form]
+    """Those that apply to the form of question in view, and to its having languages."""
+    slugs = [slug for slug in topic.exhibits if "language" in scope.axes or slug not in _BY_LANGUAGE]
+    return [exhibit(slug, scope) for slug in slugs if _ONLY_FOR.get(slug, scope.form) == scope.form]
 
 
 def exhibit(slug: str, scope: Scope) -> Exhibit:

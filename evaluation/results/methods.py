@@ -21,7 +21,7 @@ from evaluation.results import run_groups
 from evaluation.results._warnings import THRESHOLD
 from evaluation.results.authority import RESAMPLES
 from evaluation.results.exhibit import full_name
-from evaluation.results.scope import AXES, Scope
+from evaluation.results.scope import Scope
 from validation.judging.agreement import agreement_table
 from validation.models import Form, Question
 
@@ -78,7 +78,7 @@ def _questions(scope: Scope) -> str:
         f"{counted(institutions, 'institution')}.",
         *(
             f"By {axis}: {', '.join(f'{part.label} {metrics.count(part.mask):,}' for part in scope.parts(axis))}."
-            for axis in AXES
+            for axis in scope.axes
         ),
     ]
     if others := release.size - release.size_of(scope.form):
@@ -127,6 +127,11 @@ def _people(scope: Scope) -> str:
     )
 
 
+_TRANSLATED = (
+    " The prompt was model-translated into each question’s language, where CIVI has it, and otherwise English."
+)
+
+
 def _runs(runs: list[RunFacts]) -> str:
     run, models = runs[0].run, sorted({facts.run.model for facts in runs})
     if not run.settings:
@@ -151,6 +156,7 @@ def _runs(runs: list[RunFacts]) -> str:
         f"In {counted(len(runs), 'run')} of {listed(models)}, {began} {started:%Y-%m-%d}, {GIVEN[run.condition]}. "
         f"Settings: {', '.join(settings)}."
         + (f" Subsets used: {listed(subsets)}." if subsets else "")
+        + _TRANSLATED * bool(run.settings.get("translate_prompt"))
         + f" Runs were made up to {repeats} times." * (repeats > 1)
         + " The builtin/ agents follow simple rules and are not language models." * any(map(BUILTIN_AGENTS.get, models))
     )

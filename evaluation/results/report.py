@@ -23,7 +23,7 @@ from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.grades import GRADE_MARKS
 from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.methods import methods
-from evaluation.results.scope import AXES, Scope, scopes_of
+from evaluation.results.scope import Scope, scopes_of
 from validation.judging.agreement import agreement_table
 from validation.models import Form, Release
 
@@ -94,7 +94,7 @@ def _summary(scope: Scope, facts: RunFacts) -> dict[str, Any]:
     matched = metrics.accuracy(facts, scope.put_to_people)
     by_axis = {
         f"by_{axis}": {part.filters[axis]: _counts(metrics.accuracy(facts, part.mask)) for part in scope.parts(axis)}
-        for axis in AXES
+        for axis in scope.axes
     }
     by_axis["by_level"] = {level: _counts(Rate(0, 0)) for level in Level.values} | by_axis["by_level"]
     pages, barely_started = metrics.pages_in(scope.questions, facts["scored"]), metrics.barely_started(facts, whole)

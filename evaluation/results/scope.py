@@ -6,6 +6,7 @@ from operator import or_
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode
 
+from civi.languages import language_name
 from civi.strata import DIVISIONS, Level
 from civi.text import counted
 from curation.levels import shared_level_name
@@ -13,7 +14,7 @@ from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.arise import Mode
 from evaluation.baseline.results import BaselineSummary, reported_baseline
 from evaluation.judging.agreement import JudgeAgreement, agreements_of
-from evaluation.measures.facts import Array, RunFacts, questions_of, runs_of
+from evaluation.measures.facts import Array, RunFacts, languages_of, questions_of, runs_of
 from evaluation.measures.metrics import accuracy, count, pages_in, tally
 from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
@@ -28,6 +29,7 @@ Item = TypeVar("Item")
 
 AXES = ("country", "level", "function")
 NEARLY_COMPLETE = 0.9
+_NO_LANGUAGE = "und"  # BCP 47 for "undetermined". An empty filter would mean all.
 
 
 class Part(NamedTuple):
@@ -83,6 +85,12 @@ class Scope:
             "level": self.level_names(self.query.get("country")),
             "function": {code: DIVISIONS[code] for code in sorted({cell.function for cell in cells})},
         }
+        languages = languages_of(release, self.questions)
+        self._languages = {tag or _NO_LANGUAGE: mask for tag, mask in languages.items()}
+        self.axes = (*AXES, "language") if languages else AXES
+        if languages:
+            by_name = sorted(languages, key=lambda tag: (not tag, language_name(tag)))
+            self.choices["language"] = {tag or _NO_LANGUAGE: language_name(tag) for tag in by_name}
         self.filters = {name: self.query[name] for name, known in self.choices.items() if self.query.get(name) in known}
         if len(release.forms) > 1:
             self.choices = {"form": {form: Form(form).label for form in release.forms}} | self.choices
@@ -96,7 +104,8 @@ class Scope:
         import numpy as np
 
         wanted = {axis: filters[axis] for axis in AXES if axis in filters}.items()
-        return np.isin(self._cell_of, [pk for pk, cell in self._cells.items() if wanted <= cell._asdict().items()])
+        mask = np.isin(self._cell_of, [pk for pk, cell in self._cells.items() if wanted <= cell._asdict().items()])
+        return mask & self._languages[filters["language"]] if "language" in filters else mask
 
     def level_names(self, country: str | None = None) -> dict[str, str]:
         """The levels that have questions, as the country calls them, or else as all the countries do."""
@@ -109,10 +118,10 @@ class Scope:
         }
 
     def parts(self, axis: str) -> list[Part]:
-        """One for each country, level or function that has questions here."""
+        """One for each country, level, function or language that has questions here."""
         parts = [
             Part(label, self.mask & self._matching({axis: value}), {axis: value})
-            for value, label in self.choices[axis].items()
+            for value, label in self.choices.get(axis, {}).items()
         ]
         return [part for part in parts if part.mask.any()]
 
@@ -223,7 +232,7 @@ class Scope:
     def basis(self, runs: list[RunFacts]) -> str:
         """What a table or figure rests on. It goes wherever they go."""
         conditions = dict.fromkeys(facts.run.get_condition_display() for facts in runs)
-        narrowed = [self.choices[axis][self.filters[axis]] for axis in AXES if axis in self.filters]
+        narrowed = [self.choices[axis][self.filters[axis]] for axis in self.axes if axis in self.filters]
         asked = reduce(or_, (facts["asked"] & self.mask for facts in runs)) if runs else self.mask
         facts = [f"Release {self.release.name}", *conditions, *narrowed, counted(count(asked), "question")]
         if self.release.open_size:

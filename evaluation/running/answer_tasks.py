@@ -70,10 +70,11 @@ class AnswerQuestions(RunHandler[Answered]):
         if release_id in self._questions:
             return
         rows = ReleasedQuestion.objects.filter(release=release_id).values_list(
-            "question", "jurisdiction_name", "question__stem", "question__options", "question__answer"
+            "question", "jurisdiction_name", "question__stem", "question__options", "language", "question__answer"
         )
         self._questions[release_id] = {
-            pk: Prompted(jurisdiction, stem, tuple(options)) for pk, jurisdiction, stem, options, _ in rows
+            pk: Prompted(jurisdiction, stem, tuple(options), language)
+            for pk, jurisdiction, stem, options, language, _ in rows
         }
         self._gold |= {pk: gold for pk, *_, gold in rows}
 

@@ -20,6 +20,7 @@ from evaluation.models import Answer, Run, SharedSearch
 from evaluation.models.runs import SEARCHING
 from evaluation.running.identity import run_fields
 from evaluation.running.judges import ungraded_replies
+from evaluation.running.languages import untranslated_warnings
 from evaluation.running.notices import reuse_notices
 from evaluation.running.planning import Plan
 from evaluation.running.rescoring import unread_replies
@@ -214,6 +215,8 @@ def _warnings(plan: Plan) -> Iterable[str]:
         if model not in ("", *BUILTIN_AGENTS)
     ]
     yield from catalogue.listing_warnings(models)
+    if plan.settings.translate_prompt:
+        yield from untranslated_warnings(plan.release, plan.subset, plan.forms)
     if plan.judge_model in plan.models:
         yield f"{plan.judge_model} would grade its own replies, and may favour them."
     if Run.Condition.NATIVE in plan.conditions and plan.provider_models:

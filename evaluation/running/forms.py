@@ -12,6 +12,7 @@ from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.auditing import PAPER_SAMPLE
 from evaluation.running.identity import MAX_LABEL
+from evaluation.running.languages import has_languages
 from evaluation.running.planning import CONDITIONS, MAX_NAME, MAX_RUNS, RULES, Plan
 from evaluation.subsets import planned_subset
 from validation.models import Form, Release
@@ -85,6 +86,10 @@ class PlanForm(ModelsForm):
     temperature = forms.FloatField(min_value=0, max_value=MAX_TEMPERATURE, required=False)
     ask_answer_line = forms.BooleanField(label="Ask for a last line “Answer: …”", required=False)
     ask_sources = forms.BooleanField(label="Ask for sources, which nudges a model to search", required=False)
+    translate_prompt = forms.BooleanField(label="Word the prompt in each question’s language", required=False)
+    localise_search = forms.BooleanField(
+        label="Tell the search engine each question’s country and language", required=False
+    )
     pin = forms.CharField(
         label="Pin a provider",
         help_text="The only OpenRouter provider that may serve these runs, such as anthropic.",
@@ -93,7 +98,7 @@ class PlanForm(ModelsForm):
     )
 
     def __init__(self, data: Any, *, release: Release, initial: dict[str, Any]) -> None:
-        super().__init__(data, initial=asdict(Settings()) | initial)
+        super().__init__(data, initial=asdict(Settings(localise_search=has_languages(release))) | initial)
         self.release = release
         self.subsets = {str(subset.pk): subset for subset in release.subsets.order_by("pk")}
         for name, limit in NUMBERS.items():
@@ -114,7 +119,7 @@ class PlanForm(ModelsForm):
 
     def protocol_is_open(self) -> bool:
         has_errors = self.is_bound and any(field.name in self.errors for field in fields(Settings))
-        return has_errors or bool(self["prompt"].value() or self["fetch"].value())
+        return has_errors or bool(self["prompt"].value() or self["fetch"].value() or self["translate_prompt"].value())
 
     def clean_prompt(self) -> str:
         """With the line ends of a prompt file, so that the same words are the same run."""
@@ -148,6 +153,7 @@ def choices_of(run: Run) -> dict[str, Any]:
     """The form as it was filled in for this run, so that starting it goes on with the run."""
     chosen = {"models": run.model, "conditions": [run.condition], "subset": run.subset_id, "repeats": run.repeat}
     chosen |= {"label": run.label, "form": run.form, "judge": run.next_judge or run.judge}
+    chosen |= {"localise_search": run.settings.get("localise_search", False)}
     return run.settings | chosen | {"extractor": run.wanted_extractor} | ({"search": run.search} if run.search else {})
 
 

@@ -41,6 +41,8 @@ def run_fields(
     """Everything that a run fixes, with the fingerprint of it."""
     if is_open := (parent.form if parent else form) == Form.OPEN:
         settings = replace(settings, ask_answer_line=Settings.ask_answer_line)
+    if search == Run.Search.LOCAL:  # It takes no country or language.
+        settings = replace(settings, localise_search=False)
     used = asdict(as_used_by_a_system(settings) if agent else as_used_in(condition, settings))
     fixed = {
         "subset_id": subset.pk if subset else None,

@@ -25,6 +25,7 @@ from evaluation.reading import read_selection
 from evaluation.reading.citations import cited_urls
 from evaluation.running.agents import Agent
 from evaluation.running.judges import Judge
+from evaluation.running.languages import search_locale
 
 
 class Answered(NamedTuple):
@@ -73,6 +74,7 @@ class Asker:
             progress=attempt.progress,
             before_call=attempt.before_call,
             spend=attempt.spend,
+            **search_locale(question, self.settings),
         )
 
     def ask(self, question_id: int, question: Prompted, source: str | None, attempt: Attempt) -> Answered:

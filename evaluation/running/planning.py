@@ -21,6 +21,7 @@ from evaluation.models.runs import SEARCHING
 from evaluation.running.agents import check_agent, check_extractor, check_judge
 from evaluation.running.identity import checked_label, find_or_create_run, run_fields
 from evaluation.running.judges import choose_judge, ungraded_replies
+from evaluation.running.languages import check_translation
 from evaluation.running.queueing import (
     count_earlier_spending,
     open_job,
@@ -144,6 +145,8 @@ class Plan:
                 "ARISE diagnoses the failures of agentic runs. Add that condition, or leave the diagnosis out."
             )
         check_settings(self.settings)
+        if self.settings.translate_prompt:
+            check_translation(self.release, self.subset, self.forms)
         self._check_systems()
 
     def _check_forms(self) -> None:

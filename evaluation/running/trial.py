@@ -22,6 +22,7 @@ from evaluation.models import Run
 from evaluation.models.runs import SEARCHING
 from evaluation.reading import read_selection
 from evaluation.running.agents import agent_for
+from evaluation.running.languages import search_locale
 from evaluation.running.planning import Plan
 from evaluation.running.searching import SearchWithoutRefused
 
@@ -49,14 +50,19 @@ class _Replay:
 def try_plan(plan: Plan) -> list[Outcome]:
     plan.check()
     item = plan.release.items.filter(question__form__in=plan.forms).select_related("question").earliest("question")
-    question = Prompted(item.jurisdiction_name, item.question.stem, tuple(item.question.options))
+    question = Prompted(item.jurisdiction_name, item.question.stem, tuple(item.question.options), item.language)
     outcomes, hits = [], []
     if plan.searches and plan.search != Run.Search.LOCAL:
         engine = Run.Search(plan.search).label
         try:
             with closing(web_search(plan.search)) as client:
                 search = SearchWithoutRefused(client) if plan.search == Run.Search.EXA else client
-                found = search.search(question.stem, count=1, characters=plan.settings.excerpt_characters)
+                found = search.search(
+                    question.stem,
+                    count=1,
+                    characters=plan.settings.excerpt_characters,
+                    **search_locale(question, plan.settings),
+                )
             hits = found.hits
             pages = counted(len(hits), "page") + (", without text" if hits and not hits[0].text.strip() else "")
             outcomes.append(Outcome(engine, True, f"Found {pages}. Cost: {money(found.cost)}."))

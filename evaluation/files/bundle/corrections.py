@@ -53,7 +53,13 @@ CORRECTIONS = [
         "a session id does not make another page, a route after “#” does, and hosts are spelt as browsers spell them",
         ("gold_retrieved", "gold_cited"),
     ),
-    Correction("quotes", 2, "0.2", "a quote matches only whole figures and words", ("evidence_shown",)),
+    Correction(
+        "quotes",
+        2,
+        "0.2",
+        "a quote matches only whole figures and words, with any style of quotation mark",
+        ("evidence_shown",),
+    ),
     FILTERED,
     Correction(
         *("pooling", 2, "0.2"),

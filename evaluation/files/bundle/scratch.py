@@ -101,7 +101,10 @@ class ScratchStudy:
             questions.append(self._question(number, "".join(row["answer"] or ""), row.get("reference") or ""))
         Page.objects.bulk_create(pages.values())
         Question.objects.bulk_create(questions)
-        ReleasedQuestion.objects.bulk_create(ReleasedQuestion(release=self.release, question=one) for one in questions)
+        ReleasedQuestion.objects.bulk_create(
+            ReleasedQuestion(release=self.release, question=one, language=row.get("language") or "")
+            for one, row in zip(questions, rows, strict=True)
+        )
 
     def _question(self, number: int, answer: str, reference: str = "") -> Question:
         asked = {"answer": answer, "reference": reference, "form": Form.OPEN if reference else Form.CHOICE}

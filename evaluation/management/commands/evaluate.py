@@ -16,6 +16,7 @@ from evaluation.measures.staleness import stale_warning
 from evaluation.models import Run
 from evaluation.paper import PAPER_EXTRACTOR, PAPER_MODELS
 from evaluation.running.estimate import estimate
+from evaluation.running.languages import has_languages, untranslated_warnings
 from evaluation.running.notices import reuse_notices, unused_label
 from evaluation.running.planning import CONDITIONS, RULES, Plan, start_evaluation
 from evaluation.running.queueing import runs_of
@@ -68,6 +69,12 @@ class Command(CiviCommand):
         protocol.add_argument("--temperature", type=temperature, metavar="T", help="default: 0; `none` sends none")
         protocol.add_argument("--answer-line", dest="ask_answer_line", action=argparse.BooleanOptionalAction)
         protocol.add_argument("--ask-sources", action=argparse.BooleanOptionalAction)
+        protocol.add_argument("--translate-prompt", action="store_true", help="word it in each question’s language")
+        protocol.add_argument(
+            "--localise-search",
+            action=argparse.BooleanOptionalAction,
+            help="tell the engine each question’s country and language; default: if the release has languages",
+        )
         protocol.add_argument("--pin", metavar="PROVIDER", help="the only OpenRouter provider that may serve")
 
     def handle(self, **options: Any) -> None:
@@ -81,6 +88,9 @@ class Command(CiviCommand):
         if options["estimate"] or options["test_keys"]:
             return
         job, begun = start_evaluation(plan=plan, by=None, **limits_in(options))
+        if plan.settings.translate_prompt:
+            for warning in untranslated_warnings(plan.release, plan.subset, plan.forms):
+                self.stderr.write(f"Warning: {warning}")
         if reused := reuse_notices(begun):
             fresh = f"For fresh answers, give a new label: --label {unused_label(begun)}"
             self.stdout.write("\n".join([*reused, fresh]))
@@ -153,7 +163,7 @@ def _plan(options: dict[str, Any]) -> Plan:
         search=options["search"],
         subset=find_subset(release, options["subset"]) if options["subset"] else None,
         repeats=options["repeat"],
-        settings=replace(PAPER if paper else Settings(), **given),
+        settings=replace(PAPER if paper else Settings(localise_search=has_languages(release)), **given),
         extractor=options["extractor"] or (PAPER_EXTRACTOR if paper else ""),
         diagnose=options["diagnose"],
         retry_control=options["retry_control"],

@@ -244,5 +244,9 @@ def by_country(scope: Scope) -> Exhibit:
     return _by_part(scope, "country")
 
 
+def by_language(scope: Scope) -> Exhibit:
+    return _by_part(scope, "language")
+
+
 def by_function(scope: Scope) -> Exhibit:
     return _by_part(scope, "function")

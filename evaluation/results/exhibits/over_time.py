@@ -19,7 +19,7 @@ from evaluation.results.comparing import RunPair
 from evaluation.results.exhibits.failures import TONES
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, MODE_LABELS, WILSON, shortened
 from evaluation.results.history import histories
-from evaluation.results.scope import AXES, Scope
+from evaluation.results.scope import Scope
 from validation.models import Release
 
 _RUNS_SHOWN = 24
@@ -39,7 +39,7 @@ class _Point(NamedTuple):
 
 def _series(scope: Scope) -> tuple[dict[str, list[_Point]], list[str]]:
     """By name, each system that has two runs or more in view; and a note if earlier runs are left out."""
-    filters = {name: scope.filters[name] for name in AXES if name in scope.filters}
+    filters = {name: scope.filters[name] for name in scope.axes if name in scope.filters}
 
     @cache
     def scope_on(release: Release) -> Scope:
@@ -82,7 +82,7 @@ def _exhibit(scope: Scope, made: Exhibit, series: dict[str, list[_Point]]) -> Ex
         for own in scopes
         for judge in agreements_of(run for run in runs if run.release_id == own.release.pk)
     ]
-    narrowed = [scope.choices[name][scope.filters[name]] for name in ("form", *AXES) if name in scope.filters]
+    narrowed = [scope.choices[name][scope.filters[name]] for name in ("form", *scope.axes) if name in scope.filters]
     basis = [counted(len(runs), "run"), counted(len(scopes), "release"), *narrowed, *judges]
     basis += ["Demo data: made-up places and questions"] * scope.study.is_demo
     return replace(made, warnings=warnings, basis=" · ".join(basis))

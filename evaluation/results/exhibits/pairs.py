@@ -21,7 +21,7 @@ from evaluation.results import run_groups
 from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import full_name
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, WILSON, shortened
-from evaluation.results.scope import AXES, Part, Scope
+from evaluation.results.scope import Part, Scope
 from validation.models import Question
 
 FLIPS_SHOWN = 15
@@ -72,7 +72,7 @@ def comparison(scope: Scope) -> Exhibit:
     if overall is None:
         return Exhibit(title, TOO_FEW)
     parts = [scope.whole._replace(label="All common questions")]
-    parts += [part for axis in AXES if len(own := scope.parts(axis)) > 1 for part in own]
+    parts += [part for axis in scope.axes if len(own := scope.parts(axis)) > 1 for part in own]
     rows = [row for part in parts if (row := _compared(scope, runs, part))]
     sized = [[row[0], replace(row[4], n=int(row[1].number or 0))] for row in rows]
     first, second = map(full_name, runs)

@@ -1,4 +1,4 @@
-"""Accuracy by level, country and function of government."""
+"""Accuracy by level, country, language and function of government."""
 
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_
 from evaluation.results.scope import Part, Scope
 
 MEAN_INTERVAL = "A mean’s interval is for these models on other pages: a 95% t interval, clustered by page."
+_NOT_TRANSLATIONS = "Each language has its own questions, so a gap may come from their places or subjects instead."
 
 
 def _mean_accuracy(scope: Scope, part: Part, runs: list[RunFacts]) -> Entry:
@@ -112,6 +113,13 @@ def by_country(scope: Scope) -> Exhibit:
 
 def by_function(scope: Scope) -> Exhibit:
     return _by_model(scope, "function")
+
+
+def by_language(scope: Scope) -> Exhibit:
+    if "language" not in scope.axes:
+        return Exhibit("Accuracy by language", "No question in this release has a language.")
+    exhibit = _by_model(scope, "language")
+    return replace(exhibit, notes=[*exhibit.notes, _NOT_TRANSLATIONS]) if exhibit.rows else exhibit
 
 
 def by_cell(scope: Scope) -> Exhibit:
