@@ -15,6 +15,7 @@ from typing import Any
 
 _MEGABYTE = 1024**2
 _SHARED_MEMORY_BYTES = 16 * _MEGABYTE
+_SPARE_MEMORY_BYTES = 128 * _MEGABYTE
 _LIBRARIES = ("openpyxl", "pdfplumber", "python-docx", "reportlab")
 _SYSTEM = ("/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/bin", "/lib", "/lib64")
 _ENVIRONMENT = {"HOME": "/tmp", "LANG": "C.UTF-8", "TZ": "UTC", "PYTHONDONTWRITEBYTECODE": "1"}
@@ -130,7 +131,8 @@ class Container(Backend):
         self.name, self._program, self._image = name, program, image
 
     def command(self, limits: Limits, python_arguments: Sequence[str]) -> list[str]:
-        memory = limits.memory_bytes + 2 * limits.disk_bytes  # The files count as memory here.
+        # Files count as memory here. With some to spare, process 1 stops a command and says why before the kernel does.
+        memory = limits.memory_bytes + 2 * limits.disk_bytes + _SPARE_MEMORY_BYTES
         disk = f"rw,exec,mode=777,size={limits.disk_bytes}"
         parts = [
             *(*self._program, "run", "--rm", "--interactive", "--pull", "never", "--log-driver", "none"),

@@ -11,8 +11,9 @@ from statistics import median
 
 import pytest
 
-from casework import checks
+from casework.checks import Runtime
 from casework.office.library.building import DEFAULT_VARIANTS, build_library, choose_variants, family_names, find_family
+from casework.packets.auditing import audit_packet
 from casework.packets.validating import validate_packet
 from casework.packets.writing import packet_files
 
@@ -30,7 +31,7 @@ def answer_of(packet):
 
 def assert_sound(packet):
     validate_packet(packet)
-    found = checks.audit_packet(packet, checks.Runtime())
+    found = audit_packet(packet, Runtime())
     assert found.sound, [finding for finding in found.findings if not finding.passed]
     assert not found.warnings
 
