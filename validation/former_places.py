@@ -46,7 +46,9 @@ def follow_merge(source: Model, target: Model) -> None:
 
 def _move_queues(source: Cell, target: Model) -> None:
     for share in Share.objects.filter(cell=source):
-        kept, _ = Share.objects.get_or_create(validator=share.validator, cell=target)
+        kept, _ = Share.objects.get_or_create(
+            validator=share.validator, cell=target, defaults={"edition": share.edition}
+        )
         share.assignments.update(share=kept)
         counts = {name: F(name) + getattr(share, name) for name in ("assigned", "judged", "handed_in")}
         Share.objects.filter(pk=kept.pk).update(**counts)

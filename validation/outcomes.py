@@ -3,7 +3,7 @@
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from civi.models import Study
-from validation.models import Drift, Question, Verdict
+from validation.models import CalibrationQuestion, Drift, Question, Verdict
 from validation.models.verdicts import PASSED
 
 
@@ -25,8 +25,10 @@ AWAITING = ~JUDGED & Q(validated_elsewhere=False)
 _EARLIER = Question.objects.filter(
     jurisdiction=OuterRef("jurisdiction"), code=OuterRef("code"), revision__lt=OuterRef("revision")
 )
-FIRST_PASS = ~Q(pk__in=Question.objects.filter(Exists(_EARLIER.exclude(AWAITING)), revision__gt=1).values("pk"))
-"""No earlier wording was judged, here or elsewhere, so its verdicts are the question's first."""
+_TAUGHT = Q(pk__in=CalibrationQuestion.objects.filter(judged_before=False).values("question"))
+_JUDGED_EARLIER = Question.objects.filter(Exists(_EARLIER.filter(~AWAITING | _TAUGHT)), revision__gt=1)
+FIRST_PASS = ~Q(pk__in=_JUDGED_EARLIER.values("pk")) & ~_TAUGHT
+"""Its verdicts are the question's first: no earlier wording was judged, and no calibration round gave the answer."""
 WORDED = Q(revision_kind=Question.Revised.REPAIRED) | Q(origin=Question.Origin.WRITTEN, revision=1)
 """Revisions whose author chose their words. Sending a question back chooses none."""
 

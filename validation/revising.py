@@ -69,7 +69,7 @@ def obstacle_to_repair(question: Question) -> str:
         return "This question was dropped by the automatic checks. Write a new one from it instead."
     if Question.objects.filter(revises=question).exists():
         return "This question has a newer revision. Repair that one instead."
-    if _is(question, FIRST_PASS & AWAITING) and question.verdicts.exists():
+    if _is(question, FIRST_PASS & AWAITING) and (question.verdicts.exists() or question.planted_verdicts.exists()):
         # Otherwise doubtful questions could be taken out of the first-pass agreement.
         return "Validators have started on this question. It can be repaired once both have handed it in."
     return ""

@@ -7,10 +7,10 @@ const { scope, member } = document.getElementById("outbox").dataset;
 const criterion = (name) => name.replaceAll("_", " ");
 
 /** The parts of an entry or a draft for `fields`: {action, flags, note, seconds}. */
-export function describe({ url, code, cell }, fields) {
+export function describe({ url, code, cell, edition = "" }, fields) {
   const verdict = fields.flags.length ? `Flagged: ${fields.flags.map(criterion).join(", ")}.` : "Accepted.";
   const summary = { skip: "Skipped.", clear: "Verdict taken back." }[fields.action] ?? `${verdict} ${fields.note}`;
-  return { url, label: code, group: cell, summary: summary.trim(), fields: { ...fields, validator: member } };
+  return { url, label: code, group: cell, summary: summary.trim(), fields: { ...fields, validator: member, edition } };
 }
 
 export const undoSteps = () => JSON.parse(sessionStorage.getItem(`undo ${scope}`)) ?? [];

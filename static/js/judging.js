@@ -130,8 +130,8 @@ function queueDecision(question, fields, version, { versioned = true, replaces }
 }
 
 function decide(action) {
-  const { url, code, cell } = onScreen();
-  const question = { url, code, cell };
+  const { url, code, cell, edition } = onScreen();
+  const question = { url, code, cell, edition };
   const fields = { action, ...entered(), seconds: ((performance.now() - decidedAt) / 1000).toFixed(2) };
   const saving = action === "save";
   const replaces = saving ? [outbox.draft(url), ...shownRefusals].filter(Boolean) : [];

@@ -27,6 +27,7 @@ from tests import factories
 from tests.casework import marked_up
 from tests.standins.services import error, page, reply, results, searches
 from validation.generation.prompt import edit_instructions
+from validation.judging.calibration import give_calibration_verdict, set_expected_verdict, set_round_open
 from validation.models import Generation
 from validation.releases.freezing import freeze_release
 from validation.revising import send_back
@@ -105,7 +106,12 @@ def build(civi, llm, exa):
     staged = factories.client_for(lead).post(study.url("files:home"), {"uploads": [upload]})
     invitation = accounts.invite(by=lead, roles=["curator"], note=marked("Note"))
     job = study.jobs.filter(tasks__state="failed").first()
+    taught = set_expected_verdict(question=questions[1], explanation=marked("Because"), by=lead)
+    set_round_open(study=study, is_open=True, by=lead)
+    give_calibration_verdict(validator=validators[0], item=taught, note=marked("Note"))
+    set_round_open(study=study, is_open=False, by=lead)
     values = {
+        ("judging:calibrate", "item_id"): taught.pk,
         "study": study.slug,
         "cell_id": pages[0].cell_id,
         "place_id": pages[0].cell.country_id,

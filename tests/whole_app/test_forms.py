@@ -28,8 +28,10 @@ FORMS = {
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
         casework/authoring/editor running/_judge watching/schedule
+        judging/planted judging/calibration_expected
     """,
     REFUSED: """
+        judging/calibration_question
         casework/cities/_head civi/_alerts civi/tokens
         baseline/questions baseline/session/review civi/link civi/members civi/password curation/capture curation/cell
         curation/domains curation/move curation/page dashboards/question exhibits/_entry generation/edit judging/_team
@@ -39,6 +41,7 @@ FORMS = {
         casework/review/dispute casework/review/review judge_audit/sample curation/place*2
     """,
     ADDS: """
+        judging/planted
         casework/cities/list civi/tokens casework/city_tasks/home
         casework/results/scopes casework/grading/home*2 casework/running/new
         judge_audit/home casework/library/build casework/authoring/drafts casework/review/case casework/review/checks
@@ -48,6 +51,7 @@ FORMS = {
         curation/suggestions files/home releases/sources running/audit running/diagnose running/new running/run
     """,
     STATES: """
+        judging/calibration
         base*2 participants/enter participants/pause participants/withdraw baseline/session/practice
         casework/baseline/tabs
         baseline/tabs civi/already_sent civi/expired civi/member civi/sign_in curation/domains

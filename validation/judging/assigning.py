@@ -9,6 +9,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from civi.inserting import insert_rows
 from civi.models import Study
 from civi.reviewing import SEATS, Seats, active_validators, fill_seats
+from validation.judging._planted_seats import PlantedSeats, unbegun_faults, viewers_of_a_copy
 from validation.models import Assignment, Question, Roster, Share, Verdict
 from validation.outcomes import current_questions, written_by
 
@@ -45,7 +46,12 @@ def sync_assignments(study: Study, *, regardless: bool = False) -> Roster:
         validators, row_counts = _current_state(study)
         if regardless or (roster.validators, roster.row_counts) != (validators, row_counts):
             someone_joined = len(validators) > SEATS and not set(validators) <= set(roster.validators)
-            _assign(roster, study, validators, afresh=someone_joined)
+            if viewers_of_a_copy(validators) != viewers_of_a_copy(roster.validators):
+                # The same share of a queue now takes another number of copies.
+                unbegun_faults(study.pk).delete()
+                roster.planted_up_to = 0
+            if _assign(roster, study, validators, afresh=someone_joined):
+                _assign(roster, study, validators, afresh=False)
             roster.validators, roster.row_counts = validators, row_counts
             roster.save()
     return roster
@@ -63,19 +69,22 @@ def _current_state(study: Study) -> tuple[list[int], list[int]]:
     return sorted(active_validators(study).values_list("pk", flat=True)), [*questions, untimed]
 
 
-def _assign(roster: Roster, study: Study, validators: list[int], *, afresh: bool) -> None:
+def _assign(roster: Roster, study: Study, validators: list[int], *, afresh: bool) -> bool:
+    """Returns whether it closed a planted fault, whose original is then still to be assigned."""
     questions = questions_to_judge(study).order_by("cell", "page", "pk").values_list("pk", "cell", "page")
     places = {question: _Place(cell, page) for question, cell, page in questions}
     # The drafts of someone who left hold no seat. They stay until it is taken, in case that person comes back.
     handed_in = Q(handed_in_at__isnull=False)
     verdicts = Verdict.objects.filter(handed_in | Q(validator__in=validators), validator__study=study)
-    given = {
+    real = {
         (question, validator): final
         for question, validator, final in verdicts.values_list(
             "question", "validator", ExpressionWrapper(handed_in, BooleanField())
         )
         if question in places
     }
+    planted = PlantedSeats(roster, validators, places, real)
+    given = real | planted.given
     assignments = Assignment.objects.filter(share__validator__study=study)
     stored = {
         (question, validator): pk
@@ -85,20 +94,26 @@ def _assign(roster: Roster, study: Study, validators: list[int], *, afresh: bool
     waiting = [
         (question, validator)
         for question, validator in sorted(stored.keys() - given.keys())
-        if question in places and validator in validators and validator not in authors[question]
+        if question in places
+        and validator in validators
+        and validator not in authors[question]
+        and not planted.is_over((question, validator))
     ]
 
     holders: dict[int, list[int]] = {question: [] for question in places}
     for question, validator in [*given, *(_under_way(waiting, given, places) if afresh else waiting)]:
         if len(holders[question]) < SEATS:
             holders[question].append(validator)
-    pages = defaultdict(list)
+    by_barred: dict[frozenset[int], dict[_Place, list[Seats]]] = defaultdict(lambda: defaultdict(list))
     for question, place in places.items():
-        pages[place].append(Seats(holders[question], authors[question]))
-    fill_seats(pages.values(), validators)
+        by_barred[frozenset(planted.met.get(question, ()))][place].append(Seats(holders[question], authors[question]))
+    for barred, pages in by_barred.items():
+        fill_seats(pages.values(), [validator for validator in validators if validator not in barred])
+    planted.plant(questions_to_judge(study), spared=[question for question, who in authors.items() if who])
+    closed_any = planted.choose_viewers(holders, stored)
 
-    seats = [(question, validator) for question in places for validator in holders[question]]
-    shares = _store_shares(study, seats, given, places)
+    seats = [(question, validator) for question in places for validator in holders[question]] + planted.past
+    shares = _store_shares(study, seats, given | dict.fromkeys(planted.past, True), places)
     queued = {seat for seat in seats if seat[1] in validators}
     _store_assignments(
         gone=[pk for seat, pk in stored.items() if seat not in queued],
@@ -111,9 +126,13 @@ def _assign(roster: Roster, study: Study, validators: list[int], *, afresh: bool
             for question, validator in sorted(queued - stored.keys())
         ],
     )
-    finals = Counter(question for (question, _), final in given.items() if final)
-    roster.questions, roster.vacancies = len(places), SEATS * len(places) - len(seats)
+    planted.store()
+    finals = Counter(question for (question, _), final in real.items() if final)
+    roster.questions = len(places)
+    roster.vacancies = sum(SEATS - len(holders[question]) for question in places if question not in planted.met)
+    roster.set_aside = sum(len(holders[question]) < SEATS for question in planted.met)
     roster.decided = sum(count == SEATS for count in finals.values())
+    return closed_any
 
 
 def _authors(study: Study, validators: list[int]) -> dict[int, set[int]]:

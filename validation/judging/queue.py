@@ -1,12 +1,12 @@
 """A validator's queue, ordered by cell and page. No function reads more than one cell's questions."""
 
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from civi.models import Member
-from validation.models import Assignment, Share, Verdict
+from validation.models import Assignment, PlantedVerdict, Share, Verdict
 
 PACE_WINDOW = 50
 PACE_MINIMUM = 5
@@ -29,10 +29,19 @@ class Progress(NamedTuple):
 
 
 def progress_of(validator: Member) -> Progress:
-    counts = validator.shares.values_list("assigned", "judged", "handed_in")
-    assigned, judged, handed_in = map(sum, zip((0, 0, 0), *counts, strict=True))
-    times = list(filter(None, validator.verdicts.order_by("-pk").values_list("seconds", flat=True)[:PACE_WINDOW]))
+    counts = validator.shares.values_list("assigned", "judged", "handed_in", "edition")
+    assigned, judged, handed_in, editions = map(sum, zip((0, 0, 0, 0), *counts, strict=True))
+    times = list(filter(None, _latest(validator, "seconds", PACE_WINDOW, with_copies=bool(editions))))
     return Progress(assigned, judged, handed_in, median(times) if len(times) >= PACE_MINIMUM else None)
+
+
+def _latest(validator: Member, field: str, number: int, *, with_copies: bool) -> list[Any]:
+    """One field of their latest verdicts, the last first."""
+    rows = list(validator.verdicts.order_by("-pk").values_list("given_at", field)[:number])
+    if with_copies:
+        rows += validator.planted_verdicts.order_by("-pk").values_list("given_at", field)[:number]
+        rows.sort(key=lambda row: row[0], reverse=True)
+    return [value for _, value in rows[:number]]
 
 
 def shares_of(validator: Member) -> list[Share]:
@@ -42,8 +51,8 @@ def shares_of(validator: Member) -> list[Share]:
 
 def share_to_resume(validator: Member, shares: list[Share]) -> Share | None:
     """The cell they were last working in, or else the next one with questions left."""
-    last = validator.verdicts.order_by("-pk").values_list("question__cell", flat=True).first()
-    return next(iter(unfinished_from(shares, last)), None)
+    last = _latest(validator, "question__cell", 1, with_copies=any(share.edition for share in shares))
+    return next(iter(unfinished_from(shares, last[0] if last else None)), None)
 
 
 def unfinished_from(shares: list[Share], cell_id: int | None) -> list[Share]:
@@ -60,8 +69,9 @@ def in_order(share_id: int) -> QuerySet[Assignment]:
 
 
 def unjudged(validator_id: int, share_id: int) -> QuerySet[Assignment]:
-    own = Verdict.objects.filter(question=OuterRef("question"), validator=validator_id)
-    return in_order(share_id).filter(~Exists(own))
+    own = Q(question=OuterRef("question"), validator=validator_id)
+    on_copy = Q(Exists(PlantedVerdict.objects.filter(own)), planted=True)
+    return in_order(share_id).filter(~Exists(Verdict.objects.filter(own)), ~on_copy)
 
 
 def first_unjudged(share: Share) -> Assignment | None:

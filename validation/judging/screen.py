@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from django.db.models import FilteredRelation, Q, QuerySet
+from django.db.models import Case, FilteredRelation, Q, QuerySet, When
 
 from civi.formatting import duration
 from civi.models import Member
@@ -33,8 +33,14 @@ class Turn(NamedTuple):
 
 def _turns(validator: Member, assignments: QuerySet[Assignment]) -> list[Turn]:
     own = FilteredRelation("question__verdicts", condition=Q(question__verdicts__validator=validator))
-    columns = [f"own__{name}" for name in ("note", "handed_in_at", *CRITERIA)]
-    rows = assignments.alias(own=own).values_list("question", "version", "skipped", *columns)
+    on_copy = FilteredRelation(
+        "question__planted_verdicts", condition=Q(question__planted_verdicts__validator=validator)
+    )
+    columns = [
+        Case(When(planted=True, then=f"on_copy__{name}"), default=f"own__{name}")
+        for name in ("note", "handed_in_at", *CRITERIA)
+    ]
+    rows = assignments.alias(own=own, on_copy=on_copy).values_list("question", "version", "skipped", *columns)
     return [_turn(number, *row) for number, row in enumerate(rows, 1)]
 
 
@@ -46,6 +52,8 @@ def describe(validator: Member, assignment: Assignment, *, showing: str = "") ->
     source_key = f"{question.page_id}-{question.snapshot_id or 0}"
     snapshot = question.snapshot if showing != source_key else None
     marks = _marks(question.quotes, question.snapshot.text if question.snapshot else "")
+    if assignment.planted:  # It keeps the original's marks, or an altered quote would be pointed out.
+        question = question.planted_fault.applied_to(question)
     found = {number for _, _, number in marks}
     turns = _turns(validator, in_order(assignment.share_id).filter(page=assignment.page_id))
     place = next(index for index, turn in enumerate(turns) if turn.question == question.pk)

@@ -6,6 +6,7 @@ from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from validation.judging.assigning import sync_all_assignments, sync_assignments
+from validation.judging.calibration import still_due
 from validation.judging.queue import progress_of, shares_of
 
 
@@ -29,6 +30,15 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
         "Validate", f"{judged:,} of {roster.questions:,}", "questions judged twice", route, judged, roster.questions
     )
     actions = _own_work(member) if member.is_validator else []
+    if due := still_due(member, roster).count():
+        detail = f"Judge {counted(due, 'question')} with feedback, before your own queue opens."
+        actions.insert(
+            0, NextAction(Role.VALIDATOR, "Do the calibration round", detail, "Start", study.url("judging:resume"))
+        )
+    if roster.set_aside:
+        title = f"Decide who judges {counted(roster.set_aside, 'original')}"
+        detail = "Their validators were shown faulty copies instead. No release takes them until they have verdicts."
+        actions.append(NextAction(Role.LEAD, title, detail, "Decide", study.url("judging:planted")))
     if roster.vacancies:
         title = "Invite a second validator" if roster.validators else "Invite two validators"
         detail = f"Each question needs two people, and there is nobody to give {counted(roster.vacancies, 'verdict')}."

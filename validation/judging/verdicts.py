@@ -1,6 +1,7 @@
 """Giving, taking back and handing in verdicts."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F
@@ -15,19 +16,27 @@ from civi.text import clean, counted
 from curation.models import Cell
 from validation.judging.assigning import lock_judging, sync_assignments
 from validation.judging.queue import queued
-from validation.models import CRITERIA, Assignment, Question, Roster, Share, Verdict
+from validation.models import CRITERIA, Assignment, PlantedVerdict, Question, Roster, Share, Verdict
 from validation.outcomes import JUDGED
 
 NOT_QUEUED = "This question is not in your queue. It may have been revised, or passed to another validator."
+REWORDED = "This question was replaced while you had it open. Read it again, and judge it as it is now."
 MAX_NOTE = 5_000
 MAX_SECONDS = 600.0
 """Longer than this on one question is a break."""
+_Own = Verdict | PlantedVerdict | None
 
 
 def checked_note(typed: str) -> str:
     if len(note := clean(typed).replace("\r\n", "\n").strip()) > MAX_NOTE:
         raise Refused(f"A note may have at most {MAX_NOTE:,} characters.")
     return note
+
+
+def checked_passes(flags: Collection[str]) -> dict[str, Any]:
+    if not set(flags) <= set(CRITERIA):
+        raise Refused("Only the four criteria can be flagged.")
+    return {criterion: criterion not in flags for criterion in CRITERIA}
 
 
 @transaction.atomic
@@ -40,21 +49,31 @@ def give_verdict(
     note: str = "",
     seconds: float = 0,
     next_version: int | None = None,
+    edition: int | None = None,
 ) -> Assignment:
-    """Saves a verdict, if `version` is still the assignment's. Sending the same verdict again changes nothing."""
-    note = checked_note(note)
-    if not set(flags) <= set(CRITERIA):
-        raise Refused("Only the four criteria can be flagged.")
+    """Saves a verdict, if `version` is still the assignment's. Sending the same verdict again changes nothing.
+
+    `edition` is the share's when the question was shown, which tells whether a copy or its original was judged.
+    """
+    note, passes = checked_note(note), checked_passes(flags)
     assignment, own, others = _seat(validator, question_id)
+    if edition is not None and edition < assignment.reworded_in:
+        if edition >= assignment.first_planted_in or (assignment.planted and own):
+            raise Refused(REWORDED)
+        # They judged the original before a copy took its place, so it stays theirs.
+        Assignment.objects.filter(pk=assignment.pk).update(planted=False)
+        assignment, own, others = _seat(validator, question_id)
     unchanged = own is not None and (set(own.flags), own.note) == (set(flags), note)
     _advance(assignment, own, version, next_version, unchanged=unchanged)
     if unchanged:
         return assignment
     if own:
         record(validator.study, validator, "verdict.changed", f"Changed a verdict on {own.question.code}", private=True)
-    verdict = own or Verdict(question_id=question_id, validator=validator, seat=_free_seat(others))
-    for criterion in CRITERIA:
-        setattr(verdict, criterion, criterion not in flags)
+    if assignment.planted:
+        verdict = own or PlantedVerdict(question_id=question_id, validator=validator)
+    else:
+        verdict = own or Verdict(question_id=question_id, validator=validator, seat=_free_seat(others))
+    vars(verdict).update(passes)
     verdict.note, verdict.given_at = note, timezone.now()
     verdict.seconds = min((verdict.seconds or 0) + seconds, MAX_SECONDS)
     verdict.save()
@@ -100,25 +119,32 @@ def hand_in(*, validator: Member, cell: Cell) -> int:
     drafts = validator.verdicts.filter(question__in=share.assignments.values("question"), handed_in_at=None)
     decided = Question.objects.filter(JUDGED, assignments__share=share)
     before = decided.count()
-    if number := drafts.update(handed_in_at=timezone.now()):
+    copies = share.assignments.filter(planted=True).values("question")
+    on_copies = validator.planted_verdicts.filter(question__in=copies, handed_in_at=None)
+    now = timezone.now()
+    if number := drafts.update(handed_in_at=now) + (planted := on_copies.update(handed_in_at=now)):
         Roster.objects.filter(study=validator.study).update(decided=F("decided") + decided.count() - before)
         Share.objects.filter(pk=share.pk).update(handed_in=F("judged"))
         summary = f"Handed in {counted(number, 'verdict')} for {cell}"
         record(validator.study, validator, "verdicts.handed_in", summary, cell=cell.pk)
+    if planted:
+        sync_assignments(validator.study, regardless=True)
     return number
 
 
-def _seat(validator: Member, question_id: int) -> tuple[Assignment, Verdict | None, list[Verdict]]:
+def _seat(validator: Member, question_id: int) -> tuple[Assignment, _Own, list[Verdict]]:
     """The assignment, the validator's verdict and anyone else's, none of which can change before the commit."""
     lock_judging(validator.study_id)
     assignment = queued(validator.pk, question_id).first()
     if assignment is None:
         raise Refused(NOT_QUEUED)
+    if assignment.planted:
+        return assignment, validator.planted_verdicts.filter(question=question_id).first(), []
     verdicts = {verdict.validator_id: verdict for verdict in Verdict.objects.filter(question=question_id)}
     return assignment, verdicts.pop(validator.pk, None), list(verdicts.values())
 
 
-def _advance(assignment: Assignment, own: Verdict | None, seen: int, proposed: int | None, *, unchanged: bool) -> None:
+def _advance(assignment: Assignment, own: _Own, seen: int, proposed: int | None, *, unchanged: bool) -> None:
     """Checks that the verdict may change, stores the assignment's new version and ends a skip."""
     if own and own.handed_in_at and not unchanged:
         raise Refused("You have handed this verdict in, so it can no longer change.")

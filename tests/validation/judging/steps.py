@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from validation.judging.assigning import sync_assignments
+from validation.judging.queue import unjudged
 from validation.judging.verdicts import give_verdict, hand_in
 from validation.models import Assignment, Question
 
@@ -22,10 +23,10 @@ def judge(validator, question, *flags, note="", seconds=0):
 
 def finish(validator):
     """Accepts whatever is left, and hands everything in."""
-    for question in queue_of(validator):
-        if not validator.verdicts.filter(question=question).exists():
-            judge(validator, question)
+    sync_assignments(validator.study)
     for share in validator.shares.all():
+        for assignment in unjudged(validator.pk, share.pk):
+            judge(validator, assignment.question)
         hand_in(validator=validator, cell=share.cell)
 
 

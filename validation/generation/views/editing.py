@@ -18,7 +18,13 @@ from civi.text import clean, normalise_space
 from validation import revising
 from validation.checks import MAX_REFERENCE
 from validation.drift import latest_drift
-from validation.generation.views.questions import EDITORS, find_question, source_context, verdicts_on
+from validation.generation.views.questions import (
+    EDITORS,
+    find_question,
+    obstacle_to_own_repair,
+    source_context,
+    verdicts_on,
+)
 from validation.letters import LETTERS
 from validation.models import Form
 from validation.writing import Wording, write_question
@@ -96,6 +102,8 @@ def write(request: HttpRequest, member: Member, page_id: int) -> HttpResponse:
 @study_view(*EDITORS)
 def repair(request: HttpRequest, member: Member, question_id: int) -> HttpResponse:
     question = find_question(member, question_id)
+    if obstacle := obstacle_to_own_repair(question, member):
+        raise Refused(obstacle)
     # A refusal of a POST comes from the action, inside the form, so that the typing is kept.
     if request.method != "POST" and (obstacle := revising.obstacle_to_repair(question)):
         raise Refused(obstacle)

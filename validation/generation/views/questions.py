@@ -17,6 +17,7 @@ from curation.models import Snapshot
 from validation.drift import latest_drift
 from validation.generation.funnel import MARKS, replaced_by_retry
 from validation.judging.blinding import verdicts_visible_to
+from validation.judging.planting import faults_shown_to, kept_from
 from validation.models import Form, Question, Verdict
 from validation.outcomes import JUDGED_BY_AUTHOR, STANDING, STANDINGS, standing_of
 from validation.quotes import lines_holding, locate, missing_quotes
@@ -52,6 +53,7 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
     keys = questions.order_by("page", "code", "pk").values_list("pk", flat=True)
     page = page_of(request, keys)
     shown = Question.objects.select_related("page", "jurisdiction").annotate(standing=STANDING).in_bulk(list(page))
+    shown |= {pk: fault.applied_to(shown[pk]) for pk, fault in faults_shown_to(member, shown).items()}
     context = {
         "page": page,
         "rows": [(shown[pk], STANDINGS[shown[pk].standing]) for pk in page],
@@ -88,9 +90,23 @@ def question_detail(request: HttpRequest, member: Member, question_id: int) -> H
         "diff": compare(snapshot.text, drift.snapshot.text) if drift and snapshot else None,
         "quoted_lines": lines_holding(drift.lost_quotes, snapshot.text) if drift and snapshot else (),
         "may_edit": member.may(*EDITORS),
-        "may_repair": member.may(*EDITORS) and not obstacle_to_repair(question),
+        "may_repair": member.may(*EDITORS)
+        and not (obstacle_to_repair(question) or obstacle_to_own_repair(question, member)),
     }
+    if fault := faults_shown_to(member, [question.pk]).get(question.pk):
+        faulty = fault.applied_to(question)
+        context |= {
+            "question": faulty,
+            "quotes": [(quote, *marks) for quote, (_, *marks) in zip(faulty.quotes, context["quotes"], strict=True)],
+            "verdicts": member.planted_verdicts.filter(question=question),
+        }
     return render(request, "generation/question.html", context)
+
+
+def obstacle_to_own_repair(question: Question, member: Member) -> str:
+    if kept_from(member).filter(pk=question.pk).exists():
+        return "This study plants faults, so you can repair a question in your queue only once it has its two verdicts."
+    return ""
 
 
 def find_question(member: Member, pk: int) -> Question:

@@ -1,5 +1,7 @@
 """A validator's cells, the team's progress, and handing a cell in."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -14,7 +16,9 @@ from civi.text import counted
 from validation.judging import queue
 from validation.judging.assigning import sync_assignments
 from validation.judging.blinding import open_verdicts
+from validation.judging.calibration import still_due
 from validation.judging.verdicts import hand_in
+from validation.models import PlantedVerdict, Share
 from validation.models.verdicts import PASSED
 
 PER_PAGE = 50
@@ -28,6 +32,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "roster": roster,
         "shares": shares,
+        "due": still_due(member, roster).first(),
         "progress": queue.progress_of(member),
         "team": [(other, queue.progress_of(other)) for other in team.order_by("name")] if member.is_lead else [],
     }
@@ -37,7 +42,8 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 @study_view(Role.VALIDATOR)
 def resume(request: HttpRequest, member: Member) -> HttpResponse:
     """To the next question in the cell asked for, or else where the validator left off."""
-    sync_assignments(member.study)
+    if due := still_due(member, sync_assignments(member.study)).first():
+        return redirect(member.study.url("judging:calibrate", due.pk))
     shares = queue.shares_of(member)
     asked = next((share for share in shares if str(share.cell_id) == request.GET.get("cell")), None)
     share = asked or queue.share_to_resume(member, shares) or next((share for share in shares if share.is_ready), None)
@@ -59,6 +65,9 @@ def cell(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
 
     verdicts = member.verdicts.filter(question__in=queue.in_order(share.pk).values("question"))
     noted = verdicts.filter(~PASSED | ~Q(note="")).select_related("question").order_by("question__page", "question")
+    on_copies = _verdicts_on_copies(member, share)
+    flagged_copies = sum(bool(verdict.flags) for verdict in on_copies)
+    noted_copies = [verdict for verdict in on_copies if verdict.flags or verdict.note]
     context = {
         "share": share,
         "onward": next(
@@ -66,13 +75,26 @@ def cell(request: HttpRequest, member: Member, cell_id: int) -> HttpResponse:
         ),
         "last": queue.in_order(share.pk).last(),
         "first": queue.in_order(share.pk).first(),
-        "flagged": verdicts.exclude(PASSED).count(),
-        "accepted": verdicts.filter(PASSED).count(),
+        "flagged": verdicts.exclude(PASSED).count() + flagged_copies,
+        "accepted": verdicts.filter(PASSED).count() + len(on_copies) - flagged_copies,
         "skipped": queue.unjudged(member.pk, share.pk).filter(skipped=True).count(),
         "compared": open_verdicts(member.study).filter(pk__in=verdicts).count(),
-        "page": page_of(request, noted, PER_PAGE),
+        "page": page_of(request, sorted([*noted, *noted_copies], key=_in_queue) if noted_copies else noted, PER_PAGE),
     }
     return render(request, "judging/cell.html", context)
+
+
+def _verdicts_on_copies(member: Member, share: Share) -> list[PlantedVerdict]:
+    copies = queue.in_order(share.pk).filter(planted=True).values("question")
+    related = "question__planted_fault", "question__jurisdiction__parent__parent"
+    verdicts = list(member.planted_verdicts.filter(question__in=copies).select_related(*related))
+    for verdict in verdicts:
+        verdict.question = verdict.question.planted_fault.applied_to(verdict.question)
+    return verdicts
+
+
+def _in_queue(verdict: Any) -> tuple[int, int]:
+    return verdict.question.page_id, verdict.question_id
 
 
 @study_view(Role.LEAD)

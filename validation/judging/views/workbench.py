@@ -12,6 +12,7 @@ from civi.models import Member, Role
 from civi.outbox import EntryForm, Outdated, conflict_reply, from_outbox, wrong_member_reply
 from validation.judging import queue
 from validation.judging.assigning import sync_assignments
+from validation.judging.calibration import still_due
 from validation.judging.screen import describe, starting_state, time_left
 from validation.judging.verdicts import NOT_QUEUED, give_verdict, skip_question, take_back_verdict
 from validation.models import Assignment, Question, Share
@@ -22,6 +23,7 @@ class DecisionForm(EntryForm):
     validator = forms.IntegerField()
     version = forms.IntegerField(min_value=0)
     seconds = forms.FloatField(min_value=0, required=False)
+    edition = forms.IntegerField(min_value=0, required=False)
     stay = forms.BooleanField(required=False)
 
 
@@ -31,12 +33,13 @@ def workbench(request: HttpRequest, member: Member, question_id: int) -> HttpRes
         raise Http404
     if request.method == "POST":
         return _decide(request, member, question_id)
-    if not from_script(request):
-        sync_assignments(member.study)
+    due = None if from_script(request) else still_due(member, sync_assignments(member.study)).first()
     assignment = queue.queued(member.pk, question_id).first()
     if assignment is None:
         get_object_or_404(Question.objects.only("pk"), study=member.study, pk=question_id)
         raise Refused(NOT_QUEUED)
+    if due:
+        return redirect(member.study.url("judging:calibrate", due.pk))
     if step := request.GET.get("step"):
         beside = queue.neighbour(assignment, forward=step == "next")
         return _go_to(request, member, beside or (None if step == "next" else assignment), assignment)
@@ -70,6 +73,7 @@ def _decide(request: HttpRequest, member: Member, question_id: int) -> HttpRespo
                 flags=request.POST.getlist("flags"),
                 note=request.POST.get("note", ""),
                 seconds=sent["seconds"] or 0,
+                edition=sent["edition"],
             )
     except Outdated as refusal:
         if not from_script(request):
