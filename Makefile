@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/uv pip install --system-certs --python .venv
 
-.PHONY: run test test-integration check install
+.PHONY: run test test-integration check install translations
 
 run: .venv/run-installed
 	$(BIN)/civi serve $(ARGS)
@@ -24,6 +24,13 @@ check: .venv/test-installed
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
 install: .venv/test-installed
+
+# Needs gettext. The compiled catalogues are committed, so that running CIVI does not.
+EXTRACT := $(BIN)/python manage.py makemessages --all --no-location --no-obsolete --ignore tests
+translations: .venv/run-installed
+	$(EXTRACT) --domain django
+	$(EXTRACT) --domain djangojs
+	cd civi && ../$(BIN)/python ../manage.py compilemessages
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
+from django.utils.translation import gettext_lazy
 
 from civi.accounts import normal_username
 from civi.errors import Refused
@@ -137,5 +138,8 @@ class StudyForm(forms.Form):
 
 
 class ConsentForm(forms.Form):
-    agreed = forms.BooleanField(label="Consent", error_messages={"required": "Tick the box if you agree to take part."})
+    agreed = forms.BooleanField(
+        label=gettext_lazy("Consent"),
+        error_messages={"required": gettext_lazy("Tick the box if you agree to take part.")},
+    )
     version = forms.IntegerField()

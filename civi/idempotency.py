@@ -22,6 +22,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext, gettext_noop
 
 from civi.access import FORM_KEY, from_script, offer_to_resend
 from civi.models import SentForm
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _LONGEST_WAIT = timedelta(seconds=60)
 _REPLY_LIFETIME = timedelta(days=1)
 _RECORD_LIFETIME = timedelta(days=30)
-_REPEATED = "This form had already been sent, so nothing was done a second time."
+_REPEATED = gettext_noop("This form had already been sent, so nothing was done a second time.")
 _ERROR_SUMMARY = re.compile(rb'class="notice error [^"]*error-summary')
 _PLACE_FOR_MESSAGES = "<!-- messages -->"
 
@@ -132,7 +133,7 @@ def _replay(submission: _Submission, request: HttpRequest, reply: dict[str, Any]
     if _browser(request.COOKIES) not in reply["browsers"]:
         return _without_reply(request)
     submission.cookies = reply["cookies"]
-    for level, message in [(messages.INFO, _REPEATED), *reply["messages"]]:
+    for level, message in [(messages.INFO, gettext(_REPEATED)), *reply["messages"]]:
         messages.add_message(request, level, message)
     if location := reply["headers"].get("Location"):
         return HttpResponseRedirect(location, status=reply["status"])

@@ -7,11 +7,14 @@ import time
 
 from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError
+from django.utils.translation.trans_null import gettext_noop  # The usual one needs the settings to be loaded.
 
-_DISK_FULL = "The disk is full, so nothing can be saved. Whoever runs the server must free some space."
-_DISK_FAULT = "The disk could not be read or written, and may be full. Whoever runs the server must look at it."
-DATABASE_BUSY = "The database is busy with other work, such as a large import. Try again in a minute."
-_DOWN = "The database cannot be reached. Try again in a minute."
+_DISK_FULL = gettext_noop("The disk is full, so nothing can be saved. Whoever runs the server must free some space.")
+_DISK_FAULT = gettext_noop(
+    "The disk could not be read or written, and may be full. Whoever runs the server must look at it."
+)
+DATABASE_BUSY = gettext_noop("The database is busy with other work, such as a large import. Try again in a minute.")
+_DOWN = gettext_noop("The database cannot be reached. Try again in a minute.")
 
 _LEAST_FREE_BYTES = 20 * 2**20
 _FAULT_REPORTED_SECONDS = 60

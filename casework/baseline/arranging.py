@@ -7,23 +7,8 @@ from casework.models import CaseBaseline, CaseRelease
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
-from civi.participants import CONSENT
+from civi.participants import delete_baseline, write_first_briefing
 from civi.text import counted
-
-
-def _information(cases: int) -> str:
-    return (
-        "We are measuring how well AI systems do the work of a government office. "
-        "To have something to compare them with, we give people the same work.\n\n"
-        f"You will get {counted(cases, 'case')}. A case is a request and a set of files, which hold every rule and "
-        "fact that you need. One may take an hour, and is easiest on a large screen. You may use a calculator or a "
-        "spreadsheet. You can stop whenever you like and carry on later, on any device.\n\n"
-        "We keep your answers, the files that you upload and the time for which each case is open, under a "
-        "pseudonym. This site asks for no name or e-mail address, and does not store your IP address. "
-        "Word and PDF files often carry their author’s name, so remove it before you upload one.\n\n"
-        "Taking part is voluntary. You can withdraw at any time, even after you finish, and your work is then "
-        "deleted. If you have a question, ask the person who sent you your link."
-    )
 
 
 def _check_name(release: CaseRelease, name: str) -> None:
@@ -55,7 +40,7 @@ def create_case_baseline(
     baseline = release.baselines.create(
         name=name, kind=kind, seed=seed, case_ids=drawn, cases_each=cases_each, created_by=by
     )
-    baseline.briefings.create(version=1, information=_information(cases_each), consent=CONSENT, written_by=by)
+    write_first_briefing(baseline=baseline, by=by)
     summary = f"Opened the baseline “{name}” on {counted(size, 'case')} of release {release.name}, with seed {seed}"
     record(release.study, by, "baseline.created", summary)
     return baseline
@@ -78,8 +63,6 @@ def remove_case_baseline(*, baseline: CaseBaseline, by: Member | None) -> None:
         raise Refused("People are taking this baseline. Close it first.")
     for participant in baseline.participants.all():
         participant.delete_work()
-    baseline.participants.all().delete()
-    baseline.briefings.all().delete()
-    baseline.delete()
+    delete_baseline(baseline)
     summary = f"Removed the baseline “{baseline.name}” of release {baseline.release.name}"
     record(baseline.study, by, "baseline.removed", summary)

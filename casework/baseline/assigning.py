@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from casework.desk.drafts import discard_draft
 from casework.models import Case, CaseBaseline, CaseParticipant, Draft
@@ -53,7 +54,7 @@ def draft_of(participant: CaseParticipant, position: int) -> Draft:
         return draft
     with transaction.atomic():
         if _lock(participant).phase != "answering":
-            raise Refused(ENDED)
+            raise Refused(gettext(ENDED))
         if not (draft := drafts.first()):
             draft = Draft.objects.create(case_id=participant.order[position - 1])
             participant.work.create(position=position, draft=draft)
@@ -63,7 +64,7 @@ def draft_of(participant: CaseParticipant, position: int) -> Draft:
 def finish_if_done(participant: CaseParticipant) -> None:
     """They have finished once each of their cases is handed in or given up. Call it in that transaction."""
     if _lock(participant).phase != "answering":
-        raise Refused(ENDED)
+        raise Refused(gettext(ENDED))
     if participant.work.exclude(draft__submission=None).count() == len(participant.order):
         CaseParticipant.objects.filter(pk=participant.pk).update(finished_at=timezone.now())
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from django.utils.translation import gettext
+
 from casework.grading.grades import latest_grades
 from casework.models import Case, CaseParticipant, Grade, ParticipantDraft, Submission
 
@@ -21,8 +23,8 @@ class CaseProgress:
     @property
     def state(self) -> str:
         if not self.submission:
-            return "Started" if self.work else "Not started"
-        return "Handed in" if self.submission.ending == Submission.Ending.SUBMITTED else "Given up"
+            return gettext("Started") if self.work else gettext("Not started")
+        return gettext("Handed in") if self.submission.ending == Submission.Ending.SUBMITTED else gettext("Given up")
 
     @property
     def result(self) -> str:

@@ -9,8 +9,13 @@ _in_session = [
     path("<int:position>/", session.desk, name="desk"),
     path("consent/", session.consent, name="consent"),
     path("information/", session.information, name="information"),
+    path("personal-link/", session.personal_link, name="personal-link"),
     path("pause/", session.pause, name="pause"),
     path("withdraw/", session.withdraw, name="withdraw"),
 ]
 
-urlpatterns = [path("", session.enter, name="enter"), path("<int:participant_id>/", include(_in_session))]
+urlpatterns = [
+    path("", session.enter, name="enter"),
+    path("join/<slug:entry_slug>/", session.join, name="join"),
+    path("<int:participant_id>/", include(_in_session)),
+]

@@ -19,29 +19,39 @@ _PROCESSOR_SECONDS = 5.0
 _ends_at: ContextVar[float] = ContextVar("ends_at")
 
 
-def format_errors(schema: dict[str, Any], answer: Any) -> list[str]:
-    """What is wrong with an answer's format, field by field. `schema` is one that `read_schema` accepts."""
+def format_errors(schema: dict[str, Any], answer: Any, *, reword: Callable[[str, Any], str] | None = None) -> list[str]:
+    """What is wrong with an answer's format, field by field. `schema` is one that `read_schema` accepts.
+
+    `reword` gives another message for a keyword and its value. The keyword is "" if the answer cannot be checked.
+    """
     from referencing import Registry
 
+    def unchecked(message: str) -> list[str]:
+        return [reword("", None) if reword else message]
+
     if not isinstance(answer, dict):
-        return ["The submission must be a JSON object."]
+        return unchecked("The submission must be a JSON object.")
     if problem := past_limits(answer):
-        return [clean(f"The submission {problem}.")]
+        return unchecked(clean(f"The submission {problem}."))
     # With its `$schema`, a `$ref` to the root would switch to the library's own, unbounded validator.
     root = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
     validator = _bounded(dialect_of(schema))(root, registry=Registry())
     _ends_at.set(time.thread_time() + _PROCESSOR_SECONDS)
     try:
-        errors = [_described(error) for error in islice(validator.iter_errors(answer), _MOST_ERRORS + 1)]
+        errors = [_described(error, reword) for error in islice(validator.iter_errors(answer), _MOST_ERRORS + 1)]
     except (TimeoutError, RecursionError):
-        return ["The submission takes too long to check against the schema. Make it shorter or less deeply nested."]
-    return errors[:_MOST_ERRORS] + ["There are more errors."] * (len(errors) > _MOST_ERRORS)
+        return unchecked(
+            "The submission takes too long to check against the schema. Make it shorter or less deeply nested."
+        )
+    return errors[:_MOST_ERRORS] + ["There are more errors."] * (len(errors) > _MOST_ERRORS and not reword)
 
 
-def _described(error: Any) -> str:
+def _described(error: Any, reword: Callable[[str, Any], str] | None) -> str:
     from jsonschema.exceptions import best_match
 
     error = best_match([error])
+    if reword:
+        return clean(f"{_place(error)}: {reword(error.validator or 'false', error.validator_value)[:1000]}")
     value, message = repr(error.instance), error.message
     if error.validator == "type":
         types = [error.validator_value] if isinstance(error.validator_value, str) else error.validator_value

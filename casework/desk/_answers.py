@@ -10,13 +10,17 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from django.utils.translation import gettext
+
 from casework.checks import format_errors
 from casework.checks.pointers import pointer_to, value_at
 from casework.desk._controls import WHOLE_ANSWER, Control, form_of, saved_fields
+from casework.desk._format_faults import translated_fault
 from casework.desk.numbers import Ambiguous, in_words, read_date, read_number, unmistakable
 from casework.packet_format.parsing import parse_json
 from civi.errors import Refused
 from civi.text import clean
+from civi.translations import is_translated
 
 _ABSENT: Any = object()
 
@@ -55,7 +59,7 @@ class Reading:
         self._places: dict[str, _Place] = {}
         form = form_of(schema)
         if not _is_blank(whole := self._saved(WHOLE_ANSWER)):
-            self._places[""] = place = _Place(WHOLE_ANSWER, "", "The answer as JSON")
+            self._places[""] = place = _Place(WHOLE_ANSWER, "", gettext("The answer as JSON"))
             self.answer = self._read(Control("json", "", ""), whole, place)
         else:
             self.answer = self._read(form, self._typed(form, ""), _Place())
@@ -64,7 +68,8 @@ class Reading:
         """All that keeps it from being handed in. It comes from the schema alone."""
         if self.problems or self._missing:
             return self.problems + self._missing
-        return [self._placed(error) for error in format_errors(self._schema, self.answer)]
+        errors = format_errors(self._schema, self.answer, reword=translated_fault if is_translated() else None)
+        return [self._placed(error) for error in errors]
 
     def _placed(self, error: str) -> Remark:
         for pointer, place in self._places.items():
@@ -111,20 +116,22 @@ class Reading:
             return ""
         if control.required:
             self._missing.append(
-                Remark(place.typed, place.label, "Choose one." if control.choices else "Fill this in.")
+                Remark(
+                    place.typed, place.label, gettext("Choose one.") if control.choices else gettext("Fill this in.")
+                )
             )
         return _ABSENT
 
     def _items(self, control: Control, typed: list[Any], place: _Place) -> Any:
         filled = [(row, item) for row, item in enumerate(typed) if not _is_blank(item)]
         items = [
-            self._read(control.children[0], item, place.within(row, number, f"row {row + 1}"))
+            self._read(control.children[0], item, place.within(row, number, gettext("row %d") % (row + 1)))
             for number, (row, item) in enumerate(filled)
         ]
         if control.kind == "list":
             return items
         if len(named := {item.get("name"): item.get("value") for item in items}) < len(items):
-            raise Refused("Each row needs a name of its own.")
+            raise Refused(gettext("Each row needs a name of its own."))
         return named
 
     def _value(self, control: Control, text: str, place: _Place) -> Any:
@@ -145,11 +152,13 @@ class Reading:
         except Refused:
             if control.takes_text and text[0] not in "[{":
                 return text
+            if is_translated():
+                raise Refused(gettext("What you typed is not valid JSON.")) from None
             raise
 
     def _note(self, place: _Place, text: str, read: str, also: str = "") -> None:
         if text not in (read, also):
-            self.notes.append(Remark(place.typed, place.label, f"Read as {read}"))
+            self.notes.append(Remark(place.typed, place.label, gettext("Read as %s") % read))
 
 
 def _unit_in(words: str) -> str:

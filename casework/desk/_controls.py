@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.translation import gettext
+
 from casework.checks.pointers import branches, choices_of, pointer_to, referenced, types_of
 
 WHOLE_ANSWER = "json"
@@ -50,13 +52,13 @@ def saved_fields(group: Control, path: tuple[str, ...] = ()) -> Iterator[tuple[s
 
 
 def label_of(name: str) -> str:
-    words = name.replace("_", " ").strip() or "Unnamed"
+    words = name.replace("_", " ").strip() or gettext("Unnamed")
     return words[0].upper() + words[1:]
 
 
 def text_of(value: Any) -> str:
     if isinstance(value, bool) or value is None:
-        return {True: "Yes", False: "No", None: "None"}[value]
+        return {True: gettext("Yes"), False: gettext("No"), None: gettext("None")}[value]
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -111,8 +113,13 @@ class _Builder:
             control.kind = "group"
         elif values:
             value = self.control({"anyOf": values}, "value", required=True, above=above)
+            value.label = gettext("Value") if value.label == label_of("value") else value.label
             row = Control(
-                "group", "", "", required=True, children=[Control("text", "name", "Name", required=True), value]
+                "group",
+                "",
+                "",
+                required=True,
+                children=[Control("text", "name", gettext("Name"), required=True), value],
             )
             control.kind, control.children, control.may_be_empty = "map", [row], control.required
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from django.http import Http404, HttpRequest, JsonResponse, StreamingHttpResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext
 
 from casework.documents import Document, read_attachment
 from casework.documents.stored import packet_document
@@ -16,6 +17,7 @@ from casework.packet_format.packet import File, Files, Packet
 from casework.packets.views.downloads import attachment
 from civi.parameters import ids_in
 from civi.tables.zips import write_zip
+from civi.translations import is_translated
 
 _SECONDS_PER_REPLY = 1.0
 _BEFORE, _AFTER = 40, 90
@@ -76,6 +78,10 @@ def read(request: HttpRequest, packet: Packet) -> JsonResponse:
     whole = record.document()
     shown = whole if "whole" in request.GET else _beginning(whole)
     context = {"record": record, "document": shown, "has_more": shown != whole, "url": request.path}
+    if shown.problem and is_translated():
+        context["document"] = replace(
+            shown, problem=gettext("Not all of this file can be shown. Download it to read it.")
+        )
     return JsonResponse({"html": render_to_string("casework/desk/_record.html", context)})
 
 
@@ -153,6 +159,6 @@ def _headers(document: Document) -> dict[str, Any]:
     fields = dict(document.blocks[0]["rows"])
     name, address = parseaddr(fields.get("From", "")[:500])
     day = re.search(r"\d\d? \w{3} \d{4}", fields.get("Date", ""))
-    attached = len(document.attachments) and f"{len(document.attachments)} attached"
+    attached = len(document.attachments) and gettext("%d attached") % len(document.attachments)
     detail = " · ".join(filter(None, [name or address, day and day[0].lstrip("0"), attached or ""]))
     return {"subject": fields.get("Subject", "")[:200], "detail": detail}

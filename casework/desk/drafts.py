@@ -6,7 +6,9 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db import transaction
+from django.utils.translation import gettext, gettext_noop
 
 from casework.checks import LARGEST_FILE
 from casework.desk._answers import Reading, fields_for
@@ -19,20 +21,21 @@ from civi.blobs import Source, discard_blobs, store_blob
 from civi.errors import Refused
 from civi.models import Member, Study
 from civi.outbox import advance_version
+from civi.translations import is_translated
 
 _MOST_FILES = 30
 _MOST_CHARACTERS = 1_000_000
-_HANDED_IN = "This case has been handed in, so its answer can no longer change."
-_CONFLICT = "You have since changed the same field in another tab or on another device."
+_HANDED_IN = gettext_noop("This case has been handed in, so its answer can no longer change.")
+_CONFLICT = gettext_noop("You have since changed the same field in another tab or on another device.")
 
 
 def _lock(draft: Draft, *, even_if_ended: bool = False) -> None:
     """Locks its row and reads it again."""
     if not (stored := Draft.objects.select_for_update(no_key=True).filter(pk=draft.pk).values().first()):
-        raise Refused("This work has been deleted.")
+        raise Refused(gettext("This work has been deleted."))
     vars(draft).update(stored)
     if draft.submission_id and not even_if_ended:
-        raise Refused(_HANDED_IN)
+        raise Refused(gettext(_HANDED_IN))
 
 
 def _case(draft: Draft) -> Case:
@@ -48,13 +51,14 @@ def save_fields(
     """Stores the form as it is typed, readable or not. Raises `Outdated` if it changed since `version`."""
     filled = {name: text for name, text in fields.items() if text}
     if sum(map(len, filled.values())) > _MOST_CHARACTERS:
-        raise Refused(f"An answer may have at most {_MOST_CHARACTERS:,} characters. Upload long text as a file.")
+        message = gettext("An answer may have at most %s characters. Upload long text as a file.")
+        raise Refused(message % intcomma(_MOST_CHARACTERS))
     _lock(draft, even_if_ended=True)
     unchanged = filled == draft.fields
     if draft.submission_id and not unchanged:
-        raise Refused(_HANDED_IN)
+        raise Refused(gettext(_HANDED_IN))
     draft.version = advance_version(
-        draft.version, seen=version, proposed=next_version, unchanged=unchanged, conflict=_CONFLICT
+        draft.version, seen=version, proposed=next_version, unchanged=unchanged, conflict=gettext(_CONFLICT)
     )
     draft.fields = filled
     draft.save(update_fields=["fields", "version"])
@@ -85,6 +89,8 @@ def record_time(*, draft: Draft, periods: Iterable[tuple[float, float]]) -> None
 def _file_path(name: str) -> str:
     path = tidy_path(name.strip()).removeprefix("outbox/")
     if fault := path_fault(path):
+        if is_translated():
+            raise Refused(gettext("“%s” cannot be a file’s name. Choose a short and plain one.") % printable(name))
         raise Refused(f"“{printable(name)}” cannot be a file’s name: {fault.replace('packet’s folder', 'outbox')}")
     return path
 
@@ -92,9 +98,9 @@ def _file_path(name: str) -> str:
 def _check_place(draft: Draft, path: str, *, leaving: str) -> None:
     others = list(draft.files.exclude(path=leaving).values_list("path", flat=True))
     if len(others) >= _MOST_FILES:
-        raise Refused(f"You can hand in at most {_MOST_FILES} files.")
+        raise Refused(gettext("You can hand in at most %d files.") % _MOST_FILES)
     if any(f"{path}/".startswith(f"{other}/") or other.startswith(f"{path}/") for other in others):
-        raise Refused(f"Another file or folder is named “{path}”.")
+        raise Refused(gettext("Another file or folder is named “%s”.") % path)
 
 
 @transaction.atomic
@@ -106,7 +112,7 @@ def add_file(*, draft: Draft, name: str, content: Source) -> None:
     replaced = list(draft.files.filter(path=path).values_list("blob", flat=True))
     file, _ = draft.files.update_or_create(path=path, defaults={"blob_id": store_blob(content)})
     if file.blob.size > LARGEST_FILE:
-        raise Refused(f"A file may have at most {LARGEST_FILE // 1024**2} MB.")
+        raise Refused(gettext("A file may have at most %d MB.") % (LARGEST_FILE // 1024**2))
     discard_blobs(replaced)
 
 
@@ -116,7 +122,7 @@ def rename_file(*, draft: Draft, path: str, name: str) -> None:
     new = _file_path(name)
     _check_place(draft, new, leaving=path)
     if not draft.files.filter(path=path).update(path=new):
-        raise Refused(f"“{printable(path)}” has been removed or renamed.")
+        raise Refused(gettext("“%s” has been removed or renamed.") % printable(path))
 
 
 @transaction.atomic
@@ -136,7 +142,7 @@ def digest_of(draft: Draft) -> str:
 def finished_work(draft: Draft, schema: dict[str, Any], checked: str | None = None) -> tuple[Any, dict[str, str]]:
     """Its answer, and the hash of each upload. Refuses a wrong format, or work whose `digest_of` is not `checked`."""
     if checked not in (None, digest_of(draft)):
-        raise Refused("Your answer has changed in another tab or on another device. Check it again.")
+        raise Refused(gettext("Your answer has changed in another tab or on another device. Check it again."))
     reading = Reading(schema, draft.fields)
     if obstacles := reading.obstacles():
         raise Refused(" ".join(f"{one.label}: {one.text}".removeprefix(": ") for one in obstacles))

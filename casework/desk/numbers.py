@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
+from django.utils.dateformat import format as format_date
+from django.utils.translation import gettext
+
 from casework.checks.values import as_day
 from civi.errors import Refused
+from civi.translations import is_translated
 
 _MONEY = re.compile(r"[$€£]|\b(?:dollars?|usd|euros?|eur|gbp)\b", re.IGNORECASE)
 _PERCENT = re.compile(r"%|\bper ?cent", re.IGNORECASE)
@@ -22,7 +26,8 @@ class Ambiguous(Refused):
     """Text that reads two ways. Each reading is a label, and text that can only be read that way."""
 
     def __init__(self, text: str, readings: Sequence[tuple[str, str]]) -> None:
-        super().__init__(f"Does “{text}” mean {' or '.join(label for label, _ in readings)}?")
+        choices = gettext(" or ").join(label for label, _ in readings)
+        super().__init__(gettext("Does “%(text)s” mean %(choices)s?") % {"text": text, "choices": choices})
         self.readings = list(readings)
 
 
@@ -44,14 +49,14 @@ def read_number(text: str, *, unit: str = "", whole: bool = False) -> int | floa
     if len(values) == 1 and _PERCENT.search(text) and not _PERCENT.search(unit):
         values.append(values[0] / 100)
     if not values:
-        raise Refused(f"“{text[:_LONGEST]}” is not a number. Write it like 1250.50.")
+        raise Refused(gettext("“%s” is not a number. Write it like 1250.50.") % text[:_LONGEST])
     if len(set(values)) > 1:
         plain = [f"{value.normalize():f}" for value in values]
         raise Ambiguous(text, [(one, unmistakable(one)) for one in plain])
     if values[0] == values[0].to_integral_value():
         return int(values[0])
     if whole:
-        raise Refused(f"“{text}” is not a whole number.")
+        raise Refused(gettext("“%s” is not a whole number.") % text)
     return float(values[0])
 
 
@@ -65,6 +70,8 @@ def _readings(digits: str, *, rarely_thousandths: bool) -> list[str]:
     grouped, ungrouped = _GROUPED.fullmatch(digits), _UNGROUPED.fullmatch(digits)
     readings = [f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"] if grouped else []
     readings += [f"0{ungrouped[1]}.{ungrouped[2] or 0}"] if ungrouped else []
+    if is_translated():  # They may write as their language does, or as the case's files do.
+        return readings
     if len(readings) == 2 and "," in digits and rarely_thousandths:
         return readings[:1]
     if len(readings) == 2 and "." in digits and not rarely_thousandths:
@@ -82,8 +89,8 @@ def read_date(text: str) -> date:
         days = [as_day(f"{year}/{first}/{second}"), as_day(f"{year}/{second}/{first}")]
         if all(days):
             raise Ambiguous(text, [(in_words(day), day.isoformat()) for day in days if day])
-    raise Refused(f"“{text[:_LONGEST]}” is not a date. Write it like 2026-03-14 or 14 March 2026.")
+    raise Refused(gettext("“%s” is not a date. Write it like 2026-03-14 or 14 March 2026.") % text[:_LONGEST])
 
 
 def in_words(day: date) -> str:
-    return f"{day.day} {day:%B} {day.year}"
+    return format_date(day, gettext("j F Y"))

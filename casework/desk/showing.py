@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from django.utils.translation import gettext
+
 from casework.desk._answers import plain
 from casework.desk._controls import Control, form_of, label_of, text_of
 
@@ -36,7 +38,7 @@ def _members(control: Control | None, values: list[dict[str, Any]]) -> list[tupl
 
 def _text(control: Control | None, value: Any) -> str:
     if value in ("", [], {}):
-        return "(empty)"
+        return gettext("(empty)")
     if isinstance(value, int | float) and not isinstance(value, bool):
         return f"{plain(value)} {control.unit if control else ''}".strip()
     return dict(control.choices if control else ()).get(json.dumps(value)) or text_of(value)

@@ -16,6 +16,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext
 
 from casework.checks import LARGEST_FILE
 from casework.desk import _records, drafts
@@ -170,9 +171,11 @@ def _post(request: HttpRequest, desk: Desk) -> HttpResponse:
     if desk.by and request.POST.get("member", str(desk.by.pk)) != str(desk.by.pk):
         return wrong_member_reply()
     if not draft or request.GET.get("draft") != str(draft.pk):
-        raise Refused("This page is out of date. Copy what you need from it, and then load it again.")
+        raise Refused(gettext("This page is out of date. Copy what you need from it, and then load it again."))
     if not form.is_valid() or action not in _ACTIONS:
-        return HttpResponse("That could not be saved: it is not from this form.", status=400, content_type="text/plain")
+        return HttpResponse(
+            gettext("That could not be saved: it is not from this form."), status=400, content_type="text/plain"
+        )
     if periods := form.periods_at_work():
         drafts.record_time(draft=draft, periods=periods)
     try:
@@ -196,10 +199,11 @@ def _change_files(request: HttpRequest, desk: Desk, draft: Draft, form: _Post) -
         drafts.rename_file(draft=draft, path=path, name=name)
     elif action == "upload":
         if not (file := request.FILES.get("file")):
-            raise Refused("No file arrived.")
+            raise Refused(gettext("No file arrived."))
         suffix = PurePosixPath(name).suffix.lower()
         if name and PurePosixPath(file.name or "").suffix.lower() != suffix:
-            raise Refused(f"“{name}” is asked for, so save it as a {suffix} file.")
+            message = gettext("“%(name)s” is asked for, so save it as a %(suffix)s file.")
+            raise Refused(message % {"name": name, "suffix": suffix})
         drafts.add_file(draft=draft, name=name or file.name or "", content=file)
     context = {"url": request.path, "draft": draft, **_upload_context(draft, desk)}
     return {"html": render_to_string("casework/desk/_uploads.html", context)}

@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext_lazy
 
 from casework.models.cases import Case
 from casework.models.desk import Draft
@@ -32,13 +33,18 @@ class CaseBaseline(AbstractBaseline):
     def study(self) -> Study:
         return self.release.study
 
+    def default_information(self) -> str:
+        from casework.baseline._wording import default_information
+
+        return default_information(self.kind, self.cases_each)
+
 
 class CaseBriefing(AbstractBriefing):
     baseline = models.ForeignKey(CaseBaseline, models.PROTECT, related_name="briefings", db_index=False)
     search_allowed = models.BooleanField(default=False)
     ai_allowed = models.BooleanField(default=False)
 
-    how_to_finish = "To finish, hand in each case. If one defeats you, you can give up on it."
+    how_to_finish = gettext_lazy("To finish, hand in each case. If one defeats you, you can give up on it.")
 
     class Meta(AbstractBriefing.Meta):
         constraints = [models.UniqueConstraint(name="case_briefing_version_once", fields=["baseline", "version"])]

@@ -78,7 +78,7 @@ class AbstractBaseline(models.Model):
 class AbstractBriefing(models.Model):
     """One version of what participants are told and agree to."""
 
-    how_to_finish = ""
+    how_to_finish: Any = ""
     """The last of the rules that they are shown."""
 
     version = models.PositiveIntegerField()
@@ -98,6 +98,9 @@ class AbstractBriefing(models.Model):
     def wording(self, language: str) -> dict[str, str]:
         """Its `information` and `consent` in one of its languages."""
         return self.translations.get(language) or {"information": self.information, "consent": self.consent}
+
+    def wordings(self) -> dict[str, dict[str, str]]:
+        return {language: self.wording(language) for language in self.languages}
 
 
 class AbstractParticipant(models.Model):

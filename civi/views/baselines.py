@@ -9,7 +9,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from civi.baseline_forms import BriefingForm, ExclusionForm, PseudonymsForm
+from civi.baseline_forms import BriefingForm, ExclusionForm, PseudonymsForm, briefing_values
 from civi.forms import refusals
 from civi.models import Member
 from civi.models.participants import AbstractBaseline, AbstractParticipant
@@ -24,7 +24,7 @@ from civi.participants import (
     withdraw,
 )
 from civi.stale import PageState, Summary
-from civi.views.participant_sessions import shared_page
+from civi.views.participant_sessions import activate_preview_language, shared_page
 from civi.views.participants import ParticipantLinks
 
 _PLAIN_ACTIONS: dict[str | None, tuple[Callable[..., None], str]] = {
@@ -86,16 +86,21 @@ def manage_participant(
 def edit_briefing(request: HttpRequest, member: Member, baseline: AbstractBaseline, layout: str) -> HttpResponse:
     """The page of its information, consent and rules. `layout` is a template with the blocks `tab` and `preview`."""
     versions = list(baseline.briefings.annotate(agreed=Count("participants")).order_by("-version"))
-    state = PageState(request, lambda: baseline.briefings.values(*BriefingForm.base_fields).latest())
+    state = PageState(request, lambda: briefing_values(baseline))
     form = BriefingForm(request.POST or None, initial=state.values)
     if form.is_valid():
+        fields = form.briefing_fields(baseline)
         if "draft" in request.POST:
-            draft = baseline.briefings.model(baseline=baseline, version=versions[0].version, **form.cleaned_data)
+            draft = baseline.briefings.model(baseline=baseline, version=versions[0].version, **fields)
             nobody = baseline.participants.model(baseline=baseline, pseudonym="Preview", briefing=draft)
-            return shared_page(request, nobody, baseline.url("preview"), "consent")
+            activate_preview_language(request, draft)
+            return shared_page(request, nobody, baseline.url("preview"), "consent", is_draft=True)
         with refusals(form), state.unchanged(form):
-            saved = revise_briefing(baseline=baseline, by=member, **form.cleaned_data)
+            saved = revise_briefing(baseline=baseline, by=member, **fields)
             messages.success(request, f"New participants will see version {saved.version}.")
+            if behind := ", ".join(form.languages_left_behind()):
+                advice = "Check that every language still says the same, or untick those that do not."
+                messages.warning(request, f"The text did not change in {behind}. {advice}")
             return redirect(baseline.url("preview" if "preview" in request.POST else "briefing"))
     context = {"baseline": baseline, "form": form, "state": state, "versions": versions, "layout": layout}
     return render(request, "participants/briefing.html", context)

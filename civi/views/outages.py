@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext
 from django.views import defaults
 
 from civi.access import from_script
@@ -22,6 +23,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 def _unavailable(request: HttpRequest, reason: str) -> HttpResponse:
     """A 503 that needs no database, and keeps what the person typed."""
+    reason = gettext(reason)
     if from_script(request):
         return HttpResponse(reason, status=503, content_type="text/plain; charset=utf-8")
     try:

@@ -16,6 +16,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import translation
+from django.utils.translation import gettext, gettext_noop
 from django.views.decorators.cache import never_cache
 
 from civi.access import View, from_script, public
@@ -23,11 +25,20 @@ from civi.accounts import absolute_url, hash_token
 from civi.errors import Refused
 from civi.models.participants import AbstractParticipant
 from civi.participants import ENDED
+from civi.translations import ENGLISH, is_translated, preferred_language
 
 COOKIE = "participant"
 COOKIE_SECONDS = 180 * 24 * 3600
-NOT_A_LINK = "This link does not work. Check that you have all of it, or ask the person who sent it for a new one."
-NO_SESSION = "Open your personal link again to carry on. If it no longer works, ask for a new one."
+NOT_A_LINK = gettext_noop(
+    "This link does not work. Check that you have all of it, or ask the person who sent it for a new one."
+)
+NO_SESSION = gettext_noop("Open your personal link again to carry on. If it no longer works, ask for a new one.")
+
+
+def _language_of(participant: AbstractParticipant, request: HttpRequest) -> str:
+    if participant.consented_at:
+        return participant.language or ENGLISH
+    return preferred_language(request, participant.baseline.briefings.latest().languages)
 
 
 @dataclass(frozen=True)
@@ -55,17 +66,18 @@ class ParticipantLinks:
         token = re.sub(r"[^\w-]", "", pasted, flags=re.ASCII)
         if participant := self._holder(request, token):
             return self.admit(participant, token)
-        return self._entry_page(request, NOT_A_LINK, 404)
+        return self._entry_page(request, gettext(NOT_A_LINK), 404)
 
-    def admit(self, participant: AbstractParticipant, token: str) -> HttpResponse:
+    def admit(self, participant: AbstractParticipant, token: str, page: str = "") -> HttpResponse:
         path, secure = self.session_path(participant), settings.SESSION_COOKIE_SECURE
-        response = redirect(path)
+        response = redirect(path + page)
         response.set_cookie(COOKIE, token, COOKIE_SECONDS, path=path, secure=secure, httponly=True, samesite="Lax")
         return response
 
     def forget(self, participant: AbstractParticipant) -> HttpResponse:
         """Sign this browser out. The link still works."""
-        response = redirect(f"{reverse(self.enter_route)}?forgotten=1")
+        language = f"&language={translation.get_language()}" * is_translated()
+        response = redirect(f"{reverse(self.enter_route)}?forgotten=1{language}")
         response.delete_cookie(COOKIE, path=self.session_path(participant))
         return response
 
@@ -81,11 +93,14 @@ class ParticipantLinks:
                 participant = self._holder(request, request.COOKIES.get(COOKIE, ""))
                 if participant is None or participant.pk != participant_id:
                     if from_script(request):
-                        return HttpResponse(NO_SESSION, status=403, content_type="text/plain")
-                    return self._entry_page(request, NO_SESSION, 403)
+                        return HttpResponse(gettext(NO_SESSION), status=403, content_type="text/plain")
+                    return self._entry_page(request, gettext(NO_SESSION), 403)
+                translation.activate(_language_of(participant, request))
+                if participant.admission_id:  # Nobody sent them their link, so their pages show it.
+                    vars(request)["personal_link"] = self.url(request.COOKIES[COOKIE], request)
                 try:
                     if phases and participant.phase not in phases:
-                        raise Refused(ENDED)
+                        raise Refused(gettext(ENDED))
                     return view(request, participant, **kwargs)
                 except Refused as refusal:
                     if from_script(request):

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
+from civi.models.participants import Attention
 from civi.statistics.agreement import Coefficient, krippendorff_alpha
 from civi.statistics.comparisons import HumanEstimate, human_mean
 from civi.statistics.proportions import Rate, share
@@ -53,6 +54,7 @@ class Tally:
 class PersonTally(Tally):
     participant: Participant
     last_active: datetime | None = None
+    attention: Attention | None = None
 
     @cached_property
     def fast_answers(self) -> int:
@@ -80,8 +82,9 @@ class QuestionTally(Tally):
 
 
 def tally_people(baseline: Baseline, **only: int) -> list[PersonTally]:
+    attention = baseline.attention()
     people = {
-        person.pk: PersonTally(participant=person)
+        person.pk: PersonTally(participant=person, attention=attention.get(person.pk))
         for person in baseline.participants.filter(**only).defer("order").prefetch_related("briefing").order_by("pk")
     }
     responses = Response.objects.filter(participant__in=people).order_by("saved_at")

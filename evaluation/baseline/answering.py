@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 
 from civi.errors import Refused
 from civi.outbox import advance_version
 from civi.participants import ENDED
-from civi.text import counted
-from evaluation.baseline.models import Participant, Response
+from evaluation.baseline.models import AbstractResponse, Participant
 
 LONGEST_PAUSE = timedelta(minutes=15)
 """A longer silence on one question is a break, and counts as only this much."""
@@ -41,21 +41,24 @@ def move_to(participant: Participant, position: int) -> None:
         pk=participant.pk, briefing__isnull=False, finished_at=None, withdrawn_at=None
     )
     if not participant.baseline.is_open or not answering.update(position=position):
-        raise Refused(ENDED)
+        raise Refused(gettext(ENDED))
     participant.position = position
 
 
 @transaction.atomic
-def save_response(*, participant: Participant, position: int, edit: Edit, then: int | None = None) -> Response:
+def save_response(*, participant: Participant, position: int, edit: Edit, then: int | None = None) -> AbstractResponse:
     """Saves an edit and the time that it took. `then` is the position that they go on to."""
     move_to(participant, then or position)
     now = timezone.now()
-    made_at, question_id = now - edit.late, participant.order[position - 1]
-    response = participant.responses.filter(question=question_id).first() or Response(
-        participant=participant, question_id=question_id, saved_at=edit.shown_at or made_at
-    )
+    made_at, response = now - edit.late, participant.response_to(participant.order[position - 1])
+    if not response.pk:
+        response.saved_at = edit.shown_at or made_at
     changes = _changes(response, edit, made_at)
-    conflict = f"On another device or in another tab, you have since ticked {', '.join(response.letters) or 'nothing'}."
+    conflict = (
+        gettext("On another device or in another tab, you have since ticked %s.") % ", ".join(response.letters)
+        if response.letters
+        else gettext("On another device or in another tab, you have since ticked nothing.")
+    )
     response.version = advance_version(
         response.version, seen=edit.version, proposed=edit.next_version, unchanged=not changes, conflict=conflict
     )
@@ -75,7 +78,7 @@ def _stamp(edit: Edit, made_at: datetime) -> int:
     return latest if edit.stamp is None else min(edit.stamp, latest)
 
 
-def _changes(response: Response, edit: Edit, made_at: datetime) -> dict[str, object]:
+def _changes(response: AbstractResponse, edit: Edit, made_at: datetime) -> dict[str, object]:
     """The fields to overwrite. An edit with a stamp changes nothing that was edited after it."""
     stored_at = min(response.stamp, int(response.saved_at.timestamp() * 1000))
     if edit.stamp is not None and _stamp(edit, made_at) <= stored_at:
@@ -90,11 +93,13 @@ def _changes(response: Response, edit: Edit, made_at: datetime) -> dict[str, obj
 def finish(*, participant: Participant) -> None:
     """Every question needs a tick. A blank would otherwise either count as wrong or let people drop the hard ones."""
     move_to(participant, len(participant.order) + 1)
-    if missing := len(participant.order) - participant.responses.exclude(letters="").count():
-        raise Refused(
-            f"{counted(missing, 'question has', 'questions have')} no answer yet. If you are not sure, give your best "
-            "guess."
+    if missing := len(participant.order) - sum(bool(letters) for letters, _ in participant.ticks().values()):
+        message = ngettext(
+            "%d question has no answer yet. If you are not sure, give your best guess.",
+            "%d questions have no answer yet. If you are not sure, give your best guess.",
+            missing,
         )
+        raise Refused(message % missing)
     participant.responses.update(handed_in=True)
     participant.finished_at = timezone.now()
     participant.save(update_fields=["finished_at"])

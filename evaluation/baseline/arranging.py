@@ -6,9 +6,9 @@ from civi.audit import record
 from civi.errors import Refused
 from civi.models import Member, Study
 from civi.models.participants import COUNTED
-from civi.participants import CONSENT
+from civi.participants import delete_baseline, lock_open, write_first_briefing
 from civi.text import counted
-from evaluation.baseline import wording
+from evaluation.baseline import _attention
 from evaluation.baseline._copies import remember_withdrawals
 from evaluation.baseline.models import Baseline, Response
 from evaluation.subsets import draw_subset
@@ -24,11 +24,21 @@ def create_baseline(
     if release.baselines.filter(name=name).exists():
         raise Refused(f"Release {release.name} already has a baseline named “{name}”.")
     baseline = Baseline.objects.create(release=release, subset=subset, name=name, created_by=by)
-    baseline.briefings.create(
-        version=1, information=information or wording.default_information(size), consent=CONSENT, written_by=by
-    )
+    write_first_briefing(baseline=baseline, information=information, by=by)
     record(release.study, by, "baseline.created", f"Opened the baseline “{name}” on the subset “{subset.name}”")
     return baseline
+
+
+@transaction.atomic
+def set_attention_items(*, baseline: Baseline, number: int, by: Member | None) -> None:
+    """For those who are added or admitted from now on."""
+    if not 0 <= number <= len(_attention.ANSWERS):
+        raise Refused(f"A person can be given from 0 to {len(_attention.ANSWERS)} attention items.")
+    lock_open(baseline)
+    baseline.attention_items = number
+    baseline.save(update_fields=["attention_items"])
+    summary = f"Gave each new participant of “{baseline.name}” {counted(number, 'attention item')}"
+    record(baseline.study, by, "baseline.attention", summary)
 
 
 @transaction.atomic
@@ -65,8 +75,6 @@ def remove_baseline(*, baseline: Baseline, by: Member | None) -> None:
         raise Refused("People are taking this baseline. Close it first.")
     remember_withdrawals(baseline)
     answers, _ = Response.objects.filter(participant__baseline=baseline).delete()
-    baseline.participants.all().delete()
-    baseline.briefings.all().delete()
-    baseline.delete()
+    delete_baseline(baseline)
     summary = f"Removed the baseline “{baseline.name}” of release {baseline.release.name}"
     record(baseline.study, by, "baseline.removed", f"{summary}, with {counted(answers, 'answer')}")

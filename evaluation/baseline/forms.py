@@ -10,8 +10,9 @@ from civi.models import Study
 from civi.outbox import EntryForm
 from civi.participants import MAX_LINKS_AT_ONCE
 from civi.text import normalise_space
+from evaluation.baseline import _attention
 from evaluation.baseline.answering import Edit
-from evaluation.baseline.models import MAX_PAGE_USED, Response
+from evaluation.baseline.models import MAX_PAGE_USED, AbstractResponse, Response
 from validation.letters import LETTERS
 
 PAPER_QUESTIONS, PAPER_PEOPLE = 150, 5
@@ -29,7 +30,16 @@ class PlanForm(NameForm):
         self.fields["release"].queryset = study.releases.order_by("-pk")  # type: ignore[attr-defined]
 
 
-def form_state(response: Response) -> str:
+class AttentionForm(forms.Form):
+    attention_items = forms.IntegerField(
+        label="Attention items for each person",
+        min_value=0,
+        max_value=len(_attention.ANSWERS),
+        help_text=f"Up to {len(_attention.ANSWERS)}, for everyone who is admitted or invited from now on.",
+    )
+
+
+def form_state(response: AbstractResponse) -> str:
     """What a question's form showed, so that sending it back untouched can be told from an edit."""
     return f"{response.letters}|{response.marked}|{response.page_used}"
 

@@ -1,16 +1,20 @@
 """Baselines, the people who take them, and their answers. Nothing here holds a name, an address or a device."""
 
 import random
+from collections import Counter
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from civi.frozen import Frozen
 from civi.models import Study
-from civi.models.participants import MAX_NAME, AbstractBaseline, AbstractBriefing, AbstractParticipant
+from civi.models.participants import MAX_NAME, AbstractBaseline, AbstractBriefing, AbstractParticipant, Attention
 from civi.models.participants import new_code as new_code  # The first migration names it here.
+from evaluation.baseline import _attention, wording
 from evaluation.models import Subset
 from validation.models import Question, Release
 
@@ -42,6 +46,15 @@ class Baseline(AbstractBaseline):
     def study(self) -> Study:
         return self.release.study
 
+    def default_information(self) -> str:
+        return wording.default_information(self.subset.size)
+
+    def attention(self) -> dict[int, Attention]:
+        ticked = AttentionResponse.objects.filter(participant__baseline=self).exclude(letters="")
+        rows = list(ticked.values_list("participant", "item", "letters"))
+        failed = Counter(pk for pk, item, letters in rows if letters != _attention.ANSWERS[item])
+        return {pk: Attention(answered, failed[pk]) for pk, answered in Counter(row[0] for row in rows).items()}
+
     @cached_property
     def _question_ids(self) -> list[int]:
         return sorted(self.subset.questions.values_list("pk", flat=True))
@@ -52,7 +65,7 @@ class Briefing(AbstractBriefing):
     search_allowed = models.BooleanField(default=True)
     ai_allowed = models.BooleanField(default=False)
 
-    how_to_finish = "To finish, answer every question. If you are not sure, give your best guess."
+    how_to_finish = gettext_lazy("To finish, answer every question. If you are not sure, give your best guess.")
 
     class Meta(AbstractBriefing.Meta):
         constraints = [models.UniqueConstraint(name="briefing_version_once", fields=["baseline", "version"])]
@@ -86,11 +99,26 @@ class Participant(AbstractParticipant):
 
     def assign_work(self) -> None:
         questions = self.baseline._question_ids
-        self.order = random.Random(self.code).sample(questions, len(questions))
+        shuffled = random.Random(self.code).sample(questions, len(questions))
+        self.order = _attention.mixed_in(shuffled, self.baseline.attention_items, self.code)
+
+    def response_to(self, asked: int) -> "AbstractResponse":
+        """To a question or an attention item, by its id in their order. It is unsaved if they have none."""
+        model: Any = Response if asked > 0 else AttentionResponse
+        key = {"participant_id": self.pk, "question_id" if asked > 0 else "item": asked}
+        return (self.pk and next(iter(model.objects.filter(**key)), None)) or model(**key)
+
+    def ticks(self) -> dict[int, tuple[str, bool]]:
+        """The letters, and whether it is marked for later, by id in their order."""
+        rows = list(self.responses.values_list("question", "letters", "marked"))
+        if min(self.order, default=0) < 0:
+            rows += self.attention_responses.values_list("item", "letters", "marked")
+        return {asked: (letters, marked) for asked, letters, marked in rows}
 
     def delete_work(self) -> None:
         Participant.objects.filter(pk=self.pk).update(order=[], position=0)
         self.responses.all().delete()
+        self.attention_responses.all().delete()
 
     def copies(self) -> "models.QuerySet[Participant]":
         """Another study's rows only if they came later, so that importing a code gives no power over its source."""

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from evaluation.baseline.views import findings, managing, people, session, setup
+from evaluation.baseline.views import findings, managing, paid, people, session, setup
 
 app_name = "baseline"
 
@@ -8,6 +8,8 @@ of_a_baseline = [
     path("", people.participants, name="participants"),
     path("progress/", people.progress, name="progress"),
     path("take/", people.take_demo, name="take-demo"),
+    path("paid/", paid.paid, name="paid"),
+    path("paid/payments/", paid.payments, name="payments"),
     path("subset/", setup.subset, name="subset"),
     path("briefing/", setup.briefing, name="briefing"),
     path("preview/", setup.preview, name="preview"),
@@ -33,12 +35,14 @@ in_session = [
     path("practice/", session.practice, name="session-practice"),
     path("review/", session.review, name="session-review"),
     path("information/", session.information, name="session-information"),
+    path("personal-link/", session.personal_link, name="session-personal-link"),
     path("pause/", session.pause, name="session-pause"),
     path("withdraw/", session.withdraw, name="session-withdraw"),
 ]
 
 urlpatterns = [
     path("take-part/", session.enter, name="enter"),
+    path("take-part/join/<slug:entry_slug>/", session.join, name="join"),
     path("take-part/<int:participant_id>/", include(in_session)),
     path("studies/<str:study>/baselines/", include(in_study)),
 ]

@@ -15,8 +15,8 @@ function enter() {
 }
 
 const describe = (url, { letters }) => ({
-  label: `Your answer to question ${url.split("/").at(-2)}`,
-  summary: `Ticked here: ${letters.join(", ") || "nothing"}`,
+  label: gettext("Your answer to question %(number)s", { number: url.split("/").at(-2) }),
+  summary: gettext("Ticked here: %(letters)s", { letters: letters.join(", ") || gettext("nothing") }),
 });
 
 /** Version 0.1 stored a question's latest edit under its address. The server still takes those as they are. */
@@ -42,11 +42,11 @@ function answer() {
   outbox.on("stored", (entry) => {
     if (!entry.refused) return;
     destination = null;
-    civi.announce(`${entry.label} was not saved.`, { failed: true });
+    civi.announce(gettext("%(label)s was not saved.", entry), { failed: true });
     setTimeout(() => document.getElementById("outbox").scrollIntoView({ block: "nearest" }));
   });
   outbox.on("discarded", () => civi.announce(""));
-  outbox.on("saved", () => outbox.waiting().length || destination || civi.announce("Saved"));
+  outbox.on("saved", () => outbox.waiting().length || destination || civi.announce(gettext("Saved")));
   outbox.on("change", () => {
     if (!destination || outbox.waiting().length) return;
     location.assign(destination);

@@ -1,6 +1,13 @@
 // What every page shares: the status region, keyboard shortcuts, and safe forms and swaps.
 "use strict";
 
+const translations = JSON.parse(document.getElementById("translations")?.textContent ?? "{}");
+
+/** The text in the page's language, with each `%(name)s` filled in from `values`. */
+function gettext(text, values = {}) {
+  return (translations[text] ?? text).replace(/%\((\w+)\)s/g, (_, name) => values[name]);
+}
+
 const civi = (() => {
   const status = document.getElementById("status");
   const help = document.getElementById("shortcuts");
@@ -68,9 +75,9 @@ const civi = (() => {
     field.select();
     try {
       await navigator.clipboard.writeText(field.value);
-      announce("Copied.");
+      announce(gettext("Copied."));
     } catch {
-      announce("The text is selected. Copy it with Ctrl+C or ⌘C.");
+      announce(gettext("The text is selected. Copy it with Ctrl+C or ⌘C."));
     }
   });
 

@@ -14,20 +14,20 @@ const isBlank = (typed) => (typeof typed === "string" ? !typed : Object.values(t
 const button = (textContent, className, onclick) => element("button", { type: "button", textContent, className, onclick });
 
 function caption(control, tag) {
-  const aside = [control.unit, !control.required && !control.may_be_empty && "optional"].filter(Boolean).join(", ");
+  const aside = [control.unit, !control.required && !control.may_be_empty && gettext("optional")].filter(Boolean).join(", ");
   return element(tag, {}, control.label, aside && element("span", { className: "aside" }, ` (${aside})`));
 }
 
 function help(control) {
-  const hints = [control.help, control.kind === "json" && "Write this as JSON.", control.nullable && "Leave it empty for none."];
+  const hints = [control.help, control.kind === "json" && gettext("Write this as JSON."), control.nullable && gettext("Leave it empty for none.")];
   const textContent = hints.filter(Boolean).join(" ");
-  return textContent && element("p", { className: "help as-typed", id: `help-${++ids}`, textContent });
+  return textContent && element("p", { className: "help as-typed", id: `help-${++ids}`, dir: "auto", textContent });
 }
 
 function input({ kind, choices }) {
   if (kind === "choice") return element("select", {}, new Option("", ""), ...choices.map(([value, label]) => new Option(label, value)));
-  if (kind === "text" || kind === "json") return element("textarea", { rows: 1, className: kind, spellcheck: kind === "text" });
-  return element("input", { className: kind, autocomplete: "off", placeholder: kind === "date" ? "YYYY-MM-DD" : "" });
+  if (kind === "text" || kind === "json") return element("textarea", { rows: 1, className: kind, dir: "auto", spellcheck: kind === "text" });
+  return element("input", { className: kind, autocomplete: "off", placeholder: kind === "date" ? gettext("YYYY-MM-DD") : "" });
 }
 
 /** In a list, the column or the list has the caption. */
@@ -78,7 +78,7 @@ function list(control) {
   function append() {
     const row = isTable ? group(item, true) : draw({ ...item, name: "" }, true);
     row.remove = button("×", "remove", () => {
-      if (!isBlank(row.get()) && item.children.length && !confirm("Remove this row and what is in it?")) return;
+      if (!isBlank(row.get()) && item.children.length && !confirm(gettext("Remove this row and what is in it?"))) return;
       rows.splice(rows.indexOf(row), 1);
       row.line.remove();
       changed();
@@ -91,12 +91,12 @@ function list(control) {
     return row;
   }
 
-  const add = button("Add a row", "button small", () => {
+  const add = button(gettext("Add a row"), "button small", () => {
     const { line } = append();
     changed();
     line.querySelector("input, select, textarea, button").focus();
   });
-  add.ariaLabel = `Add a row to ${control.label}`;
+  add.ariaLabel = gettext("Add a row to %(label)s", control);
   const headings = () => item.children.map((column) => caption(column, "th"));
   const head = isTable && element("thead", {}, element("tr", {}, ...headings(), element("td")));
   const explained = (isTable ? item.children : [item]).filter((column) => column.help && (isTable || isSimple(item)));
@@ -114,8 +114,8 @@ function list(control) {
     locate(place, places) {
       places.set(place, { field: add, remark });
       rows.forEach((row, index) => {
-        const name = `row ${index + 1} of ${control.label}`;
-        row.remove.ariaLabel = `Remove ${name}`;
+        const name = gettext("row %(number)s of %(label)s", { number: index + 1, label: control.label });
+        row.remove.ariaLabel = gettext("Remove %(name)s", { name });
         row.locate(place + token(index), places, name);
       });
     },
@@ -136,7 +136,7 @@ function savedControls({ members }, place = "") {
 /** Draws the controls, and keeps each one's field in the hidden `form` equal to what is typed in it, as JSON. */
 export function drawForm(root, form) {
   const top = group(root, false);
-  const json = { kind: "json", label: "The answer as JSON", help: "If you write here, the fields above are not used.", required: true };
+  const json = { kind: "json", label: gettext("The answer as JSON"), help: gettext("If you write here, the fields above are not used."), required: true };
   const controls = new Map([...savedControls(top), ["json", simple(json, false)]]);
   document.getElementById("controls").append(top.node);
   document.getElementById("json-control").append(controls.get("json").node);

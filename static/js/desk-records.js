@@ -16,7 +16,8 @@ async function get(query) {
   const type = response?.headers.get("Content-Type") ?? "";
   if (response?.ok && type.startsWith("application/json")) return response.json();
   if (type.startsWith("text/plain")) throw new Error(await response.text());
-  throw new Error(response ? `The server answered with error ${response.status}.` : "There is no connection.");
+  const code = response?.status;
+  throw new Error(code ? gettext("The server answered with error %(code)s.", { code }) : gettext("There is no connection."));
 }
 
 /** A narrow window shows one part at a time. */
@@ -66,9 +67,9 @@ async function open(link, query) {
   if (query || !opened.has(id)) await load(id, query).catch((error) => (failure = error));
   if (current !== link) return;
   reader.ariaBusy = false;
-  if (failure && query) return civi.announce(`No more could be shown. ${failure.message}`, { failed: true });
+  if (failure && query) return civi.announce(gettext("No more could be shown. %(message)s", failure), { failed: true });
   reader.innerHTML = opened.get(id) ?? '<p class="notice error" role="alert"></p>';
-  if (failure) reader.firstChild.textContent = `This file could not be opened. ${failure.message} Choose it to try again.`;
+  if (failure) reader.firstChild.textContent = gettext("This file could not be opened. %(message)s Choose it to try again.", failure);
   highlight(reader.querySelector(".document") ?? reader);
   reader.scrollTop = scrolled.get(link) ?? 0;
   const match = reader.querySelector("mark");
@@ -85,7 +86,7 @@ async function list() {
   const draw = () => {
     for (const link of links) link.parentNode.hidden = Boolean(words) && !matches.has(link);
   };
-  found.textContent = words && "Searching…";
+  found.textContent = words && gettext("Searching…");
   if (!words) draw();
   try {
     for (let start = 0; start !== null; ) {
@@ -103,11 +104,12 @@ async function list() {
       }
       draw();
     }
-    const caveat = incomplete.length ? ` Not searched to the end: ${incomplete.join(", ")}.` : "";
-    found.textContent = words && `Found in ${matches.size} ${matches.size === 1 ? "file" : "files"}.${caveat}`;
+    const caveat = incomplete.length ? gettext("Not searched to the end: %(files)s.", { files: incomplete.join(", ") }) : "";
+    const count = matches.size === 1 ? gettext("Found in 1 file.") : gettext("Found in %(size)s files.", matches);
+    found.textContent = words && `${count} ${caveat}`.trim();
     loadAhead().catch(() => addEventListener("online", list, { once: true }));
   } catch (error) {
-    if (mine === searches && words) found.textContent = `The search failed. ${error.message}`;
+    if (mine === searches && words) found.textContent = gettext("The search failed. %(message)s", error);
   }
 }
 

@@ -9,21 +9,23 @@ const [section, sent, unsent] = ["documents", "uploads", "unsent-files"].map((id
 /** `post(fields, timeout)` sends one request. Returns a function that says whether any file is still unsent. */
 export function uploads(post, largestFile) {
   async function send(file, name, line = unsent.appendChild(element("li"))) {
-    Object.assign(line, { className: "notice small", textContent: `Sending ${file.name}…`, retry: null });
-    const tooLarge = file.size > largestFile && { refused: `A file may have at most ${largestFile / 2 ** 20} MB.` };
+    Object.assign(line, { className: "notice small", textContent: gettext("Sending %(name)s…", file), retry: null });
+    const tooLarge = file.size > largestFile && { refused: gettext("A file may have at most %(size)s MB.", { size: largestFile / 2 ** 20 }) };
     const { html, refused, trouble, signIn } = tooLarge || (await post({ action: "upload", name, file }, UPLOAD_TIMEOUT_MS));
     if (html !== undefined) {
       line.remove();
-      return show(html, `${file.name} is saved.`);
+      return show(html, gettext("%(name)s is saved.", file));
     }
     const button = (textContent, onclick) => element("button", { type: "button", className: "button small", textContent, onclick });
     line.retry = trouble && (() => send(file, name, line));
     line.className = "notice error small stack tight";
+    const notSent = gettext("%(name)s was not sent.", file);
+    const reason = refused ?? gettext("%(trouble)s It is not kept if you close this page.", { trouble });
     line.replaceChildren(
-      element("p", {}, element("strong", {}, `${file.name} was not sent. `), refused ?? `${trouble} It is not kept if you close this page.`),
-      element("div", { className: "row" }, trouble && button("Try again", line.retry), button("Leave it out", () => line.remove())),
+      element("p", {}, element("strong", {}, `${notSent} `), reason),
+      element("div", { className: "row" }, trouble && button(gettext("Try again"), line.retry), button(gettext("Leave it out"), () => line.remove())),
     );
-    civi.announce(`${file.name} was not sent. ${refused ?? trouble}`, { failed: true, signIn });
+    civi.announce(`${notSent} ${refused ?? trouble}`, { failed: true, signIn });
   }
 
   function show(html, said) {
@@ -41,11 +43,11 @@ export function uploads(post, largestFile) {
   sent.addEventListener("click", async ({ target }) => {
     if (!target.matches("button")) return;
     const { path } = target.closest("li").dataset;
-    const name = target.value === "rename" ? prompt("The file’s new name", path) : confirm(`Remove ${path}?`) && path;
+    const name = target.value === "rename" ? prompt(gettext("The file’s new name"), path) : confirm(gettext("Remove %(path)s?", { path })) && path;
     if (!name) return;
     const { html, refused, trouble, signIn } = await post({ action: target.value, path, name });
-    if (html !== undefined) show(html, target.value === "rename" ? "Renamed." : "Removed.");
-    else civi.announce(`That was not done. ${refused ?? trouble}`, { failed: true, signIn });
+    if (html !== undefined) show(html, target.value === "rename" ? gettext("Renamed.") : gettext("Removed."));
+    else civi.announce(gettext("That was not done. %(reason)s", { reason: refused ?? trouble }), { failed: true, signIn });
   });
 
   addEventListener("online", () => [...unsent.children].forEach((line) => line.retry?.()));

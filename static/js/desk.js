@@ -45,7 +45,7 @@ addEventListener("pagehide", () => navigator.sendBeacon(url, body({ action: "tim
 // The form
 
 const controls = drawForm(setup.form, form);
-const label = `Your answer to ${document.querySelector("h1").textContent}`;
+const label = gettext("Your answer to %(title)s", { title: document.querySelector("h1").textContent });
 const { adopt } = autosave(form, () => ({ label, summary: controls.summary() }));
 const hasUnsentFiles = uploads(post, setup.largestFile);
 let remarks = setup.state;
@@ -77,7 +77,7 @@ function showRemarks() {
 function showState() {
   controls.refresh();
   const unsaved = outbox.waiting(url).length || outbox.refused(url).length;
-  byId("saved").textContent = !unsaved ? "Saved" : outbox.trouble || outbox.refused(url).length ? "Not saved yet" : "Saving…";
+  byId("saved").textContent = !unsaved ? gettext("Saved") : outbox.trouble || outbox.refused(url).length ? gettext("Not saved yet") : gettext("Saving…");
 }
 
 function showReply(reply) {
@@ -128,9 +128,9 @@ function showObstacles(obstacles) {
 
 async function whyNotReady() {
   while (outbox.waiting(url).length && !outbox.trouble) await new Promise((resolve) => setTimeout(resolve, 50));
-  if (outbox.waiting(url).length) return `${outbox.trouble.trouble} Your answer is kept in this browser.`;
-  if (outbox.refused(url).length) return "A change was not saved. Save or discard it first.";
-  return hasUnsentFiles() && "A file has not been sent. Send it or leave it out first.";
+  if (outbox.waiting(url).length) return gettext("%(trouble)s Your answer is kept in this browser.", outbox.trouble);
+  if (outbox.refused(url).length) return gettext("A change was not saved. Save or discard it first.");
+  return hasUnsentFiles() && gettext("A file has not been sent. Send it or leave it out first.");
 }
 
 let digest;
@@ -159,12 +159,14 @@ function leave(to) {
 byId("hand-in").addEventListener("click", async () => {
   const reply = await post({ action: "hand-in", digest });
   if (reply.url) return leave(reply.url);
-  const textContent = reply.refused ? `Not handed in. ${reply.refused}` : `${reply.trouble} Your answer is saved. Try again.`;
+  const textContent = reply.refused
+    ? gettext("Not handed in. %(refused)s", reply)
+    : gettext("%(trouble)s Your answer is saved. Try again.", reply);
   Object.assign(byId("not-handed-in"), { textContent, hidden: false });
 });
 
 byId("give-up")?.addEventListener("click", async () => {
-  if (!confirm("Give up on this case? Nothing is handed in, it counts as not passed, and you cannot come back to it.")) return;
+  if (!confirm(gettext("Give up on this case? Nothing is handed in, it counts as not passed, and you cannot come back to it."))) return;
   const reply = await post({ action: "give-up" });
   if (!reply.url) return civi.announce(reply.refused ?? reply.trouble, { failed: true, signIn: reply.signIn });
   outbox.discard(...outbox.waiting(url), ...outbox.refused(url));

@@ -5,7 +5,7 @@
 
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 10_000;
-const DENIED = "You no longer have access to it: a lead may have removed your role.";
+const DENIED = gettext("You no longer have access to it: a lead may have removed your role.");
 const status = document.getElementById("status");
 const panel = () => document.getElementById("outbox");
 // Storage holds the work of several studies, and of several people if they share a browser.
@@ -42,7 +42,7 @@ function write(item) {
   try {
     localStorage.setItem(keyOf(item), JSON.stringify(item));
   } catch {
-    civi.announce("Not saved: this browser’s storage is full.", { failed: true });
+    civi.announce(gettext("Not saved: this browser’s storage is full."), { failed: true });
     return null;
   }
   if (item.id) emit("stored", item);
@@ -105,16 +105,16 @@ export async function request(url, body, timeout = TIMEOUT_MS) {
     const said = type.startsWith("text/plain") && code < 500 ? await response.text() : "";
     if (said && [400, 409].includes(code)) return { refused: said };
     if (code === 401 || (code === 403 && (said || !civi.csrfToken()))) {
-      return { trouble: said || "Your sign-in has expired.", signIn: "member" in panel().dataset };
+      return { trouble: said || gettext("Your sign-in has expired."), signIn: "member" in panel().dataset };
     }
     if ([403, 404].includes(code)) return { refused: DENIED, denied: true };
     // An answer that is neither ours nor an error came from something in between, such as a Wi-Fi sign-in page.
-    if (!response.ok) return { trouble: `The server answered with error ${code}.`, code };
+    if (!response.ok) return { trouble: gettext("The server answered with error %(code)s.", { code }), code };
   } catch (error) {
     // Otherwise it is offline, or the answer was cut short.
-    if (error.name === "TimeoutError") return { trouble: "The server is busy or the connection is slow." };
+    if (error.name === "TimeoutError") return { trouble: gettext("The server is busy or the connection is slow.") };
   }
-  return { trouble: "No connection: the server cannot be reached." };
+  return { trouble: gettext("No connection: the server cannot be reached.") };
 }
 
 function post({ url, query = "", fields, version, next, at }) {
@@ -182,7 +182,7 @@ async function flush() {
   }
   const recovered = trouble && !failures.size;
   [trouble = null] = failures.values();
-  if (recovered) civi.announce(refused().length ? "" : "Saved now.");
+  if (recovered) civi.announce(refused().length ? "" : gettext("Saved now."));
   if (trouble || recovered) changed();
 }
 
@@ -200,8 +200,8 @@ function row(item) {
   const line = panel().querySelector("template").content.firstElementChild.cloneNode(true);
   const [link, reason, summary, instead, remove] = line.querySelectorAll("a, span, q, button");
   Object.assign(link, { href: item.url, textContent: item.label });
-  const state = item.id ? "is not sent yet." : "has changes that you have not saved.";
-  reason.textContent = item.refused ? `was not saved. ${item.refused}` : state;
+  const state = item.id ? gettext("is not sent yet.") : gettext("has changes that you have not saved.");
+  reason.textContent = item.refused ? gettext("was not saved. %(reason)s", { reason: item.refused }) : state;
   Object.assign(summary, { textContent: item.summary, hidden: !item.summary });
   instead.hidden = !item.instead;
   instead.onclick = () => write({ ...item, ...item.instead, refused: null, instead: null }) && flush();
@@ -223,7 +223,8 @@ export function render() {
   for (const counter of document.querySelectorAll("[data-unsent]")) {
     counter.textContent = unsent.length ? `${unsent.length} unsent` : "";
   }
-  const text = trouble && unsent.length && `Not saved yet. ${trouble.trouble} Your work is kept in this browser.`;
+  const reason = unsent.length && trouble?.trouble;
+  const text = reason && gettext("Not saved yet. %(reason)s Your work is kept in this browser.", { reason });
   if (text && !status.textContent.startsWith(text)) civi.announce(text, { failed: true, signIn: trouble.signIn });
 }
 
@@ -251,7 +252,7 @@ if (panel()) {
     if (event.target !== guardedForm() || !outstanding().length) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    civi.announce("Not yet: some of your work is not saved. Save or discard what is listed first.", { failed: true });
+    civi.announce(gettext("Not yet: some of your work is not saved. Save or discard what is listed first."), { failed: true });
     panel().focus();
     flush();
   }, true);

@@ -9,6 +9,7 @@ from casework.grading.submitting import freeze_submission
 from casework.grading.tasks import grade_now
 from casework.running.planning import Plan
 from civi.participants import add_participants, give_consent
+from civi.recruitment import set_entry_link
 from tests.casework.analysis.cities.marked_up import add_cities
 from tests.casework.factories import FILES, SCHEMA, add_case, make_packet, release_cases
 from tests.casework.review.marked_up import add_reviews
@@ -68,9 +69,12 @@ def _add_people(release, marked):
     grade_now(drafts.hand_in(draft=draft_of(finished, 1), grade=False))
     finish_if_done(finished)
     drafts.save_answer(draft=draft_of(under_way, 1), answer={"decision": "pay", "amount": marked("Much")})
-    sessions = ["resume", "desk", "consent", "information", "pause", "withdraw"]
+    sessions = ["resume", "desk", "consent", "information", "personal-link", "pause", "withdraw"]
     return {
         "case_baseline_id": baseline.pk,
+        ("case-session:join", "entry_slug"): set_entry_link(
+            baseline=baseline, places=3, completion_code="C", by=None
+        ).slug,
         "case_participant_id": finished.pk,
         "participant_draft_id": finished.work.get().pk,
         "case_participant_token": tokens[under_way],

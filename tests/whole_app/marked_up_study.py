@@ -12,6 +12,7 @@ from civi import accounts
 from civi.api import URLCONF as API_URLCONF
 from civi.models import Study
 from civi.participants import add_participants, give_consent, revise_briefing
+from civi.recruitment import set_entry_link
 from civi.strata import Level
 from curation.candidates.opinions import Seen, judge
 from curation.cells.bodies import record_body
@@ -134,6 +135,7 @@ def build(civi, llm, exa):
         ("member", "pk"): validators[1].pk,
         ("member-reset", "pk"): validators[1].pk,
         ("invitation-revoke", "pk"): study.invitations.get().pk,
+        "entry_slug": set_entry_link(baseline=baseline, places=3, completion_code=MARKUP, by=lead).slug,
         ("link", "token"): invitation.split("/")[2],
         ("files:upload", "token"): staged.url.split("/")[-2],
         "alert_id": study.alerts.create(event="test", subject=1, title=MARKUP, summary=MARKUP, path="/").pk,

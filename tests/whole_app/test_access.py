@@ -71,11 +71,13 @@ RULES = [
     (MEMBERS, "api:", "study releases exports case_releases public_packets"),
     (CURATORS | RESEARCHERS, "api:", "jobs job export"),
     (RESEARCHERS, "api:", "runs report compare case_runs case_report case_compare case_results case_bundle packets"),
-    (ANYONE, "case-session:", "enter"),
-    ({"case participant"}, "case-session:", "resume desk consent information pause withdraw"),
-    (ANYONE, "baseline:", "enter"),
+    (RESEARCHERS, "case-baseline:", "paid payments"),
+    (RESEARCHERS, "baseline:", "paid payments"),
+    (ANYONE, "case-session:", "enter join"),
+    ({"case participant"}, "case-session:", "resume desk consent information personal-link pause withdraw"),
+    (ANYONE, "baseline:", "enter join"),
     ({"participant"}, "baseline:", "resume session-question session-consent session-practice session-review"),
-    ({"participant"}, "baseline:", "session-information session-pause session-withdraw"),
+    ({"participant"}, "baseline:", "session-information session-personal-link session-pause session-withdraw"),
 ]
 ALLOWED = {prefix + name: who for who, prefix, names in RULES for name in names.split()}
 ONLY_IN_THE_DEMO = {"baseline:take-demo", "case-baseline:take-demo"}

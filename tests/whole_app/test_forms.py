@@ -23,7 +23,7 @@ FORMS = {
     CHECKED: """
         casework/cities/files casework/cities/columns casework/cities/families casework/city_tasks/home
         participants/briefing participants/participant*3 participants/consent casework/baseline/settings*2
-        baseline/session/question baseline/settings*3 curation/place
+        baseline/session/question baseline/settings*3 baseline/paid participants/_paid curation/place
         civi/job civi/member civi/settings curation/_city_state curation/assignments curation/bodies curation/page
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
@@ -52,7 +52,7 @@ FORMS = {
     """,
     STATES: """
         judging/calibration
-        base*2 participants/enter participants/pause participants/withdraw baseline/session/practice
+        base*2 participants/_paid participants/enter participants/pause participants/withdraw baseline/session/practice
         casework/baseline/tabs
         baseline/tabs civi/already_sent civi/expired civi/member civi/sign_in curation/domains
         dashboards/_hide_run

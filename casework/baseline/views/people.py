@@ -25,6 +25,7 @@ from civi.access import study_view
 from civi.models import Member, Role
 from civi.participants import add_participants, unused_pseudonyms
 from civi.views.baselines import invite, manage_participant
+from civi.views.recruitment import manage_entry_link, payment_list
 
 
 @study_view(Role.RESEARCHER)
@@ -36,6 +37,20 @@ def participants(request: HttpRequest, member: Member, case_baseline_id: int) ->
     people = baseline.participants.annotate(ended=Count("work__draft__submission"), seconds=Sum("work__draft__seconds"))
     context["people"] = list(people.select_related("briefing").order_by("pk"))
     return render(request, "casework/baseline/participants.html", context)
+
+
+@study_view(Role.RESEARCHER)
+@never_cache
+def paid(request: HttpRequest, member: Member, case_baseline_id: int) -> HttpResponse:
+    baseline = get_object_or_404(baselines_of(member), pk=case_baseline_id)
+    managed = manage_entry_link(request, member, baseline, "case-session:join")
+    return managed if isinstance(managed, HttpResponse) else render(request, "casework/baseline/paid.html", managed)
+
+
+@study_view(Role.RESEARCHER)
+@never_cache
+def payments(request: HttpRequest, member: Member, case_baseline_id: int) -> HttpResponse:
+    return payment_list(request, get_object_or_404(baselines_of(member), pk=case_baseline_id))
 
 
 @study_view(Role.RESEARCHER)

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from casework.baseline import arranging
@@ -23,7 +24,7 @@ from civi.models import Member, Role, Study
 from civi.participants import close_baseline
 from civi.stale import PageState
 from civi.views.baselines import edit_briefing
-from civi.views.participant_sessions import shared_page
+from civi.views.participant_sessions import activate_preview_language, shared_page
 
 _USUAL_SIZE, _USUAL_EACH = 12, 3
 
@@ -82,10 +83,11 @@ def preview(request: HttpRequest, member: Member, case_baseline_id: int, step: s
     base = baseline.url("preview")
     if request.method == "POST":
         return redirect(f"{base}cases/")
+    activate_preview_language(request, baseline.briefings.latest())
     if step in ("consent", "information", "pause", "withdraw"):
         return shared_page(request, nobody, base, step)
     if case := {str(position): pk for position, pk in enumerate(nobody.order, 1)}.get(step):
-        return serve_desk(request, Desk(f"{base}cases/", "Your cases", case=Case.objects.get(pk=case)))
+        return serve_desk(request, Desk(f"{base}cases/", gettext("Your cases"), case=Case.objects.get(pk=case)))
     return case_list(request, nobody, base)
 
 

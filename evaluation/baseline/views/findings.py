@@ -36,6 +36,7 @@ def results(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespo
         context |= {
             "reported": baseline_to_report(baseline.release),
             "very_fast": [t for t in people if t.participant.status == "finished" and t.is_very_fast],
+            "inattentive": [t for t in context["counted"] if t.attention and t.attention.failed],
             "median_seconds": analysis.median_seconds(questions),
             "agreement": analysis.agreement_between(questions),
             "breakdowns": analysis.breakdowns(summary, [tally.question for tally in questions]),

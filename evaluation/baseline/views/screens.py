@@ -9,11 +9,14 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import translation
 
 from civi.forms import ConsentForm
-from civi.views.participant_sessions import session_page, shared_page
+from civi.languages import primary_language
+from civi.translations import LANGUAGES
+from civi.views.participant_sessions import closing_page, session_page, shared_page
 from evaluation.agent.prompts import Prompted
-from evaluation.baseline import wording
+from evaluation.baseline import _attention, wording
 from evaluation.baseline.forms import form_state
 from evaluation.baseline.models import MAX_PAGE_USED, Briefing, Participant, Response
 from evaluation.scoring import is_correct
@@ -52,7 +55,7 @@ class Sitting:
 
 
 def show(request: HttpRequest, sitting: Sitting, name: str, **context: Any) -> HttpResponse:
-    if name in ("consent", "information", "pause", "withdraw", "withdrawn"):
+    if name in ("consent", "information", "personal_link", "pause", "withdraw", "withdrawn"):
         return shared_page(request, sitting.participant, sitting.base, name, **context)
     template = f"baseline/session/{name}.html"
     return session_page(request, sitting.participant, sitting.base, template, total=sitting.total, **context)
@@ -66,19 +69,19 @@ def information(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     return show(request, sitting, "information")
 
 
-def _asked(question: Prompted) -> dict[str, Any]:
-    return {"question": question, "options": list(zip(LETTERS, question.options, strict=False))}
+def _asked(question: Prompted, language: str = "") -> dict[str, Any]:
+    return {"question": question, "language": language, "options": list(zip(LETTERS, question.options, strict=False))}
 
 
 def practice(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     """The practice question, with feedback on the ticks in the query. Nothing about it is stored."""
-    ticked = set(request.GET.getlist("letters"))
-    options = dict(zip(LETTERS, wording.PRACTICE.options, strict=True))
+    ticked, asked = set(request.GET.getlist("letters")), wording.practice_question()
+    options = dict(zip(LETTERS, asked.options, strict=True))
     return show(
         request,
         sitting,
         "practice",
-        **_asked(wording.PRACTICE),
+        **_asked(asked),
         response={"letters": ticked},
         checked="check" in request.GET,
         missing=[text for letter, text in options.items() if letter in set(wording.PRACTICE_ANSWER) - ticked],
@@ -92,15 +95,29 @@ def question_id_at(sitting: Sitting, position: int) -> int:
     return sitting.participant.order[position - 1]
 
 
+def _asked_at(sitting: Sitting, position: int) -> dict[str, Any]:
+    """An attention item takes the place and, if it can, the language of the question before it, to look the same."""
+    order = sitting.participant.order[:position]
+    latest = next(pk for pk in reversed(order) if pk > 0)
+    released = ReleasedQuestion.objects.filter(release=sitting.participant.baseline.release_id, question=latest)
+    language, place, stem, options = released.values_list(
+        "language", "jurisdiction_name", "question__stem", "question__options"
+    ).get()
+    if order[-1] == latest:
+        return _asked(Prompted(place, stem, options), language)
+    if primary_language(language) not in LANGUAGES:
+        language = language and translation.get_language()
+    with translation.override(primary_language(language) or translation.get_language()):
+        return _asked(_attention.attention_item(order[-1], place), language)
+
+
 def question(request: HttpRequest, sitting: Sitting, position: int, problem: str = "") -> HttpResponse:
-    pk = question_id_at(sitting, position)
-    released = ReleasedQuestion.objects.values_list("jurisdiction_name", "question__stem", "question__options")
-    response = next(iter(sitting.responses.filter(question=pk)), Response())
+    response = sitting.participant.response_to(question_id_at(sitting, position))
     return show(
         request,
         sitting,
         "question",
-        **_asked(Prompted(*released.get(release=sitting.participant.baseline.release_id, question=pk))),
+        **_asked_at(sitting, position),
         position=position,
         problem=problem,
         response=response,
@@ -112,7 +129,7 @@ def question(request: HttpRequest, sitting: Sitting, position: int, problem: str
 
 
 def review(request: HttpRequest, sitting: Sitting, problem: str = "") -> HttpResponse:
-    saved = {pk: state for pk, *state in sitting.responses.values_list("question", "letters", "marked")}
+    saved = {} if sitting.is_preview else sitting.participant.ticks()
     items = [(position, *saved.get(pk, ("", False))) for position, pk in enumerate(sitting.participant.order, 1)]
     return show(
         request,
@@ -131,7 +148,9 @@ def done(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     right = None
     if closed and finished:
         right = sum(is_correct(*pair) for pair in sitting.responses.values_list("letters", "question__answer"))
-    return show(request, sitting, "done", closed=closed, finished=finished or sitting.is_preview, right=right)
+    questions = sum(pk > 0 for pk in sitting.participant.order)
+    context = {"closed": closed, "finished": finished or sitting.is_preview, "right": right, "total": questions}
+    return closing_page(request, sitting.participant, sitting.base, "baseline/session/done.html", **context)
 
 
 def withdrawal(request: HttpRequest, sitting: Sitting) -> HttpResponse:

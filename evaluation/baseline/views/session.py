@@ -6,17 +6,19 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from civi.access import View, from_script, public
 from civi.errors import Refused
 from civi.outbox import Outdated, conflict_reply, from_outbox
+from civi.views import recruitment
 from civi.views.participant_sessions import ask_consent, offer_pause, offer_withdrawal
 from civi.views.participants import ParticipantLinks
 from evaluation.baseline import answering
 from evaluation.baseline.forms import AnswerForm
-from evaluation.baseline.models import Participant, Response
+from evaluation.baseline.models import AbstractResponse, Baseline, Participant
 from evaluation.baseline.views import screens
 from evaluation.baseline.views.screens import Sitting
 
@@ -34,6 +36,12 @@ LINKS = ParticipantLinks(_people, "baseline:enter", "baseline:resume")
 @never_cache
 def enter(request: HttpRequest) -> HttpResponse:
     return LINKS.enter(request)
+
+
+@public
+@never_cache
+def join(request: HttpRequest, entry_slug: str) -> HttpResponse:
+    return recruitment.join(request, get_object_or_404(Baseline, entry_link__slug=entry_slug), LINKS)
 
 
 def session_view(*phases: str) -> Callable[[View], View]:
@@ -82,15 +90,15 @@ def question(request: HttpRequest, sitting: Sitting, position: int) -> HttpRespo
     form = AnswerForm(request.POST)
     if not form.is_valid():
         return HttpResponse(
-            f"That could not be saved: {', '.join(form.errors)}.", status=400, content_type="text/plain"
+            gettext("That could not be saved: %s.") % ", ".join(form.errors), status=400, content_type="text/plain"
         )
     then = min(form.cleaned_data["go"] or position, sitting.total + 1)
     try:
         saved = answering.save_response(participant=sitting.participant, position=position, edit=form.edit(), then=then)
     except Outdated as refusal:
         if not from_script(request):
-            return screens.question(request, sitting, position, f"Your answer was not saved. {refusal}")
-        return conflict_reply(refusal, **_stored(sitting.responses.filter(question=question_id).first() or Response()))
+            return screens.question(request, sitting, position, gettext("Your answer was not saved. %s") % refusal)
+        return conflict_reply(refusal, **_stored(sitting.participant.response_to(question_id)))
     if from_script(request):
         return JsonResponse(_stored(saved) if from_outbox(request) else {"stamp": saved.stamp})
     # A plain link would drop ticks that only a form can send, so the question's links are buttons.
@@ -98,7 +106,7 @@ def question(request: HttpRequest, sitting: Sitting, position: int) -> HttpRespo
     return redirect(sitting.url(page if page in ("information", "pause", "withdraw") else then))
 
 
-def _stored(response: Response) -> dict[str, Any]:
+def _stored(response: AbstractResponse) -> dict[str, Any]:
     """A response as its form would send it."""
     marked = ["on"] if response.marked else []
     fields = {"letters": list(response.letters), "marked": marked, "page_used": [response.page_used]}
@@ -119,6 +127,11 @@ def review(request: HttpRequest, sitting: Sitting) -> HttpResponse:
 @session_view("practice", "answering", "done")
 def information(request: HttpRequest, sitting: Sitting) -> HttpResponse:
     return screens.information(request, sitting)
+
+
+@session_view("practice", "answering", "done")
+def personal_link(request: HttpRequest, sitting: Sitting) -> HttpResponse:
+    return screens.show(request, sitting, "personal_link")
 
 
 @session_view()

@@ -17,7 +17,8 @@ from civi.participants import close_baseline
 from civi.statistics.comparisons import planned_precision
 from civi.strata import DIVISIONS
 from civi.views.baselines import edit_briefing
-from evaluation.baseline import arranging
+from civi.views.participant_sessions import activate_preview_language
+from evaluation.baseline import _attention, arranging
 from evaluation.baseline.forms import PAPER_PEOPLE, PAPER_QUESTIONS, PlanForm
 from evaluation.baseline.models import Baseline, Participant
 from evaluation.baseline.results import baseline_to_report, summarise
@@ -125,6 +126,7 @@ def close(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespons
 
 def _preview_sitting(baseline: Baseline) -> screens.Sitting:
     order = list(baseline.subset.questions.order_by("pk").values_list("pk", flat=True))
+    order = _attention.mixed_in(order, baseline.attention_items, "Preview")
     nobody = Participant(baseline=baseline, pseudonym="Preview", order=order)
     return screens.Sitting(nobody, baseline.url("preview"))
 
@@ -149,6 +151,7 @@ def preview(request: HttpRequest, member: Member, baseline_id: int, step: str = 
     positions = {str(position): position for position in range(1, sitting.total + 2)}
     if step not in _PREVIEWS and step not in positions:
         raise Http404
+    activate_preview_language(request, sitting.briefing)
     if step in _PREVIEWS:
         screen, following = _PREVIEWS[step]
         return redirect(sitting.url(following)) if request.method == "POST" else screen(request, sitting)
