@@ -46,7 +46,7 @@ def topic_page(request: HttpRequest, member: Member, topic: Topic) -> HttpRespon
 def _own_controls(topic: Topic, scope: Scope) -> dict[str, Any]:
     if topic.name == "compare":
         runs = {str(run.pk): run_name(run) for run in comparable_runs(scope.study)}
-        pair = [str(run.run.pk) for run in chosen_pair(scope)] or [scope.query.get(name) for name in _SIDES]
+        pair = [str(run.run.pk) for run in chosen_pair(scope)] or [scope.query.get(name, "") for name in _SIDES]
         sides = zip(_SIDES, pair, strict=False)
         return {"own_selects": [{"name": name, "choices": runs, "chosen": pk} for name, pk in sides]}
     if topic.name == "institutions":

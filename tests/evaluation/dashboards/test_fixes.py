@@ -4,6 +4,8 @@ import io
 from curation.extraction import from_text
 from curation.models import Snapshot
 from curation.snapshots import store_snapshot
+from evaluation.results.fixes import Fixes
+from evaluation.results.scope import Scope
 from tests import factories
 from tests.evaluation import open_study
 from tests.made_up_answers import make_questions, make_run
@@ -63,3 +65,12 @@ def test_a_system_that_reports_no_search_is_listed_for_each_form_apart(civi, stu
     file = get(lead, "pages-to-fix").text
     assert "&lt;b id=x&gt;No idea" in file and "It costs $80" in file and "/studies/" not in file
     assert "missed its page" not in get(lead, "institutions").text
+
+
+def test_more_pages_and_systems_cost_no_more_queries_once_their_scores_are_read(study, django_assert_max_num_queries):
+    release = make_questions(study, 60, per_page=2)
+    for model in "abc":
+        make_run(release, model, "BRGCw+" * 10)
+    fixes = Fixes(Scope(release))
+    with django_assert_max_num_queries(10):
+        assert len(list(fixes.rows())) == 50
