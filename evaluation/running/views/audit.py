@@ -75,6 +75,7 @@ def audit_reply(request: HttpRequest, member: Member, answer_id: int) -> HttpRes
         "answer_id": answer.pk,
         "reply": answer.trace.reply,
         "cut_off": answer.cut_off,
+        "language": answer.question.language,
         "stem": answer.question.stem,
         "options": answer.question.lettered_options,
         "letters": letters,

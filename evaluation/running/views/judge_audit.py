@@ -73,8 +73,10 @@ def judge_sample(request: HttpRequest, member: Member, audit_id: int, position: 
                 messages.info(request, "Someone else graded that reply first, so their grade is the one that counts.")
             following = AuditProgress(audit).next_for(member)
             return redirect(member.study.url("running:judge-sample", audit.pk, following) if following else home)
-    answers = Answer.objects.values_list("question", "trace__reply", "run__model", "reported_model")
-    question, reply, model, reported = answers.get(pk=audit.sample[position - 1])
+    answers = Answer.objects.values_list(
+        "question", "trace__reply", "run__model", "reported_model", "question__language"
+    )
+    question, reply, model, reported, language = answers.get(pk=audit.sample[position - 1])
     key, progress = answer_keys(audit.release.items.filter(question=question))[question], AuditProgress(audit)
     own = {place: given for place, given in progress.grades.items() if given.by_id == member.pk}
     earlier = [place for place, given in own.items() if position not in own or given.pk < own[position].pk]
@@ -83,6 +85,7 @@ def judge_sample(request: HttpRequest, member: Member, audit_id: int, position: 
         "form": form,
         "audit_id": audit.pk,
         "key": key,
+        "language": language,
         "reply": as_judged(reply, key, model=model, reported_model=reported),
         "rubric": RUBRIC.items(),
         "own_grade": own[position].grade if position in own else "",

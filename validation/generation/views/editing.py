@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from civi.access import study_view
 from civi.errors import Refused
 from civi.forms import refusals
+from civi.languages import direction
 from civi.models import Member
 from civi.parameters import chosen
 from civi.text import clean, normalise_space
@@ -27,6 +28,7 @@ from validation.generation.views.questions import (
 )
 from validation.letters import LETTERS
 from validation.models import Form
+from validation.select_all import select_all_in
 from validation.writing import Wording, write_question
 
 BLANK = Wording("", [], "", [])
@@ -39,7 +41,7 @@ def _text_field(label: str, *, rows: int, max_length: int, help_text: str = "") 
 
 
 class QuestionForm(forms.Form):
-    stem = _text_field("Question", rows=2, max_length=5000, help_text="End it with “(Select all that apply)”.")
+    stem = _text_field("Question", rows=2, max_length=5000)
     answer = forms.MultipleChoiceField(choices=[(letter, letter) for letter in LETTERS], required=False)
     reference = _text_field(
         "Reference answer",
@@ -50,7 +52,7 @@ class QuestionForm(forms.Form):
     quotes = _text_field("Supporting quotes", rows=4, max_length=50_000, help_text="One a line, word for word.")
     note = _text_field("What did you change? (optional)", rows=1, max_length=revising.MAX_NOTE)
 
-    def __init__(self, request: HttpRequest, start: Wording) -> None:
+    def __init__(self, request: HttpRequest, start: Wording, language: str = "") -> None:
         initial: dict[str, Any] = {
             f"option_{letter}": text for letter, text in zip(LETTERS, start.options, strict=False)
         }
@@ -59,10 +61,12 @@ class QuestionForm(forms.Form):
         initial["reference"] = start.reference
         super().__init__(request.POST if request.method == "POST" else None, initial=initial)
         self.is_open = start.form == Form.OPEN
-        if self.is_open:
-            self.fields["stem"].help_text = "As a resident would ask it."
+        ending = select_all_in(language) or select_all_in("en")
+        self.fields["stem"].help_text = "As a resident would ask it." if self.is_open else f"End it with “{ending}”."
         for letter in LETTERS:
             self.fields[f"option_{letter}"] = _text_field(f"Option {letter}", rows=1, max_length=5000)
+        for name in self.fields.keys() - {"answer", "note"} if language else ():
+            self.fields[name].widget.attrs |= {"lang": language, "dir": direction(language)}
 
     def options(self) -> list[tuple[str, BoundField, bool]]:
         return [(letter, self[f"option_{letter}"], letter in self["answer"].value()) for letter in LETTERS]
@@ -89,7 +93,7 @@ def write(request: HttpRequest, member: Member, page_id: int) -> HttpResponse:
     dropped = chosen(request, "from", page.questions.exclude(dropped=""))
     blank = replace(BLANK, form=Form.OPEN) if request.GET.get("form") == Form.OPEN else BLANK
     start = Wording.of(dropped) if dropped else blank
-    form = QuestionForm(request, start)
+    form = QuestionForm(request, start, page.language)
     if form.is_valid():
         with refusals(form):
             question = write_question(page=page, wording=form.wording(), by=member)
@@ -107,7 +111,7 @@ def repair(request: HttpRequest, member: Member, question_id: int) -> HttpRespon
     # A refusal of a POST comes from the action, inside the form, so that the typing is kept.
     if request.method != "POST" and (obstacle := revising.obstacle_to_repair(question)):
         raise Refused(obstacle)
-    form = QuestionForm(request, Wording.of(question))
+    form = QuestionForm(request, Wording.of(question), question.language)
     if form.is_valid():
         with refusals(form):
             revision = revising.repair(
