@@ -33,7 +33,8 @@ FRENCH = {
     "declared": "fr-FR",
     "place": {"country": "France", "institution": "Agence fictive des mobilités"},
     "title": "Le Pass Vélo",
-    "text": "Le «\u202fPass Vélo\u202f» coûte 30 euros par an. L’abonnement s’achète en mairie, avec une pièce d’identité.",
+    "text": "Le «\u202fPass Vélo\u202f» coûte 30 euros par an. "
+    "L’abonnement s’achète en mairie, sur présentation d’un justificatif.",
     "quote": "Le \"Pass Vélo\" coûte 30 euros par an. L'abonnement s'achète en mairie",
     "choice": "Combien coûte le Pass Vélo ? (Sélectionnez toutes les réponses qui s’appliquent)",
     "open": "Où puis-je acheter mon Pass Vélo ?",
