@@ -26,7 +26,7 @@ def test_markup_stays_text_and_axe_finds_nothing(world, open_page, half):
     opened, problems = set(), []
     for name, parameters, _ in list(routes())[half::2]:
         visitor = next((visitor for visitor in pages if visitor in ALLOWED[name]), None)
-        if visitor is None:
+        if visitor is None or name.startswith("api:"):  # Its one page is Swagger UI, which test_api.py opens.
             continue
         page, path = pages[visitor], world.path(name, parameters)
         response = page.request.get(path)
