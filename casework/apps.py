@@ -24,7 +24,7 @@ class CaseworkConfig(AppConfig):
     def ready(self) -> None:
         from civi import registry  # It imports models.
 
-        for part in (*PARTS, "analysis.results"):
+        for part in (*PARTS, "analysis.results", "publishing"):
             import_module(f"{self.name}.{part}.stage").register()
         registry.demo_parts.append(f"{self.name}.demo.loading")
         registry.api_routers.append(f"{self.name}._api.router")

@@ -13,4 +13,5 @@ class CiviConfig(AppConfig):
         pre_migrate.connect(frozen.drop_triggers, sender=self)
         post_migrate.connect(frozen.create_triggers, sender=self)
         import_module("civi.files.stage").register()
+        import_module("civi.publishing.stage").register()
         import_module("civi.registry").on_tick.append(import_module("civi.alerts").check_alerts)

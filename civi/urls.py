@@ -34,5 +34,6 @@ urlpatterns = [
     path("link/<slug:token>/", accounts.follow_link, name="link"),
     path("studies/<str:study>/", include(in_study)),
     path("studies/<str:study>/", include("civi.files.urls")),
+    path("studies/<str:study>/", include("civi.publishing.urls")),
     *[path("", include(f"{app}.urls")) for app in settings.STAGE_APPS],
 ]

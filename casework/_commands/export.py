@@ -23,7 +23,7 @@ HELP = "Write cases to a folder or a file. A public export holds nothing private
 
 
 def _save_packets(study: Study, release: CaseRelease | None, output: Path, *, with_keys: bool, **_: Any) -> str:
-    if not (cases := cases_to_export(study, release)):
+    if not (cases := cases_to_export(study, release, public=not with_keys)):
         raise Refused("The study has no case yet. Add some with `civi cases add PATH`.")
     entries = packet_entries(cases, with_keys=with_keys)
     if output.suffix.lower() == ".zip":
@@ -31,6 +31,8 @@ def _save_packets(study: Study, release: CaseRelease | None, output: Path, *, wi
     else:
         save_folder(entries, output)
     said = f"Wrote {counted(len(cases), 'packet')}, {'with' if with_keys else 'without'} keys, to {output}"
+    if held_back := cases_to_export(study, release).count() - len(cases):
+        said += f"\nLeft out, as held back: {counted(held_back, 'case')}."
     if release and (later := latest_cases(study).exclude(releases=release).count()):
         said += f"\nRelease {release.name} lacks the latest revision of {counted(later, 'case')}. Give --all for those."
     return said

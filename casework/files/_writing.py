@@ -25,6 +25,8 @@ from casework.results.report import build_report, described_run
 from casework.results.selection import select
 from civi.bundles.writing import blob_files, json_file, write_archive
 from civi.packing import unpack
+from civi.publishing.credits import attribution_of
+from civi.publishing.markdown import document
 from civi.tables.zips import Entry
 
 _Json = dict[str, Any]
@@ -54,7 +56,7 @@ def _files(release: CaseRelease, with_keys: bool) -> Iterator[Entry]:
     grades = latest_grades(Submission.objects.filter(attempt__run__release=release))
     keys = Key.objects.filter(case__releases=release) | Key.objects.filter(pk__in=grades.values("key"))
     described = {"study": study.name, "demo": study.is_demo, "name": release.name, "keys": with_keys}
-    yield _layout.README, [_README.encode()]
+    yield _layout.README, [_readme(release).encode()]
     yield _layout.RELEASE, json_file(described | {"content_hash": release.content_hash})
     yield _layout.CASES, _lines(_cases(release))
     yield _layout.RUNS, _lines(described_run(run) | {"hidden": run.hidden} for run in selection.all_runs)
@@ -72,6 +74,11 @@ def _files(release: CaseRelease, with_keys: bool) -> Iterator[Entry]:
         yield _layout.KEYS, _lines(_keys(Key.objects.filter(pk__in=keys.values("pk"))))
         files.append(KeyFile.objects.filter(key__in=keys.values("pk")))
     yield from blob_files(chain.from_iterable(rows.values_list("blob", flat=True).distinct() for rows in files))
+
+
+def _readme(release: CaseRelease) -> str:
+    credits = attribution_of(release.study, release)
+    return document([_README.rstrip(), *credits.card_sections([]) * credits.is_given])
 
 
 def _lines(values: Iterable[_Json]) -> Iterator[bytes]:

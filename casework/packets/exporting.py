@@ -6,15 +6,17 @@ from dataclasses import replace
 from django.db.models import QuerySet
 
 from casework.models import Case, CaseRelease
+from casework.packets.held_back import held_back_codes
 from casework.packets.stored import latest_cases, packet_of
 from casework.packets.writing import packet_files
 from civi.models import Study
 from civi.tables.zips import Entry
 
 
-def cases_to_export(study: Study, release: CaseRelease | None) -> QuerySet[Case]:
-    """The release's, or else the latest revision of every case."""
-    return release.cases.all() if release else latest_cases(study)
+def cases_to_export(study: Study, release: CaseRelease | None, *, public: bool = False) -> QuerySet[Case]:
+    """The release's, or else the latest revision of every case. A public export lacks those that are held back."""
+    cases = release.cases.all() if release else latest_cases(study)
+    return cases.exclude(code__in=held_back_codes(study)) if public else cases
 
 
 def packet_entries(cases: QuerySet[Case], *, with_keys: bool) -> Iterator[Entry]:

@@ -16,7 +16,7 @@ from civi.models import Study
 
 NO_RELEASE = "There is no release of cases yet, so there are no results. Freeze one with `civi cases release NAME`."
 _NO_RUN = "No model has run on these cases yet. Run one with `civi cases run`."
-_METHODS = [
+METHODS = [
     ("Passing", f"A case passes only if every required check does. {cells.DENOMINATOR}"),
     (
         "Intervals",
@@ -87,7 +87,7 @@ def text_report(selection: Selection, kinds: list[str]) -> str:
         for name, exhibits in catalogue.reported(selection, kinds).items()
         for text in (name.upper(), *map(as_text, exhibits))
     ]
-    methods = ["Methods\n=======", *(paragraph(f"{heading}. {text}") for heading, text in _METHODS)]
+    methods = ["Methods\n=======", *(paragraph(f"{heading}. {text}") for heading, text in METHODS)]
     return "\n\n".join([paragraph(selection.release.study.name), *(results + methods if results else [_NO_RUN])])
 
 
@@ -95,7 +95,7 @@ def html_report(selection: Selection, kinds: list[str]) -> HttpResponse:
     study = selection.release.study
     return report_download(
         catalogue.reported(selection, kinds),
-        _METHODS,
+        METHODS,
         prefix=f"{study.slug}-cases",
         template="casework/results/report.html",
         title=study.name,

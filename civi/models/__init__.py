@@ -3,6 +3,7 @@
 from civi.models.alerts import Alert
 from civi.models.blobs import Blob, BlobChunk
 from civi.models.jobs import Job, Pace, Task
+from civi.models.publishing import Credits, Split
 from civi.models.recruitment import Admission, EntryLink
 from civi.models.sent_forms import SentForm
 from civi.models.studies import AuditEvent, Link, Member, Person, Role, Study
@@ -16,6 +17,7 @@ __all__ = [
     "AuditEvent",
     "Blob",
     "BlobChunk",
+    "Credits",
     "EntryLink",
     "Job",
     "Link",
@@ -24,6 +26,7 @@ __all__ = [
     "Person",
     "Role",
     "SentForm",
+    "Split",
     "StagedFile",
     "StagedUpload",
     "Study",

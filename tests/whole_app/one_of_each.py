@@ -60,6 +60,7 @@ def build():
     rows.share = Share.objects.get_or_create(validator=member, cell=rows.cell)[0]
     rows.assignment = rows.share.assignments.get_or_create(question=question, page=page)[0]
     rows.drift = Drift.objects.create(question=question, snapshot=rows.snapshot, lost_quotes=[])
+    rows.split = study.splits.create(kind="questions", release=release.pk)
     rows.alert = study.alerts.create(event="questions.stale", subject=1)
     rows.schedule = RecheckSchedule.objects.create(study=study, every_days=1, due_at=now)
 

@@ -46,6 +46,8 @@ RULES = [
     (RESEARCHERS, "dashboards:", "question send-back hide-run"),
     (RESEARCHERS, "dashboards:", "over-time pages-to-fix"),
     (LEAD, "watching:", "schedule"),
+    (LEAD, "publishing:", "credits split"),
+    (RESEARCHERS, "publishing:", "home hub site"),
     (RESEARCHERS, "", "alert-dismiss"),
     (RESEARCHERS, "baseline:", "list new participant participants progress subset briefing preview preview-step"),
     (RESEARCHERS, "baseline:", "close settings results questions send-back take-demo"),

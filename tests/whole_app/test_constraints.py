@@ -81,6 +81,7 @@ BREACHES = {
     "drift_once_per_version": [lambda r: copy(r.drift)],
     "drift_on_its_questions_page": [lambda r: copy(r.drift, snapshot=r.second.snapshot)],
     "confirmation_has_a_time": [lambda r: change(r.drift, confirmed_by=r.member)],
+    "split_once_per_release": [lambda r: copy(r.split)],
     "alert_raised_once": [lambda r: copy(r.alert)],
     "recheck_at_most_daily": [lambda r: change(r.schedule, every_days=0)],
     "release_name_once_per_study": [lambda r: copy(r.release)],

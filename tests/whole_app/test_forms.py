@@ -28,6 +28,7 @@ FORMS = {
         curation/sign_off files/upload generation/generate generation/prompt generation/question judging/workbench
         releases/list releases/sources running/audit_reply running/run curation/correct casework/packets/releases
         casework/authoring/editor running/_judge watching/schedule
+        publishing/credits publishing/_release
         judging/planted judging/calibration_expected
     """,
     REFUSED: """

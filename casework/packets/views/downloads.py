@@ -47,7 +47,7 @@ def _packets(request: HttpRequest, member: Member, *, with_keys: bool) -> Stream
     case, release = chosen(request, "case", study.cases.all()), chosen(request, "release", study.case_releases.all())
     if request.GET.keys() & {"case", "release"} and not (case or release):
         raise Http404
-    cases = study.cases.filter(pk=case.pk) if case else cases_to_export(study, release)
+    cases = study.cases.filter(pk=case.pk) if case else cases_to_export(study, release, public=not with_keys)
     return packets_download(member, cases, str(case or release or "cases"), with_keys=with_keys)
 
 

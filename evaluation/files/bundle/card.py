@@ -1,16 +1,15 @@
 """The data card. It is made from the bundle's other files alone, so that it can be checked against them."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from civi.formatting import decimal, percent, percent_range
+from civi.publishing.credits import Attribution
+from civi.publishing.markdown import document, plain, table
 from civi.strata import DIVISIONS, Level
-from civi.text import counted, normalise_space
+from civi.text import counted
 from evaluation.files.bundle import layout
-
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&#]")
 
 
 def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[dict[str, Any]]) -> str:
@@ -19,7 +18,7 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
     elsewhere = sum(question["validated_elsewhere"] for question in questions)
     files = [(name, text) for name, text in layout.DESCRIPTIONS.items() if has_text or name != layout.PAGES]
     parts = [
-        f"# {_plain(study['name'])}, release {_plain(release['name'])}",
+        f"# {plain(study['name'])}, release {plain(release['name'])}",
         "**Demo data.** Its places, pages, questions and verdicts are made up." if study["demo"] else "",
         f"{counted(len(questions), 'question')} about government services, from "
         f"{counted(len({question['source_url'] for question in questions}), 'page')}, frozen on "
@@ -28,7 +27,7 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
         "(Liu, Zhong, Zhang and Li, 2026).",
         f"Content hash: `{release['content_hash']}`",
         "## Questions",
-        _cells(questions),
+        cell_table(questions),
         f"Origin: {', '.join(f'{number:,} {origin}' for origin, number in sorted(origins.items()))}. "
         f"Labelled as validated elsewhere: {elsewhere:,}.",
         "## Validation",
@@ -53,23 +52,16 @@ def data_card(protocol: dict[str, Any], report: dict[str, Any], questions: list[
             if has_text
             else "Page text belongs to its publishers, so only short supporting quotes and hashes are here."
         ),
+        *(Attribution(**protocol["credits"]).card_sections([]) if "credits" in protocol else []),
     ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return document(parts)
 
 
-def _plain(text: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", normalise_space(str(text)))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in [header, ["---"] * len(header), *rows])
-
-
-def _cells(questions: list[dict[str, Any]]) -> str:
+def cell_table(questions: list[dict[str, Any]]) -> str:
     counts = Counter((row["country"], Level.values.index(row["level"]), row["cofog"]) for row in questions)
     names = {(row["country"], Level.values.index(row["level"])): row.get("level_name") for row in questions}
     divisions = sorted({division for *_, division in counts})
-    return _table(
+    return table(
         ["Country", "Level", *(DIVISIONS[division] for division in divisions)],
         (
             [
@@ -138,4 +130,4 @@ def _runs(runs: list[dict[str, Any]], *, dated: bool) -> str:
     ]
     header = ["Run", "Condition", "Scored", "Unscored", "Accuracy", "95% interval", *["Started"] * dated]
     header += ["Judge"] * any(run.get("judge") for run in runs)
-    return _table(header, rows) if rows else "No model has been run."
+    return table(header, rows) if rows else "No model has been run."

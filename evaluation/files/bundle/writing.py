@@ -1,6 +1,7 @@
 """Writing a bundle."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -13,6 +14,7 @@ from civi.grouping import grouped
 from civi.models import Study
 from civi.models.participants import COUNTED
 from civi.packing import unpack
+from civi.publishing.credits import attribution_of
 from civi.tables.json_rows import json_line
 from civi.tables.zips import Entry
 from curation.domains.rulebook import locations_of
@@ -85,7 +87,7 @@ class _Writer:
         return sorted(self._numbers[pk] for pk in question_ids)
 
     def _protocol(self) -> Json:
-        release = self._release
+        release, credits = self._release, attribution_of(self._study, self._release)
         return {
             "study": {name: getattr(self._study, name) for name in _SETTINGS} | {"demo": self._study.is_demo},
             "release": {
@@ -95,6 +97,7 @@ class _Writer:
                 "stale_questions": stale_count(release),
             },
             "page_text": self._page_text,
+            **({"credits": asdict(credits)} if credits.is_given else {}),
             **({"places_now": moved} if (moved := self._places_now()) else {}),
             # In the report's order.
             "runs": [self._run(self._runs.index(run) + 1, run) for run in sorted(self._runs, key=lambda run: run.pk)],

@@ -1,0 +1,1 @@
+"""What releases of questions put in a Hub folder and on a static site."""
