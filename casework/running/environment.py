@@ -43,6 +43,10 @@ class Environment(ABC):
     @abstractmethod
     def tools(self) -> list[Tool]: ...
 
+    def offered_schema(self) -> Json:
+        """The submission's schema as the model is told of it. An answer is checked against the assignment's."""
+        return {name: value for name, value in self.assignment.schema.items() if name != "$schema"}
+
     def after_tool_call(self) -> Json:
         """The `files` and `notes` of the step that has just been made."""
         return {}

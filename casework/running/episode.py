@@ -52,8 +52,8 @@ class Episode(ToolLoop):
         self._tool_seconds = 0.0
         self._opening: Json | None = None
         self.environment = open_environment(self._seconds_left)
-        schema = {name: value for name, value in self.environment.assignment.schema.items() if name != "$schema"}
-        self.tools = [*self.environment.tools(), Tool(FINALIZE, _FINALIZE, schema, self._finalize)]
+        finalize = Tool(FINALIZE, _FINALIZE, self.environment.offered_schema(), self._finalize)
+        self.tools = [*self.environment.tools(), finalize]
 
     def work(self) -> Json:
         """Returns the last step, which the caller stores with the submission."""

@@ -5,11 +5,29 @@ from typing import Any, NamedTuple
 from casework.analysis.tools._operations import AGGREGATES, OPERATORS
 
 PREVIEW_ROWS, MOST_ROWS = 20, 200
+_NOT_OFFERED = ("anyOf", "additionalProperties")
 
 
 class Definition(NamedTuple):
     description: str
     parameters: dict[str, Any]
+
+
+def without_unions(schema: dict[str, Any]) -> dict[str, Any]:
+    """The schema with the first choice of each union, and without keywords of our own.
+
+    Gemini rejects a whole request for a list of types, for `anyOf` beside a description, or for a keyword that it does
+    not know. Calls are checked against the full schema, so the other choices still work.
+    """
+    schema = schema | schema.get("anyOf", [{}])[0]
+    plain = {name: value for name, value in schema.items() if name not in _NOT_OFFERED and not name.startswith("x-")}
+    if isinstance(plain.get("type"), list):
+        plain["type"] = plain["type"][0]
+    if "properties" in plain:
+        plain["properties"] = {name: without_unions(part) for name, part in plain["properties"].items()}
+    if (items := plain.pop("items", None)) and plain.get("type") == "array":
+        plain["items"] = without_unions(items)
+    return plain
 
 
 def _object(*required: str, **properties: Any) -> dict[str, Any]:
@@ -32,8 +50,8 @@ _TABLE = _text("A CSV file, such as requests_daily.csv, or an earlier result, su
 _COLUMN = _text("A column's name.")
 _SINGLE = [{"type": "string", "maxLength": 200}, {"type": "number"}]
 _VALUE = {
-    "anyOf": [*_SINGLE, {"type": "array", "items": {"anyOf": _SINGLE}, "maxItems": 400}],
-    "description": "A list for between (both ends included), in and not_in. Dates are YYYY-MM-DD.",
+    "anyOf": [{"type": "array", "items": {"anyOf": _SINGLE}, "maxItems": 400}, *_SINGLE],
+    "description": "One value, two for between (both included), or several for in and not_in. Dates are YYYY-MM-DD.",
 }
 _WHERE = _list(
     _object("column", "operator", column=_COLUMN, operator=_one_of(*OPERATORS), value=_VALUE),
@@ -52,7 +70,11 @@ _AGGREGATE = _object(
 )
 
 DEFINITIONS = {
-    "list_files": Definition("Lists the files, with each table's columns and what they mean.", _object()),
+    "list_files": Definition(
+        "Lists the files, with each table's columns and what they mean.",
+        # Gemini rejects an object without properties.
+        _object(prefix=_text("Only the files whose paths start with this. Leave it out for all.")),
+    ),
     "read_file": Definition(
         "Shows rows of a table or an earlier result, or lines of any other file.",
         _object(

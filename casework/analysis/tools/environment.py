@@ -8,7 +8,7 @@ from typing import Any
 from casework.analysis.cities.bundle import FILES, Bundle
 from casework.analysis.evidence import assertions_in
 from casework.analysis.memory import MEMORIES, Memory, parts_of
-from casework.analysis.tools.definitions import DEFINITIONS
+from casework.analysis.tools.definitions import DEFINITIONS, without_unions
 from casework.analysis.tools.toolbox import Toolbox
 from casework.analysis.tracing import trace
 from casework.receipts import digest_of
@@ -66,7 +66,13 @@ class AnalysisEnvironment(Environment):
         return _INSTRUCTIONS.format(question=self._question, scope=scope)
 
     def tools(self) -> list[Tool]:
-        return [Tool(name, *definition, self._run) for name, definition in DEFINITIONS.items()]
+        return [
+            Tool(name, tool.description, without_unions(tool.parameters), self._run)
+            for name, tool in DEFINITIONS.items()
+        ]
+
+    def offered_schema(self) -> Json:
+        return without_unions(super().offered_schema())
 
     def after_tool_call(self) -> Json:
         result, self._latest = self._latest, None

@@ -66,7 +66,7 @@ class Toolbox:
 
     def _reply(self, name: str, arguments: _Json) -> Reply:
         if name == "list_files":
-            return Reply(_as_text(self._listing()))
+            return Reply(_as_text(self._listing(arguments.get("prefix", ""))))
         if name == "read_file":
             path, offset = arguments["path"], int(arguments.get("offset", 0))
             is_document = path in FILES and path not in TABLES
@@ -123,11 +123,13 @@ class Toolbox:
             alike = f" with the same {', '.join(on)}" if on else ""
             raise Refused(f"{name} has several rows{alike}. Filter or group it first, or join the other way round.")
 
-    def _listing(self) -> _Json:
+    def _listing(self, prefix: str) -> _Json:
         files: _Json = {path: _DOCUMENTS.get(path, "A rule on what the data can show.") for path in FILES}
         for path, table in TABLES.items():
             columns = {name: f"{column.type}: {column.meaning}" for name, column in table.columns.items()}
             files[path] = {"holds": table.meaning, "columns": columns}
+        # A prefix that fits nothing, such as "." or "data/", lists them all.
+        files = {path: about for path, about in files.items() if path.startswith(prefix)} or files
         coverage = self.bundle.manifest["coverage"]
         scope = Scope(ALL, ((coverage["start"], coverage["end"]),), tuple(self._database.values["services"]))
         described = {

@@ -11,7 +11,7 @@ from casework.analysis.tasks.making import make_tasks
 from casework.models import CaseAttempt
 from casework.running.steps import steps_of
 from tests.casework.analysis.drawn_bundles import drawn_bundle
-from tests.casework.analysis.working import analyst_model, work_offline
+from tests.casework.analysis.working import analyst_model, steps_for, work_offline
 from tests.casework.factories import make_packet, release_cases
 from tests.standins.services import error
 
@@ -28,6 +28,21 @@ def test_the_tools_alone_solve_every_capability_and_every_figure_is_traced(tasks
         assessment, figures, _ = work_offline(task, "builtin/careful-analyst")
         assert assessment.status == "passed", (task.question, assessment)
         assert figures and all(figure["support"] for figure in figures), (task.question, figures)
+
+
+def test_a_model_is_offered_only_schemas_that_every_provider_takes(tasks):
+    def parts(schema):
+        yield schema
+        for part in [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]:
+            yield from parts(part)
+
+    keywords = "type title description enum properties required items minItems maxItems maxLength minimum maximum"
+    tools = steps_for(tasks[0], "builtin/always-direct")[0]["setup"]["tools"]
+    assert len(tools) == 7
+    for part in (part for tool in tools for part in parts(tool["function"]["parameters"])):
+        assert isinstance(part["type"], str) and set(part) <= set(keywords.split()), part
+        assert bool(part.get("properties")) == (part["type"] == "object"), part
+        assert ("items" in part) == (part["type"] == "array"), part
 
 
 def test_the_floors_pass_nothing(tasks):
