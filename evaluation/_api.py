@@ -88,7 +88,7 @@ def report(
     found = member_of(request, study, Role.RESEARCHER).study
     with or_not_found():
         chosen = find_release(found, release) if release or format == "html" else latest_release(found)
-    return html_report(scopes_of(chosen)) if chosen and format == "html" else build_report(found, chosen)
+    return html_report(scopes_of(chosen)) if chosen and format == "html" else build_report(found, chosen, checks=True)
 
 
 @router.get("/studies/{study}/compare", response=dict[str, Any])

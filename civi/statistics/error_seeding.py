@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from civi.statistics.proportions import Interval, Rate
 
-_DRAWS = 20_000
+_DRAWS = 10_000
 
 
 class Escaped(NamedTuple):

@@ -23,6 +23,8 @@ from evaluation.results.authority import RESAMPLES
 from evaluation.results.exhibit import full_name
 from evaluation.results.scope import Scope
 from validation.judging.agreement import agreement_table
+from validation.judging.calibration import calibration_described
+from validation.judging.catch_rates import CatchRates
 from validation.models import Form, Question
 
 STATISTICS = (
@@ -52,11 +54,11 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     if study.is_demo:
         yield "Demo data", "This study’s places, pages, questions and verdicts are made up. It shows how CIVI works."
     if scope is None:
-        yield "Validation", validation_paragraph(study)
+        yield from _validators(study)
         return
     scope = Scope(scope.release, {"form": scope.form}) if scope.filters.keys() - {"form"} else scope
     yield "Questions", _questions(scope)
-    yield "Validation", validation_paragraph(study)
+    yield from _validators(study)
     yield "Human baseline", _people(scope)
     for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[2:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
@@ -97,6 +99,12 @@ def _questions(scope: Scope) -> str:
     if elsewhere := questions.filter(validated_elsewhere=True).count():
         sentences.append(f"{counted(elsewhere, 'question was', 'questions were')} imported as validated elsewhere.")
     return " ".join(sentences)
+
+
+def _validators(study: Study) -> Iterator[tuple[str, str]]:
+    yield "Validation", validation_paragraph(study)
+    yield "Calibration", calibration_described(study)
+    yield "Planted faults", CatchRates(study).described()
 
 
 def validation_paragraph(study: Study) -> str:

@@ -25,14 +25,21 @@ from evaluation.results.exhibits.questions import gold_answers
 from evaluation.results.methods import methods
 from evaluation.results.scope import Scope, scopes_of
 from validation.judging.agreement import agreement_table
+from validation.judging.calibration import calibration_json
+from validation.judging.catch_rates import CatchRates
 from validation.models import Form, Release
 
 NO_RELEASE = "There is no release yet, so there are no results. Freeze one with `civi release NAME`."
 NO_RUN = "No answer is scored yet. Run a model with `civi evaluate`."
 
 
-def build_report(study: Study, release: Release | None, stale: int | None = None) -> dict[str, Any]:
-    """`stale` is the number of stale questions, where the database cannot tell it."""
+def build_report(
+    study: Study, release: Release | None, stale: int | None = None, *, checks: bool = False
+) -> dict[str, Any]:
+    """`stale` is the number of stale questions, where the database cannot tell it.
+
+    `checks` adds any calibration round and planted faults. A bundle holds neither, and so could not verify them.
+    """
     table = agreement_table(study)
     agreed = agreement(table)
     scopes = scopes_of(release) if release else []
@@ -42,6 +49,7 @@ def build_report(study: Study, release: Release | None, stale: int | None = None
         for one in scopes
         if release and release.open_size
     }
+    checked = {"calibration": calibration_json(study), "planted_faults": CatchRates(study).as_json()} if checks else {}
     return {
         "study": study.name,
         "demo": study.is_demo,
@@ -56,6 +64,7 @@ def build_report(study: Study, release: Release | None, stale: int | None = None
             "ac1": agreed.ac1.value,
             "alpha": agreed.alpha.value,
         },
+        **{name: found for name, found in checked.items() if found},
         "human_baseline": _people(scope) if scope else None,
         "retrieval_bound": _retrieval_bound(scope) if scope else None,
         "runs": [_summary(one, run) for one in scopes for run in one.runs],
@@ -174,7 +183,8 @@ def _as_text(study: Study, scope: Scope | None) -> list[str]:
     exhibits = [as_text(made) for section in catalogue.reported(scope).values() for made in section] if scope else []
     described = [paragraph(f"{heading}. {text}") for heading, text in methods(study, scope)]
     results = exhibits or [NO_RUN if scope else NO_RELEASE]
-    return [*results, "Methods\n=======", *described]
+    caught = [paragraph(rates)] if (rates := CatchRates(study).named()) else []
+    return [*results, *caught, "Methods\n=======", *described]
 
 
 def html_report(scopes: list[Scope], *, with_gold: bool = False) -> HttpResponse:

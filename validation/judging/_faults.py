@@ -20,8 +20,8 @@ class Material(NamedTuple):
     """What wrong values are taken from."""
 
     places: Sequence[Jurisdiction]
-    references: Sequence[tuple[int, str]]
-    """Open questions' pages and reference answers."""
+    references: Sequence[tuple[int, str, str]]
+    """Open questions' pages, languages and reference answers."""
     random: Random
 
 
@@ -50,8 +50,9 @@ def _wrong_reference(question: Question, material: Material) -> _Change | None:
     own = question.reference.casefold()
     others = [
         text
-        for page, text in material.references
-        if page != question.page_id and text.casefold() not in own and own not in text.casefold()
+        for page, language, text in material.references
+        if page != question.page_id and language == question.language
+        if text.casefold() not in own and own not in text.casefold()
     ]
     if not others:
         return None

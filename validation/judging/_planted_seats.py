@@ -73,7 +73,7 @@ class PlantedSeats:
         if not (number := min((hundredths + self._random.randrange(100)) // 100, len(pool))):
             return
         places = roster.study.jurisdictions.select_related("parent__parent")
-        references = questions.filter(form=Form.OPEN).values_list("page", "reference")[:_BATCH]
+        references = questions.filter(form=Form.OPEN).values_list("page", "language", "reference")[:_BATCH]
         material = Material(list(places), list(references), self._random)
         used = Counter(PlantedFault.objects.filter(question__study=self._study).values_list("kind", flat=True))
         for drawn in _batches(self._random.sample(pool, number)):

@@ -132,7 +132,7 @@ def scores(verdicts: QuerySet[CalibrationVerdict]) -> list[Score]:
 
 
 def calibration_json(study: Study) -> dict[str, Any] | None:
-    """Those who have finished the round, unnamed. Half a round could give away its one expected verdict."""
+    """It names nobody, and counts only those who have finished the round."""
     if not (size := round_of(study).count()):
         return None
     finished = [one for one in scores(CalibrationVerdict.objects.filter(validator__study=study)) if one.judged == size]

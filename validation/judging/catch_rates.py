@@ -74,6 +74,7 @@ class CatchRates:
 
     @cached_property
     def by_kind(self) -> list[Catches]:
+        """Two verdicts on one copy are not independent, so these rates are given without an interval."""
         verdicts = (one for verdicts in self.copies for one in verdicts)
         groups = grouped(verdicts, lambda one: one.question.planted_fault.kind)
         return [_catches(label, groups[kind]) for kind, label in _Kind.choices if kind in groups]
@@ -115,13 +116,15 @@ class CatchRates:
         return again.values("question").distinct().count()
 
     def as_json(self) -> dict[str, Any] | None:
-        """It names nobody. Validators are in the order of their catch rates, as in `described`."""
         if not self.copies:
             return None
         escaped = self.escaped
         return {
             "copies": len(self.copies),
-            "validators": [_row(one) for one in self._ranked],
+            "validators": [
+                {"name": one.label, **_row(one), "catch_rate_ci": list(one.caught.interval or ())}
+                for one in self.by_validator
+            ],
             "kinds": {one.label: _row(one) for one in self.by_kind},
             "judged_by_two": self.missed_by_both.n,
             "missed_by_both": self.missed_by_both.k,
@@ -134,18 +137,17 @@ class CatchRates:
             "assumptions": self.assumptions,
         }
 
-    @property
-    def _ranked(self) -> list[Catches]:
-        return sorted(self.by_validator, key=lambda one: (one.caught.value, one.caught.n), reverse=True)
+    def named(self) -> str:
+        """Each validator's catch rate, for the team."""
+        rates = [f"{one.label} {_worded(one.caught)}" for one in self.by_validator]
+        return f"Planted faults caught: {'; '.join(rates)}." if rates else ""
 
     def described(self) -> str:
-        """For a methods section."""
+        """For a methods section. It names nobody, and gives validators in the order of their catch rates."""
         if not self.copies:
             return ""
-        rates = [
-            f"{rate.k:,} of {rate.n:,} ({percent(rate.value)}, 95% CI {percent_range(rate.interval)})"
-            for rate in (one.caught for one in self._ranked)
-        ]
+        ranked = sorted((one.caught for one in self.by_validator), key=lambda rate: (-rate.k / rate.n, rate.n))
+        rates = [_worded(rate) for rate in ranked]
         both = self.missed_by_both
         sentences = [
             f"Validators judged {counted(len(self.copies), 'copy', 'copies')} of questions with a planted fault "
@@ -171,6 +173,10 @@ class CatchRates:
         )
 
 
+def _worded(rate: Rate) -> str:
+    return f"{rate.k:,} of {rate.n:,} ({percent(rate.value)}, 95% CI {percent_range(rate.interval)})"
+
+
 def _row(catches: Catches) -> dict[str, Any]:
     rate = catches.caught
     return {
@@ -178,5 +184,4 @@ def _row(catches: Catches) -> dict[str, Any]:
         "caught": rate.k,
         "on_criterion": catches.on_criterion,
         "catch_rate": rate.value,
-        "catch_rate_ci": list(rate.interval or ()),
     }

@@ -35,7 +35,7 @@ class Command(CiviCommand):
         if release and (stale := stale_warning(release)):
             self.stderr.write(f"Warning: {stale}")
         if options["format"] == "json":
-            report = json.dumps(build_report(study, release), indent=2, allow_nan=False)
+            report = json.dumps(build_report(study, release, checks=True), indent=2, allow_nan=False)
         elif options["format"] == "text":
             report = text_report(study, release)
         elif release:
