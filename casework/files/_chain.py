@@ -68,7 +68,7 @@ def _disagreements(steps: list[_Json], attempt: _Json, case: _Json, run: _Json) 
         yield f"the submission is not the one that step {len(steps) - 1} froze"
     elif end["answer"] != handed_in or (handed_in and not _was_called_with(steps, json.loads(handed_in))):
         yield "no step hands in the submission’s answer"
-    files = case["files"] | dict(file_versions(steps))
+    files = case["files"] | dict(version for step in steps for version in file_versions(step))
     yield from (
         f"no step leaves the handed-in file {path} as it is"
         for path, sha256 in end["handed_in"].items()
@@ -82,11 +82,9 @@ def _was_called_with(steps: list[_Json], answer: Any) -> bool:
     return any(step["call"]["arguments"] == answer for step in steps if step["type"] == "tool")
 
 
-def file_versions(steps: list[_Json]) -> Iterator[tuple[str, str]]:
-    """Each change's path and hash, in order. The hash is empty for whatever is no longer a file."""
-    for step in steps:
-        for path, entry in step.get("files", {}).items():
-            yield path, entry["sha256"] if entry else ""
+def file_versions(step: _Json) -> list[tuple[str, str]]:
+    """Each change's path and hash. The hash is empty for whatever is no longer a file."""
+    return [(path, entry["sha256"] if entry else "") for path, entry in step.get("files", {}).items()]
 
 
 def same(ours: Any, theirs: Any) -> bool:

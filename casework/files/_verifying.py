@@ -56,6 +56,7 @@ class CaseVerification(Verification):
 class _Verifier:
     def __init__(self, archive: Archive, result: CaseVerification) -> None:
         self._archive, self._result = archive, result
+        self._faulty = {finding.partition(" ")[0] for finding in result.findings}
         self._attempted: dict[tuple[str, str], Outcome] = {}
         with reading(RELEASE):
             self._release = archive.value(RELEASE)
@@ -88,10 +89,13 @@ class _Verifier:
                 except (ValueError, RecursionError):
                     raise Unreadable(f"{name}, line {number}, is cut off or is not valid JSON.") from None
 
-    def _missing(self, files: Iterable[tuple[str, str]], owner: str) -> Iterator[str]:
+    def _file_findings(self, files: Iterable[tuple[str, str]], owner: str) -> Iterator[str]:
+        """A blob's name alone does not say whose file it is."""
         for path, sha256 in files:
             if sha256 and BLOBS + sha256 not in self._archive:
                 yield f"{BLOBS}{sha256} is missing: it is {path} of {owner}."
+            elif BLOBS + sha256 in self._faulty:
+                yield f"{BLOBS}{sha256} is {path} of {owner}."
 
     def _case_findings(self) -> Iterator[str]:
         for code, case in self._cases.items():
@@ -100,7 +104,7 @@ class _Verifier:
             packet = Packet(code=code, schema=json.loads(case["schema_json"]), files=files, **given)
             if packet.fingerprint != case["fingerprint"]:
                 yield f"{CASES}: the files, brief or schema of {code} are not those of its fingerprint."
-            yield from self._missing(case["files"].items(), code)
+            yield from self._file_findings(case["files"].items(), code)
             if self._result.has_keys and case["key"] and (code, case["key"]) not in self._keys:
                 yield f"{KEYS}: the key of {code} is missing."
         contents = [[case[name] for name in ("code", "family", "fingerprint", "key")] for case in self._cases.values()]
@@ -109,7 +113,7 @@ class _Verifier:
         for (code, digest), key in self._keys.items():
             if digest_of(key["files"]) != digest:
                 yield f"{KEYS}: the key of {code} was changed."
-            yield from self._missing(key["files"].items(), f"the key of {code}")
+            yield from self._file_findings(key["files"].items(), f"the key of {code}")
 
     def _attempt_findings(self, number: int, attempt: _Json) -> Iterator[str]:
         run, case, submission = self._runs[attempt["run"]], self._cases[attempt["case"]], attempt["submission"]
@@ -129,10 +133,11 @@ class _Verifier:
             links = list(self._lines(name))
             with reading(name):
                 yield from (f"{name} ({who}): {fault}." for fault in chain_faults(links, attempt, case, run))
-                yield from self._missing(file_versions([link["step"] for link in links]), who)
+                for link in links:
+                    yield from self._file_findings(file_versions(link["step"]), f"{who}, from step {link['number']}")
             self._result.chains += bool(links)
             self._result.steps += len(links)
-        yield from self._missing(submission["files"].items() if submission else (), who)
+        yield from self._file_findings(submission["files"].items() if submission else (), who)
         if grade:
             yield from (f"{here}: {fault}." for fault in contradictions(grade, submission))
             yield from (f"{here}: {fault}." for fault in self._regraded(case, submission, grade, who))

@@ -1,11 +1,12 @@
 """The attempts behind a number, from the filters in its link."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from django.http import QueryDict
 
-from casework.models import CaseRun
+from casework.grading.grades import latest_grades
+from casework.models import CaseRun, Submission
 from casework.results.figures import STATUSES, Outcome, case_rates, decided_every_time
 from casework.results.selection import Selection
 from civi.parameters import ids_in
@@ -58,3 +59,22 @@ def list_attempts(selection: Selection, query: QueryDict) -> Listing:
     kept = [(run, one) for run, one in rows if one.code in codes and (not statuses or one.status in statuses)]
     listing = Listing(sorted(kept, key=lambda row: row[1].code), conditions)
     return FILTERS[selection.kind](selection, query, listing) if selection.kind in FILTERS else listing
+
+
+def reasons(outcomes: Collection[Outcome]) -> list[str]:
+    """For each, why no list of failed checks explains its status, or "". A grade's own words may quote the key."""
+    grades = latest_grades(Submission.objects.filter(attempt__in=[one.attempt for one in outcomes if one.attempt]))
+    fields = ("submission__attempt", "submission__ending", "key", "problem")
+    graded = {attempt: rest for attempt, *rest in grades.values_list(*fields)}
+
+    def reason(outcome: Outcome) -> str:
+        if outcome.attempt not in graded:
+            return "Not graded yet" if outcome.finished else "Not finished"
+        ending, key, problem = graded[outcome.attempt]
+        if outcome.status == "incomplete":
+            return Submission.Ending(ending).label
+        if outcome.status == "unscored":
+            return "The checks gave no verdict" if key else "The case has no key"
+        return "The submission is malformed" if problem and outcome.status == "failed" else ""
+
+    return list(map(reason, outcomes))

@@ -15,7 +15,8 @@ _WALKS = re.compile(
     r"|\bwhile\b[^;\n]{0,50}\bread\b|[$][(](?:ls|find)\b"
 )
 _WORD = re.compile(r"[^\s'\"`;|&<>(),=]+")
-_NOT_READ = ("Error", "This is not a text file", "This is an image")
+_NOT_A_WILDCARD = re.compile(r"(?<![\w/.*?])\*{1,2} +(?=[\w(]|[-.]\d)(?!\d>)|\*+(?=\()|import \*|count\(\*", re.I)
+_NOT_READ = re.compile(r"(?:Error(?::| in \w[\w ]*:) |This is not a text file\.|This is an image).*")
 _LONGEST_TEXT, _MOST_PATTERNS = 100_000, 100
 
 
@@ -31,7 +32,7 @@ def opened_by(call: Mapping[str, Any], output: str, paths: Collection[str]) -> O
     if name == "finalize_case":
         return Opened(set(), set())
     if name == "read":
-        return Opened(set() if output.startswith(_NOT_READ) else _named(str(arguments.get("path")), paths), set())
+        return Opened(set() if _NOT_READ.fullmatch(output) else _named(str(arguments.get("path")), paths), set())
     if name == "bash":
         command = _ONLY_LISTS.sub("", str(arguments.get("command"))[:_LONGEST_TEXT])
         return Opened(_named(command.replace("\\ ", " "), paths), _reached(command, paths))
@@ -79,6 +80,7 @@ def _named(text: str, paths: Collection[str]) -> set[str]:
 def _reached(text: str, paths: Collection[str]) -> set[str]:
     if _WALKS.search(text):
         return set(paths)
-    patterns = [word for word in dict.fromkeys(_WORD.findall(text)) if "*" in word or "?" in word][:_MOST_PATTERNS]
+    words = dict.fromkeys(_WORD.findall(_NOT_A_WILDCARD.sub(" ", text)))
+    patterns = [word for word in words if "*" in word or "?" in word][:_MOST_PATTERNS]
     names = {re.sub(r"^(?:/[^/*]+/|\./)|\*\*/", "", pattern)[:200] for pattern in patterns}
     return {path for path in paths for name in names if fnmatchcase(f"/{path}", f"*/{name}")}

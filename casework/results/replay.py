@@ -8,15 +8,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from casework.checks.pointers import pointer_to, schemas_at
 from casework.documents import Document
 from casework.documents.stored import stored_document
 from casework.grading.grades import latest_grades
 from casework.models import CaseAttempt, Grade, Submission
 from casework.results.opening import Opened, opened_by, sort_records
+from casework.running.tasks import JOB_KINDS
+from civi.clients.wire import as_dict, as_text, read_object
+from civi.models import Task
 from civi.packing import unpack
-from civi.text import clean, clean_json
+from civi.text import clean_json
 
 _FILES_SHOWN, _MOST_DIFF_LINES = 3, 2000
+_SINGLE_EDIT = ("oldText", "newText")
 _THINKING = re.compile(r"<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 
 
@@ -33,7 +38,7 @@ class Panel(NamedTuple):
 class Frame:
     number: int
     kind: str
-    """start, tool, reply (a turn without a call) or end."""
+    """start, tool, reply (a turn without a call), unanswered (one whose calls were not run) or end."""
     title: str
     arguments: dict[str, str] = field(default_factory=dict)
     output: str = ""
@@ -43,6 +48,12 @@ class Frame:
     panels: list[Panel] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
     """What its kind of case recorded with the step."""
+    answer: Any = None
+    """What was handed in, on the last frame."""
+
+    @property
+    def answer_text(self) -> str:
+        return _as_typed(self.answer)
 
     @property
     def label(self) -> str:
@@ -61,19 +72,22 @@ class Replay:
         self._files, self._parameters = dict(self.records), dict[str, Any]()
         self._opened: list[Opened] = []
         self._said: dict[str, Any] = {}
+        self._invalid_arguments: list[str] = []
         for packed in attempt.steps.order_by("number").values_list("packed", flat=True).iterator(20):
             self._add(clean_json(unpack(packed)))
         self.has_steps = bool(self.frames)
         if not self.frames or self.frames[-1].kind != "end":
-            self._frame("end", "The submission" if attempt.finished_at else "Not finished yet")
+            self._end("The submission" if attempt.finished_at else "Not finished yet")
 
     @cached_property
     def submission(self) -> Submission | None:
         return Submission.objects.filter(attempt=self.attempt).first()
 
-    @property
-    def answer(self) -> str:
-        return clean(_as_typed(self.submission.answer)) if self.submission and self.submission.answer_json else ""
+    @cached_property
+    def fault(self) -> str:
+        """What last stopped an attempt that is not finished."""
+        tasks = Task.objects.filter(kind__in=JOB_KINDS, part=self.attempt.run_id, item=self.attempt.pk)
+        return tasks.exclude(state=Task.State.DONE).values_list("error", flat=True).first() or ""
 
     @cached_property
     def grade(self) -> Grade | None:
@@ -101,15 +115,26 @@ class Replay:
 
     def without_reasoning(self, frame: Frame) -> Frame:
         """Keeps only the arguments that the tool takes, since a model may put its thoughts in others."""
-        taken = self._parameters.get(frame.title, {}).get("properties", ())
-        arguments = {name: _unthought(text) for name, text in frame.arguments.items() if name in taken}
+        schema, also = self._parameters.get(frame.title, {}), _SINGLE_EDIT if frame.title == "edit" else ()
+        arguments = {
+            name: _without_thinking(text)
+            for name, text in frame.arguments.items()
+            if name in also or _has(schema, name)
+        }
+        if isinstance(answer := frame.answer, dict):
+            answer = {name: value for name, value in answer.items() if _has(self.case.schema, name)}
         title = frame.title if frame.kind != "tool" or frame.title in self._parameters else "A tool that does not exist"
         notes = {} if _THINKING.search(json.dumps(frame.notes)) else frame.notes
-        output = _unthought(frame.output)
-        return replace(frame, title=title, arguments=arguments, output=output, notes=notes, prose="", reasoning="")
+        kept = {"arguments": arguments, "output": _without_thinking(frame.output), "answer": _without_thinking(answer)}
+        return replace(frame, title=title, notes=notes, prose="", reasoning="", **kept)
 
     def _frame(self, kind: str, title: str, **fields: Any) -> None:
         self.frames.append(Frame(len(self.frames) + 1, kind, title, **fields))
+
+    def _end(self, title: str, **fields: Any) -> None:
+        if self._said:
+            self._frame("unanswered", "A reply whose calls were not run", **self._said)
+        self._frame("end", title, answer=self.submission and clean_json(self.submission.answer), **fields)
 
     def _add(self, step: Mapping[str, Any]) -> None:
         message = step["messages"][-1] if step["messages"] else {}
@@ -122,8 +147,10 @@ class Replay:
             self._frame("start", "The assignment", output=text, panels=panels)
         elif step["type"] == "model":
             self._said = {"prose": text, "reasoning": _reasoning(message)}
+            self._invalid_arguments = _invalid_arguments(step)
             if not message.get("tool_calls"):
                 self._frame("reply", "A reply without a call", **self._said)
+                self._said = {}
         elif step["type"] == "tool":
             call = step["call"]
             # A data tool says itself what it read.
@@ -134,14 +161,16 @@ class Replay:
             changes = self._changes(step)
             changed = {panel.path for panel in changes}
             panels = changes + [panel for panel in read if panel.path not in changed]
-            as_text = _item_by_item if "notes" in step else _as_typed
-            arguments = {name: as_text(value) for name, value in call["arguments"].items()}
+            show = _item_by_item if "notes" in step else _as_typed
+            arguments = {name: show(value) for name, value in call["arguments"].items()}
+            if not arguments and self._invalid_arguments:
+                arguments = {"Arguments that are not a JSON object": self._invalid_arguments.pop(0)}
             said, self._said = self._said | {"notes": step.get("notes", {})}, {}
             self._frame(
                 "tool", call["name"], arguments=arguments, output=text, seconds=step["seconds"], panels=panels, **said
             )
         else:
-            self._frame("end", "The submission", panels=self._changes(step), notes=step.get("notes", {}))
+            self._end("The submission", panels=self._changes(step), notes=step.get("notes", {}))
 
     def _changes(self, step: Mapping[str, Any]) -> list[Panel]:
         panels = []
@@ -182,8 +211,22 @@ def _reasoning(message: Mapping[str, Any]) -> str:
     return next(filter(None, texts), "")
 
 
-def _unthought(text: str) -> str:
-    return _THINKING.sub("[reasoning left out]", text)
+def _invalid_arguments(step: Mapping[str, Any]) -> list[str]:
+    """As the model sent them. The conversation has {} in their place."""
+    sent = (as_text(as_dict(as_dict(call).get("function")).get("arguments")) for call in step.get("malformed", ()))
+    return [text for text in sent if text and read_object(text.encode(), key="") is None]
+
+
+def _has(schema: dict[str, Any], name: str) -> bool:
+    return bool(schemas_at(schema, pointer_to([name])))
+
+
+def _without_thinking(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_thinking(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_thinking, value))
+    return _THINKING.sub("[reasoning left out]", value) if isinstance(value, str) else value
 
 
 def _content(panel: Panel) -> dict[str, Any]:

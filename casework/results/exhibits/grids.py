@@ -33,8 +33,8 @@ def case_grid(selection: Selection) -> Exhibit:
         for code, case in sorted(selection.cases.items(), key=lambda item: _hardest_first(means[item[0]]))
     ]
     known = [mean for mean in means.values() if mean is not None]
-    finding = f"Of {counted(len(known), 'decided case')}, no ranked model passed {known.count(0):,}, "
-    finding += f"and every decided attempt of theirs passed {known.count(1):,}."
+    finding = f"Of {counted(len(known), 'decided case')}, the ranked models never passed {known.count(0):,} "
+    finding += f"and always passed {known.count(1):,}."
     shown, shortened = cells.shortened(selection, rows)
     return Exhibit(
         title,
@@ -54,7 +54,7 @@ def _status(selection: Selection, setup: Setup, outcomes: Sequence[Outcome]) -> 
     if len(outcomes) == 1:
         url = selection.attempt_url(outcomes[0]) or url
         return Entry("✓ " * outcomes[0].passed + outcomes[0].status_in_words, url=url)
-    note = f"{len(outcomes) - rate.n} undecided" if rate.n < len(outcomes) else ""
+    note = f"{len(outcomes) - rate.n} undecided" if 0 < rate.n < len(outcomes) else ""
     return Entry("✓ " * (0 < rate.k == rate.n) + f"{rate.k} of {rate.n}" if rate.n else "Undecided", url=url, note=note)
 
 

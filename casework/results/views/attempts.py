@@ -10,7 +10,7 @@ from django.utils.text import slugify
 
 from casework.models import CaseAttempt
 from casework.packets.labels import require_keys
-from casework.results.attempts import list_attempts
+from casework.results.attempts import list_attempts, reasons
 from casework.results.figures import STATUSES, in_words
 from casework.results.opening import LIMITS
 from casework.results.publishing import saved_replay, why_not_publishable
@@ -46,7 +46,10 @@ def attempt_list(request: HttpRequest, member: Member) -> HttpResponse:
                 context["selects"].append({"name": name, "choices": {"": "Any"} | labels, "chosen": "".join(chosen)})
         context |= {
             "page": page,
-            "rows": [(names[run], selection.cases[one.code], one, selection.attempt_url(one)) for run, one in page],
+            "rows": [
+                (names[run], selection.cases[one.code], one, selection.attempt_url(one), reason)
+                for (run, one), reason in zip(page, reasons([one for _, one in page]), strict=True)
+            ],
             "conditions": conditions,
             "carried": [(name, value) for name, values in request.GET.lists() if name not in own for value in values],
         }

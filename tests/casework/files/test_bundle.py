@@ -91,7 +91,9 @@ def test_a_bundle_verifies_and_names_what_was_changed(civi, study, llm, tmp_path
         ([("report.json", lambda rows: rows[0]["runs"][0].update(pass_rate=0.5))], "pass_rate of vendor/model"),
     ]:
         assert finding in findings_after(bundle, *changes)
-    (bundle / "blobs" / hashlib.sha256(b"Invoice 17\nDraft <b>\n").hexdigest()).unlink()
+    (draft := bundle / "blobs" / hashlib.sha256(b"Invoice 17\nDraft <b>\n").hexdigest()).write_text("Forged")
+    assert "is outbox/memo.txt of vendor/model on case-1, from step 6" in findings_after(bundle)
+    draft.unlink()
     with pytest.raises(CommandError, match=r"it is outbox/memo\.txt of vendor/model on case-1"):
         civi("verify", bundle)
 

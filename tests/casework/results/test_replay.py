@@ -1,17 +1,22 @@
 """Replays, and which records an attempt opened."""
 
 import pytest
+from django.core.management import CommandError
 from playwright.sync_api import expect
 
 from casework.models import CaseAttempt
 from casework.packets.labels import set_disclosed
 from casework.results.opening import opened_by
+from casework.results.publishing import saved_replay
 from tests.browser import assert_accessible
-from tests.casework.factories import add_case
+from tests.casework.factories import REFERENCE, SCHEMA, add_case, make_packet, release_cases
 from tests.casework.results.planted import THOUGHTS, plant, release_of, work
+from tests.casework.running.scripted import finalize, in_turn
 from tests.factories import client_for, make_member
+from tests.standins.services import filtered, searches, tool_call
 
 PATHS = ["notes.txt", "a/notes.txt", "b/notes.txt", "a/pay slip.pdf", "b/old-notes.txt"]
+OPEN_SCHEMA = {"properties": SCHEMA["properties"] | {"notes": {"type": "string"}}}
 
 
 @pytest.mark.parametrize(
@@ -22,6 +27,9 @@ PATHS = ["notes.txt", "a/notes.txt", "b/notes.txt", "a/pay slip.pdf", "b/old-not
         ("cd a && pdftotext pay\\ slip.pdf -", ["a/pay slip.pdf"], []),
         ("ls -l a/notes.txt b/*; find . -name '*.pdf'", [], []),
         ("head b/*.txt", [], ["b/notes.txt", "b/old-notes.txt"]),
+        ("grep credit * 2>/dev/null", [], PATHS),
+        ("for name in *; do head $name; done", [], PATHS),
+        ("python3 -c 'from math import *; print(45 * 0.2, (1 + 2)*(3), 2 ** 3, \"-\" * 40)'", [], []),
         ("grep -rn credit .", [], PATHS),
     ],
 )
@@ -32,6 +40,40 @@ def test_what_a_command_opened(command, named, perhaps):
 def test_a_read_that_failed_and_a_citation_open_nothing():
     assert not opened_by({"name": "read", "arguments": {"path": PATHS[3]}}, "This is not a text file.", PATHS).named
     assert not opened_by({"name": "finalize_case", "arguments": {"source": PATHS[0]}}, "", PATHS).named
+
+
+@pytest.mark.parametrize("text", ["Errors in the March invoice", "Error: disk full\nRetried at noon"])
+def test_a_record_that_starts_like_an_error_is_opened(text):
+    assert opened_by({"name": "read", "arguments": {"path": PATHS[0]}}, text, PATHS).named == {PATHS[0]}
+
+
+@pytest.mark.usefixtures("bubblewrap")
+def test_the_list_and_the_replay_say_why_an_attempt_did_not_pass(civi, study, lead, llm):
+    release_cases(study)
+    scripts = {
+        "vendor/filtered": in_turn(filtered()),
+        "vendor/garbled": in_turn(searches(tool_call(name="bash", arguments='{"command": "cut off'))),
+    }
+    llm.respond = lambda request: scripts[request.body["model"]](request)
+    with pytest.raises(CommandError, match="unscored"):
+        civi("cases", "run", "--model", *scripts, "--max-steps", 1)
+    client, (stopped, garbled) = client_for(lead), CaseAttempt.objects.order_by("run__model")
+    listed = client.get(study.url("case-results:attempts")).text
+    assert "Ran out of steps" in listed and "Not finished" in listed
+    assert "content filter" in client.get(study.url("case-results:attempt", stopped.pk)).text
+    assert "cut off" in client.get(study.url("case-results:attempt", garbled.pk), {"step": 2}).text
+
+
+@pytest.mark.usefixtures("bubblewrap")
+def test_a_saved_replay_has_the_answers_fields_and_no_thoughts_among_them(civi, study, llm):
+    release_cases(study, [make_packet(schema={"type": "object", "allOf": [OPEN_SCHEMA]})])
+    llm.respond = in_turn(finalize(**REFERENCE, notes=f"<think>{THOUGHTS[2]}", reasoning=THOUGHTS[3]))
+    civi("cases", "run", "--model", "vendor/model")
+    attempt = CaseAttempt.objects.get()
+    set_disclosed(study=study, cases=[attempt.case], disclosed=True, by=None)
+    call, end = (saved_replay(attempt=attempt, steps=[number], by=None) for number in (2, 3))
+    assert "<pre>1250</pre>" in call and "&quot;amount&quot;: 1250" in end
+    assert [text for text in THOUGHTS if text in call + end] == []
 
 
 def test_someone_who_may_have_to_solve_the_case_sees_no_replay_or_bundle(study):
@@ -68,7 +110,9 @@ def test_step_through_an_attempt_and_save_it(open_page, civi, study, lead, llm, 
     set_disclosed(study=study, cases=[attempt.case], disclosed=True, by=lead)
     page.reload()
     page.get_by_role("button", name="Save as a file").click()
-    page.get_by_label("4. write").uncheck()
+    page.get_by_label("Every step").uncheck()
+    for label in ("1. The assignment", "2. read", "3. bash", "5. edit"):
+        page.get_by_label(label).check()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     download.value.save_as(saved := tmp_path / "replay.html")
