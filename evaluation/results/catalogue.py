@@ -124,8 +124,8 @@ _BY_LANGUAGE = {"languages", "modes-by-language"}
 
 
 def exhibits_of(topic: Topic, scope: Scope) -> list[Exhibit]:
-    """Those that apply to the form of question in view, and to its having languages."""
-    slugs = [slug for slug in topic.exhibits if "language" in scope.axes or slug not in _BY_LANGUAGE]
+    """Those that apply to the form of question in view, and to its having several languages."""
+    slugs = [slug for slug in topic.exhibits if len(scope.choices.get("language", ())) > 1 or slug not in _BY_LANGUAGE]
     return [exhibit(slug, scope) for slug in slugs if _ONLY_FOR.get(slug, scope.form) == scope.form]
 
 

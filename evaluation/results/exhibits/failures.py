@@ -28,6 +28,7 @@ from evaluation.results.exhibits.wording import (
     MODE_LABELS,
     NO_AGENTIC,
     NO_DIAGNOSIS,
+    NO_LANGUAGES,
     REMEDIES,
     WILSON,
 )
@@ -245,6 +246,8 @@ def by_country(scope: Scope) -> Exhibit:
 
 
 def by_language(scope: Scope) -> Exhibit:
+    if "language" not in scope.axes:
+        return Exhibit("Failure modes by language", NO_LANGUAGES)
     return _by_part(scope, "language")
 
 

@@ -14,7 +14,7 @@ from evaluation.measures.facts import RunFacts
 from evaluation.results import run_groups
 from evaluation.results._warnings import over_pages
 from evaluation.results.exhibit import of_run
-from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_ANSWERS, WILSON
+from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_ANSWERS, NO_LANGUAGES, WILSON
 from evaluation.results.scope import Part, Scope
 
 MEAN_INTERVAL = "A mean’s interval is for these models on other pages: a 95% t interval, clustered by page."
@@ -117,7 +117,7 @@ def by_function(scope: Scope) -> Exhibit:
 
 def by_language(scope: Scope) -> Exhibit:
     if "language" not in scope.axes:
-        return Exhibit("Accuracy by language", "No question in this release has a language.")
+        return Exhibit("Accuracy by language", NO_LANGUAGES)
     exhibit = _by_model(scope, "language")
     return replace(exhibit, notes=[*exhibit.notes, _NOT_TRANSLATIONS]) if exhibit.rows else exhibit
 

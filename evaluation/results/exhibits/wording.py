@@ -2,6 +2,7 @@
 
 from evaluation.arise import Mode
 
+NO_LANGUAGES = "No question in this release has a language."
 NO_ANSWERS = "No answer is scored here yet. Start a run, or widen the filters."
 NO_AGENTIC = "No agentic answer is scored here yet. Run a model with search, or widen the filters."
 NO_DIAGNOSIS = "No failure is diagnosed here yet. Diagnose an agentic run, or widen the filters."
