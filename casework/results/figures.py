@@ -8,9 +8,10 @@ from operator import attrgetter
 from typing import Any
 
 from civi.grouping import grouped
+from civi.statistics import proportions
 from civi.statistics.bootstrap import BootstrapEstimate, cluster_bootstrap_mean
 from civi.statistics.comparisons import PairedDifference, paired_difference_of_pages
-from civi.statistics.proportions import Interval, Rate, clustered_interval, share
+from civi.statistics.proportions import Z_95, Interval, Rate, clustered_interval, share
 
 STATUSES = ("passed", "failed", "incomplete", "awaiting_review", "unscored")
 DECIDED = STATUSES[:3]
@@ -83,11 +84,22 @@ def pass_rate(outcomes: Iterable[Outcome]) -> Rate:
     return Rate(sum(outcome.passed for outcome in counted), len(counted))
 
 
-def resampled(values: Iterable[tuple[str, float | None]]) -> BootstrapEstimate | None:
-    """The mean of the known values, each given with its family, and its seeded bootstrap by family."""
+def resampled(
+    values: Iterable[tuple[str, float | None]], within: tuple[float, float] | None = (0, 1)
+) -> BootstrapEstimate | None:
+    """The mean of the known values, each given with its family, and its seeded bootstrap by family.
+
+    Where every family has the same mean, a bootstrap has no width and would claim certainty. Wilson's formula then
+    bounds the share of families that could differ, and those may lie anywhere `within` the values' range. At 0% or
+    100% that is Wilson's interval for the number of families. Values without a range get no interval.
+    """
     known = [(family, value) for family, value in values if value is not None]
     families = {at: family for at, (family, _) in enumerate(known)}
-    return cluster_bootstrap_mean({at: value for at, (_, value) in enumerate(known)}, families)
+    estimate = cluster_bootstrap_mean({at: value for at, (_, value) in enumerate(known)}, families)
+    if not (estimate and estimate.interval and math.isclose(*estimate.interval, abs_tol=1e-12)):
+        return estimate
+    unseen, value = proportions.score_interval(0, estimate.clusters, Z_95).high, estimate.value
+    return estimate._replace(interval=within and Interval(*(value + unseen * (end - value) for end in within)))
 
 
 def interval_of(estimate: BootstrapEstimate | None) -> Interval | None:
@@ -139,8 +151,8 @@ def paired_difference(
     )
     if not found or kind != BOOTSTRAPPED:
         return found
-    estimate = resampled((families[code], rate - second[code]) for code, rate in first.items() if code in second)
-    return found._replace(interval=interval_of(estimate))
+    differences = ((families[code], rate - second[code]) for code, rate in first.items() if code in second)
+    return found._replace(interval=interval_of(resampled(differences, within=(-1, 1))))
 
 
 def decided_every_time(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:

@@ -73,10 +73,11 @@ class MemoryPair:
         """Of an attribute of `Outcome`. A repeated task counts once, at its mean."""
         before, after = (_by_task(setup, attrgetter(measure)) for setup in (self.without, self.with_memory))
         common = [(task[1], before[task], after[task]) for task in before if task in after]
+        of_a_side, of_the_gain = ((0, 1), (-1, 1)) if measure in ("score", "passed") else (None, None)
         return Paired(
-            figures.resampled((contract, first) for contract, first, _ in common),
-            figures.resampled((contract, second) for contract, _, second in common),
-            figures.resampled((contract, second - first) for contract, first, second in common),
+            figures.resampled(((contract, first) for contract, first, _ in common), of_a_side),
+            figures.resampled(((contract, second) for contract, _, second in common), of_a_side),
+            figures.resampled(((contract, second - first) for contract, first, second in common), of_the_gain),
         )
 
 

@@ -21,7 +21,7 @@ _ROWS_ON_A_PAGE = 100
 
 def intervals(selection: Selection) -> str:
     if selection.kind == figures.BOOTSTRAPPED:
-        return "Intervals are 95%, from a seeded bootstrap by contract. Where all results are alike, one has no width."
+        return "Intervals are 95%, from a seeded bootstrap by contract, or by Wilson’s formula where all are alike."
     return "Intervals are 95%, clustered by family."
 
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from casework.analysis import agents
 from casework.analysis.tasks.making import make_tasks
 from casework.models import CaseAttempt
-from casework.results import catalogue
+from casework.results import catalogue, figures
 from casework.results.attempts import list_attempts
 from casework.results.selection import select
 from tests.browser import assert_accessible, background_work
@@ -58,6 +58,9 @@ def test_results_add_up_link_to_their_attempts_and_verify(
     scores = [plain["results"][task.id]["score"] for task in tasks]
     assert (runs["vendor/model (memory tsm)"]["passed"], len(plain["results"])) == (24, 24) and 0 < plain["passed"] < 24
     assert plain["pass_rate_ci"] == bootstrap([score == 1 for score in scores], contracts)
+    unseen = 1.96**2 / (len(set(contracts)) + 1.96**2)
+    assert runs["vendor/model (memory tsm)"]["pass_rate_ci"] == pytest.approx([1 - unseen, 1], abs=1e-4)
+    assert runs["builtin/always-refuse"]["pass_rate_ci"] == pytest.approx([0, unseen], abs=1e-4)
     assert plain["mean_score_ci"] == bootstrap(scores, contracts) == models["vendor/model"]["mean_score"]["ci"]
     for fact in ("capability", "city", "framing", "outcome", "difficulty"):
         for value, stated in models["vendor/model"][f"by_{fact}"].items():
@@ -114,6 +117,12 @@ def test_results_add_up_link_to_their_attempts_and_verify(
     shutil.unpack_archive(tmp_path / "bundle.zip", tmp_path / "bundle")
     relabelled = ("runs.jsonl", lambda runs: [run.update(memory="none") for run in runs])
     assert "not made with this run’s memory" in findings_after(tmp_path / "bundle", relabelled)
+
+
+def test_results_that_are_all_alike_do_not_claim_certainty():
+    gains = [("a", 0.8), ("a", 0.8), ("b", 0.8)]
+    assert figures.resampled(gains, within=(-1, 1)).interval == pytest.approx((-0.384, 0.932), abs=1e-3)
+    assert figures.resampled(gains, within=None).interval is None
 
 
 def test_lists_by_private_labels_are_hidden_from_whoever_may_have_to_solve_a_task(study, lead):
