@@ -8,6 +8,7 @@ from random import Random
 from casework.analysis.cities.bundle import Bundle, Part
 from casework.analysis.tasks._drawing import Draw
 from casework.analysis.tasks._figures import Figures
+from casework.analysis.tasks.categories import NEAREST
 from casework.analysis.tasks.contracts import CAPABILITIES, FRAMINGS, Contract
 from casework.analysis.tasks.records import City, Task
 from casework.analysis.tasks.wording import LOOK_ALIKES, QUESTIONS
@@ -59,7 +60,7 @@ def make_tasks(bundles: Sequence[Bundle], *, count: int = DEFAULT_COUNT, seed: s
     if not tasks:
         raise Refused(
             "No task can be made: one needs two whole weeks without a missing day, and at least five requests "
-            "of one family in them. Build a bundle from more records."
+            "of one family in them. Build a bundle from more records, or give more request types a family."
         )
     return sorted(tasks, key=lambda task: task.id)
 
@@ -73,6 +74,8 @@ def notes_on(bundles: Sequence[Bundle], tasks: Sequence[Task], count: int) -> li
         for capability, operations in _OPERATIONS.items():
             if absent := [part for part in _NEEDS.get(operations[0], ()) if not bundle.has(part)]:
                 reasons[capability] = f"its bundle has no {' or '.join(absent)}"
+            elif capability == "missing_family" and not set(NEAREST.values()) & set(bundle.manifest["families"]):
+                reasons[capability] = "none of its families has a common name, such as streets"
             elif (city, capability) not in made and count >= DEFAULT_COUNT:
                 reasons[capability] = "its data is too short or too sparse for a stable answer"
         for reason in dict.fromkeys(reasons.values()):

@@ -24,7 +24,7 @@ class City:
 
     def __init__(self, bundle: Bundle, units: dict[str, str]) -> None:
         self.files = Files(bundle.files)
-        self.names = {"unit_kind": bundle.manifest["unit_kind"], "units": units}
+        self.names = {"city": bundle.manifest["city"], "unit_kind": bundle.manifest["unit_kind"], "units": units}
 
 
 @dataclass(frozen=True)

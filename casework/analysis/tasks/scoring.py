@@ -34,7 +34,7 @@ def scorer_of(contract: Contract) -> dict[str, Any]:
 
 
 class AnalysisChecker(Checker):
-    """Its key is scorer.json, and names.json: the city's `unit_kind`, and its `units` with their names."""
+    """Its key is scorer.json, and names.json: the `city`, its `unit_kind`, and its `units` with their names."""
 
     answer_field = "/structured_result"
 
@@ -81,12 +81,16 @@ class AnalysisChecker(Checker):
         return wrong + [name for name in self.scorer["target"] if not self._is_right(name, result.get(name))]
 
     def unit_of(self, given: str | int) -> str | None:
-        """The key of the one unit that this names: `7`, `District 07`, `Lake View (6)`."""
+        """The key of the one unit that this names: `7`, `District 07`, `D7`, `Lake View (6), Chicago`."""
         units: dict[str, str] = self._names["units"]
         if str(given) in units:
             return str(given)
-        for ignored in (set(), set(_words(f"{_UNIT_WORDS} {self._names['unit_kind']}"))):
-            said = [word for word in _words(str(given)) if word not in ignored]
+        before, comma, last = str(given).rpartition(",")
+        text = before if comma and _words(last) == _words(self._names.get("city", "")) else str(given)
+        kind = _words(self._names["unit_kind"])
+        labels, initials = {*_UNIT_WORDS.split(), *kind}, "".join(word[0] for word in kind)
+        for ignored in (set(), labels, labels | {initials, initials[-1:]}):
+            said = [word for word in _words(text) if word not in ignored]
             found = [key for key, name in units.items() if said and _names_unit(said, key, name, ignored)]
             if len(found) == 1:
                 return found[0]
@@ -139,8 +143,9 @@ def _joined(words: list[str]) -> str:
 
 
 def _has_name(text: str, name: str) -> bool:
-    """In the singular or the plural."""
-    return " " + re.sub(r"(?<=...)(s|ing)$", "", " ".join(_words(name))) in f" {text}"
+    """In the singular or the plural, as one word or as several."""
+    stem = re.sub(r"(?<=...)(s|ing)$", "", "".join(_words(name)))
+    return bool(re.search(rf"\b{' ?'.join(map(re.escape, stem))}", text))
 
 
 def _read(private: Files, path: str, expected: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ UNITS = {
     "68": "Englewood",
     "76": "OHARE",
 }
-NAMES = {"unit_kind": "community area", "units": UNITS}
+NAMES = {"city": "Orlavia", "unit_kind": "community area", "units": UNITS}
 BRIEF = {"finding": "So many.", "evidence": ["The table."], "limitations": "Reports.", "claim_type": "descriptive"}
 
 
@@ -83,6 +83,8 @@ def test_the_score_has_three_parts_and_a_task_passes_only_with_all(result, brief
         (RANK, ranking(("O’Hare", 9), ("Lakeview", 9.0), (68, 4))),
         (RANK, ranking(("Community Area 06", 9), ("O'Hare (community area 76)", 9), ("1 – rogers park", 4))),
         (RANK, ranking((6.0, 9), ("#76", 9), (" ENGLEWOOD ", 4))),
+        (RANK, ranking(("CA 6", 9), ("O'Hare (community area 76), Orlavia", 9), ("A1", 4))),
+        (FAMILY, {"missing": "Guard-rail repairs"}),
         (FAMILY, {"missing": "There is no Guardrail category.", "alternative": "The street family, not lighting"}),
         (GRAIN, {"missing": "Hourly counts", "alternative": "daily totals"}),
         (GRAIN, {"missing": "time of day", "alternative": "Per calendar day"}),
@@ -108,6 +110,7 @@ def test_a_right_answer_passes_in_any_reasonable_form(contract, result):
         (RANK, ranking(("6", 9), ("76", 9), ("District 11", 4))),
         (RANK, ranking(("6", 9), ("76", 9), ("Rogers Park (68)", 4))),
         (RANK, ranking(("6", 9), ("76", 9), ("1", 5))),
+        (RANK, ranking(("6", 9), ("76", 9), ("Rogers Park, West Ridge", 4))),
         (FAMILY, {"missing": "the data"}),
         (FAMILY, {"missing": None}),
         (FAMILY, {"alternative": "graffiti"}),
