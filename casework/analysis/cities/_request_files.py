@@ -48,6 +48,8 @@ def open_requests(database: Database, path: Path, known: Collection[str]) -> Req
     start = head.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not start:
         raise Refused(f"{path.name} is empty.")
+    if head.startswith(b"PK") and path.suffix.lower() == ".zip":
+        raise Refused(f"{path.name} is a zip. Unpack it, and give the files inside, gzipped if they are large.")
     try:
         if head.startswith(b"PAR1"):
             opened: RequestFile | None = _parquet(database, path)
@@ -177,7 +179,7 @@ def unreadable(path: Path, error: Exception | None) -> Refused:
         cause = "this is not valid JSON. The file may be cut short."
     elif "unterminated quote" in text:
         cause = "a double quote opens a cell but does not close it."
-    elif not text or "unicode" in text:
+    elif not text or "unicode" in text or "maximum_object_size" in text:
         cause = "a file of this size must be Parquet, JSON records, or CSV in UTF-8 with rows of one length."
     elif "state machine" in text:
         cause = "its lines end in several ways, or a double quote is out of place."

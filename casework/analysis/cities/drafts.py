@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.db import connection, transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from casework.analysis.cities.building import build_bundle, city_name, survey
 from casework.analysis.cities.bundle import Bundle
@@ -30,6 +32,8 @@ from civi.text import clean, clean_json
 Uploads = Mapping[str, Sequence[UploadedFile]]
 """By the field of `Inputs` that they fill."""
 
+UPLOADS_KEPT_FOR = timedelta(days=30)
+"""After they were last read."""
 _SEVERAL = ("requests", "weather")
 _MOST_STARTS = 3
 _REPORT_EVERY_SECONDS = 0.5
@@ -87,6 +91,21 @@ def discard_draft(*, draft: CityDraft, by: Member | None) -> None:
     _delete(draft.files.all())
     record(draft.study, by, "city.discarded", f"Discarded the uploads for {draft.name}")
     draft.delete()
+
+
+def delete_old_uploads() -> None:
+    """They hold addresses, and so does the preview. The choices stay, for when the files are uploaded again."""
+    old = CityDraft.objects.filter(files__isnull=False, job__created_at__lt=timezone.now() - UPLOADS_KEPT_FOR)
+    old = old.exclude(job__state=Job.State.RUNNING)
+    for pk, study_id in set(old.values_list("pk", "study")):
+        with transaction.atomic():
+            Study.lock(study_id)
+            if draft := old.filter(pk=pk).first():
+                _delete(draft.files.all())
+                said = f"The uploads for {draft.name} were deleted, {UPLOADS_KEPT_FOR.days} days after they were read"
+                draft.findings = {"refusal": f"{said}. Your choices are kept, so upload the files again to go on."}
+                draft.save(update_fields=["findings"])
+                record(draft.study, None, "city.expired", said)
 
 
 def is_working(draft: CityDraft) -> bool:

@@ -1,6 +1,6 @@
 """What city bundles add to the foundation."""
 
-from casework.analysis.cities.drafts import CityHandler
+from casework.analysis.cities.drafts import CityHandler, delete_old_uploads
 from casework.analysis.cities.stored import latest_bundles
 from civi import registry
 from civi.jobs import handlers
@@ -10,6 +10,7 @@ from civi.registry import Card, NextAction, Section, Stage
 
 def register() -> None:
     handlers.register(CityHandler)
+    registry.on_tick.append(delete_old_uploads)
     registry.sections.append(Section(390, "Cases", "Cities", "cities:list", benchmark="analysis"))
     registry.stages.append(Stage(90, _describe, benchmark="analysis"))
 

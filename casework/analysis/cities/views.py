@@ -97,6 +97,7 @@ def _step(request: HttpRequest, member: Member, draft: CityDraft) -> HttpRespons
     context = {
         "draft": draft,
         "found": draft.findings,
+        "kept_until": draft.job and draft.job.created_at + drafts.UPLOADS_KEPT_FOR,
         "form": form,
         "state": state,
         "step": step,

@@ -1,20 +1,24 @@
 """`civi city build`, and the same from the browser."""
 
 import zipfile
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
+from django.utils import timezone
 from playwright.sync_api import expect
 
+from casework.analysis.cities import drafts
 from casework.analysis.cities.bundle import FILES, Bundle
 from casework.analysis.cities.stored import latest_bundles, load_bundle
 from casework.models import CityBundle, CityDraft, CityFile
+from civi import registry
 from civi.jobs.drain import Drain
 from civi.models import Blob, Study
 from tests import factories
 from tests.browser import assert_accessible, background_work
-from tests.casework.analysis.cities.files import DAILY, ROWS, WARDS, table, values, write
+from tests.casework.analysis.cities.files import DAILY, HEADER, ROWS, WARDS, table, values, write
 
 
 def test_the_command_creates_the_study_and_makes_a_revision_only_of_a_change(civi, tmp_path):
@@ -94,3 +98,26 @@ def test_a_bad_file_can_be_replaced_and_a_stale_page_overwrites_nothing(study, l
 
     client.post(f"{path}discard/")
     assert not CityDraft.objects.exists() and not Blob.objects.exists() and not CityBundle.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_forgotten_uploads_and_their_preview_are_deleted_and_the_choices_kept(study, lead):
+    content = table(f"{ROWS[0]},1 Elm Street", f"{ROWS[2]},2 Elm Street", header=f"{HEADER},address").encode()
+    draft = drafts.start_draft(
+        study=study, name="Elm", uploads={"requests": [SimpleUploadedFile("311.csv", content)]}, by=lead
+    )
+    Drain().run()
+    drafts.save_choices(draft=draft, choices={"families": {"Pothole": "roads"}})
+    assert drafts.delete_old_uploads in registry.on_tick
+    for days, is_kept in ((29, True), (31, False), (32, False)):
+        study.jobs.update(created_at=timezone.now() - timedelta(days))
+        drafts.delete_old_uploads()
+        draft.refresh_from_db()
+        assert Blob.objects.exists() == ("Elm Street" in str(draft.findings)) == is_kept
+    assert study.events.filter(action="city.expired").count() == 1
+
+    client, path = factories.client_for(lead), study.url("cities:draft", draft.pk)
+    assert "upload the files again" in client.get(path).text
+    client.post(f"{path}?step=files", {"requests": SimpleUploadedFile("311.csv", content)})
+    Drain().run()
+    assert 'value="roads"' in client.get(path).text

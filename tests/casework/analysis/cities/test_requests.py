@@ -9,6 +9,7 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 
 import duckdb
+import openpyxl
 import pytest
 
 from casework.analysis.cities import _request_files
@@ -56,6 +57,23 @@ def _parquet(folder):
     return (folder / "typed").read_bytes()
 
 
+def _workbook(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["Requests of 2025"])
+    book.active.append(HEADER.split(","))
+    for id, opened, closed, kind, *numbers in csv.reader(ROWS):
+        times = [datetime.fromisoformat(time) if time else None for time in (opened, closed)]
+        book.active.append([int(id), *times, kind, *map(float, numbers)])
+    book.save(folder / "book")
+    return (folder / "book").read_bytes()
+
+
+def _socrata(padding=""):
+    columns = [{"id": -1, "name": name.title(), "fieldName": name} for name in [":id", *HEADER.split(","), "location"]]
+    rows = [[padding, *(cell or None for cell in row), [None, *row[-2:], None, False]] for row in csv.reader(ROWS)]
+    return json.dumps({"meta": {"view": {"columns": columns}}, "data": rows}, indent=1)
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -64,13 +82,15 @@ def _parquet(folder):
         json.dumps(RECORDS),
         "\n".join(map(json.dumps, RECORDS)),
         json.dumps({"success": True, "result": {"records": RECORDS}}),
+        _socrata(),
+        _workbook,
         CLEAN.encode("cp1252"),
         "\ufeffRequests of 2025\r\n\r\n"
         + CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n")
         + ";;;;;;\r\n",
         CLEAN.replace("2025-03-13 23:30:00", "13.3.25 11:30 pm").replace(",1,", ",01.0,"),
     ],
-    ids=["gzip", "parquet", "json", "json lines", "ckan", "windows", "spreadsheet", "typed"],
+    ids=["gzip", "parquet", "json", "json lines", "ckan", "socrata", "xlsx", "windows", "spreadsheet", "typed"],
 )
 def test_a_file_gives_the_same_tables_however_it_is_saved(tmp_path, content):
     bundle = build(tmp_path, content(tmp_path) if callable(content) else content)
@@ -164,6 +184,14 @@ def test_a_fault_in_a_large_file_has_its_row(tmp_path, monkeypatch):
         build(tmp_path, table(*ROWS, "9,2025-03-13"))
     with pytest.raises(Refused, match=r"311-1, row \d: this is not valid JSON"):
         build(tmp_path, json.dumps(RECORDS)[:-30])
+
+
+def test_a_zip_and_a_large_reply_of_socratas_are_refused_with_what_to_give_instead(tmp_path, monkeypatch):
+    with pytest.raises(Refused, match=r"311\.zip is a zip\. Unpack it"):
+        build_bundle("Elm", Inputs([write(tmp_path, "311.zip", b"PK\x03\x04")]))
+    monkeypatch.setattr(_request_files, "_MOST_TO_REWRITE", 10)
+    with pytest.raises(Refused, match="a file of this size must be Parquet, JSON records, or CSV"):
+        build(tmp_path, _socrata("x" * 12_000_000))
 
 
 def test_names_of_files_and_their_contents_stay_text(tmp_path):

@@ -1,12 +1,16 @@
 """The files beside the requests."""
 
 import json
+import struct
+import zipfile
 
 import pytest
 
 from casework.analysis.cities._weather import read_weather
+from casework.analysis.cities.building import build_bundle
+from casework.analysis.cities.inputs import Inputs
 from civi.errors import Refused
-from tests.casework.analysis.cities.files import WARDS, build, square, values, write
+from tests.casework.analysis.cities.files import ROWS, WARDS, build, square, table, values, write
 
 CENSUS = """\ufeff"GEO_ID","NAME","B01003_001E","B01003_001M",
 "Geography","Geographic Area Name","Estimate!!Total","Margin of Error!!Total",
@@ -54,6 +58,19 @@ def test_each_tract_is_summed_once_and_a_unit_that_lacks_one_has_no_population(t
     bundle = build(tmp_path, boundaries=WARDS, census=CENSUS, tracts=tracts)
     assert values(bundle, "census_proxy.csv") == [("1", 300, 50, 2)]
     assert "lacks some of their tracts: 2." in bundle.manifest["notes"][-1]
+
+
+def test_tigers_zip_is_read_as_it_is_downloaded(tmp_path):
+    rows = ["06001000100+40.5-070.9", "06001000200+40.5-070.8"]
+    fields = {b"GEOID": 11, b"INTPTLAT": 5, b"INTPTLON": 6}
+    head = struct.pack("<4xIHH20x", len(rows), 33 + 32 * len(fields), 1 + sum(fields.values()))
+    head += b"".join(struct.pack("11sc4xB15x", name, b"C", width) for name, width in fields.items())
+    with zipfile.ZipFile(tracts := tmp_path / "tl_2023_06_tract.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("tl_2023_06_tract.cpg", "UTF-8")
+        archive.writestr("tl_2023_06_tract.dbf", head + "".join(["\r", *(f" {row}" for row in rows)]).encode())
+    files = {"boundaries": write(tmp_path, "wards", WARDS), "census": write(tmp_path, "census", CENSUS)}
+    bundle = build_bundle("Elm", Inputs([write(tmp_path, "311", table(*ROWS))], tracts=tracts, **files))
+    assert values(bundle, "census_proxy.csv") == [("1", 300, 50, 2)]
 
 
 def test_a_tract_that_is_mostly_water_is_placed_and_one_that_only_touches_the_city_is_not(tmp_path):
