@@ -46,7 +46,8 @@ class Episode(ToolLoop):
         super().__init__(chat=chat, parameters=parameters, messages=messages, account=account)
         self._settings, self._store, self._stored_messages = settings, store, len(messages)
         self._seconds = sum(step.get("seconds", 0) for step in steps)
-        self._turns = sum(step["type"] == "model" for step in steps)
+        replies = [step for step in steps if step["type"] == "model"]
+        self._turns, self._malformed = len(replies), bool(replies and replies[-1].get("malformed"))
         self._cut_off = bool(steps) and steps[-1].get("usage", {}).get("finish_reason") == "length"
         self._answer_json = steps[-1].get("answer", "") if steps else ""
         self._tool_seconds = 0.0
@@ -123,6 +124,7 @@ class Episode(ToolLoop):
 
     def after_model_call(self, completion: Completion, malformed: list[Any]) -> None:
         self._turns, self._cut_off = self._turns + 1, completion.finish_reason == "length"
+        self._malformed = bool(malformed)
         usage = {name: getattr(completion, name) for name in _USAGE} | {"model": completion.reported_model}
         self._store_opening()
         self._store(self._step("model", usage=usage, seconds=completion.seconds, malformed=malformed))
@@ -140,7 +142,9 @@ class Episode(ToolLoop):
         return step
 
     def _finalize(self, call: ToolCall) -> ToolResult:
-        if errors := format_errors(self.environment.assignment.schema, call.arguments):
+        # Arguments that were not JSON arrive as {}, which a schema without required fields would accept.
+        not_json = ["The arguments must be a valid JSON object."] * (self._malformed and not call.arguments)
+        if errors := not_json + format_errors(self.environment.assignment.schema, call.arguments):
             return ToolResult("\n".join(["Error: the answer was not handed in, because of its format.", *errors]))
         self._answer_json = json.dumps(call.arguments)
         return ToolResult("The answer is handed in.", final=True)

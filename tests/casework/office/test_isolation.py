@@ -151,6 +151,13 @@ def test_stopping_from_another_thread_ends_a_running_command(office, marker):
     assert not processes_with(marker)
 
 
+def test_starting_and_ending_a_sandbox_spares_every_other(office, backend, marker):
+    office.bash(f"sleep {marker} >/dev/null 2>&1 &")
+    with Sandbox(backend) as other:
+        other.run("true", seconds=10)
+    assert processes_with(marker)
+
+
 def test_killing_the_worker_leaves_no_process_and_no_folder(backend, marker, tmp_path):
     code = f"""
 import os

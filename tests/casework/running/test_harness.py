@@ -100,6 +100,13 @@ def test_whatever_an_agent_does_it_stays_in_the_denominator(run, replies, option
     assert ending() == expected
 
 
+def test_an_answer_that_is_not_json_is_never_handed_in_as_an_empty_one(civi, study, llm):
+    release_cases(study, [make_packet(schema=SCHEMA | {"required": []})])
+    llm.respond = in_turn(searches(tool_call(name="finalize_case", arguments='{"amount": 1,250}')), RIGHT)
+    assert "1 passed" in civi("cases", "run", "--model", "vendor/model")
+    assert "valid JSON" in chats(llm)[-1].tool_replies[0]
+
+
 def test_nothing_runs_after_the_answer_is_handed_in(run):
     handing_in = tool_call(name="finalize_case", arguments=json.dumps(REFERENCE))
     run(searches(handing_in, tool_call(name="bash", arguments='{"command": "touch outbox/late"}')))
