@@ -23,7 +23,10 @@ def register() -> None:
 
 class _Cases(Publisher):
     kind, item, group = KIND, "case", ("family or contract", "families or contracts")
-    answers_help = "It has the keys of disclosed cases only, and each city’s bundle once."
+    answers_help = (
+        "It has the keys of disclosed cases only, and each city’s bundle once. Anyone who guesses the seed of library "
+        "cases or of tasks can make them again, with their keys."
+    )
 
     def releases(self, study: Study) -> QuerySet[CaseRelease]:
         return study.case_releases.all()

@@ -149,6 +149,6 @@ class HubFolder:
             return "Nothing is held back: this folder has the whole release."
         where = "This folder has only those." if self._private else "Nothing of them is in this folder."
         return (
-            f"{self.division.summary} They were drawn at random with a seed, and every later publication of the "
-            f"study holds them back too. {where} A score on this folder is not a score on the whole release."
+            f"{self.division.summary} Whole {self.division.publisher.group[1]} were drawn at random, and every "
+            f"later publication holds them back too. {where} A score here is not one on the whole release."
         )

@@ -46,10 +46,8 @@ class Division:
         if not self.held_back:
             return "Nothing is held back."
         item, groups = self.publisher.item, counted(len(self.groups), *self.publisher.group)
-        return (
-            f"Held back: {len(self.held_back):,} of {counted(self.release.size, item)}, "
-            f"which are all those of {len(self.held_groups):,} of the {groups}."
-        )
+        items = f"{len(self.held_back):,} of {counted(self.release.size, item)}"
+        return f"Held back: {items} ({len(self.held_groups):,} of {groups})."
 
     @property
     def caution(self) -> str:

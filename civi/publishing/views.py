@@ -25,7 +25,7 @@ from civi.tables.zips import write_zip
 
 
 class _SplitForm(forms.Form):
-    percent = forms.IntegerField(label="Per cent", min_value=0, max_value=MOST_PERCENT)
+    percent = forms.IntegerField(label="Per cent to hold back", min_value=0, max_value=MOST_PERCENT)
     seed = forms.IntegerField(min_value=0, max_value=MOST_SEED)
 
 
