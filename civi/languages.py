@@ -102,7 +102,7 @@ def _tags_by_name() -> dict[str, str]:
 @cache
 def _tags_by_own_name() -> dict[str, str]:
     """Of the languages with a two-letter code. It reads a file for each, so it is tried last."""
-    codes = [code for code in _locale("en").languages if len(code) == 2]
+    codes = [code for code in map(str, _locale("en").languages) if len(code) == 2]
     return {_folded(name): code for code in codes if (name := _locale(code).languages.get(code))}
 
 
