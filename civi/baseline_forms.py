@@ -29,9 +29,9 @@ _ENGLISH_NAMES = {code: get_language_info(code)["name"] for code in LANGUAGES}
 
 
 def briefing_values(baseline: AbstractBaseline) -> dict[str, Any]:
-    """Its latest version, by the fields of `BriefingForm`. A language without a text has the built-in one."""
+    """Its latest version, by the fields of `TranslatedBriefingForm`. A missing text is the built-in one."""
     latest = baseline.briefings.latest()
-    values = {name: getattr(latest, name) for name in BriefingForm.base_fields}
+    values = {name: getattr(latest, name) for name in TranslatedBriefingForm.base_fields}
     for code in _TRANSLATED:
         wording = latest.translations.get(code) or default_wording(baseline, code)
         values |= {f"{name}_{code}": wording[name] for name in _WORDING}
@@ -39,14 +39,6 @@ def briefing_values(baseline: AbstractBaseline) -> dict[str, Any]:
 
 
 class BriefingForm(forms.Form):
-    """`information` and `consent` are in English. Each other language has a pair such as `consent_fr`."""
-
-    languages = forms.MultipleChoiceField(
-        choices=_ENGLISH_NAMES.items(),
-        widget=forms.CheckboxSelectMultiple(attrs={"class": "two-columns"}),
-        help_text="Participants choose among these. The screens and the built-in texts are model-translated.",
-        error_messages={"required": "Choose at least one."},
-    )
     information = forms.CharField(
         max_length=20_000,
         widget=forms.Textarea(attrs={"rows": 13}),
@@ -61,6 +53,24 @@ class BriefingForm(forms.Form):
     search_allowed = forms.BooleanField(label="Search engines are allowed", required=False)
     ai_allowed = forms.BooleanField(label="AI assistants are allowed", required=False)
 
+    def clean(self) -> dict[str, Any]:
+        # Browsers send line breaks as CRLF, which would make untouched text a new version.
+        return {
+            name: value.replace("\r\n", "\n") if isinstance(value, str) else value
+            for name, value in self.cleaned_data.items()
+        }
+
+
+class TranslatedBriefingForm(BriefingForm):
+    """`information` and `consent` are in English. Each other language has a pair such as `consent_fr`."""
+
+    languages = forms.MultipleChoiceField(
+        choices=_ENGLISH_NAMES.items(),
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "two-columns"}),
+        help_text="Participants choose among these. The screens and the built-in texts are model-translated.",
+        error_messages={"required": "Choose at least one."},
+    )
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.is_bound and not any(name.startswith("consent_") for name in self.data):
@@ -74,13 +84,6 @@ class BriefingForm(forms.Form):
 
     def translations(self) -> list[tuple[str, forms.BoundField, forms.BoundField]]:
         return [(_ENGLISH_NAMES[code], self[f"information_{code}"], self[f"consent_{code}"]) for code in _TRANSLATED]
-
-    def clean(self) -> dict[str, Any]:
-        # Browsers send line breaks as CRLF, which would make untouched text a new version.
-        return {
-            name: value.replace("\r\n", "\n") if isinstance(value, str) else value
-            for name, value in self.cleaned_data.items()
-        }
 
     def briefing_fields(self, baseline: AbstractBaseline) -> dict[str, Any]:
         """What to store. A text of the researcher's own is kept even while its language is not offered."""

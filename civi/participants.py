@@ -3,6 +3,7 @@
 Everyone in the study can read the audit log and nobody can erase it, so it names participants by code.
 """
 
+import re
 import secrets
 import unicodedata
 from collections import Counter
@@ -152,7 +153,9 @@ def revoke_link(*, participant: AbstractParticipant, by: Member | None) -> None:
 def exclude_participant(*, participant: AbstractParticipant, reason: str, by: Member | None) -> None:
     if not reason.strip():
         raise Refused("Say why this person is left out of the results.")
-    if participant.admission and participant.admission.platform_id.casefold() in reason.casefold():
+    if participant.admission and re.search(
+        rf"(?<!\w){re.escape(participant.admission.platform_id)}(?!\w)", reason, re.I
+    ):
         raise Refused("Leave their platform id out of the reason, which stays in the audit log for good.")
     participant.excluded_because = reason.strip()
     participant.save(update_fields=["excluded_because"])

@@ -186,6 +186,7 @@ STATICFILES_DIRS = [] if _ASSETS == _PACKAGE else [_ASSETS / "static"]
 # The API's reference page uses django-ninja's files. They are found without importing it, which takes time and memory.
 STATICFILES_DIRS.append(Path(getattr(find_spec("ninja"), "origin", "")).parent / "static")
 WHITENOISE_USE_FINDERS = True
+USE_I18N = True
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("fr", "Français"), ("de", "Deutsch"), ("es", "Español")]  # For participants only.
 LOCALE_PATHS = [_PACKAGE / "locale"]

@@ -15,8 +15,8 @@ from django.utils.translation import gettext
 from casework.checks import format_errors
 from casework.checks.pointers import pointer_to, value_at
 from casework.desk._controls import WHOLE_ANSWER, Control, form_of, saved_fields
-from casework.desk._format_faults import translated_fault
-from casework.desk.numbers import Ambiguous, in_words, read_date, read_number, unmistakable
+from casework.desk._translating import translated_fault
+from casework.desk.numbers import Ambiguous, for_reading, in_words, read_date, read_number, unmistakable
 from casework.packet_format.parsing import parse_json
 from civi.errors import Refused
 from civi.text import clean
@@ -145,7 +145,7 @@ class Reading:
             unit = control.unit or _unit_in(f"{control.label} {control.help}")
             number = read_number(text, unit=unit, whole=control.kind == "integer")
             if not text.replace(".", "", 1).removeprefix("-").isdigit():
-                self._note(place, text, plain(number))
+                self._note(place, text, for_reading(plain(number)))
             return number
         try:
             return parse_json(text.encode(), "What you typed")

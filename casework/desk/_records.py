@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, JsonResponse, StreamingHttpRespons
 from django.template.loader import render_to_string
 from django.utils.translation import gettext
 
+from casework.desk._translating import translated_document
 from casework.documents import Document, read_attachment
 from casework.documents.stored import packet_document
 from casework.packet_format.packet import File, Files, Packet
@@ -78,10 +79,8 @@ def read(request: HttpRequest, packet: Packet) -> JsonResponse:
     whole = record.document()
     shown = whole if "whole" in request.GET else _beginning(whole)
     context = {"record": record, "document": shown, "has_more": shown != whole, "url": request.path}
-    if shown.problem and is_translated():
-        context["document"] = replace(
-            shown, problem=gettext("Not all of this file can be shown. Download it to read it.")
-        )
+    if is_translated():
+        context["document"] = translated_document(shown)
     return JsonResponse({"html": render_to_string("casework/desk/_record.html", context)})
 
 

@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from django.utils.dateformat import format as format_date
+from django.utils.formats import get_format
 from django.utils.translation import gettext
 
 from casework.checks.values import as_day
@@ -52,12 +53,17 @@ def read_number(text: str, *, unit: str = "", whole: bool = False) -> int | floa
         raise Refused(gettext("“%s” is not a number. Write it like 1250.50.") % text[:_LONGEST])
     if len(set(values)) > 1:
         plain = [f"{value.normalize():f}" for value in values]
-        raise Ambiguous(text, [(one, unmistakable(one)) for one in plain])
+        raise Ambiguous(text, [(for_reading(one), unmistakable(one)) for one in plain])
     if values[0] == values[0].to_integral_value():
         return int(values[0])
     if whole:
         raise Refused(gettext("“%s” is not a whole number.") % text)
     return float(values[0])
+
+
+def for_reading(plain: str) -> str:
+    """A number in plain notation, with the active language's decimal separator."""
+    return plain.replace(".", get_format("DECIMAL_SEPARATOR"))
 
 
 def unmistakable(plain: str) -> str:

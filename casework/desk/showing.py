@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 
 from casework.desk._answers import plain
 from casework.desk._controls import Control, form_of, label_of, text_of
+from casework.desk.numbers import for_reading
 
 _DEEPEST = 6
 
@@ -40,5 +41,5 @@ def _text(control: Control | None, value: Any) -> str:
     if value in ("", [], {}):
         return gettext("(empty)")
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return f"{plain(value)} {control.unit if control else ''}".strip()
+        return f"{for_reading(plain(value))} {control.unit if control else ''}".strip()
     return dict(control.choices if control else ()).get(json.dumps(value)) or text_of(value)

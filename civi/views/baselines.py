@@ -9,7 +9,7 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from civi.baseline_forms import BriefingForm, ExclusionForm, PseudonymsForm, briefing_values
+from civi.baseline_forms import ExclusionForm, PseudonymsForm, TranslatedBriefingForm, briefing_values
 from civi.forms import refusals
 from civi.models import Member
 from civi.models.participants import AbstractBaseline, AbstractParticipant
@@ -87,7 +87,7 @@ def edit_briefing(request: HttpRequest, member: Member, baseline: AbstractBaseli
     """The page of its information, consent and rules. `layout` is a template with the blocks `tab` and `preview`."""
     versions = list(baseline.briefings.annotate(agreed=Count("participants")).order_by("-version"))
     state = PageState(request, lambda: briefing_values(baseline))
-    form = BriefingForm(request.POST or None, initial=state.values)
+    form = TranslatedBriefingForm(request.POST or None, initial=state.values)
     if form.is_valid():
         fields = form.briefing_fields(baseline)
         if "draft" in request.POST:

@@ -26,6 +26,7 @@ def test_a_paid_participant_works_a_case_in_french_and_gets_the_code(db):
 
     base = f"/take-part/cases/{baseline.participants.latest('pk').pk}/"
     assert "Vérifier et remettre" in client.get(f"{base}1/").text
+    assert "Pièce jointe: credit.txt" in client.get(f"{base}1/", {"record": 1}).json()["html"]
     assert "C1ABC" not in client.get(base).text
     desk = f"{base}1/?draft={Draft.objects.get().pk}"
     assert client.post(desk, {"action": "check"}).json()["obstacles"][0]["text"] == "Faites un choix."
@@ -41,7 +42,7 @@ def test_the_information_describes_the_kind_of_case():
 
 @pytest.mark.parametrize("typed", ["1.250", "1,250", "1,250 €"])
 def test_a_number_that_two_languages_read_differently_is_asked_about(typed):
-    with translation.override("de"), pytest.raises(Ambiguous, match=r"1250 oder 1\.25"):
+    with translation.override("de"), pytest.raises(Ambiguous, match="1250 oder 1,25"):
         read_number(typed)
 
 

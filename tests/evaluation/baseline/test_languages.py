@@ -96,6 +96,7 @@ def test_a_paid_session_on_a_phone_in_german_with_questions_in_arabic(release, o
     page = open_page(locale="fr-FR", viewport={"width": 360, "height": 740}, has_touch=True)
 
     def press(name, role="button"):
+        page.get_by_role(role, name=name).wait_for()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_role(role, name=name).click()
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -145,6 +146,19 @@ def test_the_id_is_in_one_table_until_withdrawal(baseline, entry, desk):
     assert (Admission.objects.count(), Client().get(entry).status_code) == (0, 404)
 
 
+def test_no_bundle_and_no_log_holds_the_id(baseline, entry, civi, tmp_path, caplog, monkeypatch):
+    client = join(entry).client
+    finish(baseline.participants.get(), client)
+    civi("export", "bundle", "--output", tmp_path / "bundle.zip")
+    with zipfile.ZipFile(tmp_path / "bundle.zip") as bundle:
+        written = b"".join(map(bundle.read, bundle.namelist())).decode()
+    assert baseline.participants.get().code in written and ID not in written
+
+    monkeypatch.setattr("civi.recruitment.check_admissible", lambda *_: 1 / 0)
+    assert Client(raise_request_exception=False).get(entry, {"PROLIFIC_PID": ID}).status_code == 500
+    assert entry in caplog.text and ID not in caplog.text
+
+
 @pytest.mark.one_database
 @pytest.mark.django_db(transaction=True)
 def test_a_withdrawn_id_stays_barred_where_a_backup_is_restored(baseline, entry, settings, tmp_path):
@@ -194,7 +208,8 @@ def test_attention_items_are_shown_as_failed_and_change_no_score(baseline, entry
     summary = summarise(baseline)
     assert (summary.participants, summary.mean, [len(own) for own in summary.answers.values()]) == (2, 1, [6, 6])
     assert len(list(export_rows(baseline.study, baseline.release, None))) == 12
-    assert desk.get(baseline.url("participants")).text.count("Failed 3 of 3") == 1
+    assert desk.get(baseline.url("participants")).text.count("Failed attention") == 1
+    assert "failed 3 of the 3" in desk.get(person.get_absolute_url()).text
     assert "count 1 person who failed" in " ".join(desk.get(baseline.url("results")).text.split())
     close_baseline(baseline=baseline, by=None)
     assert "6 of 6" in client.get(f"/take-part/{person.pk}/").text
