@@ -199,6 +199,7 @@ def test_the_notebook_in_the_docs_runs_against_a_live_server(site, study, lead, 
     with closing(notebook["api"]):
         assert list(notebook["runs"]["accuracy"]) == [0.75, 0.25]
         assert list(notebook["by_function"]["correct"]) == [0.75, 0.25]
+        assert list(notebook["by_function"]["gold_retrieved"]) == [0.75, 0.25]
         assert notebook["comparison"]["status"] == 1
         assert len(list(notebook["every"](f"{notebook['study']}/runs?page_size=1"))) == 2
 
