@@ -68,7 +68,8 @@ _api = _Api(
     docs=_LocalDocs(),
 )
 _api.add_decorator(_checking_parameters)
-for _router in (_studies.router, *registry.api_routers):
+_api.add_router("", _studies.router)
+for _router in registry.api_routers:
     _api.add_router("", _router)
 
 

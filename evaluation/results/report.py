@@ -30,6 +30,7 @@ from validation.judging.catch_rates import CatchRates
 from validation.models import Form, Release
 
 NO_RELEASE = "There is no release yet, so there are no results. Freeze one with `civi release NAME`."
+_OF_THE_STUDY = ("Demo data", "Validation", "Statistics")
 NO_RUN = "No answer is scored yet. Run a model with `civi evaluate`."
 
 
@@ -189,17 +190,17 @@ def _as_text(study: Study, scope: Scope | None) -> list[str]:
 
 def html_report(scopes: list[Scope], *, with_gold: bool = False) -> HttpResponse:
     """Of one release. Given a scope for each form of question, it keeps their exhibits and methods apart."""
-    first, sections = scopes[0], {}
-    described = {scope.form: methods(scope.study, scope) for scope in scopes}
+    first = scopes[0]
+    sections: dict[str, list[Exhibit]] = {}
     for scope in scopes:
         own = catalogue.reported(scope)
         if with_gold:
             own["Appendix"] = [catalogue.described(gold_answers(scope), "gold-answers", scope)]
         sections |= own if len(scopes) == 1 else _named_by_form(own, scope.form)
     paragraphs = [
-        (heading if all((heading, text) in other for other in described.values()) else _of_form(heading, form), text)
-        for form, own_methods in described.items()
-        for heading, text in own_methods
+        (heading if len(scopes) == 1 or heading in _OF_THE_STUDY else _of_form(heading, scope.form), text)
+        for scope in scopes
+        for heading, text in methods(scope.study, scope)
     ]
     shared = {name: value for name, value in first.filters.items() if name != "form" or len(scopes) == 1}
     return report_download(
