@@ -13,7 +13,7 @@ from django.utils.translation import gettext
 from civi.audit import record
 from civi.errors import Refused
 from civi.models import Admission, EntryLink, Member, Study
-from civi.models.participants import AbstractBaseline, AbstractParticipant
+from civi.models.participants import AbstractBaseline
 from civi.participants import create_participant, give_consent, lock_open, record_about, unused_pseudonyms
 from civi.text import counted
 
@@ -97,7 +97,7 @@ def admit(*, baseline: AbstractBaseline, platform_id: str, version: int, languag
     return participant, token
 
 
-def find_participant(baseline: AbstractBaseline, platform_id: str) -> AbstractParticipant:
+def find_participant(baseline: AbstractBaseline, platform_id: str) -> Any:
     """For a researcher who has had a message from them on the platform."""
     link = baseline.entry_link
     if found := link and _paid(baseline).filter(admission__id_hash=_id_hash(link, platform_id)).first():

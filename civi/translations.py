@@ -16,7 +16,7 @@ _PARTICIPANTS_PATH = "/take-part/"
 def preferred_language(request: HttpRequest, offered: Sequence[str]) -> str:
     """Of those offered: the one in `?language=`, or else the browser's favourite, or else the first."""
     accepted = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    wanted = [request.GET.get("language"), *(tag.partition("-")[0] for tag, weight in accepted if weight)]
+    wanted = [request.GET.get("language", ""), *(tag.partition("-")[0] for tag, weight in accepted if weight)]
     return next((code for code in wanted if code in offered), offered[0])
 
 

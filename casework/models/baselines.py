@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy
 
+from casework.models._baseline_wording import default_information
 from casework.models.cases import Case
 from casework.models.desk import Draft
 from casework.models.releases import CaseRelease
@@ -34,8 +35,6 @@ class CaseBaseline(AbstractBaseline):
         return self.release.study
 
     def default_information(self) -> str:
-        from casework.baseline._wording import default_information
-
         return default_information(self.kind, self.cases_each)
 
 

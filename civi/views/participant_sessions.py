@@ -19,9 +19,9 @@ _SECONDS_BEFORE_REDIRECT = 5
 
 def activate_preview_language(request: HttpRequest, briefing: AbstractBriefing) -> None:
     """The one that the researcher last chose in a preview. Their browser's own has no say."""
-    if (chosen := request.GET.get("language")) in briefing.languages:
+    if (chosen := request.GET.get("language", "")) in briefing.languages:
         request.session["preview-language"] = chosen
-    chosen = request.session.get("preview-language")
+    chosen = request.session.get("preview-language", "")
     translation.activate(chosen if chosen in briefing.languages else briefing.languages[0])
 
 
