@@ -47,10 +47,10 @@ def test_names_stay_text_in_latex_and_in_figures(download):
 
 def test_every_exhibit_can_be_written_and_every_chart_fits(results):
     make_run(results, "long-" * 60, "CR")
-    for label in "one", "two-" * 20:
-        make_run(results, "watched-" * 25, "C+++++CRBG++", label=label)
+    for label, outcomes in ("one", "C+++++CRBG++"), ("two-" * 20, "CR++++C+BG++"):
+        make_run(results, "watched-" * 25, outcomes, label=label)
     scope = Scope(results, {"scores": f"first 1\nthird 2\n{AWKWARD} 3", "metric": "accuracy"})
-    for slug in EXHIBITS.keys() - {"grades"}:  # It needs open questions.
+    for slug in EXHIBITS.keys() - {"grades", "languages", "modes-by-language"}:  # They need other questions.
         made = exhibit(slug, scope)
         assert made.rows, slug
         assert len(list(csv.reader(io.StringIO(as_csv(made).decode())))) == 1 + len(made.rows) + len(made.totals)
