@@ -22,7 +22,8 @@ METHODS = [
         "Intervals",
         "Each is Wilson’s at the effective sample size under clustering by family, with t on the families less one. "
         "At 0% or 100%, a family’s cases are assumed to pass or fail together. One family gives no interval. "
-        "For data analysis, each is instead a seeded percentile bootstrap of whole contracts, with 2,000 resamples.",
+        "For data analysis, each is instead a seeded percentile bootstrap of whole contracts, with 2,000 resamples. "
+        "Where all contracts are alike, Wilson’s formula bounds the share that could differ.",
     ),
     (
         "Runs",

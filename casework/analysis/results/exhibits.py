@@ -41,9 +41,11 @@ def _share(selection: Selection, setup: Setup, mark: str, among: str, outcomes: 
 
 
 def _finding(selection: Selection, rows: dict[Setup, _Row], words: Callable[[_Row], str]) -> str:
-    """Of the best ranked model."""
-    leader = next((setup for setup in selection.ranked if setup in rows), None)
-    return f"{leader.name} {words(rows[leader])}" if leader else cells.no_finding(selection)
+    """Of the best ranked model that has the row's first two figures."""
+    for setup in selection.ranked:
+        if setup in rows and all(entry.value is not None for entry in rows[setup][:3]):
+            return f"{setup.name} {words(rows[setup])}"
+    return "No ranked model has these figures." if selection.ranked else cells.no_finding(selection)
 
 
 def _deciding(selection: Selection) -> list[Setup]:
@@ -123,7 +125,8 @@ def framings(selection: Selection) -> Exhibit:
     rows = {
         setup: [
             cells.of_setup(selection, setup),
-            *(_share(selection, setup, mark, "framed", contracts) for mark in ("same_verdict", "same_outcome")),
+            _share(selection, setup, "same_verdict", "framed", contracts),
+            _share(selection, setup, "same_outcome", "outcomes_given", contracts),
             *(_count(selection, setup, mark, contracts) for mark in ("all_framings", "some_framings", "no_framing")),
         ]
         for setup in selection.setups
@@ -138,6 +141,7 @@ def framings(selection: Selection) -> Exhibit:
         list(rows.values()),
         notes=[
             "These count contracts with several decided framings, once in each repeat. Links list all their attempts.",
+            "Same outcome is of the contracts for which an outcome was handed in for every framing.",
             "Failing every framing is consistent too. A model also varies by chance: its repeats show how much.",
             cells.intervals(selection),
         ],

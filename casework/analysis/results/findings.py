@@ -31,6 +31,7 @@ MARKS = {
     "no_outcome": "Gave no outcome",
     "framed": "Contracts decided in several framings",
     "same_verdict": "Contracts passed in every framing, or in none",
+    "outcomes_given": "Contracts given an outcome in each of several framings",
     "same_outcome": "Contracts given one outcome in every framing",
     "all_framings": "Contracts passed in every framing",
     "some_framings": "Contracts passed in some framings only",
@@ -106,7 +107,8 @@ def _framing_marks(outcomes: list[Outcome], given: list[str]) -> Iterator[str]:
         passed = {outcome.passed for outcome in outcomes}
         yield from ["framed", "some_framings" if len(passed) > 1 else "all_framings" if any(passed) else "no_framing"]
         yield from ["same_verdict"] * (len(passed) == 1)
-        yield from ["same_outcome"] * (len(set(given)) == 1 and all(given))
+        if all(given):
+            yield from ["outcomes_given", *["same_outcome"] * (len(set(given)) == 1)]
 
 
 def marked(selection: Selection, outcomes: Iterable[Outcome], mark: str) -> list[Outcome]:

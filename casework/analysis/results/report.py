@@ -43,7 +43,7 @@ def _model(selection: Selection, setup: Setup) -> _Json:
         "wrong_refusals": measures.share_marked(selection, setup.outcomes, "wrong_refusal", "answerable"),
         "missed_refusals": measures.share_marked(selection, setup.outcomes, "missed_refusal", "unanswerable"),
         "same_verdict_across_framings": measures.share_marked(selection, contracts, "same_verdict", "framed"),
-        "same_outcome_across_framings": measures.share_marked(selection, contracts, "same_outcome", "framed"),
+        "same_outcome_across_framings": measures.share_marked(selection, contracts, "same_outcome", "outcomes_given"),
         "result_figures_traced": measures.share_supported(selection, setup, "result"),
         "brief_figures_traced": measures.share_supported(selection, setup, "brief"),
     }

@@ -33,18 +33,20 @@ def leaderboard(selection: Selection) -> Exhibit:
     rates = [figures.pass_rate(setup.outcomes).value for setup in ranked]
     ranks = {setup: rates.index(rate) + 1 for setup, rate in zip(ranked, rates, strict=True)}
     scored = selection.kind == Case.Kind.ANALYSIS
+    # Analysis has no manual checks, and its mean score needs the room.
+    shown = [status for status in STATUSES if not (scored and status == "awaiting_review")]
     rows = [
         [
             cells.of_setup(selection, setup),
             of_count(ranks.get(setup), selection.attempts_url(setup, status=DECIDED)),
             cells.of_pass_rate(selection, setup.outcomes, setup),
             *([cells.of_mean_score(selection, setup.outcomes, setup)] if scored else []),
-            *_counts(selection, setup),
+            *_counts(selection, setup, shown),
             *spending(setup.outcomes, selection.attempts_url(setup)),
         ]
         for setup in selection.setups
     ]
-    columns = ["Model", "Rank", "Pass rate", *["Mean score"] * scored, *_STATUS_COLUMNS, *_SPENT]
+    columns = ["Model", "Rank", "Pass rate", *["Mean score"] * scored, *map(figures.in_words, shown), *_SPENT]
     mean = [Entry("Mean over ranked models"), Entry(""), of_share(figures.mean(rates), selection.attempts_url(*ranked))]
     notes = [
         f"{cells.DENOMINATOR} Unscored includes what is not yet worked or graded. {cells.intervals(selection)}",
@@ -55,19 +57,19 @@ def leaderboard(selection: Selection) -> Exhibit:
     chart = dots(rows, {"Pass rate": 2}, cells.AXIS) if any(row[2].n for row in rows) else None
     totals = [padded(mean, len(columns))] * (len(ranked) > 1)
     if selection.people:
-        totals += [_of_people(selection, group) for group in selection.people]
+        totals += [_of_people(selection, group, shown) for group in selection.people]
         notes.append("People have no rank, and each of their cases counts once. The next table matches them to models.")
     return Exhibit(title, _leaders(selection, ranks), columns, rows, totals, chart, notes)
 
 
-def _of_people(selection: Selection, group: People) -> list[Entry]:
+def _of_people(selection: Selection, group: People, shown: Sequence[str]) -> list[Entry]:
     standing, statuses = group.standing, [outcome.status for outcome in group.outcomes]
     return [
         people.name_of(selection, group),
         Entry(""),
         Entry(standing.pass_rate, percent, standing.interval),
         *[Entry("")] * (selection.kind == Case.Kind.ANALYSIS),
-        *(of_count(statuses.count(status)) for status in STATUSES),
+        *(of_count(statuses.count(status)) for status in shown),
         *(Entry(standing.seconds if name == "seconds" else None, show) for name, show in _SPENT.values()),
     ]
 
@@ -82,9 +84,9 @@ def _leaders(selection: Selection, ranks: dict[Setup, int]) -> str:
     return said + (f", the highest rate of {len(ranks)} ranked here." if len(ranks) > 1 else ".")
 
 
-def _counts(selection: Selection, setup: Setup) -> list[Entry]:
+def _counts(selection: Selection, setup: Setup, shown: Sequence[str] = STATUSES) -> list[Entry]:
     statuses = [outcome.status for outcome in setup.outcomes]
-    return [of_count(statuses.count(status), selection.attempts_url(setup, status=status)) for status in STATUSES]
+    return [of_count(statuses.count(status), selection.attempts_url(setup, status=status)) for status in shown]
 
 
 def spending(outcomes: Sequence[Outcome], url: str) -> list[Entry]:

@@ -44,7 +44,8 @@ def test_results_add_up_link_to_their_attempts_and_verify(
     llm.respond = respond
     civi("cases", "run", "--kind", "analysis", "--model", "vendor/model", "builtin/always-refuse")
     civi("cases", "run", "--kind", "analysis", "--model", "vendor/model", "--memory", "tsm")
-    handed_in = [{"id": task.id, "submission": task.truth["reference"]} for task in tasks[1:]]
+    skipped = next(task for task in tasks if sum(other.cluster == task.cluster for other in tasks) > 1)
+    handed_in = [{"id": task.id, "submission": task.truth["reference"]} for task in tasks if task is not skipped]
     wrong = next(line for line in handed_in if line["submission"]["structured_result"].get("ranking"))
     wrong["submission"]["structured_result"]["ranking"] = [{"unit": "1", "value": 1}]
     (tmp_path / "theirs.jsonl").write_text("\n".join(map(json.dumps, handed_in)))
@@ -80,6 +81,7 @@ def test_results_add_up_link_to_their_attempts_and_verify(
         "left_out": 1,
         "not_traced": 1,
     }
+    assert models["theirs (imported)"]["same_outcome_across_framings"]["value"] == 1
     assert sum(models["vendor/model"]["failures"].values()) == plain["failed"]
     assert (
         models["vendor/model (memory tsm)"]["result_figures_traced"]["value"]
@@ -150,6 +152,8 @@ def test_a_researcher_runs_with_the_memory_and_follows_a_figure_to_its_step(open
     with background_work():
         page.get_by_text("Finished", exact=True).wait_for(timeout=60_000)
     assert CaseAttempt.objects.get().run.memory == "tsm"
+    page.goto(study.url("case-results:leaderboard"))
+    assert page.get_by_label("Leaderboard: table").evaluate("table => table.scrollWidth <= table.clientWidth")
     page.goto(study.url("case-results:failures"))
     assert_accessible(page)
     page.locator("#failures td[data-label='Unsupported figure'] a").click()
