@@ -114,8 +114,8 @@ def split(request: HttpRequest, member: Member) -> HttpResponse:
 
 @study_view(Role.RESEARCHER)
 def hub_folder(request: HttpRequest, member: Member) -> StreamingHttpResponse:
-    options = {"answers": "without-answers" not in request.GET, "private": "held-back" in request.GET}
-    return _download(HubFolder(*_asked_for(request, member), by=member, **options))
+    answers, private = "without-answers" not in request.GET, "held-back" in request.GET
+    return _download(HubFolder(*_asked_for(request, member), by=member, answers=answers, private=private))
 
 
 @study_view(Role.RESEARCHER)

@@ -10,7 +10,7 @@ from civi.publishing.publishers import Column, Dataset, Table
 from civi.text import counted
 from evaluation.files.bundle.card import cell_table
 from evaluation.measures.staleness import stale_count
-from evaluation.results.methods import validation_paragraph
+from evaluation.results.methods import validation_methods
 from validation.files.question_exports import question_rows
 from validation.models import Question, Release
 
@@ -62,7 +62,7 @@ def dataset(release: Release, ids: Collection[int], *, with_answers: bool) -> Da
             cell_table(rows),
             f"Origin: {', '.join(f'{number:,} {origin}' for origin, number in sorted(origins.items()))}. "
             f"Labelled as validated elsewhere: {sum(row['validated_elsewhere'] for row in rows):,}.",
-            f"Validation, over the whole study: {validation_paragraph(release.study)}",
+            *(f"{name}, over the whole study: {text}" for name, text in validation_methods(release.study) if text),
             f"Stale when this was written: {stale:,} of the whole release. A supporting quote had left its page, so "
             "an answer that is right today may be scored wrong."
             if (stale := stale_count(release))

@@ -54,11 +54,11 @@ def _paragraphs(study: Study, scope: Scope | None) -> Iterator[tuple[str, str]]:
     if study.is_demo:
         yield "Demo data", "This study’s places, pages, questions and verdicts are made up. It shows how CIVI works."
     if scope is None:
-        yield from _validators(study)
+        yield from validation_methods(study)
         return
     scope = Scope(scope.release, {"form": scope.form}) if scope.filters.keys() - {"form"} else scope
     yield "Questions", _questions(scope)
-    yield from _validators(study)
+    yield from validation_methods(study)
     yield "Human baseline", _people(scope)
     for runs in grouped(scope.runs, lambda facts: run_groups.setup(facts.run)[2:]).values():
         yield runs[0].run.get_condition_display(), _runs(runs)
@@ -101,13 +101,13 @@ def _questions(scope: Scope) -> str:
     return " ".join(sentences)
 
 
-def _validators(study: Study) -> Iterator[tuple[str, str]]:
-    yield "Validation", validation_paragraph(study)
+def validation_methods(study: Study) -> Iterator[tuple[str, str]]:
+    yield "Validation", _validation(study)
     yield "Calibration", calibration_described(study)
     yield "Planted faults", CatchRates(study).described()
 
 
-def validation_paragraph(study: Study) -> str:
+def _validation(study: Study) -> str:
     table = agreement_table(study)
     agreed = agreement(table)
     if not agreed.n:
