@@ -52,7 +52,9 @@ def question_list(request: HttpRequest, member: Member) -> HttpResponse:
         questions = questions.filter(Q(stem__icontains=words) | Q(code__icontains=words))
     keys = questions.order_by("page", "code", "pk").values_list("pk", flat=True)
     page = page_of(request, keys)
-    shown = Question.objects.select_related("page", "jurisdiction").annotate(standing=STANDING).in_bulk(list(page))
+    shown: dict[int, Any] = (
+        Question.objects.select_related("page", "jurisdiction").annotate(standing=STANDING).in_bulk(list(page))
+    )
     shown |= {pk: fault.applied_to(shown[pk]) for pk, fault in faults_shown_to(member, shown).items()}
     context = {
         "page": page,
@@ -76,11 +78,12 @@ def question_detail(request: HttpRequest, member: Member, question_id: int) -> H
     revisions, standing, snapshot = revisions_of(question), standing_of(question), question.snapshot
     missing = missing_quotes(question.quotes, snapshot.text) if snapshot else []
     drift = latest_drift(question) if question == revisions[-1] else None
+    quotes = [(quote, quote in missing, drift and quote in drift.lost_quotes) for quote in question.quotes]
     context = source_context(snapshot, question.quotes) | {
         "question": question,
         "standing": standing,
         "standing_label": STANDINGS[standing],
-        "quotes": [(quote, quote in missing, drift and quote in drift.lost_quotes) for quote in question.quotes],
+        "quotes": quotes,
         "revisions": revisions,
         "latest": revisions[-1],
         "verdicts": verdicts_on(question, member),
@@ -97,7 +100,7 @@ def question_detail(request: HttpRequest, member: Member, question_id: int) -> H
         faulty = fault.applied_to(question)
         context |= {
             "question": faulty,
-            "quotes": [(quote, *marks) for quote, (_, *marks) in zip(faulty.quotes, context["quotes"], strict=True)],
+            "quotes": [(quote, *marks) for quote, (_, *marks) in zip(faulty.quotes, quotes, strict=True)],
             "verdicts": member.planted_verdicts.filter(question=question),
         }
     return render(request, "generation/question.html", context)
