@@ -250,6 +250,10 @@ def test_no_route_export_or_bundle_holds_a_copy_or_counts_its_verdicts(study, an
     with zipfile.ZipFile(bundle) as archive:
         assert not any(FAULTY.encode() in archive.read(name) for name in archive.namelist())
     civi("verify", str(bundle))
+    civi("publish", "credits", "--author", "Ada Exemplar", "--licence", "CC-BY-4.0")
+    civi("publish", "hub", "questions", "--output", hub := tmp_path / "hub")
+    published = b"".join(path.read_bytes() for path in hub.rglob("*") if path.is_file())
+    assert (b"planted fault" in published, FAULTY.encode() in published, b"Bob" in published) == (True, False, False)
 
 
 def test_catch_rates_and_the_estimate_on_the_screen_in_the_report_and_in_the_methods(study, ann, bob, twenty, civi):
