@@ -6,7 +6,9 @@ from tempfile import TemporaryDirectory
 from casework.analysis.cities.building import build_bundle, survey
 from casework.analysis.cities.inputs import Choices, Inputs
 from casework.analysis.cities.stored import store_bundle
+from casework.analysis.tasks.adding import make_task_set, store_task_set
 from tests.casework.analysis.cities.files import HEADER, WARDS, table, write
+from tests.casework.analysis.drawn_bundles import drawn_bundle
 
 
 def add_cities(study, marked):
@@ -18,6 +20,8 @@ def add_cities(study, marked):
         requests = write(Path(folder), "'\"><b id=x>.csv", table(row, header=f"{HEADER},{cell('Header')}"))
         inputs = Inputs([requests], boundaries=write(Path(folder), "wards", WARDS))
         bundle, findings = build_bundle(marked("Elm")[:80], inputs), survey(inputs, Choices())
+    tasks = make_task_set([drawn_bundle(days=28, city=marked("Ash"))], count=2, seed=marked("Seed"))
+    store_task_set(study=study, tasks=tasks, validated=False, by=None)
     job = study.jobs.create(kind="city-bundle", label=marked("Read"), state="finished")
     draft = study.city_drafts.create(name=marked("Oak")[:80], findings=findings, job=job)
     job.options = {"draft": draft.pk, "builds": False}
