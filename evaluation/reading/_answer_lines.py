@@ -2,7 +2,7 @@
 
 import re
 
-from evaluation.reading._languages import ANSWER_WORD, NOT_AND, PADDING, REJECTING_WORD, is_english
+from evaluation.reading._languages import AND, ANSWER_WORD, ENDING, NOT_AND, PADDING, REJECTING_WORD, is_english
 from evaluation.reading.letters import Options, mentioned
 from evaluation.reading.markup import Line
 
@@ -14,13 +14,17 @@ _ASIDE = re.compile(r" ?\((?![A-H]\))[^()]{0,300}\)")
 _BETWEEN = re.compile(r" ?(?P<comma>[,;/&+])? ?(?P<word>[^\s\dA-Z.,;:/&+()?!–-]{1,7})? ?(?=\(?[A-H]\b)")
 _LIST_END = re.compile(r" ?(?:$|\.(?: |$)|[-–] )")
 _NONE = re.compile(r"(?:keine|ninguna|nessuna|nenhuma|geen)\.?", re.I)
-# "The correct answers are", in German, Spanish, Italian, Portuguese and Dutch.
+# "The correct answers are", in German, Spanish, Italian, Portuguese, Dutch, Chinese, Japanese and Korean.
 _CONCLUSION = re.compile(
     r"(?:die (?:richtigen?|korrekten?) (?:antwort|option)(?:en)? (?:ist|sind|lautet|lauten)|(?:richtig|korrekt) sind"
     r"|las? (?:respuestas?|opci[oó]n(?:es)?) correctas? (?:es|son)|l[ae] rispost[ae] corrett[ae] (?:è|sono)"
-    r"|as? respostas? corretas? (?:é|são)|(?:het|de) juiste antwoord(?:en)? (?:is|zijn)) (?=\S)",
+    r"|as? respostas? corretas? (?:é|são)|(?:het|de) juiste antwoord(?:en)? (?:is|zijn)"
+    r"|(?:(?:因此|所以|综上|综上所述),? ?)?(?:正[确確]的?|最[终終])?答案[是为為]|(?:答え|正解)は|정답은) (?=\S)",
     re.I,
 )
+# Cyrillic and Greek capitals that look like a label, and cannot be another one counted in their own alphabet.
+_LOOKALIKES = str.maketrans("АСНΑΒΕ", "ACHABE")
+_OTHER_LABEL = re.compile(r"\b[БВГДЕЖЗΓΔΖΗΘ]\b(?! [^\W\d_]{4})")
 # The English rules abstain on a hedge.
 _UNREADABLE = "Answer: A or B"
 
@@ -65,7 +69,9 @@ def _rewritten(text: str, options: Options) -> str | None:
     if not (parts := _labelled(text)) or not ANSWER_WORD.search(parts[0]):
         return None
     label, rest = parts
-    letters = _letters(rest, options)
+    letters = _letters(rest, options) or _letters(rest.translate(_LOOKALIKES), options)
+    if not letters and _OTHER_LABEL.search(options.blank_out(rest)):
+        return _UNREADABLE
     if re.search(r"answer|réponse", label, re.I):
         # The English and French rules read the label, and any list that is joined in their own words.
         known = options.read(rest)
@@ -105,9 +111,13 @@ def _letters(text: str, options: Options) -> str | None:
     while item := _ITEM.match(text, position):
         letters.append(item[1])
         position = _past_its_text(text, item.end(), options.texts.get(item[1], ""))
+        if joined := AND.match(text, position):
+            position = joined.end()
+            continue
         if not (between := _BETWEEN.match(text, position)):
             rest = options.blank_out(text[position:])
-            return ", ".join(letters) if _LIST_END.match(rest) and mentioned(rest) <= set(letters) else None
+            has_ended = _LIST_END.match(rest) or ENDING.match(rest)
+            return ", ".join(letters) if has_ended and mentioned(rest) <= set(letters) else None
         # "B, kaum G": after a comma, only the shortest words are "and", and not in a list of two.
         word = between["word"] or ""
         if word in NOT_AND or (between["comma"] and word and (len(letters) == 1 or len(word) > 3)):

@@ -23,7 +23,23 @@ _REJECTING_STEMS = """
     altr errad errat erróne sbagli exclu esclu descart greșit forkert felakt feil väär błęd niepopraw nesprávn špatn
     netoč pogreš hibás helytelen yanlış salah sai λάθος λανθασ неверн неправ ошиб невірн грешн שגוי خاطئ خطأ غلط نادرست
     गलत ভুল ผิด 错 錯 誤 不 非 排除 其他 間違 오답 틀린
+    entf[aä]ll überflüss irrelev inutil innecesar desnecess inválid overbodig zbędn odrzuc исключ лишн 无需 無効 제외
+    un(?!ser)[a-zäöü]{4} nie[a-ząćęłóśż]{4} не[а-я]{4}
 """
+# Words for "and". Between two letters any other short word is taken for one too, but not in every position.
+_AND = """
+    und sowie und.auch sowie.auch als.auch zusammen.mit en evenals alsook ainsi.que y y.también así.como junto.con como
+    ed nonché assim.como bem.como și precum.și och og samt ja sekä oraz a.także jak.i és valamint ve dan serta và
+    и а.также και और तथा एवं এবং மற்றும் మరియు ו- 和 与 及 以及 还有 および 及び そして 및 그리고
+"""
+# What may stand before a letter and adds nothing: an article, or the first half of "both … and".
+_OPENING = "sowohl zowel tanto zarówno både sia la las el le die"
+# How a list may end: "are correct", or "because" and the rest of its sentence.
+_CLOSING = """
+    (?:ist|sind).(?:richtig|korrekt) (?:trifft|treffen).zu (?:es|son).correct[ao]s? (?:è|sono).corrett[ae]
+    (?:é|são|estão).corretas? sont.correcte?s (?:is|zijn).(?:juist|correct) [都均]?是?正[确確]的?
+"""
+_BECAUSE = "weil denn porque ya.que pois perché poiché parce.que car omdat want ponieważ потому так.как"
 # Words between two letters that do not mean "and": "or", "not", "but", "except", "instead of" and "up to".
 _NOT_AND = """
     or nor not but vs versus over than except unless if is to then before after beats minus maybe unlike
@@ -43,17 +59,26 @@ _ENGLISH = """
     correct incorrect true false yes wrong right valid apply applies eligible required available listed supported
     needed accepted allowed website official government
 """
+# "Not", in languages that share short words such as "is", "of" and "to" with English.
+_FOREIGN_NEGATIONS = {"nicht", "kein", "keine", "niet", "geen", "ikke", "inte", "nie", "není", "nejsou", "não", "nem"}
 _NEUTRAL = {"option", "options", "answer", "answers", "source", "sources"}
 _LEAST_SHARE_OF_ENGLISH = 0.15
 
-ANSWER_WORD = re.compile(rf"(?:{'|'.join(_ANSWER_STEMS.split())})", re.I)
-REJECTING_WORD = re.compile(rf"(?:^| |(?=[{UNSPACED}]))(?:{'|'.join(_REJECTING_STEMS.split())})", re.I)
+
+def _any_of(words: str) -> str:
+    return f"(?:{'|'.join(words.split())})"
+
+
+ANSWER_WORD = re.compile(_any_of(_ANSWER_STEMS), re.I)
+REJECTING_WORD = re.compile(rf"(?:^| |(?=[{UNSPACED}])){_any_of(_REJECTING_STEMS)}", re.I)
+AND = re.compile(rf",? {_any_of(_AND)} ?(?=\(?\b(?-i:[A-H])\b)", re.I)
+ENDING = re.compile(rf" {_any_of(_CLOSING)}(?=\.|$)|,? (?:{_any_of(_BECAUSE)} |因为)|,? (?:quellen?|fuentes?):", re.I)
 PADDING = re.compile(
     r"\b(?:\w{1,3} )?(?:op[tcz]i[oó]n\w*|opç\w+|вариант\w*) (?=[A-H]\b)|(?:选项|選項|選択肢) ?| ?(?:です|입니다)"
-    r"|(?:(?<=ainsi)|(?<=así)|(?<=sowie)|(?<=und)|(?<= а)) (?:que|como|auch|также)(?= [A-H]\b)",
+    rf"|(?<=[A-H] )[选選]?[项項]|\b{_any_of(_OPENING)} (?=(?-i:[A-H])\b)",
     re.I,
 )
-"""What adds nothing to a list of letters: "the options", a polite ending, the second word of "and also"."""
+"""What adds nothing to a list of letters: "the options", an article, a polite ending."""
 NOT_AND = frozenset(_NOT_AND.split())
 _ENGLISH_WORDS = frozenset(_ENGLISH.split())
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_]{{2,}}")
@@ -69,4 +94,5 @@ def is_english(lines: list[Line], options: Options) -> bool:
     """True also of a reply with no words of its own."""
     said = [line.text for line in lines if not line.text.startswith(("Source:", "Sources:"))]
     words = [word for text in said for word in own_words(text, options)]
-    return sum(word in _ENGLISH_WORDS for word in words) >= _LEAST_SHARE_OF_ENGLISH * len(words)
+    english = sum((word in _ENGLISH_WORDS) - 2 * (word in _FOREIGN_NEGATIONS) for word in words)
+    return english >= _LEAST_SHARE_OF_ENGLISH * len(words)

@@ -8,7 +8,7 @@ from evaluation.reading.markup import UNSPACED, without_thinking
 
 # A link's label is skipped: only its target is cited, even when the label is an address too.
 _LABEL_OR_URL = re.compile(
-    r"\[[^\[\]\n]{0,500}\](?=\(<?https?://)|(?P<url>https?://(?:(?![,;]https?://)[^\s<>\"`|\\()\[\]{}“”„‘«»‹›—…"
+    r"\[[^\[\]\n]{0,500}\](?=\(<?https?://)|(?P<url>https?://(?:(?![,;]https?://)[^\s<>\"`|\\()\[\]{}“”„‘«»‹›—…†→"
     r"\u3000-\u3003\u3008-\u301f・\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65،؛؟।]|\\[_&#]|\([^\s()]{0,200}\)|\[\])+)",
     re.I,
 )

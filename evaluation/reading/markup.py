@@ -10,9 +10,14 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\ua
 
 # gpt-oss's channels, as they come from a server that leaves its special tokens in, or only takes them out.
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>final(?:<\|[a-z]+\|>\w*(?=<))*<\|message\|>|assistantfinal")
-_OTHER_CHANNEL = re.compile(r"<\|channel\|>(?:analysis|commentary)|\A\s*(?:assistant)?analysis(?=[A-Z])")
+_OTHER_CHANNEL = re.compile(r"<\|channel\|>(?:analysis|commentary)|\A\s*(?:assistant)?analysis(?![:\n]| [a-z])")
 _CHANNEL_END = re.compile(r"<\|(?:return|end)\|>")
-_THINKING = re.compile(r"[<\[◁](/?)(?:think|thinking|thoughts?|reasoning|scratchpad)[>\]▷]", re.I)
+_THINKING = re.compile(
+    r"[<\[◁]/?(?:\w{1,10}:)?(?:think|thinking|thoughts?|reasoning|scratchpad)[>\]▷]"
+    r"|<\|(?:(?:start|end)_thinking|(?:begin|end)_of_thought)\|>|<\|channel>thought|<channel\|>",
+    re.I,
+)
+_ENDS_THINKING = re.compile(r"./|<\|end|<channel", re.I)
 _BOX = r"\\(?:boxed|fbox)\s?\{"
 _LATEX = [
     (re.compile(r"\\(?:text|math)[a-z]{0,6}\s?\{([^{}]{0,400})\}"), r"\1"),
@@ -81,11 +86,12 @@ def without_thinking(reply: str) -> str:
     kept: list[str] = []
     start, thinking = 0, False
     for tag in _THINKING.finditer(reply):
-        if not thinking and tag[1]:
+        closes = _ENDS_THINKING.match(tag[0])
+        if not thinking and closes:
             kept.clear()
         elif not thinking:
             kept.append(reply[start : tag.start()])
-        start, thinking = tag.end(), not tag[1]
+        start, thinking = tag.end(), not closes
     return "\n".join(kept if thinking else [*kept, reply[start:]])
 
 

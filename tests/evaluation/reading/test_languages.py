@@ -52,6 +52,17 @@ FAULTS = DATA / "faults" / "cases.json"
         "回答：A、CとF",
         "정답: A, C와 F",
         "Tontu: A, C ak F",
+        "Válasz: A, C valamint F",
+        "Answer: A, C, sowie F",
+        "RESPUESTA: A, C Y F",
+        "Respuesta: la A, la C y también la F",
+        "Antwort: sowohl A als auch C und F",
+        "Antwort: A, C und F, weil das Amt sie verlangt.",
+        "Answer: A, C y F son correctas.",
+        "答案：A项、C项和F项",
+        "因此，正确答案是A、C和F。",
+        "Ответ: \u0410, \u0421 и F",
+        "תשובה: A, C ו-F",
     ],
 )
 @pytest.mark.parametrize("before", ["", f"{REJECTED}\n\n"])
@@ -73,6 +84,12 @@ def test_an_answer_line_is_read_whatever_its_language_and_connectives(line, befo
         "Antwort: B\nAntwort: doch eher G",
         "Antwort: A und C\nKorrektur: A und F",
         "Eliminated: B, D",
+        "Unnötig: B und D",
+        "Zbędne: B i D",
+        "错误答案是B和D。",
+        "Answer: A, \u0412",
+        "Antwort: B, weil G auch stimmt",
+        "Dit is niet nodig:\nB. Lichtbild\nD. Lohnzettel",
         "Falsche Antworten: B und D",
         "错误答案：B、D",
         "Nicht zutreffend: B, D",
@@ -111,10 +128,14 @@ def test_signs_and_bare_letters_need_no_language(reply):
     ("opening", "turn", "closing"),
     [
         ("analysis", "assistantfinal", ""),
+        ("analysis ", "assistantfinal ", ""),
+        ("<seed:think>", "</seed:think>", ""),
+        ("<|channel>thought\n", "<channel|>", ""),
+        ("<|START_THINKING|>", "<|END_THINKING|>", ""),
         ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>", "<|return|>"),
     ],
 )
-def test_gpt_oss_thinking_gives_neither_letters_nor_citations(opening, turn, closing):
+def test_raw_thinking_gives_neither_letters_nor_citations(opening, turn, closing):
     thinking = f"{opening}Try https://example.com/blog first.\nAnswer: A\nNo."
     reply = f"{thinking}{turn}Answer: G\nhttps://example.org/fees{closing}"
     assert (read_selection(reply, OPTIONS), cited_urls(reply)) == ("G", ["https://example.org/fees"])
@@ -128,6 +149,7 @@ def test_gpt_oss_thinking_gives_neither_letters_nor_citations(opening, turn, clo
         ("见https://example.org/a/了解详情。", ["a/"]),
         ("见https://example.org/a和https://example.org/b。", ["a", "b"]),
         ("来源：https://example.org/a、https://example.org/b；完", ["a", "b"]),
+        ("【https://example.org/a†L1-L3】", ["a"]),
         ("「https://example.org/a」を参照", ["a"]),
         ("출처: https://example.org/a에서 확인", ["a"]),
         ("ดูhttps://example.org/aเพิ่มเติม", ["a"]),
