@@ -18,6 +18,8 @@ _BLOCKS |= {"main", "menu", "nav", "ol", "p", "pre", "section", "summary", "tabl
 _SEPARATE = {"button", "label", "input", "select"}
 _LONGEST_DATA_CELL = 1500
 _LONGEST_SUPERSCRIPT = 20
+# How an element's text starts when it is no part of the figure before it, as a linked footnote mark is not.
+_APART_FROM_A_FIGURE = {"sup": re.compile(r"\d"), "a": re.compile(r"[0-9]"), "span": re.compile("[A-Z][a-z]")}
 _RAISED_BY_CSS = re.compile(r"vertical-align: *super")
 
 
@@ -139,7 +141,7 @@ class Reader:
 
     def _shifted_figure(self, node: Node) -> str:
         """A superscript or subscript in characters that say so, or "" if it is neither or there are none."""
-        is_raised = node.tag == "sup" or bool(_RAISED_BY_CSS.search(node.get("style")))
+        is_raised = node.tag == "sup" or bool(_RAISED_BY_CSS.search(node.style))
         if not (is_raised or node.tag == "sub") or node.unseen or node.dropped or node.size > _LONGEST_SUPERSCRIPT:
             return ""
         text = node.text()
@@ -151,11 +153,11 @@ class Reader:
         """`$50<sup>1a</sup>` is not $501a, and two links side by side are two phrases."""
         if node.tag in _SEPARATE:
             return not self._parts_end_with("(", "“", '"', "$")
-        if node.tag == "a":
-            return self._after_link not in ("", node.get("href"))
-        if node.tag not in ("sup", "span") or not self._parts_end_with(*"0123456789"):
+        if node.tag == "a" and self._after_link:
+            return self._after_link != node.get("href")
+        if node.tag not in _APART_FROM_A_FIGURE or not self._parts_end_with(*"0123456789"):
             return False
-        return bool(re.match(r"\d" if node.tag == "sup" else "[A-Z][a-z]", node.text(8)))
+        return bool(_APART_FROM_A_FIGURE[node.tag].match(node.text(8)))
 
     def _parts_end_with(self, *endings: str) -> bool:
         return bool(self._parts) and self._parts[-1].endswith(endings)

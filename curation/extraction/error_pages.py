@@ -34,7 +34,8 @@ _MISSING_TITLE = re.compile(
     r"(?:(?:the |this |that )?(?:requested )?(?:web ?)?(?:page|file|content|resource|document) )?"
     r"(?:not found|(?:was not|cannot be|can't be|could not be) found|does(?: not|n't) exist)"
     r"|we (?:couldn't|can't|could not|cannot) find (?:that|this|the) (?:web )?page.{0,40}"
-    r"|page (?:introuvable|non trouvée)))(?:\W+(?:error )?404)?"
+    r"|page (?:introuvable|non trouvée)|seite (?:wurde )?nicht gefunden|p[aá]gina (?:no|não) encontrada"
+    r"|pagina (?:non trovata|niet gevonden)|页面不存在|ページが見つかりません))(?:\W+(?:error )?404)?"
 )
 _MISSING = re.compile(
     r"page (?:that )?you(?: are|'re| were| have)? (?:looking for|requested|trying to \w+) "
@@ -45,7 +46,8 @@ _OUTAGE_TITLE = re.compile(r"(?:50\d\W*)?(?:service (?:temporarily )?unavailable
 _MAINTENANCE_TITLE = re.compile(
     r"(?:(?:web ?)?site |system |service |page )?(?:is )?(?:(?:currently|temporarily) )?"
     r"(?:(?:(?:down|closed|offline) for|under|undergoing|en|in) )?(?:(?:scheduled|planned|routine) )?"
-    r"(?:maintenance(?: mode| notice| page| in progress| en cours)?|unavailable|offline|outage|under construction)"
+    r"(?:maintenance(?: mode| notice| page| in progress| en cours)?|unavailable|offline|outage|downtime"
+    r"|under construction)|onderhoud|przerwa techniczna|технические работы|(?:서비스|시스템) 점검(?: 중| 안내)?"
     r"|we(?:'ll| will) be (?:right )?back(?: soon| shortly)?|(?:sitio )?(?:en )?mantenimiento"
     r"|wartung(?:sarbeiten|smodus)?"
     r"|(?:site |sito )?(?:em manutenção|in manutenzione)|(?:系统|网站)(?:升级)?维护中?|(?:システム)?メンテナンス中?"
@@ -54,14 +56,17 @@ _SITE_IS_DOWN = re.compile(
     r"(?:(?:(?:web ?)?site|page|portal|system|server|online services?|this service|the service|\.(?:gov|ca|au))"
     r" (?:is|are)|we(?: are|'re)) (?:\w+ ){0,2}(?:(?:down|offline|unavailable|not available)\b(?! (?:to|in|on)\b)"
     r"|(?:under|undergoing|performing|doing|carrying out|closed for) (?:\w+ ){0,2}maintenance"
+    r"|being (?:updated|upgraded)|(?:updating|upgrading|improving|making improvements to) (?:our|this) (?:web ?)?site"
     r"|experiencing technical)|unavailable (?:for|due to) (?:\w+ )?maintenance"
     r"|\b(?:site|sitio|sito|portail|portal|página|(?:web)?seite|website)\b.{0,40}"
-    r"(?:en maintenance|indisponible|en mantenimiento|em manutenção|in manutenzione|gewartet|wartungsarbeiten)"
+    r"(?:en maintenance|indisponible|en mantenimiento|em manutenção|in manutenzione|gewartet|wartungsarbeiten"
+    r"|(?:vorübergehend|derzeit|zurzeit) nicht (?:erreichbar|verfügbar)|tijdelijk niet (?:beschikbaar|bereikbaar))"
     r"|wartungsarbeiten.{0,40}(?:seite|website|portal)|(?:系统|网站)正在.{0,6}维护|メンテナンス中"
 )
 _COME_BACK = re.compile(
     r"try again|(?:check|come|be) back|back (?:online|soon|shortly)|apolog|sorry|patience|inconvenience"
     r"|réessay|plus tard|später|más tarde|mais tarde|più tardi|稍后|しばらく"
+    r"|bald wieder|verständnis|geduld|disculp|excuses|przeprasz|извинен|양해"
 )
 _AMOUNT = re.compile(r"[$€£] ?\d|\d ?[$€£%]")
 _MOVED = re.compile(r"(?:this|the) (?:web ?)?(?:page|document) has (?:been )?moved|if you are not \w* ?redirected")

@@ -21,6 +21,11 @@ _NEVER_SHOWN = {"script", "style", "title", "svg", "iframe", "textarea", "select
 _NEVER_SHOWN |= {"audio", "noframes", "noembed", "noscript", "template", "xml", "rt", "rp", "rtc"}
 _INLINE = {"a", "abbr", "b", "button", "em", "font", "i", "label", "small", "span", "strong", "sub", "sup", "u"}
 _STRUCK_OUT = {"del", "s", "strike"}
+# Classes that frameworks define in style sheets of their own, which are not fetched.
+_USUAL_CLASSES = dict.fromkeys(["strikethrough", "line-through", "text-decoration-line-through"], "line-through")
+_USUAL_CLASSES |= dict.fromkeys(["sup", "superscript"], "vertical-align: super")
+_MEANINGFUL_STYLE = re.compile(r"line-through|vertical-align: *super")
+_CLASS_SELECTOR = re.compile(r"(?:span)?\.([\w-]+)")
 _CONTROLS = {"input", "select", "textarea"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -44,6 +49,7 @@ class Node:
     has_h1: bool = False
     has_table: bool = False
     dropped: bool = False
+    style: str = ""  # Its own, and what its classes say about striking out or raising.
     _names: list[str] | None = None
     _struck_out: bool = False
 
@@ -99,6 +105,7 @@ class Tree:
         self.root = self._open = Node("document", {}, None, 0)
         self.nodes = [self.root]
         self._depth = 0
+        self._class_styles = dict(_USUAL_CLASSES)
         parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True, no_network=True)
         source, searches = html.encode(), 0
         for start in range(0, len(source), _PIECE):
@@ -126,6 +133,14 @@ class Tree:
             yield node
             index = node.end if node.dropped else index + 1
 
+    def _read_style_sheet(self, css: str) -> None:
+        """Only rules for a single class, which is how word processors save struck-out and raised text."""
+        for rule in css.split("}"):
+            selectors, _, declarations = rule.partition("{")
+            if "{" not in declarations and (styles := _MEANINGFUL_STYLE.findall(declarations)):
+                found = (_CLASS_SELECTOR.fullmatch(selector.strip()) for selector in selectors.split(","))
+                self._class_styles |= {selector[1]: ";".join(set(styles)) for selector in found if selector}
+
     # lxml calls the four methods below as it parses.
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
@@ -136,7 +151,10 @@ class Tree:
         node.block = (parent.block or parent) if tag in _INLINE else None
         node.in_article = parent.in_article or tag == "article"
         node.unseen = parent.unseen or (tag in _NEVER_SHOWN and "shadowrootmode" not in attributes)
-        node._struck_out = parent._struck_out or tag in _STRUCK_OUT or "line-through" in node.get("style")
+        if attributes:
+            by_class = (self._class_styles.get(name, "") for name in node.get("class").split())
+            node.style = node.get("style").lower() + "".join(by_class)
+        node._struck_out = parent._struck_out or tag in _STRUCK_OUT or "line-through" in node.style
         node.controls = int(tag in _CONTROLS and node.get("type").lower() != "hidden")
         parent.children.append(node)
         self.nodes.append(node)
@@ -157,6 +175,8 @@ class Tree:
         node, parent = self._open, self._open.parent
         if parent is None:
             return
+        if node.tag == "style":
+            self._read_style_sheet("".join(part for part in node.children if isinstance(part, str)))
         node.end = len(self.nodes)
         node.has_h1 |= node.tag == "h1" and node.size > 0
         parent.size += node.size

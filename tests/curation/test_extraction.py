@@ -222,6 +222,16 @@ def test_markup_that_would_take_quadratic_time_is_refused():
         ("It costs <del>$30</del> <ins>$45</ins>.", "It costs $45."),
         ("Allow 1<s>2</s><ins>5</ins> days<b style='text-decoration:line-through'> now</b>", "Allow 15 days"),
         ("<table><tr><td style='text-decoration:line-through'>$3<td>$4<td>$5</table>", "\t$4\t$5"),
+        (
+            "<style>p{margin:0}.c3{text-decoration:line-through}</style>Fee <span class='c1 c3'>$30</span> $45",
+            "Fee $45",
+        ),
+        ("<style>.done .fee{text-decoration:line-through}</style>Fee <span class=fee>$30</span>", "Fee $30"),
+        (
+            "<style>.c2{vertical-align:super}</style>Fee <span class=line-through>$3</span> $4<span class=c2>1",
+            "Fee $4¹",
+        ),
+        ("It costs $45<a href=#fn1>1</a> a year.", "It costs $45 1 a year."),
         ("<ruby>粗大<rp>(</rp><rt>そだい</rt><rp>)</rp></ruby>ごみ", "粗大ごみ"),
         ("10<sup>6</sup>, 10<sup>-3</sup>, 2<sup>1.5</sup>, 5 m<sup>2</sup>", "10⁶, 10⁻³, 2^1.5, 5 m²"),
         ("1<sup>st</sup> CO<sub>2</sub> 1<sup>1</sup>/<sub>2</sub>", "1st CO2 1¹/₂"),
@@ -247,6 +257,9 @@ def test_the_text_is_what_a_reader_sees(html, text):
         "<title>City</title><p>Our website is undergoing scheduled maintenance. Please try again later.",
         "<h1>Sorry</h1><p>This service is temporarily unavailable. We expect to be back at 6 am.",
         "<h1>Ville</h1><p>Le site est actuellement en maintenance.",
+        "<h1>City</h1><p>We are making improvements to our website. It will be back at 6 am.",
+        "<h1>Scheduled downtime</h1><p>This site is closed while we upgrade our systems. Thank you for your patience.",
+        "<h1>Gemeente</h1><p>Deze website is tijdelijk niet beschikbaar wegens onderhoud.",
         "<p>系统正在维护，请稍后再试。",
     ],
 )
