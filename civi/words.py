@@ -26,6 +26,7 @@ _JOINS = [  # What stands before and after a position that is inside a word or a
     (_NUMERAL, _NUMERAL),
     (r"\d", "[%％‰십백천만억]"),
     (r"\d", rf"{_IN_FIGURE}\d"),
+    (r"\d", r" (?:[1-7]/[2348]\b(?!/)|[¼-¾⅐-⅞]|(?i:[mb]illion|milliard|millones))"),
     (rf"\d{_IN_FIGURE}", r"\d"),
     (r"[\s(][-−.]|^[−.]", r"\d"),
     (r"\b\d{1,3}", r" \d{3}(?!\d)"),

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 _YEAR_FIRST = re.compile(r"\d{4}\D")
+_EAST_ASIAN = re.compile(r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
 _SERIAL_NUMBER = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?", re.ASCII)
 _SERIAL_ORIGIN = datetime(1899, 12, 30, tzinfo=UTC)
 _LONGEST = 60
@@ -14,12 +15,14 @@ _LONGEST = 60
 @lru_cache(maxsize=1024)
 def readings(text: str) -> dict[bool, datetime]:
     """The times in UTC that a text can mean, keyed by whether the day is read before the month."""
+    text = _EAST_ASIAN.sub(r"\1-\2-\3 ", text).strip()
+    text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)  # dateutil reads GMT+2 as -2.
     with suppress(ValueError, OverflowError):
         return dict.fromkeys([True, False], _in_utc(datetime.fromisoformat(text)))
     if _SERIAL_NUMBER.fullmatch(text):  # A spreadsheet's date that has lost its format.
         seconds = round(float(text.replace(",", ".")) * 86_400)
         return dict.fromkeys([True, False], _SERIAL_ORIGIN + timedelta(seconds=seconds))
-    if len(text) > _LONGEST or re.search(r"[A-Z]{3} ?[+-]\d\d?(?::\d\d)?$", text):  # dateutil reads GMT+2 as -2.
+    if len(text) > _LONGEST or re.search(r"[A-Z]{3} ?[+-]\d\d?(?::\d\d)?$", text):
         return {}
     try:
         found = {day_first: _parsed(text, day_first and not _YEAR_FIRST.match(text)) for day_first in (True, False)}

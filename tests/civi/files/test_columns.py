@@ -55,6 +55,10 @@ def test_one_date_settles_the_order_of_its_column():
     assert dates("3/4/2026 14:05 +0200", "14/3/2026", "2026/1/2")[::2] == ["2026-04-03 12:05", "2026-01-02 00:00"]
 
 
+def test_a_date_from_an_online_form_or_in_chinese_is_read():
+    assert dates("2026/03/14 2:05:11 PM GMT+2", "2026年3月4日") == ["2026-03-14 12:05", "2026-03-04 00:00"]
+
+
 @pytest.mark.parametrize("others", [[], ["5/5/2026", "2026-03-14"], ["3/14/2026", "14/3/2026"]])
 def test_an_ambiguous_date_is_refused_with_its_row_and_the_fix(others):
     with pytest.raises(Refused, match=r"row 2, column “x”: “3/4/2026” could be 4 March .* 2026-03-04 or 2026-04-03"):
@@ -62,7 +66,7 @@ def test_an_ambiguous_date_is_refused_with_its_row_and_the_fix(others):
 
 
 @pytest.mark.parametrize(
-    "text", ["March 2026", "15-Jan", "12", "13/13/2026", "3/14/2026 9:00 CST", "3/14/26 9:00 GMT+2"]
+    "text", ["March 2026", "15-Jan", "12", "13/13/2026", "3/14/2026 9:00 CST", "3/14/26 9:00 CET+2"]
 )
 def test_a_date_is_never_completed_by_a_guess(text):
     with pytest.raises(Refused, match="is not a date"):
