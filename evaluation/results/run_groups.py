@@ -114,10 +114,10 @@ def asked_alike(first: Run, second: Run) -> bool:
 
 
 def counterpart(facts: RunFacts, condition: str, runs: Iterable[RunFacts]) -> RunFacts | None:
-    """The same model's run in another condition that differs least from this one."""
+    """The same model's run in another condition that differs least from this one. Of other labels, the latest."""
     run = facts.run
 
-    def likeness(candidate: RunFacts) -> tuple[int, ...]:
+    def likeness(candidate: RunFacts) -> tuple[Any, ...]:
         other = candidate.run
         return (
             other.label == run.label,
@@ -129,6 +129,7 @@ def counterpart(facts: RunFacts, condition: str, runs: Iterable[RunFacts]) -> Ru
             significant(other.settings) == significant(run.settings),
             other.repeat == run.repeat,
             candidate.scored,
+            (other.started_at, other.pk) if other.label else (),
         )
 
     candidates = [other for other in runs if (other.run.model, other.run.condition) == (run.model, condition)]

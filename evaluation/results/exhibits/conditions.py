@@ -17,57 +17,74 @@ from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import ACCURACY_AXIS, EQUAL_WEIGHT, NO_AGENTIC, NO_ANSWERS, UNREPORTED, WILSON
 from evaluation.results.scope import Scope
 
-AGENTIC, CLOSED_BOOK, RAG = Run.Condition.AGENTIC, Run.Condition.CLOSED_BOOK, Run.Condition.RAG
+AGENTIC, NATIVE = Run.Condition.AGENTIC, Run.Condition.NATIVE
+CLOSED_BOOK, RAG = Run.Condition.CLOSED_BOOK, Run.Condition.RAG
 BASELINES = {CLOSED_BOOK: "closed book", RAG: "RAG"}
+_SEARCHES = {AGENTIC: ("Agentic", "agentic search"), NATIVE: ("Provider’s search", "a provider’s own search")}
+"""As a heading and a sentence name each."""
 
 
 def conditions(scope: Scope) -> Exhibit:
-    title, leads = "Search against closed book and RAG", [run for run in scope.agentic if run.scored]
-    leads = [run for run in leads if run.run.condition == AGENTIC]
-    for condition in BASELINES:
-        shown = {lead.run.model for lead in leads}
-        leads += [
-            run for run in run_groups.fullest(scope.runs_in(condition)) if run.scored and run.run.model not in shown
+    title, own_runs = "Search against closed book and RAG", _runs_by_row(scope)
+    if not metrics.tally(leads := list(own_runs), scope.mask, "scored"):
+        return Exhibit(title, NO_ANSWERS)
+    searches = [name for name in _SEARCHES if any(name in own for own in own_runs.values())] or [AGENTIC]
+    shown = [*searches, *BASELINES]
+    gains = [(search, baseline) for search in searches for baseline in BASELINES]
+    rows = {
+        lead: [
+            of_run(scope, lead),
+            *[_accuracy(scope, own.get(condition), lead) for condition in shown],
+            *[_gain(scope, own.get(search), own.get(baseline)) for search, baseline in gains],
         ]
-    if not metrics.tally(leads, scope.mask, "scored"):
-        only_native = metrics.tally(scope.agentic, scope.mask, "scored")
-        return Exhibit(
-            title, "A provider’s own search is set against other runs under Compare." if only_native else NO_ANSWERS
-        )
-    rows, trios = {}, {}
-    for lead in leads:
-        trio = [
-            lead if lead.run.condition == condition else run_groups.counterpart(lead, condition, scope.runs)
-            for condition in (AGENTIC, *BASELINES)
-        ]
-        trios[lead] = trio
-        gains = [_gain(scope, trio[0], other) for other in trio[1:]]
-        rows[lead] = [of_run(scope, lead), *[_accuracy(scope, run, lead) for run in trio], *gains]
+        for lead, own in own_runs.items()
+    }
     models = run_groups.one_per_model(run_groups.counted(leads, scope.mask))
-    series = {str(condition.label): at for at, condition in enumerate((AGENTIC, *BASELINES), 1)}
-    means, clauses = [], []
-    for at, used in enumerate([[0], [1], [2], [0, 1], [0, 2]], 1):
-        behind = {lead: [run for place in used if (run := trios[lead][place])] for lead in models}
+    means, clauses = [], {search: list[str]() for search in searches}
+    for at, used in enumerate([*([condition] for condition in shown), *map(list, gains)], 1):
+        behind = {lead: [own_runs[lead][name] for name in used if name in own_runs[lead]] for lead in models}
         usable = [lead for lead, own in behind.items() if not _barely_started(scope, lead, own)]
         known = [value for lead in usable if (value := rows[lead][at].number) is not None]
         url = scope.answers(run for lead in usable for run in behind[lead]) if known else ""
         note = f"{len(known)} of {len(models)} models" if 0 < len(known) < len(models) else ""
         means.append(Entry(mean := metrics.mean(known), rows[leads[0]][at].show, url=url, note=note))
         if len(used) > 1 and mean is not None:
-            words = f"{'above' if mean >= 0 else 'below'} {list(BASELINES.values())[used[1] - 1]}"
-            clauses.append(f"{gap(mean)} {words} ({counted(len(known), 'model')})")
+            words = f"{'above' if mean >= 0 else 'below'} {BASELINES[used[1]]}"
+            clauses[used[0]].append(f"{gap(mean)} {words} ({counted(len(known), 'model')})")
+    findings = [f"{_SEARCHES[search][1]} scores {listed(own)}" for search, own in clauses.items() if own]
+    series = {str(condition.label): at for at, condition in enumerate(shown, 1)}
     return Exhibit(
         title,
-        f"On average, agentic search scores {listed(clauses)}."
-        if clauses
+        f"On average, {'; '.join(findings)}."
+        if findings
         else "No model has answered both with and without search yet, so there is nothing to set side by side.",
-        ["Model", *series, *(f"Agentic minus {words} (points)" for words in BASELINES.values())],
+        ["Model", *series, *(f"{_SEARCHES[search][0]} minus {BASELINES[other]} (points)" for search, other in gains)],
         list(rows.values()),
         [[Entry("Mean over models"), *means]],
         dots(list(rows.values()), series, ACCURACY_AXIS),
         [f"{WILSON} Differences are on common questions, with intervals clustered by page.", EQUAL_WEIGHT],
-        list(dict.fromkeys(run for trio in trios.values() for run in trio if run)),
+        list(dict.fromkeys(run for own in own_runs.values() for run in own.values())),
     )
+
+
+def _runs_by_row(scope: Scope) -> dict[RunFacts, dict[str, RunFacts]]:
+    """The run that heads each row, with its model's run in each condition."""
+    rows: dict[RunFacts, dict[str, RunFacts]] = {}
+
+    def add_row(lead: RunFacts) -> None:
+        others = [name for name in (NATIVE, *BASELINES) if name != lead.run.condition]
+        found = {str(name): run_groups.counterpart(lead, name, scope.runs) for name in others}
+        rows[lead] = {lead.run.condition: lead} | {name: run for name, run in found.items() if run}
+
+    for run in scope.agentic:
+        if run.scored and all(own.get(NATIVE) is not run for own in rows.values()):
+            add_row(run)
+    for condition in BASELINES:
+        shown = {lead.run.model for lead in rows}
+        for run in run_groups.fullest(scope.runs_in(condition)):
+            if run.scored and run.run.model not in shown:
+                add_row(run)
+    return rows
 
 
 def _barely_started(scope: Scope, lead: RunFacts, runs: list[RunFacts]) -> bool:

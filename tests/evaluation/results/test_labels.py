@@ -21,6 +21,23 @@ def test_each_label_is_a_dated_row_and_a_mean_takes_the_latest(release):
     assert exhibit("conditions", scope).totals[0][1].value == 0.5
 
 
+def test_a_providers_search_has_its_own_columns_beside_the_latest_closed_book_run(release):
+    half = "+w" * (release.size // 2)
+    make_run(release, "both", "+" * release.size)
+    make_run(release, "both", half, condition="native")
+    make_run(release, "both", "n" * release.size, condition="closed-book")
+    make_run(release, "own", "+" * release.size, condition="native", label="now")
+    make_run(release, "own", "n" * release.size, condition="closed-book", label="old", created_at=MAY)
+    make_run(release, "own", "=" * release.size, condition="closed-book", label="new", created_at=JUNE)
+    shown = exhibit("conditions", Scope(release))
+    assert [[entry.value for entry in row[1:]] for row in shown.rows + shown.totals] == [
+        [1, 0.5, 0, None, 1, None, 0.5, None],
+        [None, 1, 1, None, None, None, 0, None],
+        [1, 0.75, 0.5, None, 1, None, 0.25, None],
+    ]
+    assert shown.finding.endswith("a provider’s own search scores 25.0 points above closed book (2 models).")
+
+
 def test_the_leaderboard_warns_of_a_repeat_from_a_later_day(release):
     make_run(release, "bot", "+" * release.size, created_at=MAY)
     make_run(release, "bot", "w" * release.size, repeat=2, created_at=JUNE)
