@@ -7,6 +7,7 @@ from django.conf import settings
 from civi.addresses import host_of
 from civi.clients.engines import BraveSearch, SearxngSearch, TavilySearch
 from civi.clients.llm import DEADLINE, ChatClient, Provider
+from civi.clients.private_networks import looks_public
 from civi.clients.search import ExaSearch
 from civi.clients.web import Fetcher
 from civi.errors import Refused
@@ -23,7 +24,15 @@ def split_model(model: str) -> tuple[str, str]:
 
 
 def at_openrouter(model: str) -> bool:
-    return host_of(settings.LLM_PROVIDERS[split_model(model)[0]]["base_url"]) == OPENROUTER_HOST
+    return _host_for(model) == OPENROUTER_HOST
+
+
+def on_own_network(model: str) -> bool:
+    return not looks_public(_host_for(model))
+
+
+def _host_for(model: str) -> str:
+    return host_of(settings.LLM_PROVIDERS[split_model(model)[0]]["base_url"]) or ""
 
 
 def provider_named(name: str) -> Provider:

@@ -25,6 +25,14 @@ def check_public(host: str, addresses: list[str]) -> None:
         raise FetchFailed("private-address", message)
 
 
+def looks_public(host: str) -> bool:
+    """By the form of a name or an IP address alone. Nothing is looked up."""
+    try:
+        return is_public(host.strip("[]"))
+    except ValueError:
+        return _is_public_name(host)
+
+
 def _is_public_name(host: str) -> bool:
     name, _, suffix = host.lower().rstrip(".").rpartition(".")
     return bool(name) and suffix[:1].isalpha() and ":" not in host and suffix not in _PRIVATE_SUFFIXES

@@ -16,7 +16,7 @@ from civi.tables import Row
 from civi.text import counted, normalise_space
 from evaluation.files.answer_exports import READINGS
 from evaluation.files.records import AnswerRecord, Reply, Setup
-from evaluation.models import Answer, Diagnosis, Grade, Judgement, Run, Subset, Trace
+from evaluation.models import Answer, Diagnosis, Grade, Judgement, Run, Subset, Trace, UngradedReply
 from evaluation.reading import read_selection
 from evaluation.scoring import deciding_letters, is_correct
 from evaluation.subsets import draw_subset, subset_sizes
@@ -53,6 +53,7 @@ class _Store:
         self.by_setup: dict[Setup, Answered] = defaultdict(dict)
         self._skipped: dict[str, list[AnswerRecord]] = defaultdict(list)
         self._disputed: list[AnswerRecord] = []
+        self._ungraded = 0
 
     def place(self, record: AnswerRecord) -> None:
         question = self._question(record.row)
@@ -86,12 +87,18 @@ class _Store:
             within = set(run.subset.questions.values_list("pk", flat=True))
             if outside := next((record for question, record in answered.items() if question.pk not in within), None):
                 raise outside.row.problem("subset", f"The question is not in the subset “{run.subset.name}”.")
-        new = _add(run, {q: record.reply for q, record in answered.items() if record.reply and q.pk not in held})
-        self._batch.count("answers", "added", len(new))
+        replies = {q: record.reply for q, record in answered.items() if record.reply and q.pk not in held}
+        self._batch.count("answers", "added", len(replies))
+        # Grades by another judge than the run's would mix with its own.
+        same_judge = run.judge == setup.judge
+        ungraded = {q: reply for q, reply in replies.items() if run.is_open and not (reply.judgement and same_judge)}
+        _add_ungraded(run, ungraded)
+        self._ungraded += len(ungraded)
+        new = _add(run, {question: reply for question, reply in replies.items() if question not in ungraded})
         self._disputed += [
             answered[q] for q, answer in new.items() if answered[q].said_correct is (not answer["correct"])
         ]
-        if run.may_search:
+        if run.may_search and same_judge:
             self._save_follow_ups(run, answered)
 
     def _run_for(self, setup: Setup, answered: Answered) -> tuple[Run, dict[int, str]]:
@@ -100,9 +107,10 @@ class _Store:
         alike = [run for run in self._runs if all(getattr(run, name) == value for name, value in fields.items())]
         alike = [run for run in alike if (run.agent_digest, run.form) == (setup.agent, setup.form)]
         fields |= {"agent": from_digest(setup.agent)} if setup.agent else {}
-        fields |= {"form": setup.form, "judge": setup.judge} if setup.judge else {}
-        for run in (run for run in alike if run not in self._taken and (run.judge == setup.judge or not run.imported)):
+        fields |= {"form": setup.form, "judge": setup.judge} if setup.form == Form.OPEN else {}
+        for run in (run for run in alike if run not in self._taken and _may_be_judged_by(run, setup.judge)):
             held = dict(run.answers.values_list("question", "trace__reply"))
+            held |= dict(run.ungraded.values_list("question", "reply")) if run.is_open else {}
             differing = [
                 record
                 for question, record in answered.items()
@@ -112,7 +120,7 @@ class _Store:
                 raise differing[0].row.problem(
                     "",
                     f"{setup.model} already has another imported answer to this, and answers never change. "
-                    "Import a second run under another model name or repeat number, or on a new release.",
+                    "Import a second run under another label, model name or repeat number, or on a new release.",
                 )
             if run.imported or (not differing and all(question.pk in held for question in answered)):
                 self._taken.add(run)
@@ -184,6 +192,12 @@ class _Store:
         for reason, records in self._skipped.items():
             self._batch.count("answers", "skipped", len(records))
             self._batch.notes.append(f"Skipped {counted(len(records), 'answer')} {reason}: {_named(records)}.")
+        if self._ungraded:
+            how = "Name a judge on the run’s page" if self._batch.by else "Run `civi rescore --judge MODEL`"
+            self._batch.notes.append(
+                f"Without a grade, and so unscored: {counted(self._ungraded, 'reply', 'replies')} to open questions. "
+                f"{how} to have them graded."
+            )
         if self._disputed:
             self._batch.notes.append(
                 f"Scored against the release’s gold answers, {counted(len(self._disputed), 'answer')} came out "
@@ -192,10 +206,33 @@ class _Store:
 
 
 def _check_graded(record: AnswerRecord) -> None:
-    if not all(reply.judgement for reply in (record.reply, record.injected, record.retry) if reply):
+    """A reply may come without a grade, but not with one that is misspelt, nor with a diagnosis."""
+    graded = [bool(reply.judgement) for reply in (record.reply, record.injected, record.retry) if reply]
+    if not all(graded) and (record.row.get("grade") or record.injected or record.retry):
         raise record.row.problem("grade", f"A reply to an open question needs its grade: {', '.join(Grade.values)}.")
-    if record.reply and not record.setup.judge:
+    if any(graded) and not record.setup.judge:
         raise record.row.problem("judge", "Name the model, or whatever else, that gave the grade.")
+
+
+def _may_be_judged_by(run: Run, judge: str) -> bool:
+    """An imported run is still the file's run once it has been given a judge, or another one."""
+    if not run.imported or judge in ("", run.judge):
+        return True
+    return Judgement.objects.filter(answer__run=run, model=judge).exists()
+
+
+def _add_ungraded(run: Run, replies: dict[Question, Reply]) -> None:
+    left_out = {"retrieved_pages", *READINGS}
+    UngradedReply.objects.bulk_create(
+        UngradedReply(
+            run=run,
+            question=question,
+            reply=reply.text,
+            packed=reply.packed,
+            fields={name: value for name, value in reply.fields.items() if name not in left_out},
+        )
+        for question, reply in replies.items()
+    )
 
 
 def _add(run: Run, replies: dict[Question, Reply]) -> dict[Question, dict[str, Any]]:

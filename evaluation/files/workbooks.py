@@ -5,11 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from civi.clients.configured import on_own_network
 from civi.errors import Refused
 from civi.files.batches import Batch
 from civi.files.columns import read_truth
 from civi.files.problems import each
 from civi.files.sources import Source
+from civi.packing import pack, unpack
 from civi.tables import Row, Sheet, memory
 from curation.files.placing import place_in_name
 from evaluation.files.records import AnswerRecord, Reply, Setup, read_letters
@@ -80,6 +82,8 @@ def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
     spellings = {model.casefold(): model for model in [*sorted(ids.values()), *imported]}
     setups = {name: Setup(spellings[model.casefold()]) for name, model in ids.items()}
     for record in records:
+        if record.reply and record.setup.model in batch.models:
+            record.reply.packed = pack(unpack(record.reply.packed) | {"model_id_given": True})
         record.setup = setups[record.setup.model]
     store_answers(batch, records)
     if not batch.holds("runs"):
@@ -90,5 +94,6 @@ def store_results(batch: Batch, records: list[AnswerRecord]) -> None:
         elif "/" not in name:
             how = f"rename its columns, such as {_RESPONSE}vendor/name" if batch.by else f"give --model {name}=ID"
             batch.notes.append(
-                f"Diagnosis will ask your provider for “{name}”. If it has another id there, {how}, and import again."
+                f"Diagnosis will ask your provider for “{name}”{'' if on_own_network(name) else ', if it lists that'}. "
+                f"If it has another id there, {how}, and import again."
             )

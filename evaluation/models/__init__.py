@@ -2,7 +2,7 @@
 
 from evaluation.models.answers import Answer, Diagnosis, Grade, Trace
 from evaluation.models.calls import RefusedQuery
-from evaluation.models.judgements import AuditGrade, JudgeAudit, Judgement
+from evaluation.models.judgements import AuditGrade, JudgeAudit, Judgement, UngradedReply
 from evaluation.models.readings import Extraction, ReadingAudit, ReadingCheck
 from evaluation.models.runs import Run, SearchCorpus, SharedSearch, Subset
 from evaluation.models.watching import DropCheck, Watch
@@ -24,5 +24,6 @@ __all__ = [
     "SharedSearch",
     "Subset",
     "Trace",
+    "UngradedReply",
     "Watch",
 ]

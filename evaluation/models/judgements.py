@@ -8,7 +8,8 @@ from civi.frozen import Frozen
 from civi.models import Member
 from evaluation.models.answers import Answer, Grade
 from evaluation.models.calls import ModelCalls
-from validation.models import Release
+from evaluation.models.runs import Run
+from validation.models import Question, Release
 
 
 class Judgement(ModelCalls):
@@ -33,6 +34,19 @@ class Judgement(ModelCalls):
             models.UniqueConstraint(name="reply_graded_once_per_judge", fields=["answer", "model"]),
             models.CheckConstraint(name="judgement_has_a_grade", condition=Q(grade__in=Grade.values)),
         ]
+
+
+class UngradedReply(models.Model):
+    """An imported reply to an open question. Its question is unscored until a judge turns it into an `Answer`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="ungraded", db_index=False)
+    question = models.ForeignKey(Question, models.PROTECT, related_name="+")
+    reply = models.TextField()
+    packed = models.BinaryField(help_text="As its `Trace` will have it.")
+    fields = models.JSONField(help_text="Of its `Answer`.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="ungraded_reply_once_per_run", fields=["run", "question"])]
 
 
 class JudgeAudit(models.Model):

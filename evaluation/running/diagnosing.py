@@ -6,7 +6,8 @@ from typing import Unpack
 from django.db import transaction
 from django.db.models import QuerySet
 
-from civi.clients.configured import at_openrouter
+from civi.clients.catalogue import catalogue_of
+from civi.clients.configured import on_own_network, split_model
 from civi.clients.systems import Spec, why_no_source
 from civi.errors import Refused
 from civi.jobs.control import Limits
@@ -26,12 +27,18 @@ def agentic_runs(release: Release) -> QuerySet[Run]:
     return release.runs.filter(condition__in=SEARCHING, parent=None).order_by("pk")
 
 
-def why_undiagnosable(run: Run) -> str:
-    """Why nobody can be asked the run's failures again, or "" if somebody can. It calls no model."""
-    spec = named_system(run.model) if run.imported else run.agent
-    if spec:
+def why_undiagnosable(run: Run, *, as_model: str = "", agent: Spec | None = None) -> str:
+    """Why nobody can be asked the run's failures again, or grade the replies, or "" if they can. It calls no model."""
+    if run.imported and (judge := run.next_judge or run.judge) and not provider_knows(judge):
+        return (
+            f"its grades are by {judge}, which no provider is known to serve. Have a model grade it first: "
+            "`civi rescore` with --model and --judge MODEL"
+        )
+    if as_model:
+        return ""
+    if spec := agent or (named_system(run.model) if run.imported else run.agent):
         return why_no_source(spec)
-    if run.imported and (run.agent or not (_named_by_a_workbook(run) or provider_knows(run.model))):
+    if run.imported and (run.agent or not (provider_knows(run.model) or _said_to_be_a_model(run))):
         return (
             "it was imported, and no provider is known to serve that name. Say what gave its answers: "
             "`civi diagnose` with --model, and --as MODEL or --agent SPEC"
@@ -39,13 +46,19 @@ def why_undiagnosable(run: Run) -> str:
     return ""
 
 
-def _named_by_a_workbook(run: Run) -> bool:
-    """A results workbook's columns are providers' models, and a server may know one by an alias that it does not list.
+def _said_to_be_a_model(run: Run) -> bool:
+    """For a name that the provider does not list.
 
-    OpenRouter has no such aliases.
+    An id that was given with a results workbook is taken at its word. The workbook's own name for a model is tried only
+    on a server of the team's own, which may have aliases. CIVI's export is believed where there is no list to check.
     """
+    if Run.objects.filter(model=run.model, agent__isnull=False).exists():
+        return False
     packed = run.answers.values_list("trace__packed", flat=True).first()
-    return packed is not None and "from_workbook" in unpack(packed) and not at_openrouter(run.model)
+    trace = unpack(packed) if packed is not None else {}
+    if "model_id_given" in trace or ("from_workbook" in trace and on_own_network(run.model) and " " not in run.model):
+        return True
+    return bool(run.prompt_version) and not catalogue_of(split_model(run.model)[0]).models
 
 
 def start_diagnosis(
@@ -73,7 +86,7 @@ def start_diagnosis(
         if not retries and not diagnosable_failures(run).exists():
             continue
         model, spec = as_model or run.model, run.agent
-        if why := why_no_source(agent) if agent else "" if as_model else why_undiagnosable(run):
+        if why := why_undiagnosable(run, as_model=as_model, agent=agent):
             raise Refused(f"{run.model} cannot be diagnosed: {why}.")
         if run.imported and (model, spec := agent or named_system(model)) != (run.model, run.agent):
             asked_instead[str(run.pk)] = {"model": model, "agent": spec}

@@ -258,14 +258,14 @@ def start_reading(*, runs: Sequence[Run], extractor: str, by: Member | None, **l
 
 
 def start_grading(*, runs: Sequence[Run], judge: str, by: Member | None, **limits: Unpack[Limits]) -> Job | None:
-    """Have the stored replies graded by another judge. There is a job only if calls are needed."""
+    """Have the stored replies graded by a first or another judge. There is a job only if calls are needed."""
     if not (runs := [run for run in runs if run.is_open]):
         raise Refused("Only runs of open questions have a judge, and there is none here.")
     _check_new_judge(judge)
     with transaction.atomic():
         for run in runs:
             choose_judge(run, judge, by)
-        if not any(ungraded_replies(run).exists() for run in runs):
+        if not any(ungraded_replies(run).exists() or run.ungraded.exists() for run in runs):
             return None
         label = f"Grade the replies of {runs[0] if len(runs) == 1 else counted(len(runs), 'run')} with {judge}"
         job = open_job(runs, "judge", label, by, limits, judge=judge)

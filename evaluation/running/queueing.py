@@ -21,7 +21,7 @@ from evaluation.running.identity import find_or_create_run
 from evaluation.running.judges import ungraded_replies
 from evaluation.running.rescoring import unread_replies
 
-KINDS = ("answer", "diagnose", "extract", "judge")
+KINDS = ("answer", "diagnose", "extract", "judge", "grade-reply")
 BLOCK = 50
 CONCURRENCY = 16
 
@@ -79,6 +79,9 @@ def queue_unread(job: Job, runs: Sequence[Run]) -> None:
 
 
 def queue_ungraded(job: Job, runs: Sequence[Run]) -> None:
+    """Replies that were imported without a grade wait while their run is changing its judge."""
+    if job.kind == "judge" and (imported := [run for run in runs if run.imported and not run.next_judge]):
+        _queue(job, "grade-reply", (pair for run in imported for pair in run.ungraded.values_list("run", "pk")))
     if judged := [run for run in runs if run.judge]:
         _queue(job, "judge", (pair for run in judged for pair in ungraded_replies(run).values_list("run", "pk")))
 
@@ -139,7 +142,7 @@ def go_on_without(*, job: Job, model: str, by: Member | None) -> None:
 @transaction.atomic
 def remove_empty_run(*, run: Run, by: Member | None) -> None:
     """For a mistyped model, which would otherwise stand in every list with nothing scored."""
-    tasks = Task.objects.filter(kind="answer", part=run.pk).exclude(state=Task.State.DONE)
+    tasks = Task.objects.filter(kind__in=["answer", "grade-reply"], part=run.pk).exclude(state=Task.State.DONE)
     if tasks.filter(Q(job__state=Job.State.RUNNING) | ~Q(lease="") & Q(available_at__gt=timezone.now())).exists():
         raise Refused("A job is working on this run. Pause it first.")
     if run.answers.exists():

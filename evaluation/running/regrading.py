@@ -1,18 +1,23 @@
-"""The tasks that give stored replies to another judge. A task's part is the run, and its item the answer."""
+"""The tasks that give stored replies to a judge. A task's part is the run."""
 
 from collections.abc import Callable
 from functools import partial
 
+from civi.errors import TransientFault
 from civi.jobs.attempt import Attempt
 from civi.models import Task
+from civi.packing import unpack
 from evaluation.agent.record import total
+from evaluation.arise import page_digests
 from evaluation.judging.keys import as_judged
-from evaluation.models import Answer, Judgement, Run
+from evaluation.models import Answer, Grade, Judgement, Run, Trace, UngradedReply
 from evaluation.running.rescoring import mark_rescored
 from evaluation.running.steps import RunHandler
 
 
 class GradeReplies(RunHandler[Judgement | None]):
+    """For another judge. A task's item is the answer."""
+
     kind = "judge"
 
     def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], Judgement | None]]:
@@ -41,3 +46,41 @@ class GradeReplies(RunHandler[Judgement | None]):
             answer.cost = total([answer.cost, judgements[answer.pk].cost])
         Judgement.objects.bulk_create(judgements.values())
         Answer.objects.bulk_update(answers, ["cost"])
+
+
+class GradeImportedReplies(RunHandler[Judgement | None]):
+    """For replies that came without a grade. A task's item is the `UngradedReply`."""
+
+    kind = "grade-reply"
+
+    def prepare(self, tasks: list[Task]) -> list[Callable[[Attempt], Judgement | None]]:
+        replies = UngradedReply.objects.select_related("run").in_bulk([task.item for task in tasks])
+        judges = {pk: self.judge(waiting.run.judge, waiting.run.release_id) for pk, waiting in replies.items()}
+
+        def grade(task: Task, attempt: Attempt) -> Judgement | None:
+            if not (waiting := replies.get(task.item)):
+                return None
+            judge, question = judges[task.item], waiting.question_id
+            shown = as_judged(waiting.reply, judge.keys[question], model=waiting.run.model, reported_model=None)
+            return Judgement(**judge.grade(question, shown, attempt))
+
+        return [partial(grade, task) for task in tasks]
+
+    def save(self, finished: list[tuple[Task, Judgement | None]]) -> None:
+        judgements = {task.item: judgement for task, judgement in finished if judgement}
+        for waiting in UngradedReply.objects.filter(pk__in=judgements).select_related("run"):
+            judgement, retrieved = judgements[waiting.pk], unpack(waiting.packed)["retrieved"]
+            if judgement.model != waiting.run.judge:
+                raise TransientFault("The run’s judge was changed. The reply will be graded by the new one.")
+            answer = Answer.objects.create(
+                run=waiting.run,
+                question_id=waiting.question_id,
+                grade=judgement.grade,
+                correct=judgement.grade == Grade.RIGHT,
+                retrieved_pages=None if retrieved is None else page_digests(retrieved),
+                **waiting.fields | {"cost": total([waiting.fields["cost"], judgement.cost])},
+            )
+            Trace.objects.create(answer=answer, reply=waiting.reply, packed=waiting.packed)
+            judgement.pk, judgement.answer = None, answer  # A batch that was rolled back is saved again.
+            judgement.save(force_insert=True)
+            waiting.delete()

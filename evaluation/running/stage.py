@@ -11,13 +11,13 @@ from evaluation.running.answer_tasks import AnswerQuestions
 from evaluation.running.extracting import ExtractLetters
 from evaluation.running.injecting import InjectSources
 from evaluation.running.queueing import KINDS
-from evaluation.running.regrading import GradeReplies
+from evaluation.running.regrading import GradeImportedReplies, GradeReplies
 from validation.models import Release
 from validation.releases.freezing import latest_release
 
 
 def register() -> None:
-    handlers.register(AnswerQuestions, InjectSources, ExtractLetters, GradeReplies)
+    handlers.register(AnswerQuestions, InjectSources, ExtractLetters, GradeReplies, GradeImportedReplies)
     registry.sections.append(Section(310, "Answers", "Runs", "running:runs", by_release=True))
     registry.stages.append(Stage(60, _describe))
 

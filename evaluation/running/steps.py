@@ -47,8 +47,8 @@ class RunHandler(Handler[Result]):
                 if not settle_reader(run, job.created_by):
                     rescore_stragglers(run)
         queue_ungraded(job, runs)
-        if (regraded := [run for run in runs if settle_judge(run, job.created_by)]) and job.kind == "answer":
-            queue_unanswered(job, regraded)
+        if regraded := [run for run in runs if settle_judge(run, job.created_by)]:
+            (queue_unanswered if job.kind == "answer" else queue_ungraded)(job, regraded)
         if job.options.get("diagnose") and not job.tasks.filter(state=Task.State.PENDING).exists():
             queue_diagnosis(job, runs)
 

@@ -7,7 +7,7 @@ from civi.clients.configured import split_model
 from civi.clients.systems import Spec
 from civi.errors import HaltingFault, Refused
 from evaluation.agent.builtin import BUILTIN_AGENTS
-from evaluation.models import Run
+from evaluation.models import Judgement, Run
 from evaluation.paper import PAPER_MODELS
 
 
@@ -38,15 +38,18 @@ def check_system(name: str, spec: Spec) -> None:
 
 
 def provider_knows(model: str) -> bool:
-    """Whether it is listed, or has answered before. Without a list, the form `vendor/name` has to do."""
+    """Whether it is listed, or has answered or judged here before. Without a list, `name@provider` has to do."""
     if model in (*BUILTIN_AGENTS, *PAPER_MODELS):
         return True
     if Run.objects.filter(model=model, imported=False, agent__isnull=True, answers__isnull=False).exists():
         return True
-    provider = split_model(model)[0]
-    if catalogue.catalogue_of(provider).models:
-        return catalogue.model_info(model) is not None
-    return provider != "default" or ("/" in model and not Run.objects.filter(model=model, agent__isnull=False).exists())
+    if Judgement.objects.filter(model=model).exclude(output="").exists():
+        return True
+    provider, name = split_model(model)
+    if listed := catalogue.catalogue_of(provider).models:
+        # Ollama and Gemini list a model under a longer name than they ask for.
+        return catalogue.model_info(model) is not None or f"{name}:latest" in listed or f"models/{name}" in listed
+    return provider != "default"
 
 
 def check_not_a_system(model: str) -> None:

@@ -73,6 +73,7 @@ def run_detail(request: HttpRequest, member: Member, run_id: int) -> HttpRespons
         "can_be_repeated": run.can_be_added_to and (not run.agent or is_named(run.model)),
         "unread": unread_replies(run).count() if run.next_extractor else 0,
         "ungraded": ungraded_replies(run).count() if run.next_judge else 0,
+        "never_graded": run.ungraded.count() if run.imported and run.is_open else 0,
     }
     return render(request, "running/run.html", context)
 

@@ -11,8 +11,9 @@ from evaluation.results import catalogue
 from evaluation.results.scope import Scope
 from tests import made_up_files as made
 from tests.evaluation.files.test_bundle import bundle_files, rehashed
-from tests.evaluation.open_study import JUDGE, MODEL, make_mixed_release, make_open_question, respond
+from tests.evaluation.open_study import JUDGE, MODEL, REPLIES, graded, make_mixed_release, make_open_question, respond
 from tests.factories import client_for, make_page
+from tests.standins.services import error, script
 from validation.releases.freezing import freeze_release
 
 AGREES = f"Judged by {JUDGE}, which agrees with people on 75.0% of 4 audited replies"
@@ -94,10 +95,37 @@ def test_graded_answers_survive_a_round_trip(civi, study, mixed, tmp_path, suffi
     assert copy.judgement.wrong_claim == "It costs $80"
 
 
-def test_a_reply_to_an_open_question_is_not_imported_without_a_grade(civi, study, tmp_path):
-    code = make_mixed_release(study).questions.filter(form="open").first().code
+def test_replies_are_imported_without_grades_and_graded_later(civi, study, llm, tmp_path):
+    codes = make_mixed_release(study).questions.filter(form="open").values_list("code", flat=True)
+    rows = [{"id": code, "model": "bot", "reply": text} for code, text in zip(codes, REPLIES.values(), strict=True)]
     with pytest.raises(CommandError, match="needs its grade"):
-        civi("import", made.table(tmp_path / "a.csv", {"id": code, "model": "m", "reply": "Answer: C"}))
+        civi("import", made.table(tmp_path / "a.csv", rows[0] | {"grade": "correct"}))
+    assert "rescore --judge" in civi("import", made.table(tmp_path / "a.csv", *rows[:3]))
+    assert [(run["scored"], run["accuracy"]) for run in report(civi)["runs"]] == [(0, None)]
+    llm.respond = script(graded("right"), error(400))
+    with pytest.raises(CommandError, match="ungraded"):
+        civi("rescore", "--judge", "failing/judge", "--concurrency", 1)
+    llm.respond = respond
+    assert "3 unchanged, 1 added" in civi("import", made.table(tmp_path / "a.csv", *rows))
+    civi("rescore", "--judge", JUDGE)
+    [run] = report(civi)["runs"]
+    assert (run["judge"], run["unscored"], run["grades"]) == (JUDGE, 0, dict.fromkeys(REPLIES, 1))
+    assert "added" not in civi("import", tmp_path / "a.csv")
+    civi("export", "bundle", "--output", tmp_path / "bundle.zip")
+    civi("verify", tmp_path / "bundle.zip")
+
+
+def test_whoever_graded_an_imported_run_is_not_taken_for_a_model(civi, study, llm, tmp_path):
+    code = make_mixed_release(study).questions.filter(form="open").first().code
+    row = {"id": code, "model": "vendor/model", "reply": REPLIES["wrong"], "grade": "wrong", "judge": "our staff"}
+    civi("import", made.table(tmp_path / "a.csv", row))
+    with pytest.raises(CommandError, match="grades are by our staff"):
+        civi("diagnose")
+    llm.respond = respond
+    civi("rescore", "--judge", JUDGE)
+    assert "1 of 1 failure diagnosed" in civi("diagnose")
+    assert {request.body.get("model") for request in llm.requests} == {None, "vendor/model", JUDGE}
+    assert "added" not in civi("import", tmp_path / "a.csv")
 
 
 def test_a_bundle_verifies_and_an_altered_grade_is_found(civi, mixed, tmp_path):

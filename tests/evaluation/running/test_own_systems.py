@@ -6,10 +6,13 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from civi.clients import systems
+from civi.clients.private_networks import looks_public
 from civi.errors import TransientFault
 from civi.models import Job
 from evaluation.models import Answer, Run
+from evaluation.running import diagnosing
 from tests import factories
+from tests import made_up_files as made
 from tests.evaluation import open_study
 from tests.evaluation.running.scenes import MODEL, RIGHT, WRONG, calls, model
 from tests.evaluation.running.steps import failure
@@ -236,3 +239,36 @@ def test_an_imported_run_is_diagnosed_only_by_what_gave_its_answers(civi, releas
     assert [modes(run) for run in reported(civi)] == [{"unattributed": 6}, {"comprehension": 6}]
     civi("export", "bundle", "--output", tmp_path / "bundle.zip")
     civi("verify", tmp_path / "bundle.zip")
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "listed", "hosted", "asked"),
+    [
+        ("rows", "city/bot", [], False, False),
+        ("rows", "llama3", ["llama3:latest"], False, True),
+        ("export", "vendor/other", [], True, True),
+        ("workbook", "city-bot", [MODEL], True, False),
+        ("workbook", "city/bot", [], True, False),
+        ("workbook", "City bot", [MODEL], False, False),
+        ("workbook", "alias", [MODEL], False, True),
+        ("workbook with an id", "deployment", [MODEL], True, True),
+    ],
+)
+def test_which_imported_names_are_asked_for(
+    civi, release, llm, tmp_path, monkeypatch, kind, name, listed, hosted, asked
+):
+    llm.models, code = [{"id": one} for one in listed], release.questions.first().code
+    monkeypatch.setattr(diagnosing, "on_own_network", lambda model: not hosted)
+    if kind.startswith("workbook"):
+        row = {"question_id": code, f"response_{name}": WRONG, f"searched_{name}": 0, f"retrieved_urls_{name}": ""}
+        civi("import", made.workbook(tmp_path / "a.xlsx", row), *["--model", f"{name}={name}"] * (kind != "workbook"))
+    else:
+        row = {"id": code, "model": name, "reply": WRONG} | ({"prompt_version": "1"} if kind == "export" else {})
+        civi("import", made.table(tmp_path / "a.csv", row))
+    assert "1 of 1" in civi("diagnose") if asked else "--as MODEL" in failure(civi, "diagnose")
+    assert bool(calls(llm, name)) is asked
+
+
+def test_a_server_is_told_from_a_hosted_provider_by_its_address():
+    hosts = ["api.example.com", "8.8.8.8", "localhost", "127.0.0.1", "[::1]", "10.0.0.5", "ollama", "gpu.internal"]
+    assert list(filter(looks_public, hosts)) == hosts[:2]
