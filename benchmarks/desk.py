@@ -3,9 +3,11 @@
 The argument, if any, is how many families to open a case of.
 """
 
+import shutil
 import statistics
 import sys
 
+from django.conf import settings
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import harness
@@ -60,11 +62,15 @@ def main() -> None:
                 searches += harness.milliseconds(lambda url=url: page.request.get(f"{url}?search=payment"))
             served = _open_without_reading_ahead(page, desks[0])
         with harness.serving() as restarted:
-            cold = _open_without_reading_ahead(page, desks[0].replace(server.url, restarted.url))
+            stored = _open_without_reading_ahead(page, desks[0].replace(server.url, restarted.url))
+        shutil.rmtree(settings.DATA_DIR / "documents")
+        with harness.serving() as emptied:
+            first = _open_without_reading_ahead(page, desks[0].replace(server.url, emptied.url))
     harness.show(f"Open a record, median of {len(warm)}", statistics.median(warm), "ms", at_most=150)
     harness.show("Open a record, 95th percentile", harness.p95(warm), "ms", at_most=150)
     harness.show("Open one that the browser has not yet loaded, median", statistics.median(served), "ms", at_most=150)
-    harness.show("Open one that the server has not yet read, median", statistics.median(cold), "ms", at_most=150)
+    harness.show("Open one after the server has restarted, median", statistics.median(stored), "ms", at_most=150)
+    harness.show("Open one that no desk has ever read, median", statistics.median(first), "ms", at_most=150)
     harness.show("From opening a desk until all its records are read, median", statistics.median(ahead) / 1000, "s")
     harness.show("Search an office, median", statistics.median(searches), "ms")
 

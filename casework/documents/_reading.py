@@ -14,6 +14,7 @@ from civi.text import clean, clean_json
 
 LARGEST_BYTES = 50 * 1024**2
 TOO_LARGE = f"It is larger than {LARGEST_BYTES // 1024**2} MB, so it is not shown."
+READER = Path(__file__).with_name("_process.py")
 _LONGEST_WAIT_SECONDS = 40
 _processes = threading.BoundedSemaphore(3)
 
@@ -56,7 +57,7 @@ def read_attachment(email: bytes, number: int) -> bytes:
 def _run(content: bytes, action: str, argument: str) -> bytes:
     if len(content) > LARGEST_BYTES:
         raise Refused(TOO_LARGE)
-    command = [sys.executable, "-P", str(Path(__file__).with_name("_process.py")), action, clean(argument)[:20]]
+    command = [sys.executable, "-P", str(READER), action, clean(argument)[:20]]
     # openpyxl imports NumPy, which would reserve memory for a thread on every core.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     try:

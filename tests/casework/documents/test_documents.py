@@ -1,6 +1,7 @@
 """Documents as our own structure."""
 
 import io
+import shutil
 import zipfile
 from email.message import EmailMessage
 
@@ -13,8 +14,10 @@ from reportlab import platypus
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from casework.documents import read_attachment, read_document
-from casework.documents.stored import stored_document
+from casework.documents.stored import packet_document, stored_document
+from casework.packet_format.packet import Files
 from civi.blobs import store_blob
+from civi.caching import VersionedCache
 
 ROWS = [["Item", "Dollars"], ["Paving", "1,500.00"]]
 TEXT = "Before\nItem | Dollars\nPaving | 1,500.00\nAfter"
@@ -93,6 +96,17 @@ def test_a_long_file_is_cut_short_and_says_so():
         document = read_document(name, content)
         assert "first part" in document.problem
         assert 10_000 < document.text.count("\n") <= 30_000
+
+
+def test_a_record_is_parsed_once_for_all_processes_unless_that_failed(monkeypatch):
+    good, damaged = Files({"a": b"Kept on disk", "b": b"PK\0 not kept"}).entries.values()
+    with monkeypatch.context() as patch:
+        patch.setattr("casework.documents.stored.cached", VersionedCache(10**6).get)
+        first = packet_document("a.txt", good)
+        assert "damaged" in packet_document("b.docx", damaged).problem
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    assert (packet_document("a.txt", good), first.text) == (first, "Kept on disk")
+    assert "limits of time" in packet_document("b.docx", damaged).problem
 
 
 def test_a_stored_file_is_read_once(db, django_assert_num_queries):
