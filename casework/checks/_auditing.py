@@ -89,6 +89,9 @@ class _Trials:
             self.warnings.append("Only a manual check stops a submission that takes no work.")
 
     def unnoticed_changes(self) -> Iterator[str]:
+        for check in self.checks:
+            if _changes.accepts_every_choice(self._schema, check):
+                yield f"“{check.id}” accepts every choice of {check.field}."
         for pointer, value in _changes.answers_in(self._answer):
             if not pointer.startswith(self._checker.answer_field) or _changes.is_excused(self.checks, pointer):
                 continue

@@ -11,6 +11,8 @@ from casework.checks.pointers import choices_of, parts_of, pointer_to, schemas_a
 from casework.checks.values import as_day, as_number, comparable, is_number
 
 _MOST_ITEMS = 25
+_SMALLEST_DOUBLED = 0.1
+"""A smaller number may be no more than its own rounding."""
 _PROSE_WORDS = 6
 _PROSE_NAME = re.compile("note|comment|remark|expla|rationale|reasoning|summary|justif|narrative|finding|memo|basis")
 
@@ -53,7 +55,7 @@ def wrong_values(schema: dict[str, Any], checks: Sequence[Check], pointer: str, 
         ways = [[not value]]
     elif is_number(value):
         step = 1 + 2 * _tolerance(checks, pointer)
-        far = [2 * value, value // 2] if abs(value) >= 1 else []
+        far = [2 * value, value // 2] if abs(value) >= _SMALLEST_DOUBLED else []
         ways = [[*far, value + step, value - step, value + (step - 0.99), value - (step - 0.99)]]
     elif day := as_day(value):
         ways = [[str(day + timedelta(days=1 if day.year < 9999 else -1))]]
@@ -64,6 +66,11 @@ def wrong_values(schema: dict[str, Any], checks: Sequence[Check], pointer: str, 
         ways = [[1, "x", True, "2000-01-01"]]
     right = set(map(comparable, accepted))
     return [[one for one in way if comparable(one) not in right] for way in ways]
+
+
+def accepts_every_choice(schema: dict[str, Any], check: Check) -> bool:
+    choices = choices_of(schemas_at(schema, check.field)) if check.field and check.also else []
+    return len(choices) > 1 and set(map(comparable, choices)) <= set(map(comparable, (check.expect, *check.also)))
 
 
 def _another(character: str) -> str:

@@ -17,14 +17,14 @@ def audit_packet(packet: Packet, runtime: Runtime | None = None) -> Audit:
 
 
 def _brief(packet: Packet) -> str:
-    from email import message_from_bytes
+    from email import message_from_bytes, policy
 
     from bs4 import BeautifulSoup
 
     content = packet.files.get(packet.assignment, b"")
     if not packet.assignment.lower().endswith(".eml"):
         return text_of(content) if content else ""
-    message = message_from_bytes(content)
+    message = message_from_bytes(content, policy=policy.default)
     texts = [str(message.get("subject", ""))]
     for part in message.walk():
         body = part.get_payload(decode=True)

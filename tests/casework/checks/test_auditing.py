@@ -72,6 +72,21 @@ def test_listing_everything_must_not_pass():
 
 def test_a_tolerance_that_accepts_double_is_unsound():
     assert "/amount is 2500" in faults(make_packet(checks=[DECISION, AMOUNT | {"tolerance": 5000}]))[CHANGING]
+    assert (
+        "/extra is 0.64" in faults(with_field({"type": "number"}, 0.32, {"type": "number", "tolerance": 5}))[CHANGING]
+    )
+
+
+def test_a_check_that_accepts_every_choice_is_unsound():
+    assert (
+        "every choice of /decision" in faults(make_packet(checks=[DECISION | {"also": ["reject"]}, AMOUNT]))[CHANGING]
+    )
+
+
+def test_an_answer_in_an_encoded_subject_is_a_warning():
+    brief = b"Subject: =?utf-8?b?SXMgaXQgJDEsMjUwPw==?=\n\nDecide."
+    [warning] = audit_packet(make_packet(files=FILES | {"assignment.eml": brief})).warnings
+    assert warning.startswith("The brief gives away 1250")
 
 
 def test_a_script_that_refuses_an_equivalent_form_is_unsound(bubblewrap):
