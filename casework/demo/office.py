@@ -20,7 +20,7 @@ from civi.reviewing import active_validators
 
 AGENTS = ("builtin/interest-examiner", "builtin/first-values", "builtin/nothing")
 _SEED, _MADE_UP = "demo", "demo/made-up-submissions"
-_CLAIM = Variant("late-payment", _SEED, 1)
+_TWIN, _CLAIM = (Variant("late-payment", _SEED, number) for number in (0, 1))
 _MOVE, _ACCEPTED, _IN_REVIEW = (Variant(family, _SEED, 0) for family in ("relocation-travel", "snap", "foia-fees"))
 
 
@@ -30,7 +30,7 @@ def _packet(variant: Variant) -> Packet:
 
 
 def add_cases(study: Study) -> None:
-    add_packets(study=study, packets=map(_packet, [_CLAIM, _MOVE]), by=None, validated=True)
+    add_packets(study=study, packets=map(_packet, [_CLAIM, _TWIN, _MOVE]), by=None, validated=True)
     accepted, in_review = add_packets(study=study, packets=map(_packet, [_ACCEPTED, _IN_REVIEW]), by=None)
     first, second = active_validators(study).order_by("pk")
     for added, validator in ((accepted, first), (accepted, second), (in_review, second)):
@@ -53,8 +53,11 @@ def open_work(release: CaseRelease) -> None:
 
 
 def import_made_up_work(release: CaseRelease) -> Job | None:
-    """Copies of the references, which need no sandbox. One has a planted mistake, and the letter awaits review."""
-    mistakes = {_CLAIM: {"decision": "pay_in_full"}, _ACCEPTED: {}, _MOVE: {}}
+    """Copies of two references, which need no sandbox. One has a planted mistake, and the letter awaits review.
+
+    So this run passes at most one case, and stays below the agent that really solves two.
+    """
+    mistakes = {_CLAIM: {"decision": "pay_in_full"}, _MOVE: {}}
     with tempfile.TemporaryDirectory() as scratch:
         lines = []
         for variant, mistake in mistakes.items():

@@ -40,10 +40,10 @@ def test_the_demo_loads_without_a_sandbox_and_gets_its_replays_once_there_is_one
     report = json.loads(civi("cases", "report", "--format", "json", "--study", demo.name))
     statuses = ("passed", "failed", "incomplete", "awaiting_review", "unscored")
     assert {run["model"]: [run[one] for one in statuses] for run in report["runs"] if run["kind"] == "office"} == {
-        "builtin/interest-examiner": [1, 0, 2, 0, 0],
-        "builtin/first-values": [0, 3, 0, 0, 0],
-        "builtin/nothing": [0, 0, 3, 0, 0],
-        "demo/made-up-submissions": [1, 1, 0, 1, 0],
+        "builtin/interest-examiner": [2, 0, 2, 0, 0],
+        "builtin/first-values": [0, 4, 0, 0, 0],
+        "builtin/nothing": [0, 0, 4, 0, 0],
+        "demo/made-up-submissions": [0, 1, 2, 1, 0],
     }
     passed = {model["name"]: model["pass_rate"]["value"] for model in report["analysis"]["models"]}
     assert passed["builtin/careful-analyst"] == 1 > passed["builtin/hasty-analyst"] > passed["builtin/always-direct"]
