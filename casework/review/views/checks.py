@@ -18,6 +18,7 @@ from casework.packets.labels import require_keys
 from casework.review import referrals
 from casework.review.cases import free_seat
 from casework.review.views._explanations import explanation_of
+from casework.review.views._kept_forms import takes_kept_form
 from civi.access import study_view
 from civi.errors import Refused
 from civi.forms import refusals
@@ -90,6 +91,7 @@ def start(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @study_view(Role.VALIDATOR)
+@takes_kept_form
 def own_review(request: HttpRequest, member: Member, check_review_id: int) -> HttpResponseBase:
     """The desk, with the submission to read and the verdict's form beside the records."""
     review = get_object_or_404(CheckReview, validator=member, pk=check_review_id)
@@ -125,6 +127,7 @@ def free(request: HttpRequest, member: Member, check_review_id: int) -> HttpResp
 
 
 @study_view(Role.RESEARCHER)
+@takes_kept_form
 def dispute(request: HttpRequest, member: Member, submission_id: int) -> HttpResponse:
     submission = get_object_or_404(referrals.counted_submissions(member.study), pk=submission_id)
     case, grade = submission.case, latest_grades([submission.pk]).filter(problem="").first()

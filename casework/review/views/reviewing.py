@@ -14,6 +14,7 @@ from casework.packets.blinding import blind_codes
 from casework.packets.stored import latest_cases, packet_of
 from casework.review.cases import audit_of, first_grade, free_seat, hand_in_review, start_review
 from casework.review.views._explanations import explanation_of
+from casework.review.views._kept_forms import takes_kept_form
 from civi.access import study_view
 from civi.forms import refusals
 from civi.models import Member, Role
@@ -60,6 +61,7 @@ def desk(request: HttpRequest, member: Member, review_id: int) -> HttpResponseBa
 
 
 @study_view(Role.VALIDATOR)
+@takes_kept_form
 def own_review(request: HttpRequest, member: Member, review_id: int) -> HttpResponse:
     review, study = _own(member, review_id), member.study
     case, form = review.case, _JudgementForm(request, review.case.kind)
