@@ -4,6 +4,7 @@ from django.core.management import CommandParser
 from django.core.management.base import OutputWrapper
 
 from casework.packets.releases import freeze_case_release, select_for_release
+from casework.packets.soundness import soundness_warnings
 from civi.commands import add_study_option
 from civi.studies import find_study
 from civi.text import counted
@@ -23,5 +24,8 @@ def run(out: OutputWrapper, *, name: str, study: str | None, **_: Any) -> None:
     out.write(f"Accepted by two validators here: {reviewed:,}. Not reviewed here: {release.size - reviewed:,}.")
     if keyless := release.cases.filter(key=None).count():
         out.write(f"Work on {counted(keyless, 'case')} without a key will be saved as unscored.")
-    for line in select_for_release(release.study).explanations():
+    selection = select_for_release(release.study)
+    for line in selection.explanations():
         out.write(line)
+    for warning in soundness_warnings(release.study, selection.taken):
+        out.write(f"Warning: {warning}")

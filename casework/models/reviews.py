@@ -12,7 +12,7 @@ from civi.models.reviews import BlindReview, seat_constraints
 
 
 class KeyAudit(models.Model):
-    """Whether a key passed the checks on its checks, the last time that a review asked."""
+    """Whether a key passed the checks on its checks, the last time that they were run."""
 
     key = models.OneToOneField(Key, models.PROTECT, primary_key=True, related_name="audit")
     sound = models.BooleanField()

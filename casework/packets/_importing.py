@@ -5,8 +5,8 @@ from pathlib import Path
 
 from casework.checks import Audit
 from casework.packet_format.packet import Packet
-from casework.packets.auditing import audit_packet
 from casework.packets.reading import holds_packets, read_packets
+from casework.packets.soundness import audit_unscripted, soundness_warnings, store_audits
 from casework.packets.storing import add_packets
 from civi.files.batches import Batch
 from civi.files.importers import Importer
@@ -18,8 +18,8 @@ _Record = tuple[Packet, Audit | None]
 
 
 def _read(paths: Sequence[Path]) -> list[_Record]:
-    """Runs no script, since it is not yet known whether the member may add one."""
-    return [(one, audit_packet(one) if one.private and not one.scripts else None) for one in read_packets(paths)]
+    audits = audit_unscripted(packets := read_packets(paths))
+    return [(packet, audits.get(packet.code)) for packet in packets]
 
 
 def _audit_notes(records: list[_Record]) -> Iterator[str]:
@@ -39,6 +39,7 @@ def _audit_notes(records: list[_Record]) -> Iterator[str]:
 def _store(batch: Batch, records: list[_Record]) -> None:
     packets = [packet for packet, _ in records]
     added = add_packets(study=batch.study, packets=packets, by=batch.by, validated=batch.validated)
+    store_audits(added, {packet.code: audit for packet, audit in records if audit})
     for one in added:
         batch.count("cases", one.outcome)
     if codes := [one.case.code for one in added if one.outcome == "added"]:
@@ -47,6 +48,7 @@ def _store(batch: Batch, records: list[_Record]) -> None:
     if keyless := [packet.code for packet in packets if not packet.private]:
         batch.notes.append(f"Without a key, so work on them is saved as unscored: {listed(keyless)}.")
     batch.notes += _audit_notes(records)
+    batch.notes += soundness_warnings(batch.study, [one.case for one in added if one.case.validated_elsewhere])
     batch.notes += [note for packet in packets for note in packet.notes]
 
 

@@ -19,7 +19,7 @@ class Standing(models.TextChoices):
 
 
 def with_standing(cases: QuerySet[Case]) -> QuerySet[Case]:
-    """Annotates each with `standing`.
+    """Annotates each with `standing`, and with `is_unsound`, which a labelled case can also be.
 
     The label gives way to the first review that is handed in, whatever it says. If only a flag took the case out of
     releases, the second reviewer could read the first one's verdict from that.
@@ -30,12 +30,13 @@ def with_standing(cases: QuerySet[Case]) -> QuerySet[Case]:
         When(Q(_has_earlier_bundle(), kind=Case.Kind.ANALYSIS), Value(Standing.OUTDATED)),
         When(both & Q(Exists(reviews.exclude(flags=[]))), Value(Standing.FLAGGED)),
         When(both, Value(Standing.ACCEPTED)),
-        When(Exists(KeyAudit.objects.filter(key=OuterRef("pk"), sound=False)), Value(Standing.UNSOUND)),
         When(Q(~Exists(reviews), validated_elsewhere=True), Value(Standing.LABELLED)),
+        When(is_unsound=True, then=Value(Standing.UNSOUND)),
         When(~Exists(Key.objects.filter(case=OuterRef("pk"))), Value(Standing.KEYLESS)),
         default=Value(Standing.WAITING),
     )
-    return cases.annotate(standing=standing)
+    unsound = Exists(KeyAudit.objects.filter(key=OuterRef("pk"), sound=False))
+    return cases.annotate(is_unsound=unsound).annotate(standing=standing)
 
 
 def _has_earlier_bundle() -> Exists:

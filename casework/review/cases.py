@@ -38,7 +38,7 @@ def cases_open_to(member: Member) -> tuple[list[Case], list[Case]]:
     validators, authors = validators_of(member.study), authors_by_code(member.study)
     seats = Prefetch("reviews", CaseReview.objects.only("case", "validator", "handed_in_at"))
     cases = latest_with_standing(member.study).filter(
-        **{"standing__in": [Standing.WAITING, Standing.LABELLED]}, key__isnull=False
+        **{"standing__in": [Standing.WAITING, Standing.LABELLED], "is_unsound": False}, key__isnull=False
     )
     queued, optional = [], []
     for case in cases.prefetch_related(seats) if member.is_validator else ():
@@ -60,7 +60,7 @@ def audit_of(packet: Packet) -> Audit:
 
 
 def audit_case(case: Case) -> Audit:
-    """Also stores whether it is sound, since a case that is not leaves the queues and the releases."""
+    """Also stores whether it is sound, since a case that is not leaves the queues."""
     audit = audit_of(packet_of(case, with_key=True))
     KeyAudit.objects.update_or_create(key_id=case.pk, defaults={"sound": audit.sound})
     return audit

@@ -14,6 +14,7 @@ from casework.models import Case, Key, KeyFile
 from casework.packets.exporting import cases_to_export
 from casework.packets.labels import set_disclosed, set_validated_elsewhere, why_keys_are_hidden
 from casework.packets.releases import select_for_release
+from casework.packets.soundness import soundness_warnings
 from casework.packets.standing import with_standing
 from civi.access import study_view
 from civi.blobs import read_blob
@@ -134,6 +135,8 @@ def mark(request: HttpRequest, member: Member) -> HttpResponse:
     else:
         changed = set_validated_elsewhere(study=study, cases=cases, validated=action == "label", by=member)
     messages.success(request, _MARKS[action].format(counted(changed, "case")) if changed else "That was already so.")
+    for warning in soundness_warnings(study, cases) if action == "label" else ():
+        messages.warning(request, warning)
     if "from_case" in request.POST:
         return redirect(study.url("cases:case", cases[0].pk))
     return redirect(f"{study.url('cases:list')}?{request.GET.urlencode()}".removesuffix("?"))

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from casework.packets.releases import freeze_case_release, select_for_release
+from casework.packets.soundness import soundness_warnings
 from civi.access import study_view
 from civi.forms import refusals
 from civi.models import Member, Role
@@ -50,6 +51,7 @@ def release_list(request: HttpRequest, member: Member) -> HttpResponse:
         "state": state,
         "releases": releases,
         "selection": selection,
+        "warnings": soundness_warnings(study, selection.taken),
         "new": len(now.keys() - before.keys()),
         "revised": sum(before[code] != now[code] for code in now.keys() & before.keys()),
         "dropped": len(before.keys() - now.keys()),

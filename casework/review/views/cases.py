@@ -13,7 +13,7 @@ from casework.packets.blinding import may_read
 from casework.packets.standing import Standing, latest_with_standing, standing_of, with_standing
 from casework.packets.stored import latest_cases, packet_of
 from casework.review.agreement import case_agreement, check_agreement, expert_results
-from casework.review.cases import audit_case, audit_of, cases_open_to, first_grade, reviews_readable_by
+from casework.review.cases import audit_case, cases_open_to, first_grade, reviews_readable_by
 from civi.access import study_view
 from civi.models import Member, Role
 from civi.parameters import page_of
@@ -77,9 +77,7 @@ def _tested(case: Case, *, with_scripts: bool) -> dict[str, Any]:
         return {}
     if packet.scripts and not with_scripts:
         return {"has_scripts": True}
-    if standing_of(case) in (Standing.WAITING, Standing.UNSOUND):
-        return {"audit": audit_case(case)}
-    return {"audit": audit_of(packet)}  # Looking at a labelled case must not take it out of releases.
+    return {"audit": audit_case(case)}
 
 
 @study_view(Role.RESEARCHER, Role.VALIDATOR)

@@ -6,9 +6,9 @@ from django.core.management import CommandError
 
 from casework.models import Case
 from civi.models import Blob, Study
-from tests.casework.factories import add_case, make_packet, release_cases
+from tests.casework.factories import CHECKS, add_case, make_packet, release_cases
 from tests.casework.packets.saved import by_hand, files_in, folder_of, zip_of
-from tests.factories import make_study
+from tests.factories import client_for, make_study
 
 
 def test_adding_makes_a_study_of_cases_alone(civi, tmp_path):
@@ -23,6 +23,19 @@ def test_adding_makes_a_study_of_cases_alone(civi, tmp_path):
     civi("cases", "add", folder_of(tmp_path / "later", by_hand()))
     said = civi("cases", "release", "v1")
     assert "v1 with 1 case" in said and "Left out 1 case" in said and "later" in said
+
+
+def test_unsound_or_untested_checks_are_warned_of_when_added_labelled_and_released(civi, tmp_path, study, lead):
+    script = {"checks": [*CHECKS, {"id": "s", "type": "script", "path": "s.py"}], "private": {"s.py": b"check = max"}}
+    for name, fields in {"good": {}, "lax": {"checks": CHECKS[:1]}, "scripted": script}.items():
+        folder_of(tmp_path / name, by_hand(**fields))
+    client, said = client_for(lead), [civi("cases", "add", tmp_path)]
+    marks = {"mark": "label", "case": [case.pk for case in study.cases.all()]}
+    said.append(client.post(study.url("cases:mark"), marks, follow=True).text)
+    said += [client.get(study.url("cases:releases")).text, civi("cases", "release", "v1")]
+    for text in said:
+        assert "right work fail: lax." in text and "have not been tested here: scripted." in text
+    assert "Unsound checks" in said[1] and "v1 with 3 cases" in said[3]
 
 
 def test_a_refused_packet_stores_nothing_not_even_a_study(civi, tmp_path):
