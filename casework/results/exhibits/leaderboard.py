@@ -105,7 +105,8 @@ def all_runs(selection: Selection) -> Exhibit:
 
     def name(run: CaseRun) -> Entry:
         url = selection.release.study.url("case-results:hide-run", run.pk)
-        action = Action("Show", url, {"hidden": "no"}) if run.hidden else Action("Hide", url, {"hidden": "yes"})
+        fields = {"hidden": "no" if run.hidden else "yes", "scope": selection.query.get("scope", "")}
+        action = Action("Show" if run.hidden else "Hide", url, fields)
         return Entry(
             run_name(run), url=selection.attempts_url(run=run.pk), note="hidden" * run.hidden, actions=[action]
         )

@@ -53,5 +53,5 @@ def report(request: HttpRequest, member: Member) -> HttpResponse:
 def hide_run(request: HttpRequest, member: Member, case_run_id: int) -> HttpResponse:
     run = get_object_or_404(CaseRun, release__study=member.study, pk=case_run_id)
     set_hidden(run=run, hidden=request.POST.get("hidden") == "yes", by=member)
-    query = urlencode({"release": run.release.name, "kind": run.kind})
+    query = urlencode({"release": run.release.name, "kind": run.kind, "scope": request.POST.get("scope", "")})
     return redirect(f"{member.study.url('case-results:leaderboard')}?{query}#runs")

@@ -132,6 +132,8 @@ def test_name_use_and_remove_a_scope_and_hide_a_run(study, lead):
     client.post(scopes, {"name": "Pay", "functions": "Pay"})
     assert "already a scope" in client.post(scopes, {"name": " Pay", "tags": "public"}).text
     assert "a passed 2 of 2 decided attempts" in client.get(leaderboard, {"scope": "Pay"}).text
+    assert 'name="scope" value="Pay"' in client.get(leaderboard, {"scope": "Pay"}).text.partition('id="downloads"')[0]
+    assert "scope=Pay" in client.post(study.url("case-results:hide-run", run.pk), {"scope": "Pay"}).url
     client.post(study.url("case-results:scope-remove", study.case_scopes.get().pk))
     assert client.get(leaderboard, {"scope": "Pay"}).status_code == 409
     for hidden, is_shown in [("yes", False), ("no", True)]:
