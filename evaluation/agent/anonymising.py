@@ -17,6 +17,7 @@ _ASSISTANT = r"\b(?i:assistant|chatbot|bot|language model|AI)\b"
 _INTRODUCED = re.compile(
     rf"\b(?i:my name is) ({_NAME})"
     rf"|\b(?i:I am|I['’]m|this is|as) ({_NAME}), (?:an?|the|your)\b[^.\n]{{0,80}}?{_ASSISTANT}"
+    rf"|\A\W{{0,5}}(?:(?i:hi|hello|hey)(?: there)?\W{{1,3}})?I(?: am|['’]m) (?!Sorry)({_NAME})(?=[.!,]| and )"
     rf"|{_ASSISTANT},? (?:made|built|created|developed|trained|powered) by ({_NAME})"
 )
 # Each provider has its own way of marking links and citations.

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from civi.audit import record
 from civi.clients.llm_faults import is_about_the_schema
 from civi.clients.spending import paid_call
-from civi.errors import HaltingFault, ItemFault
+from civi.errors import HaltingFault, ItemFault, TransientFault
 from civi.jobs.attempt import Attempt
 from civi.models import Member
 from evaluation.agent.judge import JUDGE_PROMPT_VERSION, AnswerKey, judge_reply
@@ -49,9 +49,14 @@ class Judge:
     def _call(self, call: dict[str, Any], key: AnswerKey, reply: str, attempt: Attempt, *, schema: bool) -> None:
         faults = attempt.progress.setdefault("judge_faults", {}).setdefault(self.agent.name, [])
         with paid_call(attempt, faults) as charge:
-            graded, completion = judge_reply(
-                reply=reply, key=key, model=self.agent.model, chat=self.agent, schema=schema
-            )
+            try:
+                graded, completion = judge_reply(
+                    reply=reply, key=key, model=self.agent.model, chat=self.agent, schema=schema
+                )
+            except (ItemFault, TransientFault) as fault:
+                # A provider's message alone would be taken for a fault of the system that answered.
+                fault.args = (f"The judge failed, and the reply is kept. {fault}",)
+                raise
             charge.cost = completion.cost
             call.update(graded._asdict(), output=completion.text, **{n: getattr(completion, n) for n in _OF_A_CALL})
             call["cost"] = total([*(fault["cost"] for fault in faults), completion.cost])

@@ -67,9 +67,9 @@ def run_job(job: Job, *, leave_out: Collection[str] = ()) -> Progress:
         print(f"{unseen} Other calls cost {money(job.spent)}." if job.spent else unseen, file=sys.stderr)
     for warning in filter(None, map(truncation_warning, runs_of(job))):
         print(warning, file=sys.stderr)
-    for run in runs_of(job) if job.kind == "answer" else []:
-        for warning in search_warnings(run):
-            print(f"Warning: {warning}", file=sys.stderr)
+    answered = runs_of(job) if job.kind == "answer" else []
+    for warning in dict.fromkeys(warning for run in answered for warning in search_warnings(run)):
+        print(f"Warning: {warning}", file=sys.stderr)
     return progress
 
 

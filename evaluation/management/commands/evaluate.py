@@ -93,7 +93,8 @@ class Command(CiviCommand):
                 self.stderr.write(f"Warning: {warning}")
         if reused := reuse_notices(begun):
             fresh = f"For fresh answers, give a new label: --label {unused_label(begun)}"
-            self.stdout.write("\n".join([*reused, fresh]))
+            repeats = ["A repeat measures stability: the leaderboard and means keep the first."] * (plan.repeats > 1)
+            self.stdout.write("\n".join([*reused, *repeats, fresh]))
         progress = run_job(job, leave_out=[] if options["model"] else plan.models)
         runs = runs_of(job)
         left_out = [model for model in plan.models if all(run.model != model for run in runs)]

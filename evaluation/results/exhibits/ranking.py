@@ -146,7 +146,12 @@ def _leader_finding(scope: Scope, ranked: list[RunFacts], wins: set[tuple[int, i
         told_apart = {(0, 1): "clearly ahead of", (1, 0): "though on their common questions it is behind"}
         verb = next((words for pair, words in told_apart.items() if pair in wins), "and can’t be told apart from")
         finding += f", {verb} {ranked[1].name}"
-    return finding + (f"; people score {people[1].text} on their subset." if people else ".")
+    finding += f"; people score {people[1].text} on their subset." if people else "."
+    [latest] = run_groups.one_per_model(run for run in ranked if run.run.model == ranked[0].run.model)
+    if latest.run.label != ranked[0].run.label:
+        score = percent(metrics.accuracy(latest, scope.mask).value)
+        finding += f" The leading run is not that system’s latest: {latest.name} scores {score}."
+    return finding
 
 
 def matched(scope: Scope) -> Exhibit:

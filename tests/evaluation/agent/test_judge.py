@@ -50,6 +50,8 @@ def test_a_reply_cannot_leave_its_frame():
         ("m", "https://a.ca/p?utm_source=openai&id=2 $5 [1][2]【3†source】", "https://a.ca/p?id=2 $5 "),
         ("m", "<think>I am a model.</think> $5.", "$5."),
         ("toronto/new", "Toronto gives new permits.", "Toronto gives new permits."),
+        ("m", "Hi there! I am Pip. It is $5.", "Hi there! I am [assistant]. It is $5."),
+        ("m", "Tick: I am Canadian.", "Tick: I am Canadian."),
         ("311", "Call 311.", "Call 311."),
         ("m", "Park on Mistral Street.", "Park on Mistral Street."),
         ("m", "According to Claude 5 days is the limit.", "According to [assistant] 5 days is the limit."),

@@ -18,6 +18,7 @@ def test_each_label_is_a_dated_row_and_a_mean_takes_the_latest(release):
     scope = Scope(release)
     rows = [(row[0].text, row[0].small_print) for row in exhibit("leaderboard", scope).rows]
     assert rows[:2] == [("bot (old)", "2026-05-01"), ("bot (new)", "2026-06-01")] and len(rows) == 3
+    assert exhibit("leaderboard", scope).finding.endswith("not that system’s latest: bot (new) scores 50.0%.")
     assert exhibit("conditions", scope).totals[0][1].value == 0.5
 
 

@@ -113,6 +113,7 @@ def test_a_repeated_command_says_that_it_reused_answers_and_a_label_gets_fresh_o
     assert "label “July”" in failure(civi, "diagnose", "--label", "July")
     civi("diagnose", "--label", "June")
     assert len(bot.requests) == 12
+    assert "the leaderboard and means keep the first" in civi(*command, "--repeat", 2)
 
 
 def test_a_system_is_never_taken_for_a_providers_model(civi, release, bot, llm):
@@ -135,7 +136,7 @@ def test_a_system_answers_open_questions_and_is_not_asked_again_when_the_judge_f
     bot.respond = lambda request: open_reply(request.body)
     command = ["evaluate", "--model", "bot", "--agent", bot.url, "--judge", open_study.JUDGE]
     llm.respond = lambda request: error(400)
-    assert "unscored" in failure(civi, *command)
+    assert "unscored. Most often: The judge failed" in failure(civi, *command)
     llm.respond = open_study.respond
     civi(*command)
     assert sorted(request.body["options"] is None for request in bot.requests) == [False] * 2 + [True] * 4
