@@ -54,7 +54,7 @@ def test_a_repair_needs_two_fresh_reviews_and_leaves_agreement_alone(study):
 
 
 def test_a_case_that_fails_the_checks_on_its_checks_cannot_be_reviewed_or_released(study, lead):
-    case, (one, other) = add_case(study, checks=CHECKS[:1]), validators(study)
+    case, (one, other) = add_case(study, checks=CHECKS[:1], validated=False), validators(study)
     with pytest.raises(Refused, match="fails the checks on its checks"):
         start_review(case=case, by=one)
     assert (standing_of(case), cases_open_to(other), select_for_release(study).taken) == ("unsound", ([], []), [])
