@@ -19,6 +19,7 @@ from civi.tables.rows import place_at
 DUPLICATE, TO_BE_DELETED = 1, 2
 _PREVIEW_ROWS = 5
 _DATED = ("opened", "closed")
+_SIGNS = (_dates.SHOWS_ORDER, _dates.READS_TWO_WAYS, _dates.SHOWS_OTHER_ORDER)
 _TABLE = """CREATE TABLE loaded (file SMALLINT, is_blank BOOL, has_id BOOL, hash UBIGINT, day DATE,
     has_closing BOOL, milliseconds BIGINT, type VARCHAR, unit VARCHAR, latitude DOUBLE, longitude DOUBLE,
     mark TINYINT, is_utc BOOL, opened_order TINYINT, closed_order TINYINT);
@@ -120,7 +121,7 @@ def _load_file(
     own = f"FROM loaded WHERE file = {number}"
     for may_repeat in (True, False):
         database.run(f"INSERT INTO loaded BY NAME {_query(number, source, orders, timezone)}", report)
-        firsts = ", ".join(f"min(rowid) FILTER ({role}_order = {sign})" for role in _DATED for sign in (1, 2, 3))
+        firsts = ", ".join(f"min(rowid) FILTER ({role}_order = {sign})" for role in _DATED for sign in _SIGNS)
         [(start, rows, dated, utc, *found)] = database.rows(
             f"SELECT min(rowid), count_if(NOT is_blank), count(day), min(rowid) FILTER (is_utc), {firsts} {own}"
         )

@@ -54,6 +54,12 @@ def call():
     return call
 
 
+def test_calls_work_in_the_form_that_models_are_offered(call):
+    conditions = where(("unit", "=", ["1"]), ("requests", ">=", ["3"]), ("date", "<", ["2024-01-04"]))
+    assert call("group_rows", table=DAILY, where=conditions, aggregates=TOTAL)["rows"] == [[7]]
+    assert [len(call("list_files", prefix=prefix)["files"]) for prefix in ("policy/", "", ".")] == [5, 16, 16]
+
+
 def test_a_result_says_which_files_fields_places_and_period_it_came_from(call):
     conditions = where(
         ("family", "=", "streets"), ("unit", "=", 1), ("date", ">", "2023-12-31"), ("date", "<", "2024-01-04")
