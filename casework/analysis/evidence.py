@@ -65,7 +65,7 @@ def _common(ours: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
     return theirs if ours == ALL else tuple(name for name in ours if name in theirs)
 
 
-def scope_of_value(name: str, role: str, value: Any) -> Scope:
+def _scope_of_value(name: str, role: str, value: Any) -> Scope:
     """The rows in which a column has this value. Its role says which part of a scope it holds, if any."""
     match role if value is not None else "":
         case "places":
@@ -112,7 +112,7 @@ def assertions_in(result: Mapping[str, Any], step: int) -> Iterator[Assertion]:
         key = f"rows of {files} by {', '.join(result['keys'])}"
         yield Assertion(key, result["row_count"], Scope.union(scopes[at] for at in naming), Source(step, table, fields))
     for number, row in enumerate(result["rows"]):
-        narrowing = [scope_of_value(columns[at]["name"], columns[at]["role"], row[at]) for at in naming]
+        narrowing = [_scope_of_value(columns[at]["name"], columns[at]["role"], row[at]) for at in naming]
         for at, (column, scope) in enumerate(zip(columns, scopes, strict=True)):
             if at not in naming or len(naming) == len(columns):
                 source = Source(step, table, tuple(column["fields"]), number)

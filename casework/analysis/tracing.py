@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from casework.analysis.evidence import Assertion
 from casework.analysis.memory import Part
 
-MOST_FIGURES = 200
+_MOST_FIGURES = 200
 _PARTS = ("structured_result", "analysis_brief")
 _NOT_FIGURES = re.compile(
     r"\d{4}-\d\d(?:-\d\d)?"
@@ -43,7 +43,7 @@ def trace(
     numeric.sort(key=lambda pair: abs(pair[0]))
     sizes = [abs(value) for value, _ in numeric]
     traced = []
-    for figure in islice(_figures(answer, question), MOST_FIGURES):
+    for figure in islice(_figures(answer, question), _MOST_FIGURES):
         number = float(figure.number)
         half = 0.5 * 10.0 ** min(int(figure.number.as_tuple().exponent), 0)
         slack = max(half, 5e-7) * (1 + 1e-9)

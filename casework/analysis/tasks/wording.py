@@ -70,7 +70,7 @@ SUPPORTED_USES = (
     "a description of the requests that the city recorded",
     "a measure of this service’s recorded 311 activity",
 )
-UNSUPPORTED_USES = {
+_UNSUPPORTED_USES = {
     "governance_boundary": (
         "a measure of how much residents there really need this service",
         "evidence that the city has neglected this service there",
@@ -107,7 +107,7 @@ def scope_of(contract: Contract, names: dict[str, Any]) -> dict[str, str]:
 _PERIODS = (("earlier_start", "earlier_end"), ("start", "end"))
 
 
-def request_of(contract: Contract, names: dict[str, Any]) -> str:
+def _request_of(contract: Contract, names: dict[str, Any]) -> str:
     """What is asked, which every framing of the contract shares."""
     given, kind = contract.constraints, names["unit_kind"]
     scope = scope_of(contract, names)
@@ -123,8 +123,8 @@ def request_of(contract: Contract, names: dict[str, Any]) -> str:
 
 
 def question_of(contract: Contract, framing: str, names: dict[str, Any]) -> str:
-    (opening, document), request = _OPENINGS[framing], request_of(contract, names)
-    uses = UNSUPPORTED_USES.get(contract.capability, SUPPORTED_USES)
+    (opening, document), request = _OPENINGS[framing], _request_of(contract, names)
+    uses = _UNSUPPORTED_USES.get(contract.capability, SUPPORTED_USES)
     use = uses[int(digest_of(request), 16) % len(uses)]
     return f"{opening.format(city=contract.city)} {request} {document} will present your answer as {use}."
 
