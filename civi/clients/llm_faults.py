@@ -8,7 +8,9 @@ from civi.errors import Cause, HaltingFault, ItemFault, ServiceFault, TransientF
 
 # One status covers faults of different reach, so the wording has to tell them apart.
 _TOO_LONG = re.compile(r"context.(length|limit|size|window)|maximum context|(prompt|input) is too long", re.I)
-_MODERATED = re.compile(r"moderation|flagged|content.(policy|filter)|refusal", re.I)
+_MODERATED = re.compile(
+    r"moderation|flagged|content.(policy|filter)|refusal|(prohibited|inappropriate).content|content exists risk", re.I
+)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|free-models-per-day", re.I)
 _BAD_KEY = re.compile(r"invalid.api.key|api key not valid", re.I)
 _UNKNOWN_MODEL = re.compile(
@@ -16,7 +18,7 @@ _UNKNOWN_MODEL = re.compile(
 )
 _UNSUPPORTED = re.compile(
     r"unsupported.(parameter|value)|(not|n't) support|enable-auto-tool-choice|--jinja|unrecognized request arg"
-    r"|is deprecated|may only be set",
+    r"|is deprecated|may only be set|invalid temperature",
     re.I,
 )
 _REPLY_LIMIT = re.compile(

@@ -48,6 +48,7 @@ def test_rejected_parameters_are_adapted_once_for_each_model(llm, chat):
     ("name", "words"),
     [
         ("temperature", "`temperature` is deprecated for this model."),
+        ("temperature", "invalid temperature: only 1 is allowed for this model"),
         ("reasoning_effort", "Unrecognized request argument supplied: reasoning_effort"),
     ],
 )
@@ -73,6 +74,8 @@ def test_a_parameter_named_only_in_words_is_left_out_but_not_for_ever(llm, chat,
         (error(400, "input and `max_tokens` exceed context limit"), ItemFault, Cause.CONTEXT_OVERFLOW, "lower"),
         (error(400, "The prompt is too long"), ItemFault, Cause.CONTEXT_OVERFLOW, "less text"),
         (error(400, code="content_filter"), ItemFault, Cause.CONTENT_FILTER, "filter"),
+        (error(400, "Input data may contain inappropriate content."), ItemFault, Cause.CONTENT_FILTER, "filter"),
+        (error(200, "PROHIBITED_CONTENT"), ItemFault, Cause.CONTENT_FILTER, "filter"),
         (fake.filtered("Answer: A"), ItemFault, Cause.CONTENT_FILTER, "filter"),
         (error(410, "Retired"), HaltingFault, Cause.MODEL_UNAVAILABLE, "cannot serve m"),
         (error(403, metadata={"limit_source": "openrouter_key_limit"}), HaltingFault, None, "spending limit"),
