@@ -1,1 +1,1 @@
-"""Tests mirror the packages; shared fixtures and stand-ins live beside them."""
+"""A folder of tests for each app, with shared fixtures and stand-ins beside them."""

@@ -40,7 +40,7 @@ _LETTERS = {"+": "CH", "=": "CH", "0": "", "?": None}
 _fingerprints = itertools.count()
 
 
-def make_questions(study, size, *, per_page=7, name="v1"):
+def make_questions(study, size, *, per_page=7, name="v1", languages=("",)):
     """A release whose pages go round the nine places and then the four functions. Every gold answer is C and H."""
     cells, questions = itertools.cycle(itertools.product(PAPER_DIVISIONS, PLACES)), []
     for number in range(size):
@@ -48,7 +48,8 @@ def make_questions(study, size, *, per_page=7, name="v1"):
             division, host = next(cells)
             page = make_page(study, place=PLACES[host], division=division, url=f"https://{host}/{name}/{number}")
         stem = f"What holds for parking permit number {number}? (Select all that apply)"
-        questions.append(unsaved_question(page, code=f"{name}-{number:05}", stem=stem, validated_elsewhere=True))
+        fields = {"code": f"{name}-{number:05}", "stem": stem, "language": languages[number % len(languages)]}
+        questions.append(unsaved_question(page, validated_elsewhere=True, **fields))
     Question.objects.bulk_create(questions)
     return freeze_release(study=study, name=name, by=None)
 

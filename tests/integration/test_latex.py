@@ -10,8 +10,9 @@ import pytest
 from civi.exhibits.latex import as_latex
 from evaluation.results.catalogue import EXHIBITS, exhibit
 from evaluation.results.scope import Scope
-from tests.evaluation.dashboards.conftest import AWKWARD, release, results  # noqa: F401
-from tests.made_up_answers import make_run
+from tests.evaluation.dashboards.conftest import AWKWARD, results  # noqa: F401
+from tests.evaluation.open_study import JUDGE, MODEL, make_mixed_release, respond
+from tests.made_up_answers import make_questions, make_run
 
 pytestmark = [
     pytest.mark.integration,
@@ -42,16 +43,30 @@ def compiled(tables, folder):
     return "".join("".join(page.extract_text().split()) for page in pypdf.PdfReader(folder / "paper.pdf").pages)
 
 
+@pytest.fixture
+def release(study):
+    return make_questions(study, 12, per_page=2, languages=("en", "fr"))
+
+
 def test_every_exhibit_compiles_with_awkward_names(results, tmp_path):  # noqa: F811
     outcomes = "RB+=+GG+++w"
     for shift, name in enumerate(NAMES):
         make_run(results, name, "C" + outcomes[shift:] + outcomes[:shift])
+    make_run(results, NAMES[0], "G" + outcomes, label=NAMES[1])
     scope = Scope(results, {"scores": f"first 1\nthird 2\n{AWKWARD} 3", "metric": "accuracy"})
-    exhibits = [exhibit(slug, scope) for slug in EXHIBITS]
-    assert all(made.rows for made in exhibits)
+    exhibits = [exhibit(slug, scope) for slug in EXHIBITS if slug != "grades"]
+    assert [made.slug for made in exhibits if not made.rows] == []
     tables = [as_latex(made).decode() for made in exhibits]
     assert {r"\begin{longtable}" in table for table in tables} == {True, False}
     text = compiled(tables, tmp_path)
-    assert len(set(re.findall(r"Table\d+:", text))) == len(EXHIBITS)
+    assert len(set(re.findall(r"Table\d+:", text))) == len(exhibits)
     for shown in ("=sum(<b>)$\\frac", "\\input{none}50%", "[U+901A][U+4E49]", "Viet", "--x--"):
         assert shown in text
+
+
+def test_the_grades_of_open_questions_compile(study, llm, civi, tmp_path):
+    llm.respond = respond
+    mixed = make_mixed_release(study)
+    civi("evaluate", "--model", MODEL, "--condition", "closed-book", "--judge", JUDGE)
+    grades = exhibit("grades", Scope(mixed, {"form": "open", "condition": "closed-book"}))
+    assert "Declined" in compiled([as_latex(grades).decode()], tmp_path)
