@@ -46,14 +46,17 @@ def new_study(request: HttpRequest, person: Person) -> HttpResponse:
 @study_view()
 def home(request: HttpRequest, member: Member) -> HttpResponse:
     cards, actions = [], []
+    pipelines: dict[str, list[tuple[registry.Card, str | None]]] = {}
     stages = [stage for stage in registry.stages if member.study.uses(stage.benchmark)]
     for stage in sorted(stages, key=lambda stage: stage.order):
         card, waiting = stage.describe(member)
-        cards.append((card, url_if_allowed(member, card.route)))
+        cards.append(card)
+        name = "Questions" if stage.benchmark == "questions" else "Cases"
+        pipelines.setdefault(name, []).append((card, url_if_allowed(member, card.route)))
         actions += [action for action in waiting if member.may(action.role)]
     study = member.study
     # Once a study holds work, its stages say whom they lack: one that came in validated needs nobody else.
-    if member.is_lead and study.uses_questions and not any(card.done for card, _ in cards):
+    if member.is_lead and study.uses_questions and not any(card.done for card in cards):
         actions += _ways_to_start(study)
     # What is a member's own job comes before what they may do as a lead. Of what can wait, the latest stage leads.
     due = sorted((action for action in actions if not action.can_wait), key=lambda due: due.role not in member.roles)
@@ -63,7 +66,7 @@ def home(request: HttpRequest, member: Member) -> HttpResponse:
         "alerts": page_of(request, study.alerts.filter(dismissed=False).order_by("-pk"), 3)
         if member.may_research
         else [],
-        "cards": cards,
+        "pipelines": pipelines.items(),
         "actions": actions,
         "jobs": with_progress(jobs) if url_if_allowed(member, "jobs") else [],
         "events": events_visible_to(member).select_related("actor").order_by("-pk")[:6] if member.is_lead else [],

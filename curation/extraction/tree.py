@@ -49,8 +49,8 @@ class Node:
     has_h1: bool = False
     has_table: bool = False
     dropped: bool = False
-    style: str = ""  # Its own, and what its classes say about striking out or raising.
     _names: list[str] | None = None
+    style: str = ""  # Its own, and what its classes say about striking out or raising.
     _struck_out: bool = False
 
     def get(self, name: str) -> str:

@@ -157,6 +157,9 @@ const civi = (() => {
     const menu = current.closest("nav");
     const { left, width } = current.getBoundingClientRect();
     menu.scrollLeft = left + width / 2 - menu.getBoundingClientRect().left - menu.clientWidth / 2;
+    // In a wide one, a long menu scrolls down.
+    const side = current.closest(".side");
+    if (side && current.offsetTop > side.clientHeight - 100) side.scrollTop = current.offsetTop - side.clientHeight / 2;
   }
 
   document.body.classList.toggle("shortcuts-off", !shortcutsOn());

@@ -10,7 +10,8 @@ TAG = re.compile(r"{%.*?%}|{{.*?}}|{#.*?#}")
 PATTERN = re.compile(r"\\|\w\|\w")
 # Patterns for outside text, place names as data, and the words of prompts, which must not change under a run.
 NOT_THE_INTERFACE = re.compile(
-    r"migrations|_rules_0_1|evaluation/(reading/|agent/extractor|agent/prompts)|/error_pages|/cities"
+    r"migrations|_rules_0_1|/error_pages|domains/(cities|countries)|generation/prompt"
+    r"|evaluation/(reading/|agent/(extractor|prompts|judge|_phrasing))"
 )
 
 
