@@ -21,8 +21,7 @@ from curation.geography import (
     subdivisions_of,
 )
 from curation.models import Jurisdiction
-from curation.place_changes import keep_releases
-from curation.places import PlaceNames, Places
+from curation.places import PlaceNames, Places, keep_releases
 
 
 def countries_of(study: Study) -> list[Jurisdiction]:
@@ -110,7 +109,7 @@ def set_state(*, city: Jurisdiction, state: str, by: Member | None) -> None:
     country = city.lineage[-1]
     parent = jurisdiction_named(country, state=state, city="")
     if parent != city.parent:
-        keep_releases(Study.lock(city.study_id))
+        keep_releases(city.study)
     if namesake := parent.children.filter(level=Level.LOCAL, key=city.key).exclude(pk=city.pk).first():
         _absorb(city, namesake)
     city.parent = parent

@@ -23,12 +23,10 @@ from curation.geography import (
 from curation.grid import lay_out_grid
 from curation.levels import check_level_names, own_level_names
 from curation.models import Cell, Institution, Jurisdiction
-from curation.places import MAX_DEPTH, city_name
+from curation.places import MAX_DEPTH, city_name, keep_releases
 
 MAX_NAME = 120
 
-before_places_change: list[Callable[[Study], None]] = []
-"""Called in the transaction of a change that would alter what a release says of a place."""
 on_merged: list[Callable[[Model, Model], None]] = []
 """Called with a cell, body or jurisdiction that is about to be deleted, and the one that replaces it. May refuse."""
 
@@ -39,12 +37,6 @@ def _current(place: Jurisdiction) -> Jurisdiction:
     if not (found := study.jurisdictions.filter(pk=place.pk).first()):
         raise Refused(f"{place} has just been merged or removed.")
     return found
-
-
-def keep_releases(study: Study) -> None:
-    """Call it before a place changes, so that frozen releases go on saying what they said."""
-    for hook in before_places_change:
-        hook(study)
 
 
 def _canonical(place: Jurisdiction) -> Callable[[str], str]:

@@ -1,6 +1,7 @@
 """From the names that files and people give to a study's jurisdictions, institutions and cells."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -32,6 +33,15 @@ _CITY_TITLE = re.compile(
     re.IGNORECASE,
 )
 _GOVERNMENT = re.compile(r"^(?:the )?(?:government of|gouvernement du) | (?:state )?government$")
+
+before_places_change: list[Callable[[Study], None]] = []
+"""Called in the transaction of a change that would alter what a release says of a place."""
+
+
+def keep_releases(study: Study) -> None:
+    """Call it before a place or a body changes, so that frozen releases go on saying what they said."""
+    for hook in before_places_change:
+        hook(study)
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,7 @@ class Places:
                 jurisdiction=jurisdiction, key=_key(name), defaults={"name": name, "short_name": names.short_name}
             )
             if names.short_name and not institution.short_name:
+                keep_releases(self.study)
                 institution.short_name = names.short_name
                 institution.save(update_fields=["short_name"])
             institution.jurisdiction = jurisdiction
@@ -159,6 +170,7 @@ class Places:
         same_body = Q(institutions=None) | Q(institutions__key=name_key(names.institution))
         found = set(nodes.filter(same_body, name=made_up))
         if len(found) == 1 and not nodes.filter(key=_key(name)).exclude(name=made_up).exists():
+            keep_releases(self.study)
             Jurisdiction.objects.filter(pk=found.pop().pk).update(name=name, key=_key(name))
             self._states.clear()
 
@@ -198,6 +210,8 @@ class Places:
             city = self._node(above or country, Level.LOCAL, name)
         for title in (names.city, names.institution):
             if not city.title and _CITY_TITLE.fullmatch(title) and name_key(city_name(title)) == city.key:
+                if city.institutions.exists():
+                    keep_releases(self.study)
                 city.title = title
                 if city.name == city_name(names.short_name):  # The title has the accents that a short name lacks.
                     city.name = city_name(title)
@@ -212,6 +226,7 @@ def _place_under(node: Jurisdiction, above: Jurisdiction) -> Jurisdiction:
     top = next(place for place in node.lineage if place.parent in above.lineage)
     fits = top == node or (top.level == Level.LOCAL and above.level == Level.STATE)
     if fits and not above.children.filter(level=top.level, key=top.key).exists():
+        keep_releases(top.study)
         top.parent = above
         top.save(update_fields=["parent"])
     return node

@@ -41,7 +41,7 @@ def sample_questions(release: Release, size: int, seed: int, form: str = "") -> 
     strata: dict[str, list[int]] = defaultdict(list)
     rows = list(items.values_list(*cell, "jurisdiction_name", "question__code", "question", "question__form"))
     if former := former_places(release):
-        rows = [(name_key(former[row[-2]]["country"]), *row[1:]) for row in rows]
+        rows = [(name_key(former[pk]["country"]), *place, former[pk]["id"], pk, of) for _, *place, _, pk, of in rows]
     for *place, _, _, pk, its_form in sorted(rows):
         strata["/".join([*place, its_form] if its_form == Form.OPEN else place)].append(pk)
     return stratified_sample(strata, size, seed=seed)

@@ -8,13 +8,13 @@ from validation.models import Drift, FormerPlace, Question, Release, ReleasedQue
 
 
 class _BodyFixedOnceReleased(CrossTableConstraint):
-    """Unless each of its releases has recorded where it was."""
+    """Unless each of its releases has recorded where it was, and its id."""
 
     def triggers(self) -> Iterator[Trigger]:
         items, former = ReleasedQuestion._meta.db_table, FormerPlace._meta.db_table
         recorded = f'SELECT 1 FROM "{former}" f WHERE f.release_id = i.release_id AND f.question_id = OLD.id'
         released = f'EXISTS (SELECT 1 FROM "{items}" i WHERE i.question_id = OLD.id AND NOT EXISTS ({recorded}))'
-        columns = ("institution_id", "jurisdiction_id", "cell_id")
+        columns = ("institution_id", "jurisdiction_id", "cell_id", "code")
         moved = f"({' OR '.join(f'OLD.{column} <> NEW.{column}' for column in columns)})"
         event = f"AFTER UPDATE OF {', '.join(columns)}"
         yield Trigger(self.name, event, self.model._meta.db_table, f"{moved} AND {released}", self.name)

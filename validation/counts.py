@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from civi.models import Study
+from civi.models import AuditEvent, Study
 from civi.strata import DIVISIONS, Level
 from curation.grid import cells_in_order
 from curation.levels import shared_level_name
@@ -27,6 +27,7 @@ class Row:
     country: str
     level: str
     cells: list[CellCount]
+    unused: bool = False
 
     @property
     def total(self) -> int:
@@ -69,7 +70,11 @@ class CountTable:
 
     @property
     def size(self) -> int:
-        return sum(len(row.cells) for row in self.rows)
+        return sum(len(row.cells) for row in self.rows if not row.unused)
+
+    @property
+    def has_unused(self) -> bool:
+        return any(row.unused for row in self.rows)
 
     @cached_property
     def thin_stands_out(self) -> bool:
@@ -83,14 +88,27 @@ def count_table(study: Study, questions: QuerySet[Question], earlier: QuerySet[Q
     now = _per_cell(questions)
     before = now if earlier is None else _per_cell(earlier)
 
-    def counted(cell: Cell) -> CellCount:
-        count = now.get(cell.pk, 0)
-        return CellCount(cell, count, count < thin_below, count - before.get(cell.pk, 0))
+    unused = _unused_levels(study)
 
-    places = groupby(cells_in_order(study), lambda cell: (cell.country.name, cell.level_name))
-    return CountTable(
-        [Row(country, str(level), [*map(counted, cells)]) for (country, level), cells in places], thin_below
-    )
+    def counted(cell: Cell, is_unused: bool) -> CellCount:
+        count = now.get(cell.pk, 0)
+        return CellCount(cell, count, count < thin_below and not is_unused, count - before.get(cell.pk, 0))
+
+    def row(cells: list[Cell]) -> Row:
+        is_unused = (cells[0].country_id, cells[0].level) in unused
+        return Row(cells[0].country.name, cells[0].level_name, [counted(one, is_unused) for one in cells], is_unused)
+
+    places = groupby(cells_in_order(study), lambda cell: (cell.country_id, cell.level))
+    return CountTable([row(list(cells)) for _, cells in places], thin_below)
+
+
+def _unused_levels(study: Study) -> set[tuple[int, str]]:
+    """An import brings a country in with all its levels. Those that nobody has begun are no gap in the study."""
+    if not AuditEvent.objects.filter(study=study, action="files.imported").exists():
+        return set()
+    has_work = Q(pk__in=study.pages.values("cell")) | Q(pk__in=study.questions.values("cell"))
+    begun = set(study.cells.filter(has_work | Q(curators__isnull=False)).values_list("country", "level"))
+    return {(country, level) for country, _ in begun for level in Level.values} - begun
 
 
 def _per_cell(questions: QuerySet[Question]) -> dict[int, int]:

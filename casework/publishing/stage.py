@@ -23,9 +23,10 @@ def register() -> None:
 
 class _Cases(Publisher):
     kind, item, group = KIND, "case", ("family or contract", "families or contracts")
-    answers_help = (
-        "It has the keys of disclosed cases only, and each city’s bundle once. Anyone who guesses the seed of library "
-        "cases or of tasks can make them again, with their keys."
+    answers_help = "It has the keys of disclosed cases only, and each city’s bundle once."
+    split_caution = (
+        "Anyone with CIVI can make library cases and city tasks again, with their keys, from the seed that they were "
+        "made with. If that is the default, 0, holding them back keeps nothing secret: make them from a long seed."
     )
 
     def releases(self, study: Study) -> QuerySet[CaseRelease]:

@@ -1,12 +1,19 @@
 """An exhibit: a finding, the table behind it and perhaps a chart. Pages, downloads and reports all draw from these."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from civi.exhibits.charts.shapes import Drawing
 from civi.exhibits.charts.writing import as_linked_svg, as_svg
 from civi.exhibits.entries import Entry, Rows
+
+_ADVICE = " To mend this, "
+
+
+def with_advice(warning: str, advice: str) -> str:
+    """A warning that goes on to tell the study's team what to do. `for_readers` leaves that out."""
+    return f"{warning}{_ADVICE}{advice}."
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,9 @@ class Exhibit:
     """Sentences on why its figures may mislead. They stand beside the finding, in every format."""
     constants: Mapping[str, float | str] = field(default_factory=dict)
     """What the finding or notes say and the table does not, as columns for every row of the CSV."""
+
+    def for_readers(self) -> "Exhibit":
+        return replace(self, warnings=[warning.rsplit(_ADVICE, 1)[0] for warning in self.warnings])
 
     @property
     def formats(self) -> dict[str, str]:

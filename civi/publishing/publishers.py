@@ -84,6 +84,8 @@ class Publisher(ABC):
     group: tuple[str, str]
     """What one `Group` is called, and several."""
     answers_help: str
+    split_caution = ""
+    """Why held-back items may be no secret."""
 
     @abstractmethod
     def releases(self, study: Study) -> QuerySet[Any]: ...

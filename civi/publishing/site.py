@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ class Site:
         with read_snapshot():
             self._divisions = [Division(publisher, release) for publisher, release in releases.items()]
             self._results = [
-                (division, results)
+                (division, replace(results, exhibits=[exhibit.for_readers() for exhibit in results.exhibits]))
                 for division in self._divisions
                 for results in division.publisher.results(division.release, division.held_back)
             ]

@@ -51,9 +51,12 @@ class Division:
 
     @property
     def caution(self) -> str:
-        if self.held_back and any(split.exported_before and split.percent for split in self.splits):
-            return "Held-back items were exported before the draw. If that folder was shared, they are no secret."
-        return ""
+        found = [self.publisher.split_caution]
+        if any(split.exported_before and split.percent for split in self.splits):
+            found.append(
+                "Held-back items were exported before the draw. If that folder was shared, they are no secret."
+            )
+        return " ".join(found).strip() if self.held_back else ""
 
 
 @transaction.atomic

@@ -17,7 +17,7 @@ from curation.geography import name_key
 from curation.jurisdictions import known_state
 from curation.models import Institution, Page
 from curation.page_languages import set_language
-from curation.places import PlaceNames, Places
+from curation.places import PlaceNames, Places, keep_releases
 
 on_body_changed: list[Callable[[QuerySet[Page], Institution], str]] = []
 """Called before pages go to another body. Each returns what the curator should be told, or ""."""
@@ -74,6 +74,7 @@ def _correct_body(page: Page, names: PlaceNames, whole_body: bool, by: Member | 
     namesakes = old.jurisdiction.institutions.filter(key=key).exclude(pk=old.pk)
     notes = []
     if in_same_place and key and (moves_all or key == old.key) and not namesakes.exists():
+        keep_releases(page.study)
         old.name, old.key = names.institution, key
         old.save(update_fields=["name", "key"])
         new = old

@@ -1,6 +1,6 @@
 """Built-in domains of the United Kingdom, Ireland, New Zealand, France, Germany and Spain.
 
-A model wrote these lists from its knowledge, and no registry has confirmed them. They hold well-known domains, not all.
+A model wrote these lists, and docs/places.md says how far they were checked. They hold well-known domains, not all.
 Each line is `place: hosts`. A place is written from the top down, and its last name may have several spellings.
 """
 
@@ -42,7 +42,7 @@ _DOMAINS = {
         Wales > Cardiff|Caerdydd: cardiff.gov.uk
         Wales > Carmarthenshire: carmarthenshire.gov.wales
         Wales > Gwynedd: gwynedd.llyw.cymru
-        Wales > Isle of Anglesey|Anglesey: anglesey.gov.wales
+        Wales > Isle of Anglesey|Anglesey: anglesey.gov.uk anglesey.gov.wales
         Northern Ireland > Belfast|Belfast City: belfastcity.gov.uk""",
     "Ireland": """
         : ccpc.ie centralbank.ie citizensinformation.ie courts.ie cso.ie dataprotection.ie dfa.ie garda.ie gov.ie hse.ie
@@ -60,7 +60,7 @@ _DOMAINS = {
         Munster > Kerry: kerrycoco.ie
         Munster > Limerick: limerick.ie
         Munster > Waterford: waterfordcouncil.ie
-        Connacht > Galway: galway.ie
+        Connacht > Galway: gaillimh.ie galway.ie
         Connacht > Galway > Galway: galwaycity.ie
         Connacht > Mayo: mayo.ie
         Ulster > Donegal: donegalcoco.ie""",
@@ -69,7 +69,7 @@ _DOMAINS = {
         : dia.govt.nz doc.govt.nz education.govt.nz employment.govt.nz health.govt.nz health.nz immigration.govt.nz
         : ird.govt.nz justice.govt.nz kaingaora.govt.nz legislation.govt.nz mbie.govt.nz mpi.govt.nz msd.govt.nz
         : nzta.govt.nz parliament.nz passports.govt.nz pharmac.govt.nz police.govt.nz stats.govt.nz studylink.govt.nz
-        : tenancy.govt.nz tewhatuora.govt.nz workandincome.govt.nz worksafe.govt.nz
+        : healthnz.govt.nz tenancy.govt.nz tewhatuora.govt.nz workandincome.govt.nz worksafe.govt.nz
         Auckland: at.govt.nz aucklandcouncil.govt.nz
         Auckland > Auckland: at.govt.nz aucklandcouncil.govt.nz
         Bay of Plenty: boprc.govt.nz
@@ -99,7 +99,7 @@ _DOMAINS = {
         Bretagne: bretagne.bzh
         Bretagne > Rennes: rennes.fr
         Centre-Val de Loire: centre-valdeloire.fr
-        Corse: isula.corsica
+        Corse: corse.fr isula.corsica
         Grand Est: grandest.fr
         Grand Est > Strasbourg: strasbourg.eu
         Hauts-de-France: hautsdefrance.fr
@@ -125,7 +125,7 @@ _DOMAINS = {
         : arbeitsagentur.de auswaertiges-amt.de bafoeg.de bamf.de bmas.de bmfsfj.de bmj.de bund.de bundesnetzagentur.de
         : bundesfinanzministerium.de bundesgesundheitsministerium.de bundespolizei.de bundesrat.de bundesregierung.de
         : bundestag.de bzst.de destatis.de deutsche-rentenversicherung.de elster.de familienportal.de
-        : gesetze-im-internet.de kba.de make-it-in-germany.com rki.de umweltbundesamt.de zoll.de
+        : gesetze-im-internet.de kba.de bmjv.de make-it-in-germany.com rki.de umweltbundesamt.de zoll.de
         Baden-Württemberg: baden-wuerttemberg.de service-bw.de
         Baden-Württemberg > Stuttgart: stuttgart.de
         Bayern: bayern.de bayernportal.de

@@ -7,7 +7,7 @@ from typing import Any
 from civi.text import clean
 from civi.words import count_words
 from curation.extraction.error_pages import refuse_error_page
-from curation.extraction.pdf import read_pdf
+from curation.extraction.pdf import read_pdf_and_language
 from curation.extraction.result import EXTRACTOR_VERSION, MAX_TITLE_LENGTH, Extracted, NotContent, tidy
 from curation.extraction.signals import language, restrictions
 from curation.extraction.web_page import from_html
@@ -34,7 +34,8 @@ def extract(
     if not content.strip():
         raise NotContent("empty", "The page has no text.")
     if re.search(rb"(?:^|[\r\n\xbf])\s{0,8}%PDF-\d", content[:1024]):
-        return _document("pdf", *read_pdf(content), headers or {})
+        title, lines, structure, declared = read_pdf_and_language(content)
+        return _document("pdf", title, lines, structure, headers or {}, declared)
     media_type = media_type.partition(";")[0].strip().lower()
     if media_type not in (*_HTML_TYPES, *_UNTOLD_TYPES, "text/plain", "text/markdown"):
         raise NotContent("not-a-page", f"This is not a web page, a PDF or plain text, but {tidy(media_type)[:80]}.")
@@ -74,9 +75,11 @@ def _text_lines(text: str) -> tuple[list[str], list[Any]]:
     return lines, structure
 
 
-def _document(kind: str, title: str, lines: list[str], structure: list[Any], headers: Mapping[str, str]) -> Extracted:
+def _document(
+    kind: str, title: str, lines: list[str], structure: list[Any], headers: Mapping[str, str], declared: str = ""
+) -> Extracted:
     text = "\n".join(lines)
     refuse_error_page([title, *lines[:1]], text)
     signals = {"format": kind, "extractor": EXTRACTOR_VERSION, "words": count_words(text), **restrictions(headers)}
-    signals |= language([], headers)
+    signals |= language([declared], headers)
     return Extracted((tidy(title) or tidy(lines[0]))[:MAX_TITLE_LENGTH], text, structure, [], signals)

@@ -13,6 +13,8 @@ from typing import Any
 
 import pdfplumber
 from pdfminer.pdfdocument import PDFPasswordIncorrect
+from pdfminer.pdftypes import resolve1
+from pdfminer.utils import decode_text
 
 from curation.extraction._pdf_layout import printed_lines
 
@@ -35,7 +37,9 @@ def _read(content: bytes, max_pages: int, first_seconds: int, max_seconds: int) 
             lines += printed_lines(page)
             page.close()
             _limit("CPU", min(first_seconds + page.page_number, max_seconds), max_seconds + 1)
-        return {"title": str(pdf.metadata.get("Title") or ""), "lines": lines}
+        declared = resolve1(pdf.doc.catalog.get("Lang"))
+        language = decode_text(declared) if isinstance(declared, bytes) else ""
+        return {"title": str(pdf.metadata.get("Title") or ""), "lines": lines, "language": language}
 
 
 def _fault(error: BaseException | None) -> str:

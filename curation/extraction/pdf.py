@@ -35,6 +35,11 @@ _COMPOUNDING |= {"two", "three", "twenty", "thirty", "forty", "fifty", "sixty", 
 
 def read_pdf(content: bytes) -> tuple[str, list[str], list[Any]]:
     """Its title, lines and structure."""
+    return read_pdf_and_language(content)[:3]
+
+
+def read_pdf_and_language(content: bytes) -> tuple[str, list[str], list[Any], str]:
+    """Its title, lines and structure, and the language that it declares, as it is written there."""
     read = _read_within_limits(content)
     advice = "Upload only the pages that matter, or paste their text."
     time_limit = f"{_FIRST_SECONDS} seconds and one more for each page, up to {_MAX_SECONDS}"
@@ -53,7 +58,7 @@ def read_pdf(content: bytes) -> tuple[str, list[str], list[Any]]:
         raise NotContent("empty", "The PDF has no text. It may be a scan: paste its text instead.")
     if lines[0].startswith("Please wait...") and "PDF viewer" in " ".join(lines[:5]):
         raise NotContent("needs-javascript", "The PDF is a form that shows its text only in Adobe Reader.")
-    return read["title"], lines, structure
+    return read["title"], lines, structure, read["language"]
 
 
 def _read_within_limits(content: bytes) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from curation.geography import STATES, canonical_country, country_code, name_key
 from curation.jurisdictions import cities_without_state
 from curation.levels import check_level_names, level_named, own_level_names, usual_level_names
 from curation.models import Cell, Institution, Jurisdiction, Page
-from curation.places import PlaceNames, Places, city_name
+from curation.places import PlaceNames, Places, city_name, keep_releases
 
 PLACE_FIELDS = (
     *("institution", "short_name", "country", "state", "city", "city_title", "level", "cofog"),
@@ -144,6 +144,7 @@ def _adopt_level_name(country: Jurisdiction, level: Level, name: str) -> None:
         names = own_level_names(country.level_names | {level.value: name})
         if names != country.level_names:
             check_level_names(names)
+            keep_releases(country.study)
             country.level_names = names
             country.save(update_fields=["level_names"])
 

@@ -1,5 +1,6 @@
 """The warning that a release's pages have changed under its questions."""
 
+from civi.exhibits.exhibit import with_advice
 from civi.text import counted
 from validation.models import Release
 from validation.outcomes import STALE
@@ -13,7 +14,8 @@ def stale_count(release: Release) -> int:
 def stale_warning(release: Release) -> str:
     if not (count := stale_count(release)):
         return ""
-    return (
+    return with_advice(
         f"Release {release.name} has {counted(count, 'stale question')}: a supporting quote has left its page, so an "
-        "answer that is right today may be scored wrong. Review the sources, and freeze a new release."
+        "answer that is right today may be scored wrong.",
+        "review the sources and freeze a new release",
     )

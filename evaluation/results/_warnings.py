@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 
 from civi.exhibits.entries import Entry
-from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.exhibit import Exhibit, with_advice
 from civi.exhibits.phrases import listed
 from civi.formatting import percent
 from civi.text import counted
@@ -42,10 +42,12 @@ def on_figures(made: Exhibit, scope: Scope) -> Iterator[str]:
     if runs := [
         f"{run.name}, {run.run.condition} ({words})" for run in made.runs if (words := unread(run, scope.mask))
     ]:
-        yield f"Over 2% of replies are unread, and so count as wrong: {listed(runs)}. Check them, or set an extractor."
+        warning = f"Over 2% of replies are unread, and so count as wrong: {listed(runs)}."
+        yield with_advice(warning, "check them or set an extractor")
     if len(judges := scope.judges_of(made.runs)) > 1:
         names = listed(one.judge for one in judges)
-        yield f"These runs have different judges ({names}), so a gap may be the judges’. Give them all one judge."
+        warning = f"These runs have different judges ({names}), so a gap may be the judges’."
+        yield with_advice(warning, "give them all one judge")
     for one in judges:
         if (agreed := one.same_grade.value) is None:
             yield f"People have not audited the judge {one.judge}, so it is not known how far its grades hold."

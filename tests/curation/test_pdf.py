@@ -7,10 +7,13 @@ from curation.extraction import NotContent, extract, pdf
 FONT = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>"
 
 
-def made(*pages, annotations="", packed=None):
+def made(*pages, annotations="", packed=None, catalog=b""):
     """A PDF with one page for each content stream."""
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = [b"<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>".encode()]
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R%b>>" % catalog,
+        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>".encode(),
+    ]
     for page in pages:
         stream = packed or zlib.compress(page.encode("cp1252"))
         objects += [
@@ -47,6 +50,14 @@ PAGES = {
 
 def test_a_pdf_reads_as_it_is_printed():
     assert extract(made(*PAGES)).text == "\n".join(PAGES.values())
+
+
+@pytest.mark.parametrize(
+    ("catalog", "language"), [(b"/Lang(fr-FR)", "fr-FR"), (b"/Lang<FEFF00640065>", "de"), (b"/Lang 7", "cy")]
+)
+def test_a_pdfs_own_language_comes_before_the_header(catalog, language):
+    content = made(at(60, 700, "Le tarif est de 30 euros."), catalog=catalog)
+    assert extract(content, headers={"Content-Language": "cy"}).signals["language"] == language
 
 
 def test_a_forms_values_stand_beside_their_labels():

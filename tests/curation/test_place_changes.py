@@ -216,7 +216,7 @@ def test_changing_places_leaves_a_release_as_it_was_frozen(apart, civi, bring, t
     assert list(Scope(apart.releases.get(name="v2")).choices["country"]) == ["United Kingdom"]
 
 
-def test_a_merge_keeps_queues_and_refuses_ids_that_both_places_use(apart, civi, tmp_path):
+def test_a_merge_keeps_queues(apart, civi, tmp_path):
     apart.questions.update(validated_elsewhere=False)
     validator, _ = (make_member(apart, "validator") for _ in range(2))
     sync_assignments(apart)
@@ -226,13 +226,60 @@ def test_a_merge_keeps_queues_and_refuses_ids_that_both_places_use(apart, civi, 
     assert (share.assigned, share.assignments.count()) == (6, 6)
     civi("import", made.jsonl(tmp_path / "q.jsonl", question(0, "UK", state="England", city="Deal")))
     deal, kent = (apart.jurisdictions.get(name=name) for name in ("Deal", "Kent"))
-    with pytest.raises(Refused, match="both have q0"):
-        merge_places(place=deal, into=kent, by=None)
     with pytest.raises(Refused, match="holds pages"):
         remove_place(place=uk, by=None)
     with pytest.raises(Refused, match="cannot lie in"):
         set_parent(place=kent.parent, parent=kent, by=None)
     assert (deal.questions.count(), deal.institutions.count()) == (1, 1)
+
+
+def exported(civi, folder, *kinds):
+    for kind in kinds:
+        civi("export", kind, "--release", "v1", "--output", folder / f"{kind}.jsonl")
+    return [(folder / f"{kind}.jsonl").read_text() for kind in kinds]
+
+
+def test_a_merge_changes_an_id_that_both_places_use_and_older_files_still_find_it(civi, bring, tmp_path):
+    rows = [
+        question(1, "DE", state="BY", city="München"),
+        question(2, "DE", state="BY", city="Munich", id="q1", answer="A"),
+    ]
+    bring(*rows)
+    civi("release", "v1")
+    replies = [
+        {"id": "q1", "city": city, "condition": "agentic", "reply": "Answer: A"} for city in ("Munich", "München")
+    ]
+    civi("import", made.jsonl(tmp_path / "a.jsonl", *(reply | {"model": "before"} for reply in replies)))
+    study, kinds = Study.objects.get(), ("questions", "answers", "inspect")
+    before = exported(civi, tmp_path, *kinds)
+
+    merge_places(place=study.jurisdictions.get(name="Munich"), into=study.jurisdictions.get(name="München"), by=None)
+
+    assert dict(study.questions.values_list("code", "answer")) == {"q1": "CH", "q1-munich": "A"}
+    assert exported(civi, tmp_path, *kinds) == before
+    assert "Questions: 2 unchanged" in bring(*rows)
+    civi("import", made.jsonl(tmp_path / "a.jsonl", replies[0] | {"model": "after"}))
+    assert study.releases.get().runs.get(model="after").answers.get().question.code == "q1-munich"
+    civi("export", "bundle", "--output", tmp_path / "b.zip")
+    assert verify_bundle(tmp_path / "b.zip").findings == []
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    "more", [{"parent": "Kent"}, {"short_name": "dover"}, {"city": "Town of Dover"}, {"level_name": "District"}]
+)
+def test_an_import_leaves_a_releases_places_alone(civi, bring, tmp_path, more):
+    bring(question(1, "UK", state="England", city="Dover"))
+    civi("release", "v1")
+    before = exported(civi, tmp_path, "questions")
+    bring(question(2, "UK", state="England", city="Dover") | more)
+    assert exported(civi, tmp_path, "questions") == before
+    assert Study.objects.get().releases.get().place_changes
+
+
+def test_a_study_of_one_city_is_not_warned_of_the_other_levels(civi, bring):
+    bring(question(1, "France", state="ARA", city="Lyon"))
+    assert "1 cell is thin, with fewer than 48 questions.\n" in civi("release", "v1") + "\n"
 
 
 def test_a_country_that_was_a_slip_can_still_be_added(db):

@@ -79,6 +79,16 @@ def test_a_site_is_refused_a_private_replay_or_a_typed_name(civi, marked, tmp_pa
     assert "Wrote 4 leaderboards and 0 replays" in civi("publish", "site", "--output", tmp_path / "site")
 
 
+def test_a_site_keeps_warnings_and_leaves_out_advice_for_the_team(civi, study, tmp_path, monkeypatch):
+    made_up_answers.make_run(factories.make_release(study), "acme/small", "+++")
+    monkeypatch.setattr("evaluation.measures.staleness.stale_count", lambda release: 2)
+    assert "freeze a new release" in civi("report")
+    civi("publish", "site", "--output", tmp_path / "site")
+    files = files_in(tmp_path / "site")
+    assert b"2 stale questions" in files["index.html"]
+    assert leaks(files, ["freeze a new release"]) == []
+
+
 def test_a_study_without_results_has_no_site(civi, study, tmp_path):
     factories.make_release(study)
     with pytest.raises(CommandError, match="no results to publish"):

@@ -67,6 +67,13 @@ def test_a_draw_after_an_export_warns_and_an_impossible_one_is_refused(civi, stu
         civi("publish", "hold-back", "cases", "--percent", 50)
 
 
+def test_a_draw_of_cases_says_that_a_seed_can_rebuild_them(civi, study, lead):
+    release_cases(study, [make_packet(code, family=code) for code in "ab"])
+    warning = "If that is the default, 0"
+    assert factories.client_for(lead).get(study.url("publishing:home")).text.count(warning) == 1
+    assert warning in civi("publish", "hold-back", "cases", "--percent", 50)
+
+
 def test_a_stale_page_does_not_replace_anothers_draw(study, lead):
     release = factories.make_release(study)
     form = form_with(factories.client_for(lead).get(study.url("publishing:home")), "Draw")

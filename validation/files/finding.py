@@ -13,11 +13,11 @@ from civi.models import Study
 from civi.strata import Level
 from civi.tables import Row
 from curation.domains.rulebook import spelt_out
-from curation.geography import canonical_country, canonical_state, name_key
+from curation.geography import canonical_country, canonical_state, name_key, parents_in
 from curation.levels import level_named
 from curation.models import Institution, Jurisdiction
 from curation.places import city_name
-from validation.former_places import former_places
+from validation.former_places import former_places, ids_after_merges
 from validation.models import Question, Release
 
 ID_HEADERS = ("id", "question_id")
@@ -41,20 +41,30 @@ class _Place(NamedTuple):
 class QuestionColumns:
     """`columns(code, jurisdiction_id)` gives a row's `QUESTION_COLUMNS`, with no query for each.
 
-    A question of `release` has the place that it was frozen with.
+    A question of `release` has the id and place that it was frozen with.
     """
 
     def __init__(self, study: Study, release: Release | None = None) -> None:
-        self._former: dict[tuple[str, int], _Place] = {}
+        self._former: dict[tuple[str, int], dict[str, str | None]] = {}
         if release and (former := former_places(release)):
             for pk, code, jurisdiction in release.questions.values_list("pk", "code", "jurisdiction"):
-                self._former[code, jurisdiction] = _Place(*(former[pk][name] for name in _Place._fields))
+                self._former[code, jurisdiction] = {name: former[pk][name] for name in QUESTION_COLUMNS}
         self.nodes = study.jurisdictions.select_related("parent__parent").in_bulk()
         self.places = {pk: _Place(*node.names, node.level) for pk, node in self.nodes.items()}
 
     def __call__(self, code: str, jurisdiction_id: int) -> dict[str, str | None]:
-        place = self._former.get((code, jurisdiction_id), self.places[jurisdiction_id])
-        return {"id": code} | {name: value or None for name, value in place._asdict().items()}
+        today = {name: value or None for name, value in self.places[jurisdiction_id]._asdict().items()}
+        return {"id": code} | today | self._former.get((code, jurisdiction_id), {})
+
+
+def spellings_in(row: Row) -> list[str]:
+    """The names that a row gives its place."""
+    return [
+        city_name(row.get("city")),
+        *parents_in(row.get("parent")),
+        row.get("state", "province"),
+        row.get("country"),
+    ]
 
 
 def _spell(text: str, nodes: Iterable[Jurisdiction], canonical: Callable[[str], str]) -> bool:
@@ -72,6 +82,11 @@ class QuestionFinder:
         bodies = Institution.objects.filter(jurisdiction__study=study).exclude(short_name="")
         self._short_names = {(pk, name_key(name)) for pk, name in bodies.values_list("jurisdiction", "short_name")}
         self._by_code: dict[str, list[Question]] = defaultdict(list)
+        # From the whole study: a renamed question that is not among `questions` must not be taken for its namesake.
+        self._places_of_id: dict[str, set[int]] = defaultdict(set)
+        if any(node.former_keys for node in self._nodes.values()):
+            for code, place in study.questions.values_list("code", "jurisdiction"):
+                self._places_of_id[code].add(place)
         for question in questions:
             self._by_code[question.code].append(question)
 
@@ -88,7 +103,7 @@ class QuestionFinder:
 
     def look_up(self, row: Row) -> Question | None:
         """None if there is no such question. A row that could mean several is refused."""
-        code = required(row, *ID_HEADERS)
+        code = self._id_today(row, required(row, *ID_HEADERS))
         found = [question for question in self._by_code.get(code, []) if self._may_mean(row, question.jurisdiction_id)]
         if len(found) > 1 and row.get("city"):
             found = [question for question in found if self._names_city(row, question.jurisdiction_id)] or found
@@ -100,6 +115,14 @@ class QuestionFinder:
                 "Add the columns country, state, city and level to say which."
             )
         return found[0] if found else None
+
+    def _id_today(self, row: Row, code: str) -> str:
+        """A row from before a merge has the id that its question had then."""
+        for place in self._places_of_id.get(code, ()):
+            for changed in ids_after_merges(code, spellings_in(row), self._nodes[place]):
+                if place in self._places_of_id.get(changed, ()) and self._may_mean(row, place):
+                    return changed
+        return code
 
     def _named(self, questions: list[Question]) -> str:
         return "; ".join(sorted(spelt_out(self._places[question.jurisdiction_id][:3]) for question in questions)[:5])

@@ -43,7 +43,7 @@ def rows_of(
 ) -> Iterator[Json]:
     """One row for each, which holds its earlier revisions too, because verdicts and releases refer to them.
 
-    Questions have the places and languages that the release `as_in` was frozen with, or else today's.
+    Questions have the ids, places and languages that the release `as_in` was frozen with, or else today's.
     """
     former = _as_frozen(as_in)
     releases: dict[int, list[Json]] = defaultdict(list)
@@ -123,10 +123,10 @@ def inspect_rows(study: Study, release: Release | None, member: Member | None) -
     else:
         places = {node.pk: node.full_name for node in study.jurisdictions.select_related("parent__parent")}
         names = {pk: places[jurisdiction] for pk, jurisdiction in questions.values_list("pk", "jurisdiction")}
-    uses = Counter(questions.values_list("code", flat=True))
     any_language = (release.items if release else questions).exclude(language="").exists()
     any_open = questions.filter(form=Form.OPEN).exists()
     former = _as_frozen(release)
+    uses = Counter(former.get(pk, {}).get("id", code) for pk, code in questions.values_list("pk", "code"))
     for row in _revisions(questions, PlaceColumns(study), {}):
         row |= former.get(row["pk"], {})
         jurisdiction = names[row["pk"]]

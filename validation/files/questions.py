@@ -20,9 +20,10 @@ from curation.domains.matching import bare_host
 from curation.files.pages import StudyPages
 from curation.models import DomainRule, Snapshot
 from validation.drift import check_page
-from validation.files.finding import ID_HEADERS
+from validation.files.finding import ID_HEADERS, spellings_in
 from validation.files.question_records import QuestionRecord
 from validation.files.wording import REFERENCE_HEADERS
+from validation.former_places import ids_after_merges
 from validation.models import Form, Question
 
 
@@ -142,13 +143,14 @@ class _Store:
         row, page = record.source.row, self._pages.by_key[record.source.key]
         institution, cell = self._pages.placer.place(row, record.source.stated, page)
         self._sources.add((record.source.url, institution.jurisdiction_id))
+        changed = ids_after_merges(record.code, spellings_in(row), institution.jurisdiction)
         return Revision(
             study_id=self._batch.study.pk,
             cell_id=cell.pk,
             jurisdiction_id=institution.jurisdiction_id,
             institution_id=institution.pk,
             page_id=page.pk,
-            code=record.code,
+            code=next((one for one in changed if (institution.jurisdiction_id, one) in self._revisions), record.code),
             model=row.get("model_used"),
             imported_prompt_version=row.get("prompt_version"),
             validated_elsewhere=record.validated_elsewhere,

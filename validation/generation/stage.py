@@ -5,7 +5,7 @@ from civi.jobs import handlers
 from civi.models import Member, Role
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
-from curation import page_languages, place_changes, snapshots
+from curation import page_languages, place_changes, places, snapshots
 from curation.candidates.correcting import on_body_changed
 from validation.attaching import attach_questions, follow_body, follow_language
 from validation.former_places import follow_merge, keep_released_places
@@ -19,7 +19,7 @@ def register() -> None:
     snapshots.on_stored.append(attach_questions)
     on_body_changed.append(follow_body)
     page_languages.on_language_changed.append(follow_language)
-    place_changes.before_places_change.append(keep_released_places)
+    places.before_places_change.append(keep_released_places)
     place_changes.on_merged.append(follow_merge)
     registry.sections.append(Section(200, "Questions", "Generation", "generation:funnel"))
     registry.stages.append(Stage(20, describe))

@@ -8,7 +8,7 @@ from validation.models.releases import Release
 
 
 class FormerPlace(models.Model):
-    """Written for all of a release's questions just before a lead first changes a place after the release."""
+    """Written for all of a release's questions just before the study's places first change after the release."""
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="former_places", db_index=False)
     question = models.ForeignKey(Question, models.PROTECT, related_name="+")

@@ -93,6 +93,7 @@ class Question(models.Model):
 
     # A page that is fetched after its questions were imported attaches to them.
     # A body can be corrected until the question is released, and places merged: see `validation.constraints`.
+    # A merge also changes an id that both places use.
     # A language can be corrected at any time, because each release records it.
     frozen = Frozen(
         except_for=(
@@ -102,6 +103,7 @@ class Question(models.Model):
             "institution",
             "jurisdiction",
             "cell",
+            "code",
             "language",
         )
     )

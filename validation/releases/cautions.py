@@ -63,7 +63,7 @@ def about_release(release: Release, table: CountTable) -> list[Caution]:
 def _thin(table: CountTable) -> Caution:
     empty = sum(not item.count for item in table.thin)
     rest = f"thin, with fewer than {counted(table.thin_below, 'question')}" + (f" ({empty:,} empty)." if empty else ".")
-    if any(not row.total for row in table.rows):
+    if any(not (row.total or row.unused) for row in table.rows):
         rest += " A lead can switch off unused levels, from the grid."
     return _caution(len(table.thin), "cell is", "cells are", rest)
 

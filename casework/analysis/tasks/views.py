@@ -34,7 +34,7 @@ class _MakeForm(forms.Form):
     seed = forms.CharField(
         max_length=100,
         initial=making.DEFAULT_SEED,
-        help_text="Any text. The same seed gives the same tasks, and another seed adds others.",
+        help_text="Another adds other tasks. Whoever knows it can rebuild the keys, so give a private set a long one.",
     )
 
 

@@ -7,6 +7,7 @@ from casework.results import figures
 from casework.results.figures import DECIDED, Outcome
 from casework.results.selection import Selection, Setup
 from civi.exhibits.entries import Entry, Rows, proportion
+from civi.exhibits.exhibit import with_advice
 from civi.formatting import percent, percent_range
 from civi.grouping import grouped
 from civi.text import counted
@@ -72,7 +73,8 @@ def warnings(selection: Selection) -> list[str]:
         found.append("The models’ rates are not all on the same cases. The paired comparisons use only common ones.")
     keys = [{one.checks_hash for one in own} for own in grouped(counted_in, lambda one: one.code).values()]
     if mixed := sum(len(hashes) > 1 for hashes in keys):
-        found.append(f"Attempts at {counted(mixed, 'case')} were graded by different checks. Regrade them.")
+        warning = f"Attempts at {counted(mixed, 'case')} were graded by different checks."
+        found.append(with_advice(warning, "regrade them"))
     if keyless := keys.count({""}):
         found.append(f"{counted(keyless, 'case has', 'cases have')} no key. Only incomplete attempts at those count.")
     return found

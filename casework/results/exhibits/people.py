@@ -12,7 +12,7 @@ from casework.results.people import People, Standing
 from casework.results.selection import Selection
 from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Entry, of_count, of_points, padded
-from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.exhibit import Exhibit, with_advice
 from civi.formatting import duration, percent
 from civi.text import counted
 
@@ -95,7 +95,7 @@ def _warnings(selection: Selection, group: People) -> list[str]:
     codes = {code for code, _ in checks}
     checks |= {(one.code, one.checks_hash) for setup in selection.setups for one in figures.decided(setup.on(codes))}
     if len(checks) > len(codes):
-        found.append("People and models were not all graded by the same checks. Regrade them.")
+        found.append(with_advice("People and models were not all graded by the same checks.", "regrade them"))
     return [f"{group.baseline.name}: " * (len(selection.people) > 1) + warning for warning in found]
 
 

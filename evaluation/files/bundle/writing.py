@@ -20,6 +20,7 @@ from civi.tables.zips import Entry
 from curation.domains.rulebook import locations_of
 from curation.files.domain_rules import rule_rows
 from curation.files.page_exports import rows_with_text
+from curation.files.placing import PLACE_FIELDS
 from curation.models import Snapshot
 from evaluation.baseline import files as human_answers
 from evaluation.baseline.results import baseline_to_report
@@ -176,8 +177,8 @@ class _Writer:
         questions = self._release.questions
         pages = self._study.pages.filter(pk__in=questions.values("page"))
         rows = rows_with_text(self._study, pages, Snapshot.objects.filter(pk__in=questions.values("snapshot")))
-        former = {url: self._former.get(pk, {}) for pk, url in questions.values_list("pk", "page__url")}
-        return (row | former[row["url"]] for row in rows)
+        former = {url: self._former.get(pk) for pk, url in questions.values_list("pk", "page__url")}
+        return (row | (_only(then, PLACE_FIELDS) if (then := former[row["url"]]) else {}) for row in rows)
 
     def _traces(self) -> Iterator[Json]:
         for run in self._runs:
