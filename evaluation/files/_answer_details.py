@@ -8,6 +8,7 @@ from civi.strata import DIVISIONS
 from evaluation import arise
 from evaluation.models import Answer, Run
 from evaluation.results.authority import Authority
+from validation.former_places import former_places
 from validation.models import Release
 
 DETAILS = ("cofog", "function", "institution", "page", "date", "ahr")
@@ -19,6 +20,7 @@ class AnswerDetails:
     def __init__(self, release: Release) -> None:
         fields = ("cell__division", "institution__name", "page__url", "snapshot__final_url")
         self._questions = {pk: rest for pk, *rest in release.questions.values_list("pk", *fields)}
+        self._former = former_places(release)
         self._authority = Authority(release.study)
         self._digests = cache(arise.page_digests)
 
@@ -28,7 +30,7 @@ class AnswerDetails:
         return {
             "cofog": division,
             "function": DIVISIONS[division],
-            "institution": institution or None,
+            "institution": self._former[answer.question_id]["institution"] if self._former else institution or None,
             "page": url,
             "date": run.started_on,
             "ahr": share(standings.count("authoritative"), len(standings)),

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import Exists, QuerySet
+from django.db.models import Exists, F, QuerySet
 
 from civi.audit import record
 from civi.errors import Refused
@@ -11,7 +11,7 @@ from civi.models import Member, Study
 from civi.text import counted
 from validation.judging._planted_seats import unbegun_faults
 from validation.judging.assigning import lock_judging, sync_assignments
-from validation.models import PlantedFault, Question, Roster
+from validation.models import PlantedFault, Question, Roster, Share
 from validation.outcomes import AWAITING
 
 MAX_PERCENT = 50
@@ -42,6 +42,14 @@ def return_originals(*, study: Study, by: Member | None) -> int:
         sync_assignments(study, regardless=True)
         record(study, by, "faults.returned", f"Gave {counted(number, 'original')} to those who had judged a copy")
     return number
+
+
+def return_originals_at_the_end(study: Study) -> None:
+    """Once every queue is handed in, so that a team of two leaves no real question unjudged."""
+    if roster := Roster.objects.filter(study=study, set_aside__gt=0).first():
+        unfinished = Share.objects.filter(validator__in=roster.validators, handed_in__lt=F("assigned"))
+        if not unfinished.exists():
+            return_originals(study=study, by=None)
 
 
 def faults_shown_to(member: Member, questions: Collection[int]) -> dict[int, PlantedFault]:

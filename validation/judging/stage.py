@@ -37,7 +37,7 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
         )
     if roster.set_aside:
         title = f"Decide who judges {counted(roster.set_aside, 'original')}"
-        detail = "Their validators were shown faulty copies instead. No release takes them until they have verdicts."
+        detail = "Their validators were shown faulty copies. Unless others join, they get the originals at the end."
         actions.append(NextAction(Role.LEAD, title, detail, "Decide", study.url("judging:planted")))
     if roster.vacancies:
         title = "Invite a second validator" if roster.validators else "Invite two validators"

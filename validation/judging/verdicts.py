@@ -15,6 +15,7 @@ from civi.reviewing import claim_seat
 from civi.text import clean, counted
 from curation.models import Cell
 from validation.judging.assigning import lock_judging, sync_assignments
+from validation.judging.planting import return_originals_at_the_end
 from validation.judging.queue import queued
 from validation.models import CRITERIA, Assignment, PlantedVerdict, Question, Roster, Share, Verdict
 from validation.outcomes import JUDGED
@@ -129,6 +130,7 @@ def hand_in(*, validator: Member, cell: Cell) -> int:
         record(validator.study, validator, "verdicts.handed_in", summary, cell=cell.pk)
     if planted:
         sync_assignments(validator.study, regardless=True)
+    return_originals_at_the_end(validator.study)
     return number
 
 

@@ -9,6 +9,7 @@ from civi.models import Study
 from civi.text import counted
 from validation.counts import CountTable
 from validation.generation.funnel import MARKS, mark_counts, pages_without_questions, standing_counts
+from validation.judging.assigning import sync_assignments
 from validation.models import Question, Release
 from validation.outcomes import STALE, releasable_questions
 from validation.releases.rechecking import unreachable_pages
@@ -36,6 +37,13 @@ def before_freezing(study: Study, table: CountTable) -> list[Caution]:
     awaiting, flagged = _listed(study, standing="awaiting"), _listed(study, standing="flagged")
     cautions = [
         _caution(standings["awaiting"], "question awaits", "questions await", "verdicts: left out.", awaiting),
+        _caution(
+            sync_assignments(study).set_aside,
+            "of those is",
+            "of those are",
+            "in no queue yet, because a planted fault was judged instead.",
+            study.url("judging:planted"),
+        ),
         _caution(standings["flagged"], "question is", "questions are", "flagged: left out.", flagged),
         _caution(standings["stale"], "question is", "questions are", "stale: left out.", sources),
         _caution(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from civi.caching import cached
 from civi.exhibits.charts.rows import dots
 from civi.exhibits.entries import Entry, of_count, of_parts, of_points, of_rate, padded
-from civi.exhibits.exhibit import Exhibit
+from civi.exhibits.exhibit import Exhibit, with_advice
 from civi.exhibits.phrases import gap, listed, margin
 from civi.formatting import percent
 from civi.grouping import grouped
@@ -69,8 +69,11 @@ def _later_repeats(scope: Scope, shown: list[RunFacts]) -> list[str]:
     """A system may have changed between them, and then the row here is out of date."""
     rows = {run_groups.setup(facts.run): facts for facts in shown}
     return [
-        f"{facts.name} began later, on {facts.run.started_on}, and scores {percent(rate.value)}, but the row of "
-        f"{row.name} is from {row.run.started_on}. To test a changed system, give the run a new label."
+        with_advice(
+            f"{facts.name} began later, on {facts.run.started_on}, and scores {percent(rate.value)}, but the row "
+            f"of {row.name} is from {row.run.started_on}.",
+            "give a changed system’s run a new label",
+        )
         for facts in scope.runs_in(scope.condition)
         if (row := rows[run_groups.setup(facts.run)]).run.started_on < facts.run.started_on
         and facts.run.subset_id == row.run.subset_id

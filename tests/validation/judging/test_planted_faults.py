@@ -22,6 +22,7 @@ from tests.factories import (
     make_verdict,
 )
 from tests.forms import form_with
+from tests.made_up_answers import make_run
 from tests.validation.judging.steps import SCRIPT, finish, judge, post, queue_of, url_of
 from tests.whole_app.marked_up_study import World, routes
 from validation.judging._faults import Material, make_fault
@@ -64,8 +65,8 @@ def test_both_checks_are_off_in_a_new_study(study, ann, bob, twenty, civi):
     assert not {"planted_faults", "calibration"} & json.loads(civi("report", "--format", "json")).keys()
 
 
-@pytest.mark.parametrize(("team", "waiting"), [(2, 4), (3, 0), (4, 0), (5, 0)])
-def test_the_share_is_planted_and_nobody_meets_both_a_question_and_its_copy(study, twenty, team, waiting):
+@pytest.mark.parametrize(("team", "met_both"), [(2, 8), (3, 0), (4, 0), (5, 0)])
+def test_every_question_is_judged_and_only_a_team_of_two_meets_both_it_and_its_copy(study, twenty, team, met_both):
     plant_faults(study=study, percent=20, by=None)
     validators = []
     for _ in range(team):
@@ -77,28 +78,30 @@ def test_the_share_is_planted_and_nobody_meets_both_a_question_and_its_copy(stud
     on_copies, on_originals = (
         {*model.objects.values_list("question", "validator")} for model in (PlantedVerdict, Verdict)
     )
-    assert (len(on_copies), on_copies & on_originals) == (8, set())
+    assert (len(on_copies), len(on_copies & on_originals)) == (8, met_both)
     roster = sync_assignments(study)
-    assert (roster.set_aside, roster.vacancies, roster.decided) == (waiting, 0, 20 - waiting)
-    assert agreement_table(study) == [[20 - waiting, 0], [0, 0]]
+    assert (roster.set_aside, roster.vacancies, roster.decided) == (0, 0, 20)
+    assert agreement_table(study) == [[20, 0], [0, 0]]
 
 
-def test_in_a_team_of_two_the_originals_wait_for_newcomers_or_the_leads_word(study, ann, bob, twenty):
+def test_in_a_team_of_two_the_originals_wait_while_other_work_is_left(study, ann, bob, twenty):
     lead = client_for(make_member(study, "lead"))
     form_with(lead.get(study.url("judging:planted")), "Save").send(percent=20)
     for copy in copies_of(ann):
         judge(ann, copy, "source_attribution")
+    make_question(make_page(study, level="federal"), quotes_found=False)
     finish(ann)
-    finish(bob)
+    for question in twenty:
+        judge(bob, question)
+    hand_in(validator=bob, cell=twenty[0].cell)
     assert "Decide who judges 4 originals" in lead.get(study.url("home")).text
+    assert "4 of those are in no queue yet" in lead.get(study.url("releases:list")).text
     newcomer = make_member(study, "validator")
-    assert set(queue_of(newcomer)) == set(copies_of(ann))
-    finish(newcomer)
+    assert set(queue_of(newcomer)) >= set(copies_of(ann))
     form_with(lead.get(study.url("judging:planted")), "Give the originals").send()
-    assert sum(share.left for one in (ann, bob) for share in one.shares.all()) == 4
-    finish(ann)
-    finish(bob)
-    assert (accepted_questions(study).count(), return_originals(study=study, by=None)) == (20, 0)
+    for validator in (newcomer, ann, bob):
+        finish(validator)
+    assert (accepted_questions(study).count(), return_originals(study=study, by=None)) == (21, 0)
     assert [one.caught for one in CatchRates(study).by_validator] == [(4, 4), (0, 4)]
     assert "4 originals were later judged by someone who had seen the copy" in CatchRates(study).described()
 
@@ -225,7 +228,6 @@ def test_no_route_export_or_bundle_holds_a_copy_or_counts_its_verdicts(study, an
     judge(ann, questions[0], "source_attribution")
     finish(ann)
     finish(bob)
-    return_originals(study=study, by=None)
     finish(ann)
     finish(bob)
     release = freeze_release(study=study, name="v1", by=None)
@@ -252,8 +254,11 @@ def test_no_route_export_or_bundle_holds_a_copy_or_counts_its_verdicts(study, an
     civi("verify", str(bundle))
     civi("publish", "credits", "--author", "Ada Exemplar", "--licence", "CC-BY-4.0")
     civi("publish", "hub", "questions", "--output", hub := tmp_path / "hub")
-    published = b"".join(path.read_bytes() for path in hub.rglob("*") if path.is_file())
-    assert (b"planted fault" in published, FAULTY.encode() in published, b"Bob" in published) == (True, False, False)
+    make_run(release, "acme/small", "++++")
+    civi("publish", "site", "--output", site := tmp_path / "site")
+    for folder in (hub, site):
+        published = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+        assert [text.encode() in published for text in ("planted fault", FAULTY, "Bob")] == [True, False, False]
 
 
 def test_catch_rates_and_the_estimate_on_the_screen_in_the_report_and_in_the_methods(study, ann, bob, twenty, civi):
