@@ -76,6 +76,7 @@ def _reconcile(form: BaseForm | None, name: str, value: Any, seen: str) -> str:
     field = form[name]
     if _digest(field.data) == _digest(value):
         return ""
+    now = {str(key): label for key, label in getattr(field.field, "choices", [])}.get(_text(value), now)
     if _digest(field.data) != seen:
         return f"{field.label}: now “{now}”. What you entered is kept below, and would replace that."
     data: Any = form.data.copy()  # type: ignore[attr-defined]

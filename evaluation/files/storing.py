@@ -193,7 +193,9 @@ class _Store:
             self._batch.count("answers", "skipped", len(records))
             self._batch.notes.append(f"Skipped {counted(len(records), 'answer')} {reason}: {_named(records)}.")
         if self._ungraded:
-            how = "Name a judge on the run’s page" if self._batch.by else "Run `civi rescore --judge MODEL`"
+            how = (
+                "Name a judge on the run’s page" if self._batch.by else "Run `civi rescore --model NAME --judge MODEL`"
+            )
             self._batch.notes.append(
                 f"Without a grade, and so unscored: {counted(self._ungraded, 'reply', 'replies')} to open questions. "
                 f"{how} to have them graded."

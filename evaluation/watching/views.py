@@ -44,13 +44,18 @@ class _ScheduleForm(forms.Form):
     def __init__(self, data: Any, runs: list[Run], **options: Any) -> None:
         super().__init__(data, **options)
         self.runs = {str(run.pk): run for run in runs}
-        names = [(pk, f"{run.title} (release {run.release.name})") for pk, run in self.runs.items()]
+        names = [(pk, _name(run)) for pk, run in self.runs.items()]
         self.fields["run"].choices = [("", "None"), *names]  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:
         if self.cleaned_data.get("run") and "max_cost" in self.cleaned_data and not self.cleaned_data["max_cost"]:
             self.add_error("max_cost", "A run that nobody watches needs a cap above 0.")
         return self.cleaned_data
+
+
+def _name(run: Run) -> str:
+    engine = f", {run.get_search_display()}" if run.search else ""
+    return f"{run.title}{engine} (release {run.release.name})"
 
 
 def _watch_of(study: Study) -> Watch:

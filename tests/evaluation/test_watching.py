@@ -1,8 +1,11 @@
+import html
 import json
+import re
 import threading
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError
 from django.db import connections
 from django.utils import timezone
 
@@ -12,13 +15,15 @@ from civi.models import Alert, Job
 from curation.extraction import from_text
 from curation.models import Snapshot
 from curation.snapshots import store_snapshot
+from evaluation.arise import Mode
 from evaluation.models import Run
 from evaluation.results import catalogue
+from evaluation.results.fixes import CAUSES, Fixes
 from evaluation.results.scope import Scope
 from tests import factories
 from tests.evaluation import open_study
 from tests.made_up_answers import make_questions, make_run
-from tests.standins.services import Response, error, script
+from tests.standins.services import Response, error, reply, script
 from tests.standins.systems import JsonApi
 from tests.standins.web import Site
 from validation.models import RecheckSchedule
@@ -200,3 +205,27 @@ def test_the_charts_and_alerts_follow_each_system_across_releases(study):
     tick()
     assert [alert.title for alert in Alert.objects.all()] == ["bot dropped 15.0 points"]
     assert "parking permit" not in json.dumps(Alert.objects.get().data)
+
+
+def test_a_providers_search_is_scheduled_compared_and_listed_in_pages_to_fix(civi, study, lead, city, llm):
+    llm.respond = lambda request: reply("Answer: C, H") | {"citations": [city.url("/permits")]}
+    civi("evaluate", "--model", "vendor/model", "--condition", "native", "--label", "first")
+    seen = factories.client_for(lead).get(study.url("watching:schedule")).context["state"]
+    schedule(lead, start_now="on")
+    stale = schedule(lead, every_days=1, page_state=html.unescape(re.search('value="(.*)"', str(seen))[1]))
+    assert "now “Every week”" in stale.text
+
+    elsewhere = {"citations": ["https://forum.example/x"]}
+    llm.respond = lambda request: (
+        reply("Answer: C, H" if factories.QUOTE in request.prompt else "Answer: A") | elsewhere
+    )
+    work()
+    later = Run.objects.filter(parent=None).latest("pk")
+    assert later.condition == "native" and not any(request.body.get("tools") for request in llm.requests)
+    assert Alert.objects.get(event="accuracy.dropped").title == "vendor/model dropped 100.0 points"
+    with pytest.raises(CommandError, match=r"100\.0 points behind"):
+        civi("compare", "first", later.label, "--fail-on-drop", 5)
+    rows = list(Fixes(Scope(later.release)).rows())
+    assert [(row["Cause"], row["Cited instead"]) for row in rows] == 4 * [
+        (f"{CAUSES[Mode.UNATTRIBUTED]} (1)", "https://forum.example/x (1)")
+    ]

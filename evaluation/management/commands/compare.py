@@ -9,7 +9,7 @@ from django.core.management import CommandError, CommandParser
 from civi.commands import CiviCommand, add_study_option
 from civi.exhibits.tables import paragraph
 from civi.studies import find_study
-from evaluation.judging.agreement import agreements_of
+from evaluation.judging.agreement import judge_note
 from evaluation.results.comparing import INCOMPLETE, RunPair, compare_runs, run_name
 from validation.models import Form
 
@@ -67,7 +67,10 @@ def _lines(pair: RunPair) -> Iterator[str]:
     yield from map(paragraph, [f"A: {run_name(a)}", f"B: {run_name(b)}", pair.finding])
     if left_out := a.size - pair.shared:
         yield f"Left out: {left_out:,} of A’s {a.size:,} questions, which have changed or were not put to B."
-    yield from (paragraph(f"{judge}.") for judge in dict.fromkeys(map(str, agreements_of([a, b]))))
+    if (first := judge_note(a)) != (second := judge_note(b)):
+        yield from map(paragraph, [f"A: {first}.", f"B: {second}."])
+    elif first:
+        yield paragraph(f"{first}.")
     yield from (paragraph(f"Warning: {warning}") for warning in pair.warnings)
     for heading, right in ("Turned wrong", False), ("Turned right", True):
         flips = [flip for flip in pair.flipped if flip["b_correct"] == right]

@@ -30,7 +30,12 @@ def conditions(scope: Scope) -> Exhibit:
         return Exhibit(title, NO_ANSWERS)
     searches = [name for name in _SEARCHES if any(name in own for own in own_runs.values())] or [AGENTIC]
     shown = [*searches, *BASELINES]
-    gains = [(search, baseline) for search in searches for baseline in BASELINES]
+    gains = [
+        (search, baseline)
+        for search in searches
+        for baseline in BASELINES
+        if search == AGENTIC or any(search in own and baseline in own for own in own_runs.values())
+    ]
     rows = {
         lead: [
             of_run(scope, lead),

@@ -32,9 +32,9 @@ def test_a_providers_search_has_its_own_columns_beside_the_latest_closed_book_ru
     make_run(release, "own", "=" * release.size, condition="closed-book", label="new", created_at=JUNE)
     shown = exhibit("conditions", Scope(release))
     assert [[entry.value for entry in row[1:]] for row in shown.rows + shown.totals] == [
-        [1, 0.5, 0, None, 1, None, 0.5, None],
-        [None, 1, 1, None, None, None, 0, None],
-        [1, 0.75, 0.5, None, 1, None, 0.25, None],
+        [1, 0.5, 0, None, 1, None, 0.5],
+        [None, 1, 1, None, None, None, 0],
+        [1, 0.75, 0.5, None, 1, None, 0.25],
     ]
     assert shown.finding.endswith("a provider’s own search scores 25.0 points above closed book (2 models).")
 

@@ -100,7 +100,7 @@ def test_replies_are_imported_without_grades_and_graded_later(civi, study, llm, 
     rows = [{"id": code, "model": "bot", "reply": text} for code, text in zip(codes, REPLIES.values(), strict=True)]
     with pytest.raises(CommandError, match="needs its grade"):
         civi("import", made.table(tmp_path / "a.csv", rows[0] | {"grade": "correct"}))
-    assert "rescore --judge" in civi("import", made.table(tmp_path / "a.csv", *rows[:3]))
+    assert "rescore --model NAME --judge" in civi("import", made.table(tmp_path / "a.csv", *rows[:3]))
     assert [(run["scored"], run["accuracy"]) for run in report(civi)["runs"]] == [(0, None)]
     llm.respond = script(graded("right"), error(400))
     with pytest.raises(CommandError, match="ungraded"):

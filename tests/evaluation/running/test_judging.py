@@ -93,6 +93,12 @@ def test_the_cap_counts_the_judge(evaluate, llm):
     assert "2 answers to get in 1 run; 2 stored" in evaluate("--form", "open", "--estimate")
 
 
+def test_the_estimate_prices_the_judge(evaluate, llm):
+    llm.models = [{"id": JUDGE, "pricing": {"prompt": "0", "completion": "0.01"}}]
+    # Four replies, and a judge that writes from 100 to 750 tokens about each.
+    assert "Cost: $4.00 to $30.00" in evaluate("--form", "open", "--estimate")
+
+
 def test_a_judge_without_structured_output_is_asked_without_the_schema(evaluate, llm):
     refusal = error(400, "response_format is not supported")
     llm.respond = lambda request: refusal if "response_format" in (request.body or {}) else respond(request)
