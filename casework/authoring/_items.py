@@ -6,11 +6,11 @@ An item is a dictionary with an `id` and a `type`. Each of its inputs is named b
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from django.utils.text import slugify
 
+from casework.checks.values import as_day
 from casework.desk.numbers import read_number
 from civi.errors import Refused
 
@@ -121,13 +121,15 @@ def _value(schema: dict[str, Any], text: str, suffix: str) -> Any:
         if schema["type"] == "boolean":
             return {"yes": True, "no": False}[text.casefold()]
         if "format" in schema:
-            return date.fromisoformat(text).isoformat()
+            if not (day := as_day(text)):
+                raise Refused(f"“{text[:60]}” is not a date, or reads two ways. Write it as 2026-03-14.")
+            return day.isoformat()
         if "enum" in schema and text not in schema["enum"]:
             return {choice.casefold(): choice for choice in schema["enum"]}[text.casefold()]
     except Refused as refusal:
         raise Problem(suffix, str(refusal)) from None
-    except (KeyError, ValueError):
-        wanted = "one of the choices" if "enum" in schema else "a date" if "format" in schema else "yes or no"
+    except KeyError:
+        wanted = "one of the choices" if "enum" in schema else "yes or no"
         raise Problem(suffix, f"“{text[:60]}” is not {wanted}.") from None
     return text
 

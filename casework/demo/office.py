@@ -19,7 +19,9 @@ from civi.models import Job, Member, Study
 from civi.reviewing import active_validators
 
 AGENTS = ("builtin/interest-examiner", "builtin/first-values", "builtin/nothing")
-_SEED, _MADE_UP = "demo", "demo/made-up-submissions"
+_SEED = "demo"
+_MADE_UP = "builtin/made-up-submissions"
+"""As a built-in it has no rank, and is in no finding."""
 _TWIN, _CLAIM = (Variant("late-payment", _SEED, number) for number in (0, 1))
 _MOVE, _ACCEPTED, _IN_REVIEW = (Variant(family, _SEED, 0) for family in ("relocation-travel", "snap", "foia-fees"))
 
@@ -53,10 +55,7 @@ def open_work(release: CaseRelease) -> None:
 
 
 def import_made_up_work(release: CaseRelease) -> Job | None:
-    """Copies of two references, which need no sandbox. One has a planted mistake, and the letter awaits review.
-
-    So this run passes at most one case, and stays below the agent that really solves two.
-    """
+    """Copies of two references, which need no sandbox. One has a planted mistake, and the letter awaits review."""
     mistakes = {_CLAIM: {"decision": "pay_in_full"}, _MOVE: {}}
     with tempfile.TemporaryDirectory() as scratch:
         lines = []

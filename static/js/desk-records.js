@@ -145,5 +145,8 @@ search.form.addEventListener("submit", async (event) => {
   visible()[0]?.click();
 });
 
-showPart("reader", { focus: false });
+// A form beside the records may have come back with errors, which a narrow window would hide.
+const errors = document.querySelector("#answer .error-summary");
+showPart(errors ? "answer" : "reader", { focus: false });
+errors?.focus();
 open(links.find((link) => link.hash === location.hash) ?? links[0]).then(list);

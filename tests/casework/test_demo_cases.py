@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from casework.authoring.drafts import built
 from casework.models import CaseDraft, Step
+from casework.results.selection import select
 from casework.review.cases import cases_open_to
 from casework.review.referrals import referrals_open_to
 from civi.models import Job, Study
@@ -43,8 +44,10 @@ def test_the_demo_loads_without_a_sandbox_and_gets_its_replays_once_there_is_one
         "builtin/interest-examiner": [2, 0, 2, 0, 0],
         "builtin/first-values": [0, 4, 0, 0, 0],
         "builtin/nothing": [0, 0, 4, 0, 0],
-        "demo/made-up-submissions": [0, 1, 2, 1, 0],
+        "builtin/made-up-submissions": [0, 1, 2, 1, 0],
     }
+    selection = select(release, kind="office")
+    assert (selection.setups[0].name, selection.ranked) == ("builtin/interest-examiner", [])
     passed = {model["name"]: model["pass_rate"]["value"] for model in report["analysis"]["models"]}
     assert passed["builtin/careful-analyst"] == 1 > passed["builtin/hasty-analyst"] > passed["builtin/always-direct"]
     assert [gain["mean_score"]["gain"]["value"] for gain in report["analysis"]["memory_gains"]] == [0]

@@ -56,8 +56,10 @@ def desk(request: HttpRequest, member: Member, review_id: int) -> HttpResponseBa
     review, study = _own(member, review_id), member.study
     judging, draft = study.url("case-review:review", review.pk), review.solution.draft
     back = (judging, "Your review") if draft.submission_id else (study.url("case-review:queue"), "Case review")
+    panel = "" if draft.submission_id else "casework/review/_solving.html"
     # An expert who finds no answer in the records must still be able to flag the case.
-    return serve_desk(request, Desk(*back, draft=draft, done_url=judging, by=member, grade=False, may_give_up=True))
+    desk = Desk(*back, draft=draft, done_url=judging, by=member, grade=False, may_give_up=True, panel=panel)
+    return serve_desk(request, desk)
 
 
 @study_view(Role.VALIDATOR)

@@ -93,6 +93,7 @@ def test_every_type_of_field_becomes_a_sound_case_that_opens_again_unchanged(aut
         ("number", {"answer": "1,250"}, "answer", "mean 1250 or 1.25"),
         ("number", {"answer": "1", "tolerance": "-1"}, "tolerance", "below 0"),
         ("date", {"answer": "2026-02-30"}, "answer", "is not a date"),
+        ("date", {"answer": "3/4/2026"}, "answer", "reads two ways"),
         ("choice", {"choices": "A\nB", "answer": "C"}, "answer", "one of the choices"),
         ("text", {}, "answer", "Enter the right answer"),
         ("table", {"c0_label": "Item", "r0_c0": "a", "r1_c0": "A"}, "r1-c0", "like an earlier row"),
