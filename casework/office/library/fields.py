@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 _CENT_TOLERANCE = 0.001  # Forgives binary fractions, but not a cent.
+_TITLES = {"aime": "AIME", "pia": "PIA", "bah": "BAH", "bas": "BAS", "high_three": "High-3"}
 
 
 class Field(NamedTuple):
@@ -58,5 +59,8 @@ def rows(description: str, **columns: Field) -> Field:
 
 
 def object_of(fields: Mapping[str, Field]) -> dict[str, Any]:
-    properties = {name: {"title": name.replace("_", " ").capitalize(), **one.schema} for name, one in fields.items()}
+    properties = {
+        name: {"title": _TITLES.get(name, name.replace("_", " ").capitalize()), **one.schema}
+        for name, one in fields.items()
+    }
     return {"type": "object", "properties": properties, "required": list(fields), "additionalProperties": False}

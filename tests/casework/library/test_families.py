@@ -13,6 +13,7 @@ import pytest
 
 from casework.checks import Runtime
 from casework.office.library.building import DEFAULT_VARIANTS, build_library, choose_variants, family_names, find_family
+from casework.office.library.fields import object_of
 from casework.packets.auditing import audit_packet
 from casework.packets.validating import validate_packet
 from casework.packets.writing import packet_files
@@ -82,6 +83,11 @@ def test_another_process_time_zone_and_day_give_the_same_bytes():
     built = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=True)
     firsts = [default_cases(name)[0] for name in family_names()]
     assert built.stdout.splitlines() == [f"{one.code} {one.fingerprint} {one.key_digest}" for one in firsts]
+
+
+def test_abbreviations_in_the_form_are_in_capitals():
+    fields = object_of(find_family("disability").fields)["properties"]
+    assert [fields[name]["title"] for name in ("aime", "family_maximum")] == ["AIME", "Family maximum"]
 
 
 def test_the_default_library_is_as_large_as_civicarena():

@@ -201,8 +201,8 @@ class _Office:
                 self.chief,
                 self.claimed_on,
                 f"Interest on order {self.order}",
-                "Our auditors found that these invoices were paid late. Please remit the interest in the attached "
-                "claim.",
+                "Our auditors went through this order’s invoices, and found late payments. Please remit the interest "
+                "in the attached claim.",
                 attachments={"interest-claim.pdf": claim},
             ),
             "mail/payment-trace.eml": email(
