@@ -11,7 +11,7 @@ from typing import Any
 from django.utils.text import slugify
 
 from casework.checks.values import as_day
-from casework.desk.numbers import read_number
+from casework.desk.numbers import is_percent, read_number
 from civi.errors import Refused
 
 Item = dict[str, Any]
@@ -134,8 +134,14 @@ def _value(schema: dict[str, Any], text: str, suffix: str) -> Any:
     return text
 
 
-def _tolerance(inputs: Inputs, suffix: str) -> int | float:
-    if (tolerance := _value({"type": "number"}, inputs[suffix] or "0", suffix)) < 0:
+def _tolerance(inputs: Inputs, at: str = "") -> int | float:
+    suffix, unit = f"{at}tolerance", inputs[f"{at}unit"]
+    text = inputs[suffix].removeprefix("±").removeprefix("+/-") or "0"
+    if is_percent(text) and not is_percent(unit):
+        raise Problem(
+            suffix, "Give the tolerance as an amount in the answer’s unit, not as a percentage of the answer."
+        )
+    if (tolerance := _value({"type": "number", "x-unit": unit}, text, suffix)) < 0:
         raise Problem(suffix, "A tolerance cannot be below 0.")
     return tolerance
 
@@ -146,7 +152,7 @@ def _scalar(kind: str, inputs: Inputs) -> Made:
         return Made(schema)
     answer = _value(schema, inputs["answer"], "answer")
     check = {"type": kind if kind in ("number", "date") else "equals", "expect": answer}
-    if kind == "number" and (tolerance := _tolerance(inputs, "tolerance")):
+    if kind == "number" and (tolerance := _tolerance(inputs)):
         check["tolerance"] = tolerance
     if kind in ("text", "choice") and inputs["also"]:
         check["also"] = [_value(schema, text, "also") for text in inputs.lines("also")]
@@ -192,7 +198,7 @@ def _table(item: Item, inputs: Inputs) -> Made:
             raise Problem(f"r{number}-{columns[key[0]]}", f"Row {number + 1} is identified like an earlier row.")
     expected = [{name: value for name, value in row.items() if name not in ignored} for row in rows.values()]
     numbers = [name for name in columns if properties[name]["type"] == "number"]
-    tolerance = {name: amount for name in numbers if (amount := _tolerance(inputs, f"{columns[name]}-tolerance"))}
+    tolerance = {name: amount for name in numbers if (amount := _tolerance(inputs, f"{columns[name]}-"))}
     check = {"type": "rows", "key": key, "expect": expected} | _filled(tolerance=tolerance, ignore=ignored)
     return Made(schema, check, list(rows.values()))
 

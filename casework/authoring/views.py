@@ -18,10 +18,11 @@ from casework.authoring._items import TYPES
 from casework.checks import Runtime, assess
 from casework.desk.drafts import finished_work
 from casework.desk.views import Desk, serve_desk
+from casework.documents.stored import packet_document
 from casework.grading.grades import unsaved_grade
 from casework.kinds import KINDS
 from casework.models import CaseDraft, Draft
-from casework.packet_format.packet import Packet
+from casework.packet_format.packet import Files, Packet
 from casework.packets.blinding import may_read
 from casework.packets.stored import latest_cases, packet_of
 from casework.packets.views.downloads import attachment
@@ -63,6 +64,8 @@ def editor(request: HttpRequest, member: Member, case_draft_id: int) -> HttpResp
         return _save(request, member, draft)
     if file := chosen(request, "file", draft.files.all()):
         return attachment(file.path, stream_blob(file.blob_id))
+    if "unreadable" in request.GET:
+        return _unreadable(request, draft)
     form, files = DraftForm(draft), list(draft.files.select_related("blob").order_by("path"))
     examples = {file.path: file for file in files if file.path.startswith(EXAMPLES)}
     context = {
@@ -78,6 +81,13 @@ def editor(request: HttpRequest, member: Member, case_draft_id: int) -> HttpResp
         latest = latest_cases(member.study).get(code=base.code)
         context |= {"notes": reviews if may_read(member)(base.code) else (), "later": latest != base and latest}
     return render(request, "casework/authoring/editor.html", context)
+
+
+def _unreadable(request: HttpRequest, draft: CaseDraft) -> HttpResponse:
+    """The records that the desk cannot show whole. The editor loads it apart, since reading new ones takes a while."""
+    files = sorted(Files(drafts.built(draft).packet.files).entries.items())
+    problems = [(path, problem) for path, file in files if (problem := packet_document(path, file).problem)]
+    return render(request, "casework/authoring/_unreadable.html", {"problems": problems})
 
 
 def _save(request: HttpRequest, member: Member, draft: CaseDraft) -> HttpResponse:
@@ -153,10 +163,11 @@ def checks(request: HttpRequest, member: Member, case_draft_id: int) -> HttpResp
 
 
 def _with_names(text: str, packet: Packet) -> str:
-    """With the names that the author gave in place of JSON Pointers."""
+    """With the names that the author gave in place of JSON Pointers and the ids of checks."""
     fields = packet.schema.get("properties", {})
     titles = {name: f"“{node['title']}”" for name, node in fields.items() if isinstance(node, dict) and "title" in node}
-    return re.sub(r"(?<!\S)/(\w+)(?![\w/])", lambda found: titles.get(found[1], found[0]), text)
+    named = r"(?<!\S)/(\w+)(?![\w/])|“(\w+)”(?= expects)"
+    return re.sub(named, lambda found: titles.get(found[1] or found[2], found[0]), text)
 
 
 @_for_authors

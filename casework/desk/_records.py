@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from email.utils import parseaddr
 from typing import Any, NamedTuple
 
 from django.http import Http404, HttpRequest, JsonResponse, StreamingHttpResponse
@@ -156,8 +155,9 @@ def _headers(document: Document) -> dict[str, Any]:
     if not document.blocks or document.blocks[0]["type"] != "fields":
         return {}
     fields = dict(document.blocks[0]["rows"])
-    name, address = parseaddr(fields.get("From", "")[:500])
+    name, _, address = fields.get("From", "")[:500].partition("<")
+    sender = name.strip(' "') or address.strip(" >")
     day = re.search(r"\d\d? \w{3} \d{4}", fields.get("Date", ""))
     attached = len(document.attachments) and gettext("%d attached") % len(document.attachments)
-    detail = " · ".join(filter(None, [name or address, day and day[0].lstrip("0"), attached or ""]))
+    detail = " · ".join(filter(None, [sender, day and day[0].lstrip("0"), attached or ""]))
     return {"subject": fields.get("Subject", "")[:200], "detail": detail}

@@ -47,7 +47,7 @@ def read_number(text: str, *, unit: str = "", whole: bool = False) -> int | floa
         money = bool(_MONEY.search(f"{text} {unit}"))
         digits = _readings(found[4].strip().removesuffix("."), rarely_thousandths=money or whole)
         values = [Decimal(f"{'-' * (signs not in ('', '+'))}{one}{found[5] or ''}") for one in digits]
-    if len(values) == 1 and _PERCENT.search(text) and not _PERCENT.search(unit):
+    if len(values) == 1 and is_percent(text) and not is_percent(unit):
         values.append(values[0] / 100)
     if not values:
         raise Refused(gettext("“%s” is not a number. Write it like 1250.50.") % text[:_LONGEST])
@@ -59,6 +59,10 @@ def read_number(text: str, *, unit: str = "", whole: bool = False) -> int | floa
     if whole:
         raise Refused(gettext("“%s” is not a whole number.") % text)
     return float(values[0])
+
+
+def is_percent(text: str) -> bool:
+    return bool(_PERCENT.search(text))
 
 
 def for_reading(plain: str) -> str:

@@ -55,8 +55,12 @@ def _plain(content: bytes) -> Iterator[_Block]:
     return _said("code", _decoded(content))
 
 
-def _delimited(content: bytes, delimiter: str = ",") -> Iterator[_Block]:
-    return _table(csv.reader(io.StringIO(_decoded(content), newline=""), delimiter=delimiter))
+def _delimited(content: bytes, separator: str = "") -> Iterator[_Block]:
+    from civi.tables.delimited import find_separator
+
+    text = _decoded(content)
+    found, start = find_separator(text)
+    return _table(csv.reader(io.StringIO(text[start:], newline=""), delimiter=separator or found))
 
 
 def _html(markup: str) -> Iterator[_Block]:
@@ -78,9 +82,14 @@ def _html(markup: str) -> Iterator[_Block]:
 
 
 def _message(content: bytes) -> Any:
-    from email import message_from_bytes, policy
+    """People are shown as written. Parsed as addresses, “Dana (Accounts)” would lose its second word."""
+    from email import headerregistry, message_from_bytes, policy
 
-    return message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=policy.default)
+    headers: Any = headerregistry.HeaderRegistry()
+    for name in ("from", "to", "cc", "bcc"):
+        headers.map_to_type(name, headerregistry.UnstructuredHeader)
+    as_written = policy.default.clone(header_factory=headers)
+    return message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=as_written)
 
 
 def _attachments(part: Any, body: Any) -> Iterator[tuple[str, bytes]]:
@@ -216,7 +225,6 @@ def _word_value(element: Any, path: str) -> str:
 
 
 def _workbook(content: bytes) -> Iterator[_Block]:
-    sys.path.append(str(Path(__file__).parents[2]))  # A checkout that is not installed.
     from civi.tables.workbook_cells import Workbook
 
     for title, lines in Workbook(zipfile.ZipFile(io.BytesIO(content))).sheets():
@@ -266,6 +274,7 @@ def _read(suffix: str, content: bytes) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[2]))  # A checkout that is not installed.
     # Windows has no such limits, and macOS none on memory. The parent's time-out holds everywhere.
     with suppress(ImportError, ValueError, OSError):
         import resource

@@ -23,13 +23,16 @@ _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@])")
 
 def read_delimited(text: str, *, name: str, known: Set[str]) -> list[Sheet]:
     csv.field_size_limit(limits.MAX_FILE_BYTES)  # A cell may hold a whole page.
-    if declared := _DECLARED_SEPARATOR.match(text):
-        separator = declared[1]
-    else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE_CHARACTERS], candidate, known))
-    lines = _lines(text, declared.end() if declared else 0, separator, name)
-    sheet = sheet_from_grid(lines, file=name, name="", known=known, delimited=True)
+    separator, start = find_separator(text, known)
+    sheet = sheet_from_grid(_lines(text, start, separator, name), file=name, name="", known=known, delimited=True)
     return [sheet] if sheet else []
+
+
+def find_separator(text: str, known: Set[str] = frozenset()) -> tuple[str, int]:
+    """The separator, and where the rows start: after Excel's `sep=` line, if there is one."""
+    if declared := _DECLARED_SEPARATOR.match(text):
+        return declared[1], declared.end()
+    return max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE_CHARACTERS], candidate, known)), 0
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:

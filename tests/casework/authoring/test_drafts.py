@@ -45,7 +45,7 @@ def test_every_type_of_field_becomes_a_sound_case_that_opens_again_unchanged(aut
     add(draft, "choice", label="Decision", choices="Reject\nPay", answer="pay")
     add(draft, "text", label="Décision", answer="Acme", also="Acme Ltd")
     add(draft, "list", label="Rules", choices="A\nB\nC", answer="C\nA", order="sequence")
-    columns = {"c0_label": "Item", "c1_label": "Cost", "c1_type": "number", "c1_tolerance": "0.5"}
+    columns = {"c0_label": "Item", "c1_label": "Cost", "c1_type": "number", "c1_unit": "%", "c1_tolerance": "±0.5%"}
     add(draft, "table", label="Lines", **columns, r0_c0="Paving", r0_c1="1500", r2_c0="Credit", r2_c1="(250)")
     letter = add(draft, "document", path="letter.txt", contains="the fourth", omits="secret")
     add(draft, "rubric", rubric="It is polite.", path="letter.txt")
@@ -92,6 +92,7 @@ def test_every_type_of_field_becomes_a_sound_case_that_opens_again_unchanged(aut
         ("number", {"answer": "about ten"}, "answer", "is not a number"),
         ("number", {"answer": "1,250"}, "answer", "mean 1250 or 1.25"),
         ("number", {"answer": "1", "tolerance": "-1"}, "tolerance", "below 0"),
+        ("number", {"answer": "900", "tolerance": "5%"}, "tolerance", "not as a percentage"),
         ("date", {"answer": "2026-02-30"}, "answer", "is not a date"),
         ("date", {"answer": "3/4/2026"}, "answer", "reads two ways"),
         ("choice", {"choices": "A\nB", "answer": "C"}, "answer", "one of the choices"),
@@ -119,6 +120,15 @@ def test_a_case_that_fails_the_checks_on_its_checks_is_not_stored(study, author)
     with pytest.raises(Refused, match="fails the checks on its checks"):
         drafts.send_for_review(draft=draft)
     assert not study.cases.exists()
+
+
+def test_the_author_is_warned_of_an_answer_in_the_brief_and_a_record_that_cannot_be_shown(study, author):
+    draft, client = sound_draft(author), client_for(author)
+    drafts.save_typed(draft=draft, typed={"body": "Is it $1,250?"})
+    assert "which “Amount due” expects" in client.get(study.url("authoring:checks", draft.pk)).text
+    drafts.add_records(draft=draft, uploads=[SimpleUploadedFile("memo.docx", b"cut short")])
+    page = client.get(study.url("authoring:draft", draft.pk), {"unreadable": ""}).text
+    assert (page.count("<li>"), "records/memo.docx: It is damaged" in page) == (1, True)
 
 
 def test_a_repair_of_a_library_case_changes_nothing_by_itself(author):

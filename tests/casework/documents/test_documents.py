@@ -46,6 +46,18 @@ def test_word_keeps_the_order_of_text_and_tables():
     assert (document.text, document.blocks[0]["type"]) == (f"{TEXT}\nFooter\nDraft", "heading")
 
 
+@pytest.mark.parametrize(
+    "text", ['Item,Fee\nPaving,"1.250,50"\n', "Item;Fee\r\nPaving;1.250,50\r\n", "sep=;\nItem;Fee\nPaving;1.250,50"]
+)
+def test_a_csv_file_is_split_at_its_own_separator(text):
+    assert read_document("fees.csv", text.encode()).text == "Item | Fee\nPaving | 1.250,50"
+
+
+def test_the_people_of_an_email_are_shown_as_written():
+    email = "From: Pat O’Neil, Chief (Accounts)\nTo: =?utf-8?q?Zo=C3=AB?= <z@a.example>\n\nHello".encode()
+    assert read_document("a.eml", email).text == "From | Pat O’Neil, Chief (Accounts)\nTo | Zoë <z@a.example>\nHello"
+
+
 def test_a_picture_among_text_is_marked():
     picture = saved(lambda file: Image.new("RGB", (4, 4)).save(file, "png"))
     word = docx.Document()
