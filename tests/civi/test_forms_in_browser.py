@@ -28,11 +28,11 @@ def test_a_preview_keeps_unsaved_text_and_a_failure_covers_no_button(open_page):
     lead, baseline = open_baseline()
     page = open_page(lead, viewport={"width": 390, "height": 800})
     page.goto(baseline.url("briefing"))
-    page.get_by_label("Consent statement").fill("My draft")
+    page.locator("#id_consent").fill("My draft")
     with page.context.expect_page() as preview:
         page.get_by_role("button", name="Preview as a participant").click()
     expect(preview.value.get_by_text("My draft")).to_be_visible()
-    expect(page.get_by_label("Consent statement")).to_have_value("My draft")
+    expect(page.locator("#id_consent")).to_have_value("My draft")
 
     for scrolled in (0, 10_000):
         page.evaluate("y => scrollTo(0, y)", scrolled)

@@ -81,6 +81,7 @@ def build():
     rows.audit = release.reading_audits.create(seed=0, population=1, doubtful=[], sample=[])
     rows.check = ReadingCheck.objects.create(answer=rows.answer, by=member)
     rows.judgement = rows.answer.judgements.create(model="judge", grade="wrong")
+    rows.ungraded = rows.whole_run.ungraded.create(question=question, reply="A", packed=b"", fields={})
     rows.judge_audit = release.judge_audits.create(seed=0, population=1, sample=[])
     rows.audit_grade = rows.answer.audit_grades.create(grade="right", by=member)
     rows.corpus = SearchCorpus.objects.create(release=release, snapshot_ids=[])

@@ -128,6 +128,7 @@ BREACHES = {
         lambda r: copy(r.whole_answer, run=r.release.runs.create(model="m", form="open", fingerprint="open"))
     ],
     "reply_graded_once_per_judge": [lambda r: copy(r.judgement)],
+    "ungraded_reply_once_per_run": [lambda r: copy(r.ungraded)],
     "judgement_has_a_grade": [lambda r: copy(r.judgement, model="another", grade="")],
     # The human baseline
     "baseline_name_once_per_release": [lambda r: copy(r.baseline)],

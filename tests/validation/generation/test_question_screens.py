@@ -15,6 +15,7 @@ from tests.factories import (
     make_verdict,
 )  # fmt: skip
 from validation.generation.funnel import funnel
+from validation.judging.assigning import sync_assignments
 from validation.letters import LETTERS
 from validation.models import Question
 from validation.revising import send_back
@@ -122,6 +123,7 @@ def test_questions_are_for_their_own_study_and_editing_is_not_for_curators(study
 
 def test_lists_take_the_same_queries_at_any_size_and_load_no_page_text(study, lead, django_assert_max_num_queries):
     make_release(study, per_level=20)
+    sync_assignments(study)
     client = client_for(lead)
     for route in ["generation:funnel", "generation:questions", "generation:pages", "releases:list", "releases:sources"]:
         with django_assert_max_num_queries(21) as queries:

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -140,8 +141,7 @@ def test_of_many_changes_those_to_a_lost_quotes_lines_are_pointed_out(study, lea
     changed = TEXT.replace("Parking", "Street").replace("$50", "$60").replace("day pass", "ticket")
     store_snapshot(page=page, extracted=from_text(changed), method="text")
     shown = on_one_line(client_for(lead).get(study.url("generation:question", question.pk)))
-    pointed_out = 'The quote stood here</span> <span class="as-typed">The permit costs'
-    assert shown.count("The quote stood here") == shown.count(pointed_out) == 1
+    assert re.findall(r"The quote stood here</span> <span[^>]*>(\w+ \w+ \w+)", shown) == ["The permit costs"]
 
 
 def test_a_recheck_takes_the_sites_in_turn(study):
