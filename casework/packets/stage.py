@@ -41,7 +41,7 @@ def _describe_release(member: Member) -> tuple[Card, list[NextAction]]:
     freeze = NextAction(Role.RESEARCHER, "Freeze a release of cases", detail, "Review", study.url("cases:releases"))
     if release:
         detail = f"{'case' if release.size == 1 else 'cases'} in {release.name}"
-        card = Card("Case release", f"{release.size:,}", detail, "cases:releases", release.size, release.size + new)
+        card = Card("Release", f"{release.size:,}", detail, "cases:releases", release.size, release.size + new)
     else:
-        card = Card("Case release", "None yet", "Freezes the cases that are ready", "cases:releases")
+        card = Card("Release", "None yet", "Freezes the cases that are ready", "cases:releases")
     return card, [freeze] if new else []

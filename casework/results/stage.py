@@ -22,9 +22,9 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     attempts = CaseAttempt.objects.filter(run__release=release, run__hidden=False)
     done = release and latest_grades(Submission.objects.filter(attempt__in=attempts)).filter(status__in=DECIDED).count()
     if not done:
-        return Card("Case results", "None yet", "Pass rates, comparisons and replays", _ROUTE), []
+        return Card("Results", "None yet", "Pass rates, comparisons and replays", _ROUTE), []
     total = attempts.count()
-    card = Card("Case results", f"{done:,}", f"of {counted(total, 'attempt')} decided", _ROUTE, done, total)
+    card = Card("Results", f"{done:,}", f"of {counted(total, 'attempt')} decided", _ROUTE, done, total)
     detail = "See which model passes the most cases, and replay an attempt to see why it failed."
     url = member.study.url(_ROUTE)
     return card, [NextAction(Role.RESEARCHER, "Read the cases’ results", detail, "Open", url, can_wait=True)]

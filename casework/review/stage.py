@@ -28,7 +28,7 @@ def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     parts = {"awaiting review": waiting, "excluded": excluded, "not reviewed here": counts[Standing.LABELLED]}
     detail = ", ".join(f"{number:,} {what}" for what, number in parts.items() if number) or "Two experts to a case"
     figure = f"{accepted:,} accepted" if accepted + waiting + excluded else "None yet"
-    card = Card("Case review", figure, detail, "case-review:queue", accepted + excluded, accepted + excluded + waiting)
+    card = Card("Review", figure, detail, "case-review:queue", accepted + excluded, accepted + excluded + waiting)
 
     actions = _reviewing(member) if member.is_validator else []
     if member.is_lead and len(validators_of(study)) < SEATS and (waiting or open_referrals(study)):

@@ -19,15 +19,15 @@ def register() -> None:
 def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     study, release = member.study, latest_case_release(member.study)
     if release is None:
-        return Card("Run cases", "None yet", "Needs a release", "case-runs:list"), []
+        return Card("Run", "None yet", "Needs a release", "case-runs:list"), []
     rows = tallies(list(release.runs.all()))
     if not rows:
         detail = f"Release {release.name} has no attempts yet. The built-in agents need no key."
         start = NextAction(Role.RESEARCHER, "Run a model on the cases", detail, "Set up", study.url("case-runs:new"))
-        return Card("Run cases", "None yet", f"On release {release.name}", "case-runs:list"), [start]
+        return Card("Run", "None yet", f"On release {release.name}", "case-runs:list"), [start]
     total, unscored = sum(row.counts.total() for row in rows), sum(row.counts["unscored"] for row in rows)
     detail = f"{total - unscored:,} of {counted(total, 'attempt')} scored"
-    card = Card("Run cases", counted(len(rows), "run"), detail, "case-runs:list", total - unscored, total)
+    card = Card("Run", counted(len(rows), "run"), detail, "case-runs:list", total - unscored, total)
     paused = study.jobs.filter(kind__in=JOB_KINDS, state=Job.State.PAUSED).order_by("-pk")[:1]
     return card, [
         NextAction(

@@ -17,7 +17,7 @@ def register() -> None:
 
 def _describe(member: Member) -> tuple[Card, list[NextAction]]:
     if kept := list(latest_bundles(member.study).values_list("manifest__rows__kept", flat=True)):
-        return Card("Cities", f"{len(kept):,}", f"{sum(kept):,} requests in their bundles", "cities:list"), []
+        return Card("Cities", f"{len(kept):,}", f"{sum(kept):,} requests in their bundles", "cities:list", 1, 1), []
     detail = "Data analysis tasks are made from a city’s 311 records."
     action = NextAction(Role.CURATOR, "Build a city’s bundle", detail, "Upload", member.study.url("cities:list"))
     return Card("Cities", "None yet", "Upload 311 records to begin", "cities:list"), [action]
