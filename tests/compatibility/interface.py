@@ -1,6 +1,6 @@
 """Lists the public interface: names, signatures, routes, commands and flags.
 
-At a release, store the list with `python -m tests.compatibility.interface > tests/stored/VERSION.interface.json`.
+`store_release.py` stores the list at a release.
 """
 
 import argparse
