@@ -11,7 +11,7 @@ test: .venv/test-installed
 	$(BIN)/pytest -n 3 --dist worksteal -m "not integration" $(ARGS)
 
 test-integration: .venv/test-installed
-	$(BIN)/pytest -n 2 -m integration $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal -m integration $(ARGS)
 
 check: .venv/test-installed
 	$(BIN)/ruff check .

@@ -86,5 +86,5 @@ REAL = Sample(
 
 on_each_sample = pytest.mark.parametrize(
     "sample",
-    [pytest.param(DEMO, id="demo"), pytest.param(REAL, id="real", marks=[needs_data, pytest.mark.one_database])],
+    [pytest.param(DEMO, id="demo"), pytest.param(REAL, id="real", marks=[needs_data, pytest.mark.integration])],
 )

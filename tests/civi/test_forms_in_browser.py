@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from civi import registry
 from evaluation.baseline.arranging import create_baseline
 from tests import factories
 from tests.browser import assert_accessible
@@ -47,7 +48,8 @@ def test_a_preview_keeps_unsaved_text_and_a_failure_covers_no_button(open_page):
     assert_accessible(page)
 
 
-def test_the_demo_loads_beside_a_study_of_its_name_and_says_that_it_is_busy(open_page):
+def test_the_demo_loads_beside_a_study_of_its_name_and_says_that_it_is_busy(open_page, monkeypatch):
+    monkeypatch.setattr(registry, "demo_parts", [])  # The cases take seconds, and have their own test.
     lead = factories.make_member(factories.make_study("Demo study"), "lead")
     page = open_page(lead)
     page.goto("/")

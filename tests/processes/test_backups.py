@@ -5,6 +5,8 @@ import pytest
 
 from tests.programs import Installation, needs_postgres
 
+pytestmark = pytest.mark.integration
+
 DIGEST = """
 import hashlib, json
 from civi.backups import own_models

@@ -4,13 +4,15 @@ import json
 import secrets
 import threading
 
+import pytest
+
 from tests.casework.factories import REFERENCE
 from tests.casework.running.scripted import bash, finalize, in_turn
 from tests.casework.sandboxes import needs_bubblewrap, processes_with
 from tests.programs import Installation, free_port, needs_postgres, needs_redis, wait_until
 from tests.standins.services import OpenRouter, reply
 
-pytestmark = needs_bubblewrap
+pytestmark = [pytest.mark.integration, needs_bubblewrap]
 
 START = """
 from casework.running.planning import Plan, start_runs

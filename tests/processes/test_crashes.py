@@ -4,10 +4,13 @@ import itertools
 import signal
 import threading
 
+import pytest
 from redis import Redis
 
 from tests.programs import Installation, free_port, needs_postgres, needs_redis, wait_until
 from tests.standins.services import OpenRouter, reply, slow
+
+pytestmark = pytest.mark.integration
 
 QUESTIONS, IN_FLIGHT = 60, 4
 RELEASE = f"from tests import factories; factories.make_release(factories.make_study(), per_level={QUESTIONS // 3})"

@@ -11,6 +11,7 @@ import pytest
 from tests.programs import ROOT, Installation, free_port
 
 
+@pytest.mark.integration
 def test_the_wheel_runs_the_demo_and_serves_it_away_from_the_checkout(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

@@ -6,6 +6,8 @@ import pytest
 
 from tests.programs import Installation, needs_postgres
 
+pytestmark = pytest.mark.integration
+
 DESCRIBE = """
 import json, re
 from django.core.management import call_command

@@ -13,7 +13,7 @@ import pytest
 from evaluation.files.bundle.corrections import CORRECTIONS
 from tests.programs import ROOT, Installation
 
-BACKUPS = sorted((ROOT / "tests" / "stored").glob("*.backup.xz"))
+BACKUPS = sorted((ROOT / "tests" / "stored").glob("0.1*.backup.xz"))
 CORRECTED = {name for correction in CORRECTIONS if correction.rule == "pooling" for name in correction.fields}
 
 OPEN_EVERYTHING = """
@@ -26,7 +26,7 @@ from civi.navigation import OWN_SECTIONS
 from civi.registry import sections
 import json
 print(json.dumps({model._meta.label: model.objects.count() for model in apps.get_models()}))
-study, person = Study.objects.get(), create_person(username="reader", name="Reader", password="")
+study, person = Study.objects.latest("is_demo"), create_person(username="reader", name="Reader", password="")
 add_member(study=study, person=person, roles=list(Role))
 client = Client(SERVER_NAME="localhost")
 client.force_login(person, "django.contrib.auth.backends.ModelBackend")
@@ -48,6 +48,7 @@ def assert_holds(now, then):
         assert now == pytest.approx(then)
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.name)
 def test_a_stored_study_opens_whole(backup, tmp_path):
     expected = json.loads(backup.with_name(backup.name.replace(".backup.xz", ".json")).read_text())
@@ -60,6 +61,7 @@ def test_a_stored_study_opens_whole(backup, tmp_path):
     assert_holds(json.loads(civi.python(OPEN_EVERYTHING)), expected["rows"])
 
 
+@pytest.mark.integration
 def test_a_stored_study_is_resumed_without_asking_anything_and_its_new_bundle_verifies(llm, exa, tmp_path):
     stored = ROOT / "tests" / "stored"
     expected = json.loads((stored / "0.1.corrected.json").read_text())

@@ -1,7 +1,11 @@
 """Reading that outlasts PostgreSQL's time-out for idle transactions."""
 
+import pytest
+
 from tests import made_up_files as made
 from tests.programs import Installation, needs_postgres
+
+pytestmark = pytest.mark.integration
 
 SLOWLY = """
 import time

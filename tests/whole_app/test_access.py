@@ -162,6 +162,7 @@ def test_no_route_reaches_another_studys_objects_through_ones_own(world):
         assert Verdict.objects.count() - before == saved
 
 
+@pytest.mark.integration
 def test_no_route_fails_on_an_empty_study_an_empty_form_or_nonsense_parameters(world):
     empty = factories.make_study()
     lead = world.members["lead"]

@@ -6,7 +6,7 @@ from tests.browser import assert_accessible
 from tests.whole_app.marked_up_study import routes
 from tests.whole_app.test_access import ALLOWED
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.integration, pytest.mark.django_db(transaction=True)]
 
 INJECTED = 'b#x, [href^="javascript:alert"]'
 
