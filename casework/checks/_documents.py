@@ -2,15 +2,13 @@
 
 import json
 import re
-import signal
-import subprocess
-import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from casework.checks._runtime import CheckerBroke, Runtime
 from casework.checks.values import plain_text
+from civi.child_process import ChildFailed, OverLimit, run_python
 
 LARGEST_FILE = 50 * 1024**2
 _MOST_CHARACTERS = 5_000_000
@@ -75,23 +73,16 @@ def _decoded(content: bytes) -> str:
 
 
 def _read_in_a_process(content: bytes, form: str, runtime: Runtime) -> tuple[list[str], list[str]]:
-    """A small file can keep a parser busy for minutes, or fill the memory."""
-    limits = map(str, (_PROCESSOR_SECONDS, _MEGABYTES * 1024**2, _MOST_CHARACTERS))
-    command = [sys.executable, "-P", str(Path(__file__).with_name("_document_process.py")), form, *limits]
-    pipe, too_slow = subprocess.PIPE, Unreadable(f"takes longer than {_PROCESSOR_SECONDS} s to read")
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as child:
-        try:
-            with runtime.on_stop(child.kill):
-                output, errors = child.communicate(content, timeout=_LONGEST_WAIT)
-        except subprocess.TimeoutExpired:
-            raise too_slow from None
-        finally:
-            child.kill()
-    if child.returncode > 0 and b"MemoryError" not in errors:
-        raise CheckerBroke(f"The document reader failed: {errors.decode(errors='replace')[-500:].strip()}")
-    if child.returncode:
-        slow = -child.returncode == getattr(signal, "SIGXCPU", None)
-        raise too_slow if slow else Unreadable(f"cannot be read within {_MEGABYTES} MB of memory")
+    script = Path(__file__).with_name("_document_process.py")
+    arguments = script, form, _PROCESSOR_SECONDS, _MEGABYTES * 1024**2, _MOST_CHARACTERS
+    try:
+        output = run_python(arguments, content, timeout=_LONGEST_WAIT, on_stop=runtime.on_stop)
+    except ChildFailed as error:
+        raise CheckerBroke(f"The document reader failed: {error}") from None
+    except OverLimit as over:
+        if over.limit == "time":
+            raise Unreadable(f"takes longer than {_PROCESSOR_SECONDS} s to read") from None
+        raise Unreadable(f"cannot be read within {_MEGABYTES} MB of memory") from None
     if isinstance(read := json.loads(output), str):
         raise Unreadable(read)
     return read

@@ -1,13 +1,11 @@
-"""Reading a document in a child process, since a small file can keep a parser busy for minutes or fill the memory."""
+"""Reading a document in a child process with limits."""
 
-import os
-import subprocess
-import sys
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from civi.child_process import ChildFailed, OverLimit, run_python
 from civi.errors import Refused
 from civi.packing import unpack
 from civi.text import clean, clean_json
@@ -57,13 +55,8 @@ def read_attachment(email: bytes, number: int) -> bytes:
 def _run(content: bytes, action: str, argument: str) -> bytes:
     if len(content) > LARGEST_BYTES:
         raise Refused(TOO_LARGE)
-    command = [sys.executable, "-P", str(READER), action, clean(argument)[:20]]
-    # openpyxl imports NumPy, which would reserve memory for a thread on every core.
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     try:
         with _processes:
-            return subprocess.run(
-                command, input=content, capture_output=True, timeout=_LONGEST_WAIT_SECONDS, check=True, env=environment
-            ).stdout
-    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+            return run_python([READER, action, clean(argument)[:20]], content, timeout=_LONGEST_WAIT_SECONDS)
+    except (OverLimit, ChildFailed):
         raise Refused("It cannot be read within the limits of time and memory.") from None

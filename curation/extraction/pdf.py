@@ -4,16 +4,12 @@ A small file can keep one library call busy for minutes or fill the memory, so a
 """
 
 import json
-import os
 import re
-import signal
-import subprocess
-import sys
 import unicodedata
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
+from civi.child_process import OverLimit, run_python
 from civi.words import count_words, is_unspaced
 from curation.extraction.result import NotContent, tidy
 
@@ -62,22 +58,11 @@ def read_pdf_and_language(content: bytes) -> tuple[str, list[str], list[Any], st
 
 
 def _read_within_limits(content: bytes) -> dict[str, Any]:
-    limits = map(str, (MAX_PAGES, _FIRST_SECONDS, _MAX_SECONDS, _MAX_MEGABYTES * 2**20))
-    command = [sys.executable, "-P", "-m", "curation.extraction._pdf_process", *limits]
-    path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+    limits = MAX_PAGES, _FIRST_SECONDS, _MAX_SECONDS, _MAX_MEGABYTES * 2**20
     try:
-        child = subprocess.run(
-            command, input=content, capture_output=True, timeout=_MAX_WAIT, env=os.environ | {"PYTHONPATH": path}
-        )
-    except subprocess.TimeoutExpired:
-        return {"fault": "time"}
-    if child.returncode == 0:
-        return json.loads(child.stdout)
-    if -child.returncode == getattr(signal, "SIGXCPU", None):
-        return {"fault": "time"}
-    if b"MemoryError" in child.stderr or child.returncode < 0:
-        return {"fault": "memory"}
-    raise RuntimeError(f"The PDF reader failed: {child.stderr.decode(errors='replace')[-2000:]}")
+        return json.loads(run_python(["-m", "curation.extraction._pdf_process", *limits], content, timeout=_MAX_WAIT))
+    except OverLimit as over:
+        return {"fault": over.limit}
 
 
 def _legible(line: str) -> str:
