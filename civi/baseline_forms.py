@@ -62,7 +62,10 @@ class BriefingForm(forms.Form):
 
 
 class TranslatedBriefingForm(BriefingForm):
-    """`information` and `consent` are in English. Each other language has a pair such as `consent_fr`."""
+    """A baseline's information and consent in each of its languages.
+
+    `information` and `consent` are in English. Each other language has a pair such as `consent_fr`.
+    """
 
     languages = forms.MultipleChoiceField(
         choices=_ENGLISH_NAMES.items(),

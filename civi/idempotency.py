@@ -68,7 +68,10 @@ class _Submission:
 
 
 class IdempotencyMiddleware:
-    """It comes before the middleware that set cookies, so that the reply which it stores is whole."""
+    """The middleware that stores and replays replies to forms.
+
+    It comes before the middleware that set cookies, so that the reply which it stores is whole.
+    """
 
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self._respond = respond

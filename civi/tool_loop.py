@@ -36,7 +36,10 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Tool:
-    """`run` gives the model's mistakes back as text. What it raises stops the loop, and resuming calls it again."""
+    """A function that a model may call.
+
+    `run` gives the model's mistakes back as text. What it raises stops the loop, and resuming calls it again.
+    """
 
     name: str
     description: str

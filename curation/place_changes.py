@@ -204,8 +204,8 @@ def _merge_cells(country: Jurisdiction, into: Jurisdiction) -> None:
 
 def _merge(place: Jurisdiction, into: Jurisdiction) -> None:
     for child in place.children.all():
-        if twin := _twin(child, into):
-            _merge(child, twin)
+        if same := _counterpart(child, into):
+            _merge(child, same)
         else:
             child.parent = into
             child.save(update_fields=["parent"])
@@ -225,7 +225,7 @@ def _merge(place: Jurisdiction, into: Jurisdiction) -> None:
     _replace(place, into)
 
 
-def _twin(child: Jurisdiction, into: Jurisdiction) -> Jurisdiction | None:
+def _counterpart(child: Jurisdiction, into: Jurisdiction) -> Jurisdiction | None:
     """The same place under `into`. A state is the same wherever in the country it is."""
     country = into.lineage[-1]
     if child.level == Level.LOCAL:

@@ -57,7 +57,10 @@ class Policy:
 
 
 class SitePolicies:
-    """Safe to share between threads. Each site is asked once."""
+    """A cache of what sites say about the use of their pages by AI.
+
+    Safe to share between threads. Each site is asked once.
+    """
 
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher

@@ -8,7 +8,7 @@ from validation.models import Drift, FormerPlace, Question, Release, ReleasedQue
 
 
 class _BodyFixedOnceReleased(CrossTableConstraint):
-    """Unless each of its releases has recorded where it was, and its id."""
+    """Holds a released question's body and id fixed, unless each of its releases has recorded them."""
 
     def triggers(self) -> Iterator[Trigger]:
         items, former = ReleasedQuestion._meta.db_table, FormerPlace._meta.db_table

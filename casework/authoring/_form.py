@@ -101,7 +101,7 @@ def _column_inputs(at: int) -> dict[str, forms.Field]:
 
 
 class DraftForm(forms.Form):
-    """Never bound: it only draws the inputs. `cards` has them by item."""
+    """The case editor's inputs. Never bound: it only draws the inputs. `cards` has them by item."""
 
     use_required_attribute = False
 

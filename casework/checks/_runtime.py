@@ -16,7 +16,10 @@ class CheckerBroke(Exception):
 
 @dataclass
 class Runtime:
-    """`assess` starts a copy of it, so one serves any number of submissions."""
+    """The time limit and the sandbox that grading may use.
+
+    `assess` starts a copy of it, so one serves any number of submissions.
+    """
 
     seconds: float = GRADING_SECONDS
     backend: Callable[[], Backend] = lambda: find_backend("")

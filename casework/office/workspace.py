@@ -14,7 +14,9 @@ Changes = dict[str, Entry | None]
 
 
 class Workspace:
-    """Starts its sandbox when first needed. Paths are relative to the office, or absolute in /tmp.
+    """An attempt's files, and the sandbox that works on them.
+
+    Starts its sandbox when first needed. Paths are relative to the office, or absolute in /tmp.
 
     `load` gives the content with a hash, and `store` keeps a new version. `written` is the size of the versions that
     the attempt has stored so far.

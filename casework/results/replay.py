@@ -63,7 +63,7 @@ class Frame:
 
 
 class Replay:
-    """Reads every step once. No file is read until `shown` is asked for it."""
+    """An attempt as a sequence of frames. Reads every step once. No file is read until `shown` is asked for it."""
 
     def __init__(self, attempt: CaseAttempt) -> None:
         self.attempt, self.case = attempt, attempt.case

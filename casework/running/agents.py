@@ -22,7 +22,7 @@ _NO_IMAGE = {"type": "text", "text": "(This model cannot be shown the image.)"}
 
 @dataclass(frozen=True)
 class BuiltinAgent:
-    """Goes through the same harness as a model, and sees only the request."""
+    """A scripted stand-in for a model. Goes through the same harness as a model, and sees only the request."""
 
     description: str
     respond: str

@@ -25,7 +25,10 @@ class Assignment:
 
 
 class Environment(ABC):
-    """Made on a pool thread, anew whenever an attempt starts or resumes. `steps` are those stored so far."""
+    """The tools and state of one attempt.
+
+    Made on a pool thread, anew whenever an attempt starts or resumes. `steps` are those stored so far.
+    """
 
     def __init__(
         self, assignment: Assignment, *, steps: Sequence[Json], memory: str, seconds_left: Callable[[], float]

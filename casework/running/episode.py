@@ -29,7 +29,10 @@ _USAGE = ("prompt_tokens", "completion_tokens", "cost", "served_by", "finish_rea
 
 
 class Episode(ToolLoop):
-    """`store` keeps one step for good, or raises. Only time spent in the stored steps counts against the agent."""
+    """The tool loop of one attempt at a case.
+
+    `store` keeps one step for good, or raises. Only time spent in the stored steps counts against the agent.
+    """
 
     def __init__(
         self,

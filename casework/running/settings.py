@@ -18,7 +18,7 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class RunSettings:
-    """Plain values only: `asdict(settings)` is stored with the run."""
+    """The settings of a run on cases. Plain values only: `asdict(settings)` is stored with the run."""
 
     minutes: float = 60.0
     grading_seconds: float = 300.0

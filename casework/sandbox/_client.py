@@ -56,7 +56,9 @@ def _server_source() -> bytes:
 
 
 class Sandbox:
-    """Its files exist only in its memory, and it ends when our end of its pipe closes, even after `kill -9`.
+    """A connection to one running sandbox.
+
+    Its files exist only in its memory, and it ends when our end of its pipe closes, even after `kill -9`.
 
     Paths are relative to the office, or absolute in /tmp. Only `hang_up` may be called from another thread.
     """

@@ -29,7 +29,10 @@ class PersonalToken(HttpBearer):
 
 
 class _LocalDocs(DocsBase):
-    """django-ninja's own page loads its scripts from a CDN, unless every process imports django-ninja as an app."""
+    """The API's documentation page, from our own static files.
+
+    django-ninja's own page loads its scripts from a CDN, unless every process imports django-ninja as an app.
+    """
 
     def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
         swagger = {"url": self.get_openapi_url(api, kwargs), "validatorUrl": None, "tryItOutEnabled": True}

@@ -19,7 +19,10 @@ class Reply(NamedTuple):
 
 
 class JsonService:
-    """Shared by all threads. It follows no redirect, and keeps `secrets` out of what it returns or raises."""
+    """The client of a service that answers in JSON.
+
+    Shared by all threads. It follows no redirect, and keeps `secrets` out of what it returns or raises.
+    """
 
     def __init__(self, name: str, url: str, *, secrets: Collection[str] = (), deadline: float) -> None:
         import httpx2

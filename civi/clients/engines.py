@@ -27,7 +27,10 @@ _TAVILY_SPELLINGS = {"CZ": "czech republic", "RU": "russia", "TR": "turkey"}
 
 
 class _Engine:
-    """`wait_turn` is called before each request. Raises HaltingFault at once for a malformed key or address."""
+    """The base of the search engines' clients.
+
+    `wait_turn` is called before each request. Raises HaltingFault at once for a malformed key or address.
+    """
 
     name: str
     _url_setting: str

@@ -7,7 +7,9 @@ from civi.errors import ServiceFault
 
 
 class FetchFailed(ServiceFault):
-    """`passing` says whether the same fetch may work later.
+    """The fault of a page that could not be fetched.
+
+    `passing` says whether the same fetch may work later.
 
     `reason` is one of: bad-address, private-address, robots, blocked, not-found, rate-limited, server-error,
     bad-response, redirect-loop, too-large, timed-out, unreachable, certificate, stopped.

@@ -32,7 +32,10 @@ class Provider:
 
 @dataclass(frozen=True)
 class Completion:
-    """`message` is the assistant's message whole, fit to send back. Tokens and cost are None where not reported."""
+    """A model's reply to one call.
+
+    `message` is the assistant's message whole, fit to send back. Tokens and cost are None where not reported.
+    """
 
     message: dict[str, Any]
     text: str
@@ -63,7 +66,10 @@ class Completion:
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """Prices are dollars per single token. None means that the provider does not say."""
+    """A model's entry in its provider's catalogue.
+
+    Prices are dollars per single token. None means that the provider does not say.
+    """
 
     id: str
     prompt_price: float | None

@@ -32,7 +32,10 @@ def _singular(word: str) -> str:
 
 
 class LocalSearch:
-    """Read-only once built, so threads can share it. Equal scores rank by URL, whatever order the pages came in."""
+    """A BM25 search over given documents.
+
+    Read-only once built, so threads can share it. Equal scores rank by URL, whatever order the pages came in.
+    """
 
     def __init__(self, documents: Sequence[Hit]) -> None:
         import bm25s

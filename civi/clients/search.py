@@ -38,7 +38,9 @@ class Search(Protocol):
 
 
 class ExaSearch:
-    """Shared by all threads. `wait_turn` is called before each request, to keep to a rate limit.
+    """The client of Exa's web search.
+
+    Shared by all threads. `wait_turn` is called before each request, to keep to a rate limit.
 
     Raises HaltingFault at once if the key is missing or malformed.
     """

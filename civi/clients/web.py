@@ -74,7 +74,9 @@ class _Pace:
 
 
 class Fetcher:
-    """Safe to share between threads. It never retries.
+    """The client that fetches web pages.
+
+    Safe to share between threads. It never retries.
 
     `deadline` bounds the seconds that a page and its redirects spend on the network. Waiting for a turn at a busy
     site does not count, and robots.txt has a deadline of its own.

@@ -25,7 +25,10 @@ _MOST_STARTS = 3
 
 
 class ProcessUpload(Handler[None]):
-    """Its work has a connection of its own: on the database thread, an import would hold up every other job."""
+    """The job that previews or imports an upload.
+
+    Its work has a connection of its own: on the database thread, an import would hold up every other job.
+    """
 
     kind = "upload"
     role = Role.LEAD

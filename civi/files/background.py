@@ -17,7 +17,10 @@ LOCK_SECONDS = 15
 
 
 class _OutOfTime(Exception):
-    """Raised in place of a refusal, which would be noted as one row's and let the import go on."""
+    """The end of an upload's time with the write lock.
+
+    Raised in place of a refusal, which would be noted as one row's and let the import go on.
+    """
 
 
 @contextmanager

@@ -7,7 +7,10 @@ from civi.models.studies import Person
 
 
 class ApiToken(models.Model):
-    """Only its hash is kept. It has no roles of its own: each request looks up its person's."""
+    """A person's token for the HTTP API.
+
+    Only its hash is kept. It has no roles of its own: each request looks up its person's.
+    """
 
     person = models.ForeignKey(Person, models.PROTECT, related_name="api_tokens")
     name = models.CharField(max_length=120)

@@ -32,7 +32,10 @@ def canary_of(release: Any) -> str:
 
 
 class HubFolder:
-    """Its constructor does all the refusing. With `private`, it has the held-back items in place of the others."""
+    """A release as a Hugging Face data set.
+
+    Its constructor does all the refusing. With `private`, it has the held-back items in place of the others.
+    """
 
     def __init__(
         self, publisher: Publisher, release: Any, *, by: Member | None, answers: bool = True, private: bool = False

@@ -32,7 +32,9 @@ _MARKUP = re.compile(r"<(style|script)>.*?</\1>|<[^>]*>", re.DOTALL)
 
 
 class Site:
-    """Its constructor writes every page in memory, and does all the refusing.
+    """A study's results as a static web site.
+
+    Its constructor writes every page in memory, and does all the refusing.
 
     `replays` are attempts' numbers, or cases' ids for all their attempts.
     """

@@ -46,7 +46,10 @@ _COUNCIL_TITLE = re.compile(
 
 
 class Rule(NamedTuple):
-    """`host`, and unless `exact` every host beneath it, belongs to `place`. No place means "not government"."""
+    """A domain rule.
+
+    `host`, and unless `exact` every host beneath it, belongs to `place`. No place means "not government".
+    """
 
     host: str
     place: Place | None

@@ -18,7 +18,10 @@ _UNSEEN = re.compile(
 
 
 class NotContent(Refused):
-    """`reason` is one of: needs-javascript, blocked, maintenance, not-found, not-a-page, empty, too-large."""
+    """The refusal of a file or response that holds no usable page.
+
+    `reason` is one of: needs-javascript, blocked, maintenance, not-found, not-a-page, empty, too-large.
+    """
 
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
@@ -35,7 +38,9 @@ class MetaRefresh(NotContent):
 
 @dataclass(frozen=True)
 class Extracted:
-    """`text` has one block a line, and `structure` one entry for each line:
+    """The text and structure of a page.
+
+    `text` has one block a line, and `structure` one entry for each line:
 
     - `"p"`: a paragraph
     - `["h", level]`: a heading

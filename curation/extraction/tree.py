@@ -97,7 +97,10 @@ class Node:
 
 
 class Tree:
-    """`nodes` is in document order, so an element's descendants are the slice that follows it."""
+    """A parsed HTML document.
+
+    `nodes` is in document order, so an element's descendants are the slice that follows it.
+    """
 
     def __init__(self, html: str) -> None:
         from lxml import etree

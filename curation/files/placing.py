@@ -163,7 +163,10 @@ def _further(place: Jurisdiction) -> list[str]:
 
 
 class PlaceColumns:
-    """`columns(institution_id, division)` gives a row's `PLACE_FIELDS`, with no query for each."""
+    """The place columns of an export.
+
+    `columns(institution_id, division)` gives a row's `PLACE_FIELDS`, with no query for each.
+    """
 
     def __init__(self, study: Study) -> None:
         bodies = Institution.objects.filter(jurisdiction__study=study).select_related("jurisdiction__parent__parent")

@@ -59,7 +59,7 @@ class Opinion(models.Model):
 
 
 class SignOff(models.Model):
-    """It stands while the cell's fingerprint is the one that was signed."""
+    """A curator's approval of a cell's selection. It stands while the cell's fingerprint is the one that was signed."""
 
     cell = models.ForeignKey(Cell, models.PROTECT, related_name="sign_offs", db_index=False)
     curator = models.ForeignKey(Member, models.PROTECT, related_name="+")

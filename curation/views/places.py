@@ -77,8 +77,8 @@ class _MergeForm(forms.Form):
     )
 
     def __init__(self, data: Any, place: Jurisdiction, others: list[Jurisdiction]) -> None:
-        twin = place_changes.same_place_as(place)
-        super().__init__(data, initial={"into": twin and twin.pk})
+        same = place_changes.same_place_as(place)
+        super().__init__(data, initial={"into": same and same.pk})
         self.targets = [other for other in others if place_changes.may_merge(place, other)]
         self.fields = {"into": _choice("Merge into", self.targets)} | self.fields
 

@@ -10,7 +10,10 @@ from civi.errors import Refused
 
 @dataclass(frozen=True)
 class Settings:
-    """Plain values only: `asdict(settings)` is stored with the run, and `Settings(**stored)` brings it back."""
+    """The settings of a run on questions.
+
+    Plain values only: `asdict(settings)` is stored with the run, and `Settings(**stored)` brings it back.
+    """
 
     temperature: float | None = 0  # None leaves it out, for models that reject the parameter.
     max_tokens: int = 8192

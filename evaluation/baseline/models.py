@@ -164,7 +164,10 @@ class Response(AbstractResponse):
 
 
 class AttentionResponse(AbstractResponse):
-    """In a table of its own, so that no score, time or export of the questions can count it."""
+    """A participant's answer to an attention check.
+
+    In a table of its own, so that no score, time or export of the questions can count it.
+    """
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="attention_responses", db_index=False)
     item = models.IntegerField(help_text="Its id in the participant’s order.")

@@ -15,7 +15,10 @@ DETAILS = ("cofog", "function", "institution", "page", "date", "ahr")
 
 
 class AnswerDetails:
-    """`details(run, answer, row)` gives the `DETAILS` of an exported row, and its `gold_retrieved`."""
+    """The derived columns of the answers export.
+
+    `details(run, answer, row)` gives the `DETAILS` of an exported row, and its `gold_retrieved`.
+    """
 
     def __init__(self, release: Release) -> None:
         fields = ("cell__division", "institution__name", "page__url", "snapshot__final_url")

@@ -14,7 +14,7 @@ SCORE_FIELDS = ("rule_letters", "extractor_letters", "corrected_letters", "lette
 
 
 class Grade(models.TextChoices):
-    """Of a reply to an open question. Only a right one counts as correct."""
+    """The grade of a reply to an open question. Only a right one counts as correct."""
 
     RIGHT = "right"
     INCOMPLETE = "incomplete"

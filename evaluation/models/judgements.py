@@ -13,7 +13,10 @@ from validation.models import Question, Release
 
 
 class Judgement(ModelCalls):
-    """Kept for every judge that has graded the reply, so that going back to one costs nothing."""
+    """A judge's grade of one reply.
+
+    Kept for every judge that has graded the reply, so that going back to one costs nothing.
+    """
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="judgements", db_index=False)
     model = models.TextField()

@@ -11,7 +11,10 @@ from validation.models import Release
 
 
 class Extraction(ModelCalls):
-    """Kept for every extractor that has read the reply, so that going back to one costs nothing."""
+    """An extractor model's reading of one reply.
+
+    Kept for every extractor that has read the reply, so that going back to one costs nothing.
+    """
 
     answer = models.ForeignKey(Answer, models.PROTECT, related_name="extractions", db_index=False)
     model = models.TextField()

@@ -9,7 +9,7 @@ DROP_POINTS = 5.0
 
 
 class Watch(models.Model):
-    """It follows the study's `RecheckSchedule`, which says when."""
+    """A study's scheduled run. It follows the study's `RecheckSchedule`, which says when."""
 
     study = models.OneToOneField(Study, models.PROTECT, primary_key=True, related_name="+")
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+", help_text="Its set-up is repeated.")

@@ -8,7 +8,9 @@ from evaluation.reading.verdicts import OptionVerdict, worded
 
 
 class Declaration(NamedTuple):
-    """`letters` is None when it cannot be read safely.
+    """A passage of a reply that states its answer.
+
+    `letters` is None when it cannot be read safely.
 
     A tentative one is too weak to correct an earlier one. A repeatable one, "Correct answer: C", may be written
     once for each part of a question.

@@ -122,7 +122,10 @@ class PageToFix:
 
 
 class Fixes:
-    """Each system counts once, by its latest label. Runs that may search are used where there are any."""
+    """The pages to fix: those on which systems answer wrongly.
+
+    Each system counts once, by its latest label. Runs that may search are used where there are any.
+    """
 
     def __init__(self, scope: Scope, *, most: int | None = None) -> None:
         import numpy as np

@@ -56,7 +56,9 @@ def _form_in_view(release: Release, query: Mapping[str, str]) -> str:
 
 
 class Scope:
-    """`query` holds the filters and any exhibit's own choices. A filter that names nothing here is left off.
+    """The questions and runs that a results page is about.
+
+    `query` holds the filters and any exhibit's own choices. A filter that names nothing here is left off.
 
     A scope holds the questions and runs of one form, so nothing made from it can pool the two: see `scopes_of`.
     Long lists show only their start, unless they are wanted `in_full`.

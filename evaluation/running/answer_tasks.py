@@ -20,7 +20,10 @@ from validation.models import ReleasedQuestion
 
 
 class AnswerQuestions(RunHandler[Answered]):
-    """Once a run's clients and its release's questions are loaded, `prepare` makes no query."""
+    """The job that puts questions to models.
+
+    Once a run's clients and its release's questions are loaded, `prepare` makes no query.
+    """
 
     kind = "answer"
 

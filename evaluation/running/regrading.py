@@ -16,7 +16,7 @@ from evaluation.running.steps import RunHandler
 
 
 class GradeReplies(RunHandler[Judgement | None]):
-    """For another judge. A task's item is the answer."""
+    """The job that has another judge grade replies. A task's item is the answer."""
 
     kind = "judge"
 
@@ -49,7 +49,7 @@ class GradeReplies(RunHandler[Judgement | None]):
 
 
 class GradeImportedReplies(RunHandler[Judgement | None]):
-    """For replies that came without a grade. A task's item is the `UngradedReply`."""
+    """The job that grades replies which came without a grade. A task's item is the `UngradedReply`."""
 
     kind = "grade-reply"
 

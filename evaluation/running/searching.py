@@ -70,7 +70,10 @@ def read_page(fetcher: Fetcher, url: str) -> Hit:
 
 
 class SearchWithoutRefused:
-    """Never sends a query that the engine's content policy has refused: repeats can get the account suspended."""
+    """A search that remembers refusals.
+
+    Never sends a query that the engine's content policy has refused: repeats can get the account suspended.
+    """
 
     def __init__(self, search: Search) -> None:
         self._search = search

@@ -39,7 +39,9 @@ class _Place(NamedTuple):
 
 
 class QuestionColumns:
-    """`columns(code, jurisdiction_id)` gives a row's `QUESTION_COLUMNS`, with no query for each.
+    """The columns that name a question in an export.
+
+    `columns(code, jurisdiction_id)` gives a row's `QUESTION_COLUMNS`, with no query for each.
 
     A question of `release` has the id and place that it was frozen with.
     """

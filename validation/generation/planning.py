@@ -25,7 +25,7 @@ _TOKENS_PER_OPEN_QUESTION = 200
 
 @dataclass(frozen=True)
 class Estimate:
-    """Dollars are None where the provider gives no price."""
+    """The expected size and cost of a generation job. Dollars are None where the provider gives no price."""
 
     pages: int
     prompt_tokens: int
@@ -36,7 +36,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Plan:
-    """For the whole study unless it names a cell or a page. A page that is named is put to the model in any case."""
+    """The pages to write questions for, and the model that writes them.
+
+    For the whole study unless it names a cell or a page. A page that is named is put to the model in any case.
+    """
 
     study: Study
     model: str

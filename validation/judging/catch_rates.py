@@ -37,7 +37,7 @@ _INDEPENDENT = "two validators miss a fault independently, which the interval’
 
 
 class Catches(NamedTuple):
-    """Of one validator's verdicts on copies, or of all verdicts on one kind."""
+    """The catch rate of one validator's verdicts on copies, or of all verdicts on one kind."""
 
     label: str
     caught: Rate

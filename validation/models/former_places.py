@@ -8,7 +8,10 @@ from validation.models.releases import Release
 
 
 class FormerPlace(models.Model):
-    """Written for all of a release's questions just before the study's places first change after the release."""
+    """A released question's id and place as they were frozen.
+
+    Written for all of a release's questions just before the study's places first change after the release.
+    """
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="former_places", db_index=False)
     question = models.ForeignKey(Question, models.PROTECT, related_name="+")

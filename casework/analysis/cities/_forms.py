@@ -111,7 +111,10 @@ class _FamilyField(forms.CharField):
 
 
 class DecisionsForm(forms.Form):
-    """It starts from what was saved, then from the city's last bundle built here, then from the suggestions."""
+    """The choices that a city's files leave open.
+
+    It starts from what was saved, then from the city's last bundle built here, then from the suggestions.
+    """
 
     def __init__(self, draft: CityDraft, data: Any) -> None:
         super().__init__(data)

@@ -155,7 +155,7 @@ Part = Literal["closures", "points", "weather", "boundaries", "census"]
 
 
 class Period(TypedDict):
-    """Both days are included."""
+    """A range of days. Both days are included."""
 
     start: str
     end: str
@@ -173,7 +173,7 @@ class Family(TypedDict):
 
 
 class Rows(TypedDict):
-    """`read` equals `kept` plus the sum of `dropped`, which is by reason."""
+    """The counts of a source's rows. `read` equals `kept` plus the sum of `dropped`, which is by reason."""
 
     read: int
     kept: int

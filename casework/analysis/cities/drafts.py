@@ -147,7 +147,10 @@ _Outcome = Bundle | dict[str, Any]
 
 
 class CityHandler(Handler[_Outcome]):
-    """Its one task reads a draft's files, or builds its bundle. A fault in the files is a finding, not a failure."""
+    """The job for an uploaded city.
+
+    Its one task reads a draft's files, or builds its bundle. A fault in the files is a finding, not a failure.
+    """
 
     kind = "city-bundle"
     role = Role.CURATOR

@@ -42,7 +42,10 @@ _Index = defaultdict[tuple[str, str | None], Series]
 
 
 class Figures:
-    """Series are by family and unit, where the unit None is the whole city."""
+    """A bundle's daily series, from which reference answers are computed.
+
+    Series are by family and unit, where the unit None is the whole city.
+    """
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.city = bundle, bundle.manifest["city"]

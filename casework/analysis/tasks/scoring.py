@@ -34,7 +34,10 @@ def scorer_of(contract: Contract) -> dict[str, Any]:
 
 
 class AnalysisChecker(Checker):
-    """Its key is scorer.json, and names.json: the `city`, its `unit_kind`, and its `units` with their names."""
+    """The checker of analysis tasks.
+
+    Its key is scorer.json, and names.json: the `city`, its `unit_kind`, and its `units` with their names.
+    """
 
     answer_field = "/structured_result"
 

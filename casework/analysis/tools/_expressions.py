@@ -73,7 +73,10 @@ def typed_literal(value: Any, type: str) -> tuple[str, Any]:
 
 @dataclass
 class Formula:
-    """`table` gives its columns, and `find` the one-row tables that it names as in t2.total."""
+    """The translator of a model's expression into SQL.
+
+    `table` gives its columns, and `find` the one-row tables that it names as in t2.total.
+    """
 
     table: Table | None
     find: Callable[[str], Table]

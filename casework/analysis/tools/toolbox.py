@@ -35,7 +35,10 @@ class Reply(NamedTuple):
 
 
 class Toolbox:
-    """`digest` stands for the bundle's content. The same calls in the same order always get the same replies."""
+    """The data tools of one attempt.
+
+    `digest` stands for the bundle's content. The same calls in the same order always get the same replies.
+    """
 
     def __init__(
         self, digest: str, load: Callable[[], Bundle], seconds_left: Callable[[], float] = lambda: SECONDS

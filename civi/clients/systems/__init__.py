@@ -22,7 +22,7 @@ KINDS = {"function": "Python function", "endpoint": "HTTP endpoint", "mapping": 
 
 
 class System(Protocol):
-    """Shared by all threads."""
+    """A team's own system under test. Shared by all threads."""
 
     def call(self, request: dict[str, Any]) -> Any:
         """What the system returned for a question. It raises a `ServiceFault` if it returned nothing."""

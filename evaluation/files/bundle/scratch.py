@@ -45,7 +45,10 @@ def empty_database() -> Iterator[None]:
 
 
 class ScratchStudy:
-    """Only what figures depend on is filled in. A question's id is its number in the bundle."""
+    """A temporary study in which a bundle's figures are computed again.
+
+    Only what figures depend on is filled in. A question's id is its number in the bundle.
+    """
 
     def __init__(self, protocol: Json, questions: list[Json]) -> None:
         self.study = Study.objects.create(

@@ -40,7 +40,10 @@ class Average(NamedTuple):
 
 @dataclass(frozen=True)
 class Earnings:
-    """`reported` holds two corrected wage reports: a small one, then one for a year that lost a digit."""
+    """A worker's earnings record.
+
+    `reported` holds two corrected wage reports: a small one, then one for a year that lost a digit.
+    """
 
     worker: Person
     born: date

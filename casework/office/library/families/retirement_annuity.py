@@ -65,7 +65,10 @@ _GUIDE = """
 
 @dataclass(frozen=True)
 class _Career:
-    """`rates` holds the right yearly pay from each date, of which the history misprints one."""
+    """An employee's service and pay.
+
+    `rates` holds the right yearly pay from each date, of which the history misprints one.
+    """
 
     true: set[str]
     employee: Person

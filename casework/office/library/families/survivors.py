@@ -64,7 +64,10 @@ _SHARES_GUIDE = """
 
 @dataclass(frozen=True)
 class _Claimant:
-    """`stops` is a day in the first month for which a child is not entitled."""
+    """A person who claims survivors' benefits.
+
+    `stops` is a day in the first month for which a child is not entitled.
+    """
 
     person: Person
     born: date

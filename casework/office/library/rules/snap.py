@@ -56,7 +56,10 @@ class Household:
 
 @dataclass(frozen=True)
 class Budget:
-    """`failed` names the first test failed, of "assets", "gross" and "net", or is empty."""
+    """A household's SNAP calculation.
+
+    `failed` names the first test failed, of "assets", "gross" and "net", or is empty.
+    """
 
     gross: Decimal
     adjusted: Decimal
