@@ -27,7 +27,7 @@ class Kind:
         return resolve_name(self.checker)
 
     def make_checker(self, schema: dict[str, Any], private: Mapping[str, bytes]) -> "Checker":
-        """Raises `Refused`, with the file and the cause, if the key is not valid."""
+        """The kind's checker for a key. Raises `Refused`, with the file and the cause, if the key is not valid."""
         return self.checker_class(schema, private)
 
 

@@ -46,7 +46,8 @@ def signed_in(view: View) -> View:
 
 
 def study_view(*roles: Role) -> Callable[[View], View]:
-    """For members of the study in the URL who may act in one of `roles`; with none named, for all its members.
+    """A view decorator for members of the study in the URL who may act in one of `roles`; with none named, for all its
+    members.
 
     The view is called as `view(request, member, ...)`. A refusal that it lets through is shown to the person.
     """

@@ -208,6 +208,6 @@ def revoke_token(*, token: ApiToken) -> None:
 
 
 def person_with_token(token: str) -> Person | None:
-    """None also for someone who has been removed from all their studies."""
+    """The person whose API token this is, unless they have been removed from all their studies."""
     person = Person.objects.filter(api_tokens__token_hash=hash_token(token)).first()
     return person if person and memberships_of(person).exists() else None

@@ -25,7 +25,7 @@ _RETRIED_FOR = timedelta(days=7)
 
 
 def raise_alert(*, study: Study, event: str, subject: int, title: str, summary: str, path: str, **data: Any) -> None:
-    """Nothing happens if this event has been raised about this subject before."""
+    """Store an alert. Nothing happens if this event has been raised about this subject before."""
     fields = {"title": title, "summary": summary, "path": path, "data": data}
     Alert.objects.get_or_create(study=study, event=event, subject=subject, defaults=fields)
 

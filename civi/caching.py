@@ -34,7 +34,7 @@ class VersionedCache:
         make: Callable[[list[Any]], Mapping[Any, Value]],
         size: Callable[[Value], int],
     ) -> dict[Any, Value]:
-        """By slot. `make` is given all the slots that are missing or out of date, in one call."""
+        """The cached values, by slot. `make` is given all the slots that are missing or out of date, in one call."""
         with self._lock:
             items = {slot: self._items.get(slot) for slot in versions}
         found = {slot: item[1] for slot, item in items.items() if item and item[0] == versions[slot]}

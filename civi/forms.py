@@ -38,7 +38,10 @@ def refusals(form: forms.BaseForm) -> Iterator[None]:
 
 
 def confirm_made_up(form: forms.BaseForm, names: list[str]) -> None:
-    """Call it while cleaning. If there are such names, the form comes back with a question, until that is answered."""
+    """Ask the person to confirm that these places are made up.
+
+    Call it while cleaning. If there are such names, the form comes back with a question, until that is answered.
+    """
     if names:
         quoted = ", ".join(f"“{name}”" for name in names)
         form.fields["made_up"] = forms.BooleanField(label=f"Use {quoted} as written", required=False)

@@ -59,7 +59,7 @@ def primary_language(tag: str) -> str:
 
 @cache
 def language_name(tag: str) -> str:
-    """In English, such as "French (Canada)"."""
+    """The language's name in English, such as "French (Canada)"."""
     if not tag:
         return NOT_STATED
     english, (language, *rest) = _locale("en"), tag.split("-")

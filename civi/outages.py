@@ -42,7 +42,10 @@ def _has_no_space() -> bool:
 
 
 def disk_problem() -> str:
-    """For `/health/`. A failed write is all that shows of a quota, or of PostgreSQL's disk on another machine."""
+    """What is wrong with the disk, if anything, for `/health/`.
+
+    A failed write is all that shows of a quota, or of PostgreSQL's disk on another machine.
+    """
     if _has_no_space() or shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_FREE_BYTES:
         return "the disk is full"
     has_failed = time.monotonic() - _disk_failed_at < _FAULT_REPORTED_SECONDS

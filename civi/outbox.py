@@ -48,5 +48,8 @@ def conflict_reply(reason: Refused | str, *, version: int, **current: Any) -> Js
 
 
 def wrong_member_reply() -> HttpResponse:
-    """Not a refusal, so that the browser keeps the entry for the person who made it."""
+    """The reply to an entry that another person made.
+
+    Not a refusal, so that the browser keeps the entry for the person who made it.
+    """
     return HttpResponse(SOMEONE_ELSE, status=403, content_type="text/plain")

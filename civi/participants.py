@@ -46,7 +46,9 @@ def default_wording(baseline: AbstractBaseline, language: str) -> dict[str, str]
 
 
 def write_first_briefing(*, baseline: AbstractBaseline, information: str = "", by: Member | None) -> None:
-    """In every language, unless `information` is given: the built-in translations would not say the same."""
+    """Write a new baseline's information and consent in every language, unless `information` is given: the built-in
+    translations would not say the same.
+    """
     wordings = {code: default_wording(baseline, code) for code in ([ENGLISH] if information else LANGUAGES)}
     languages, english = list(wordings), wordings.pop(ENGLISH)
     english["information"] = information or english["information"]
@@ -67,7 +69,7 @@ def revise_briefing(*, baseline: AbstractBaseline, by: Member | None, **fields: 
 
 
 def delete_baseline(baseline: AbstractBaseline) -> None:
-    """With its participants, consent and platform ids. Delete their work first."""
+    """Delete a baseline with its participants, consent and platform ids. Delete their work first."""
     baseline.participants.all().delete()
     baseline.briefings.all().delete()
     entry_link = baseline.entry_link
@@ -107,7 +109,7 @@ def add_participants(*, baseline: AbstractBaseline, pseudonyms: Sequence[str], b
 
 
 def create_participant(baseline: AbstractBaseline, **fields: Any) -> tuple[Any, str]:
-    """With the secret of their link. Call it with the baseline locked."""
+    """A new participant, with the secret of their link. Call it with the baseline locked."""
     participant = baseline.participants.model(baseline=baseline, **fields)
     participant.assign_work()
     token = _give_token(participant)

@@ -98,7 +98,7 @@ def admit(*, baseline: AbstractBaseline, platform_id: str, version: int, languag
 
 
 def find_participant(baseline: AbstractBaseline, platform_id: str) -> Any:
-    """For a researcher who has had a message from them on the platform."""
+    """The participant with this platform id, for a researcher who has had a message from them on the platform."""
     link = baseline.entry_link
     if found := link and _paid(baseline).filter(admission__id_hash=_id_hash(link, platform_id)).first():
         return found
@@ -106,7 +106,9 @@ def find_participant(baseline: AbstractBaseline, platform_id: str) -> Any:
 
 
 def payment_rows(baseline: AbstractBaseline) -> list[dict[str, Any]]:
-    """In the order of the ids, and with no pseudonym or code, so that it cannot be joined to an export of answers."""
+    """The rows of the payments file, in the order of the ids, and with no pseudonym or code, so that it cannot be
+    joined to an export of answers.
+    """
     attention = baseline.attention()
     rows = [
         (

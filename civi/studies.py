@@ -57,7 +57,7 @@ def change_study(*, study: Study, by: Member | None, **fields: Any) -> None:
 
 @transaction.atomic
 def turn_on_benchmarks(study: Study, benchmarks: Iterable[str]) -> None:
-    """Call it when work of these benchmarks is stored, so that the study shows it."""
+    """Turn benchmarks on. Call it when work of these benchmarks is stored, so that the study shows it."""
     before = Study.lock(study.pk).benchmarks
     wanted = {*before, *benchmarks}
     study.benchmarks = [benchmark for benchmark in Benchmark.values if benchmark in wanted]

@@ -25,7 +25,7 @@ def clean_json(value: Any) -> Any:
 
 
 def normalise_space(text: str) -> str:
-    """Any run of Unicode white space, no-break space included, becomes one space."""
+    """The text with single spaces. Any run of Unicode white space, no-break space included, becomes one space."""
     return " ".join(text.split())
 
 

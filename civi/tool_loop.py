@@ -81,7 +81,7 @@ class ToolLoop:
         return "finished"
 
     def finished(self) -> bool:
-        """By default, when the model has replied without calling a tool."""
+        """Whether the loop is over: by default, when the model has replied without calling a tool."""
         return self.messages[-1]["role"] == "assistant" and not self.messages[-1].get("tool_calls")
 
     def request(self) -> dict[str, Any]:

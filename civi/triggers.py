@@ -40,7 +40,7 @@ def are_installed(connection: BaseDatabaseWrapper, triggers: Sequence[Trigger]) 
 
 
 def replace_all(connection: BaseDatabaseWrapper, triggers: Sequence[Trigger]) -> None:
-    """Call it in a transaction."""
+    """Drop the triggers and make these. Call it in a transaction."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             # Machines that start together take turns.

@@ -85,7 +85,7 @@ def countries(*, translated: bool) -> list[Area]:
 
 @cache
 def subdivisions(country: str) -> list[Area]:
-    """Of the country with this code. Those directly under it come first."""
+    """The subdivisions of the country with this code. Those directly under it come first."""
     import pycountry
 
     areas = [_subdivision(entry) for entry in pycountry.subdivisions.get(country_code=country) or ()]

@@ -38,7 +38,7 @@ def create_country(study: Study, text: str) -> Jurisdiction:
 
 
 def states_under(country: Jurisdiction) -> list[Jurisdiction]:
-    """At any depth."""
+    """The country's states, at any depth."""
     states = Jurisdiction.objects.filter(study=country.study_id, level=Level.STATE).select_related("parent__parent")
     return [state for state in states.order_by("pk") if state.lineage[-1] == country]
 

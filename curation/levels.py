@@ -27,7 +27,7 @@ def usual_level_names(country: str) -> dict[str, str]:
 
 
 def own_level_names(names: Mapping[str, str]) -> dict[str, str]:
-    """Only those that are not the paper's."""
+    """The country's names for its levels: only those that are not the paper's."""
     return {level: name for level, name in names.items() if name and name != Level(level).label}
 
 

@@ -244,7 +244,10 @@ def _merge_bodies(body: Institution, kept: Institution) -> None:
 
 @transaction.atomic
 def remove_place(*, place: Jurisdiction, by: Member | None) -> None:
-    """With the places in it, and their bodies and domain rules. None of them may have a page or a question."""
+    """Delete a place with the places in it, and their bodies and domain rules.
+
+    None of them may have a page or a question.
+    """
     place = _current(place)
     study, summary = place.study, f"Removed {place.full_name}"
     try:

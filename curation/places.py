@@ -39,7 +39,10 @@ before_places_change: list[Callable[[Study], None]] = []
 
 
 def keep_releases(study: Study) -> None:
-    """Call it before a place or a body changes, so that frozen releases go on saying what they said."""
+    """Record the ids and places of released questions.
+
+    Call it before a place or a body changes, so that frozen releases go on saying what they said.
+    """
     for hook in before_places_change:
         hook(study)
 

@@ -32,7 +32,7 @@ class SiteQueue:
 
     @contextmanager
     def place(self, url: str) -> Iterator[None]:
-        """Raises `NotYet` if the site has its share of threads."""
+        """Hold one of the site's places in the queue. Raises `NotYet` if the site has its share of threads."""
         site, now = _site(url), time.monotonic()
         with self._lock:
             if self._threads[site] >= THREADS_PER_SITE:

@@ -44,14 +44,19 @@ def includes_page(urls: Iterable[str], gold_urls: Iterable[str]) -> bool:
 def retrieved_page(
     gold_urls: Sequence[str], *, searched: bool | None, retrieved: Iterable[str] | None, cited: Iterable[str]
 ) -> bool | None:
-    """Without a list of what it retrieved, a system that searched and cites the page had it. Nothing else is known."""
+    """Whether the source page was retrieved.
+
+    Without a list of what it retrieved, a system that searched and cites the page had it. Nothing else is known.
+    """
     if retrieved is not None:
         return includes_page(retrieved, gold_urls)
     return True if searched and includes_page(cited, gold_urls) else None
 
 
 def shown_excerpts(trace: Mapping[str, Any]) -> list[str] | None:
-    """None where they are not on record: for an imported answer, or a search that was not ours."""
+    """The excerpts that the model was shown, or None where they are not on record: for an imported answer, or a search
+    that was not ours.
+    """
     if "searches" not in trace or (trace.get("setup", {}).get("self_reported") and not trace["searches"]):
         return None
     return [result["excerpt"] for search in trace["searches"] for result in search["results"]]

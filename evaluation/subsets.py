@@ -97,7 +97,7 @@ def _default_name(size: int, seed: int, form: str = "") -> str:
 
 
 def find_subset(release: Release, name: str) -> Subset:
-    """By its name. A bare number plans a draw of that many questions."""
+    """The subset found by its name. A bare number plans a draw of that many questions."""
     if subset := release.subsets.filter(name=name).first():
         return subset
     if name.isdecimal() and len(name) <= MAX_NAME:

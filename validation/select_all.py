@@ -17,6 +17,6 @@ SELECT_ALL = re.compile("|".join(_WORDING.values()).replace("’", "['’]").rep
 
 
 def select_all_in(language: str) -> str:
-    """With its brackets, or "" for a language without a set wording."""
+    """The "Select all that apply" of a language, with its brackets, or "" for a language without a set wording."""
     wording = _WORDING.get(primary_language(language))
     return f"({wording})" if wording else ""

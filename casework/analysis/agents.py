@@ -48,7 +48,10 @@ def careful(request: _Json) -> _Call | None:
 
 
 def hasty(request: _Json) -> _Call | None:
-    """It ignores where a period ends and what the answer is for, averages daily means, and divides in its head."""
+    """A careless analyst's next call.
+
+    It ignores where a period ends and what the answer is for, averages daily means, and divides in its head.
+    """
     return _next_call(request, hasty=True)
 
 

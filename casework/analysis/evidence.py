@@ -29,7 +29,7 @@ class Scope:
 
     @classmethod
     def union(cls, scopes: Iterable["Scope"]) -> "Scope":
-        """Of a value that is worked out from values with these scopes."""
+        """The scope of a value that is worked out from values with these scopes."""
         parts: list[set[Any]] = [set(), set(), set(), set()]
         for scope in scopes:
             for gathered, own in zip(parts, vars(scope).values(), strict=True):

@@ -86,7 +86,10 @@ class Part(NamedTuple):
 
 
 def parts_of(asked: Mapping[str, str], *, city: str, unit_kind: str, units: Mapping[str, str]) -> list[Part]:
-    """Of a public task's `scope`. `units` has each unit's name by its key, and what names none stays as it is."""
+    """The parts of a public task's `scope`.
+
+    `units` has each unit's name by its key, and what names none stays as it is.
+    """
     place = asked.get("place", city).removesuffix(f", {city}")
     labels = {
         label: unit

@@ -85,7 +85,7 @@ def unused_name(label: str, taken: Iterable[str], separator: str = "_") -> str:
 
 
 def make(item: Item, inputs: Inputs) -> Made:
-    """Raises `Problem` for the first input that is missing or cannot be read."""
+    """The item that the inputs describe. Raises `Problem` for the first input that is missing or cannot be read."""
     made = _scalar(item["type"], inputs) if item["type"] in SCALARS else _MAKERS[item["type"]](item, inputs)
     if inputs["weight"] == "none":
         made.check = None

@@ -182,7 +182,7 @@ def built(draft: CaseDraft) -> Built:
 
 
 def audit_draft(result: Built) -> Audit | None:
-    """None while there is no whole key to test."""
+    """The audit of the draft's checks, or None while there is no whole key to test."""
     return audit_of(result.packet) if result.has_whole_key else None
 
 

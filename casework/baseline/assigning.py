@@ -62,7 +62,10 @@ def draft_of(participant: CaseParticipant, position: int) -> Draft:
 
 
 def finish_if_done(participant: CaseParticipant) -> None:
-    """They have finished once each of their cases is handed in or given up. Call it in that transaction."""
+    """Mark the participant as finished once each of their cases is handed in or given up.
+
+    Call it in that transaction.
+    """
     if _lock(participant).phase != "answering":
         raise Refused(gettext(ENDED))
     if participant.work.exclude(draft__submission=None).count() == len(participant.order):

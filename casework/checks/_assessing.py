@@ -62,12 +62,15 @@ class Assessment:
         return [[result.id, result.required, result.passed] for result in self.results]
 
     def with_manual(self, verdicts: Mapping[str, bool | None], notes: Mapping[str, str] | None = None) -> "Assessment":
-        """With the reviewers' verdicts on manual checks, by id. One that never reached its checks stays as it is."""
+        """This assessment with the reviewers' verdicts on manual checks, by id.
+
+        One that never reached its checks stays as it is.
+        """
         manual = {result.id for result in self.results if result.type == "manual"}
         return self.with_rulings({name: passed for name, passed in verdicts.items() if name in manual}, notes)
 
     def with_rulings(self, verdicts: Mapping[str, bool | None], notes: Mapping[str, str] | None = None) -> "Assessment":
-        """As `with_manual`, for checks of any type."""
+        """This assessment with reviewers' rulings. As `with_manual`, for checks of any type."""
 
         def ruled(one: Result) -> Result:
             passed, note = verdicts[one.id], (notes or {}).get(one.id, "")

@@ -29,7 +29,10 @@ class Runtime:
     _started_at: float = field(default_factory=time.monotonic, init=False)
 
     def seconds_left(self) -> float:
-        """Raises CheckerBroke once there are none. A checker that may take long calls it as it goes."""
+        """The grading time that remains.
+
+        Raises CheckerBroke once there are none. A checker that may take long calls it as it goes.
+        """
         if (left := self._started_at + self.seconds - time.monotonic()) <= 0:
             raise self.out_of_time()
         return left
@@ -39,7 +42,9 @@ class Runtime:
 
     @contextmanager
     def uncounted(self) -> Iterator[None]:
-        """For work with a limit of its own whose length the agent decides, and which must not make it unscored."""
+        """Stop the grading clock for work with a limit of its own whose length the agent decides, and which must not
+        make it unscored.
+        """
         before = time.monotonic()
         try:
             yield

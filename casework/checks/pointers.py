@@ -18,7 +18,7 @@ def parts_of(pointer: str) -> list[str]:
 
 
 def value_at(value: Any, pointer: str) -> Any:
-    """Raises LookupError where there is none."""
+    """The value that a JSON pointer names. Raises LookupError where there is none."""
     for part in parts_of(pointer):
         if isinstance(value, list) and _INDEX.fullmatch(part):
             value = value[int(part)]

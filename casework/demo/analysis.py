@@ -23,7 +23,7 @@ def add_cases(study: Study) -> None:
 
 
 def plans(release: CaseRelease) -> list[Plan]:
-    """None for a demo that was loaded before it had a city."""
+    """The demo's runs on analysis tasks. None for a demo that was loaded before it had a city."""
     if not release.cases.filter(kind=Case.Kind.ANALYSIS).exists():
         return []
     return [Plan(release, agents, Case.Kind.ANALYSIS.value, memory) for memory, agents in _AGENTS.items()]

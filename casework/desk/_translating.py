@@ -35,7 +35,10 @@ def translated_fault(keyword: str, limit: Any) -> str:
 
 
 def translated_document(document: Document) -> Document:
-    """Only what the reader added changes: headers' names, labels and the reason why a part is missing."""
+    """The document in the active language.
+
+    Only what the reader added changes: headers' names, labels and the reason why a part is missing.
+    """
     problem = document.problem and gettext("Not all of this file can be shown. Download it to read it.")
     return replace(document, blocks=list(map(_translated_block, document.blocks)), problem=problem)
 

@@ -105,7 +105,7 @@ def _check_place(draft: Draft, path: str, *, leaving: str) -> None:
 
 @transaction.atomic
 def add_file(*, draft: Draft, name: str, content: Source) -> None:
-    """It takes the place of a file with the same name."""
+    """Add a file to the draft. It takes the place of a file with the same name."""
     _lock(draft)
     path = _file_path(name)
     _check_place(draft, path, leaving=path)

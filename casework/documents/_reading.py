@@ -32,7 +32,7 @@ class Document:
 
     @property
     def text(self) -> str:
-        """For searching and comparing. A table has a line for each row."""
+        """The plain text, for searching and comparing. A table has a line for each row."""
         return "\n".join(
             "\n".join(map(" | ".join, block["rows"])) if "rows" in block else block.get("text", "")
             for block in self.blocks
@@ -40,7 +40,10 @@ class Document:
 
 
 def read_document(name: str, content: bytes) -> Document:
-    """Any file gives a document. One that is damaged or past a limit has a `problem`."""
+    """A file's content as a document.
+
+    Any file gives a document. One that is damaged or past a limit has a `problem`.
+    """
     try:
         return Document(**clean_json(unpack(_run(content, "read", Path(name).suffix))))
     except Refused as refusal:

@@ -37,7 +37,10 @@ def contradictions(grade: _Json, submission: _Json | None) -> Iterator[str]:
 
 
 def differences(archive: Archive, case: _Json, submission: _Json, grade: _Json, key: _Json) -> Iterator[str]:
-    """From grading it again. Reviewers' verdicts are taken as given. May end by raising `NotRecomputed`."""
+    """The differences that come from grading it again.
+
+    Reviewers' verdicts are taken as given. May end by raising `NotRecomputed`.
+    """
     kind = KINDS[case["kind"]]
     if grade["checks_hash"] != checks_hash(key["digest"], kind.checker_class):
         for version in range(1, _MOST_VERSIONS):

@@ -14,7 +14,7 @@ from civi.jobs.attempt import on_database_thread
 
 
 def keys_for(cases: Collection[Case], *, newest: bool) -> dict[int, Key]:
-    """By case: the newest key of any revision for the same office, or else the key in force.
+    """The keys to grade with. By case: the newest key of any revision for the same office, or else the key in force.
 
     That is the one to which its submissions were last regraded, or its own. So all of them are graded alike.
     """

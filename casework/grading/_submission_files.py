@@ -29,7 +29,10 @@ class HandedIn:
 
 
 def read_submissions(path: Path, name: str, cases: Mapping[str, Case], scratch: Path) -> dict[str, HandedIn]:
-    """By case id. `path` is the file, or a zip or folder with it at the top. A zip is unpacked into `scratch`."""
+    """The submissions in a file, by case id.
+
+    `path` is the file, or a zip or folder with it at the top. A zip is unpacked into `scratch`.
+    """
     sources = [source for source in Opener(scratch).sources(path, name) if source.may_hold_rows]
     top = min((len(source.path.parts) for source in sources), default=0)
     if len(sources := [source for source in sources if len(source.path.parts) == top]) != 1:

@@ -13,7 +13,9 @@ from civi.models import Task
 
 @transaction.atomic
 def erase_submission(*, submission: Submission) -> None:
-    """With its files, its grades, its grading that is still to do, and any other row that refers to it."""
+    """Delete a submission with its files, its grades, its grading that is still to do, and any other row that refers to
+    it.
+    """
     study, files = submission.case.study, SubmissionFile.objects.filter(submission=submission)
     drop_tasks(study=study, tasks=Task.objects.filter(job__study=study, kind=GradingHandler.kind, item=submission.pk))
     blobs = list(files.values_list("blob", flat=True))

@@ -109,7 +109,7 @@ def _with_earlier_verdicts(assessment: Assessment, history: list[Grade]) -> Asse
 
 
 def unsaved_grade(assessment: Assessment) -> Grade:
-    """For showing an assessment of work that is not stored."""
+    """An unsaved grade, for showing an assessment of work that is not stored."""
     return _row(NewGrade(0, None, "", assessment))
 
 

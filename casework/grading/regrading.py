@@ -78,7 +78,7 @@ def plan_regrade(study: Study) -> RegradePlan:
 def start_regrade(
     *, study: Study, by: Member | None, seconds: float | None = None, foreground: bool = False
 ) -> Job | None:
-    """None if every grade is up to date."""
+    """The job that grades again, or None if every grade is up to date."""
     if not (due := plan_regrade(study).submissions):
         return None
     return start_grading(

@@ -20,7 +20,7 @@ def cases_to_export(study: Study, release: CaseRelease | None, *, public: bool =
 
 
 def packet_entries(cases: QuerySet[Case], *, with_keys: bool) -> Iterator[Entry]:
-    """Without keys, no table of keys is read."""
+    """The files of the cases' packets. Without keys, no table of keys is read."""
     for case in sorted(cases, key=lambda case: case.code):
         packet = packet_of(case, with_key=with_keys)
         if case.kind == Case.Kind.ANALYSIS and not with_keys:

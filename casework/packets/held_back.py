@@ -12,7 +12,7 @@ KIND = "cases"
 
 
 def groups_of(study: Study, cases: Iterable[tuple[str, str, str]]) -> list[Group]:
-    """From each case's kind, family and code."""
+    """The cases that are held back together, from each case's kind, family and code."""
     disclosed = set(study.disclosures.values_list("code", flat=True))
     return [
         Group(f"{kind}/{family}", codes, kind, not disclosed.isdisjoint(codes))

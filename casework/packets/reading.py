@@ -37,7 +37,10 @@ class _Folder:
 
 
 def read_packets(paths: Sequence[Path]) -> list[Packet]:
-    """Raises `Refused` with the first fault of each packet. The files must stay in place while the packets are used."""
+    """The packets at these paths.
+
+    Raises `Refused` with the first fault of each packet. The files must stay in place while the packets are used.
+    """
     lister = Lister()
     folders = [folder for found in each(paths, lambda path: _folders_at(path, lister)) for folder in found]
     each(folders, lambda folder: check_packet_size(folder.name, [file.size for file in folder.files.values()]))

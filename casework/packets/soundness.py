@@ -13,7 +13,10 @@ from civi.text import counted
 
 
 def audit_unscripted(packets: Iterable[Packet]) -> dict[str, Audit]:
-    """By code. Scripts take a sandbox for each trial, and whoever brings them may not be allowed to add one."""
+    """The audits of packets without scripts, by code.
+
+    Scripts take a sandbox for each trial, and whoever brings them may not be allowed to add one.
+    """
     return {packet.code: audit_packet(packet) for packet in packets if packet.private and not packet.scripts}
 
 

@@ -17,7 +17,10 @@ _KEY_FOLDER = re.compile(rf"[\W_]*private{_COPY}(/.*|\.(zip|7z|rar|tar|tgz|tar\.
 
 
 def validate_packet(packet: Packet, name: str = "") -> None:
-    """Raises `Refused` with the file and the cause. `name` is the packet's folder in messages, by default its code."""
+    """Check a packet.
+
+    Raises `Refused` with the file and the cause. `name` is the packet's folder in messages, by default its code.
+    """
     name = name or printable(packet.code)
     _check_description(packet, f"{name}/{DESCRIPTION}")
     files, private, folder = Files(packet.files), Files(packet.private), FILES_FOLDER[packet.kind]

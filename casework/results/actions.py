@@ -38,7 +38,10 @@ def remove_scope(*, scope: Scope, by: Member | None) -> None:
 
 
 def find_scope(study: Study, name: str | None) -> Scope | None:
-    """None without a name. An unknown one is refused, or all the cases would pass for a part of them."""
+    """The named scope, or None without a name.
+
+    An unknown one is refused, or all the cases would pass for a part of them.
+    """
     if not name:
         return None
     if scope := study.case_scopes.filter(name=normalise_space(clean(name))).first():

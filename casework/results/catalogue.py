@@ -34,7 +34,7 @@ EXHIBITS = {slug: make for topic in TOPICS for slug, make in topic.exhibits.item
 
 
 def add_topics(*topics: Topic) -> None:
-    """For a kind of case's own, before the routes are made."""
+    """Register results topics for a kind of case's own, before the routes are made."""
     TOPICS.extend(topics)
     EXHIBITS.update({slug: make for topic in topics for slug, make in topic.exhibits.items()})
 

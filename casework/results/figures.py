@@ -74,7 +74,7 @@ def decided(outcomes: Iterable[Outcome]) -> list[Outcome]:
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    """Of those that are known."""
+    """The mean of those that are known."""
     known = [value for value in values if value is not None]
     return share(math.fsum(known), len(known))
 
@@ -107,7 +107,7 @@ def interval_of(estimate: BootstrapEstimate | None) -> Interval | None:
 
 
 def score_interval(outcomes: Iterable[Outcome]) -> Interval | None:
-    """Of the mean score. Only analysis has one."""
+    """The interval of the mean score. Only analysis has one."""
     return interval_of(resampled((one.family, one.score) for one in decided(outcomes) if one.kind == BOOTSTRAPPED))
 
 
@@ -143,7 +143,7 @@ def case_rates(outcomes: Iterable[Outcome]) -> dict[str, float]:
 def paired_difference(
     first: dict[str, float], second: dict[str, float], families: dict[str, str], kind: str
 ) -> PairedDifference | None:
-    """From two sets of `case_rates`, on the cases in both."""
+    """The paired difference from two sets of `case_rates`, on the cases in both."""
     clusters = grouped((code for code in first if code in second), families.__getitem__).values()
     leads = [[first[code] - second[code] for code in codes] for codes in clusters]
     found = paired_difference_of_pages(
@@ -178,7 +178,7 @@ def repeats_summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 
 def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """As JSON. Totals are of finished attempts, and None if any part is unknown."""
+    """The outcomes' summary as JSON. Totals are of finished attempts, and None if any part is unknown."""
     counts = Counter(outcome.status for outcome in outcomes)
     interval, possible, of_score = pass_interval(outcomes), possible_range(outcomes), score_interval(outcomes)
     finished = [outcome for outcome in outcomes if outcome.finished]

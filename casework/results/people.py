@@ -72,7 +72,7 @@ class People:
 
 
 def people_of(release: CaseRelease, cases: Iterable[Case]) -> list[People]:
-    """For each baseline in which someone counts on any of these cases."""
+    """People's results, for each baseline in which someone counts on any of these cases."""
     known = {case.pk: case for case in cases}
     everyone = CaseParticipant.objects.filter(baseline__release=release)
     work = ParticipantDraft.objects.filter(participant__in=everyone.filter(COUNTED)).order_by("pk")

@@ -104,7 +104,9 @@ class Replay:
         return [*(Panel("Handed in", f"outbox/{path}", "", blob) for path, blob in handed_in), *frame.panels]
 
     def shown(self, frame: Frame, first: int = 0) -> dict[str, Any]:
-        """For casework/results/_frame.html: a few of its files with their content, and the rest by name."""
+        """A frame's context for casework/results/_frame.html: a few of its files with their content, and the rest by
+        name.
+        """
         panels = list(enumerate(self.panels(frame)))
         chosen = panels[first : first + _FILES_SHOWN]
         return {

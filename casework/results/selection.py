@@ -179,7 +179,7 @@ def _rankable(setups: list[Setup]) -> list[Setup]:
 
 
 def select(release: CaseRelease, *, kind: str = "", scope: Scope | None = None, in_full: bool = False) -> Selection:
-    """Without a kind that the release has, it is the first that has a run."""
+    """The runs and cases of one kind to show. Without a kind that the release has, it is the first that has a run."""
     cases = {case.pk: case for case in release.cases.defer("details", "schema_json")}
     runs = list(release.runs.order_by("model", "repeat", "pk"))
     grades = latest_grades(Submission.objects.filter(attempt__run__release=release))

@@ -36,7 +36,10 @@ def _tally(label: str, pairs: Iterable[Sequence[_Review]], objects: Callable[[_R
 
 
 def case_agreement(study: Study, kind: str) -> list[Tally]:
-    """On the whole verdict, and then on each criterion. A case counts once, and not if an author reviewed it."""
+    """The validators' agreement on the whole verdict, and then on each criterion.
+
+    A case counts once, and not if an author reviewed it.
+    """
     earlier = CaseReview.objects.filter(
         validator=OuterRef("validator"),
         case__code=OuterRef("case__code"),
@@ -64,7 +67,10 @@ def case_agreement(study: Study, kind: str) -> list[Tally]:
 
 
 def check_agreement(study: Study) -> list[Tally]:
-    """On manual checks and on disputes, apart. A dispute that its own raiser reviewed is left out."""
+    """The reviewers' agreement on manual checks and on disputes, apart.
+
+    A dispute that its own raiser reviewed is left out.
+    """
     reviews = readable_reviews(CheckReview, subject="referral", study=study).select_related("referral").order_by("seat")
     pairs = [
         pair
@@ -91,7 +97,7 @@ class ExpertResults:
 
 
 def expert_results(study: Study) -> list[ExpertResults]:
-    """Without the solutions of authors, and of those who may have seen the key."""
+    """The validators' own results, without the solutions of authors, and of those who may have seen the key."""
     reviews = readable_reviews(CaseReview, subject="case", study=study).filter(solution__knowledge="")
     grades = Grade.objects.filter(submission__in=reviews.values("solution__draft__submission"))
     grades = grades.exclude(status=Grade.Status.UNSCORED).select_related("submission__case").defer("packed_details")

@@ -60,7 +60,7 @@ def audit_of(packet: Packet) -> Audit:
 
 
 def audit_case(case: Case) -> Audit:
-    """Also stores whether it is sound, since a case that is not leaves the queues."""
+    """Audit a case's checks. Also stores whether it is sound, since a case that is not leaves the queues."""
     audit = audit_of(packet_of(case, with_key=True))
     KeyAudit.objects.update_or_create(key_id=case.pk, defaults={"sound": audit.sound})
     return audit
@@ -134,7 +134,10 @@ def hand_in_review(*, review: CaseReview, flags: Collection[str], note: str = ""
 
 @transaction.atomic
 def free_seat(*, review: Review, by: Member) -> None:
-    """By its holder or a lead. A solution stays, and is there again if its validator takes a seat once more."""
+    """Give up a review's seat, as its holder or a lead.
+
+    A solution stays, and is there again if its validator takes a seat once more.
+    """
     Study.lock(by.study_id)
     require_open(review, by).delete()
     subject = "a check" if isinstance(review, CheckReview) else review.case.code

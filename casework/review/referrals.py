@@ -104,7 +104,9 @@ def start_check_review(*, by: Member) -> CheckReview | None:
 
 
 def unfinished_check_reviews(member: Member) -> list[CheckReview]:
-    """Without those whose check has changed since, or whose case the member must now solve first."""
+    """The member's unfinished reviews of checks, without those whose check has changed since, or whose case the member
+    must now solve first.
+    """
     own = CheckReview.objects.filter(validator=member, handed_in_at=None)
     if not (reviews := list(own.exclude(referral__submission__case__code__in=blind_codes(member)))):
         return []

@@ -37,7 +37,10 @@ class Environment(ABC):
 
     @classmethod
     def check(cls, *, memory: str) -> None:
-        """Raises `Refused` if no attempt could be made on this machine, or with this memory."""
+        """Check that attempts can be made.
+
+        Raises `Refused` if no attempt could be made on this machine, or with this memory.
+        """
 
     @abstractmethod
     def instructions(self) -> str:

@@ -50,7 +50,7 @@ class PlanForm(ModelsForm):
         return [field for field in self.visible_fields() if field.name not in ("models", "max_cost", "concurrency")]
 
     def plan(self) -> Plan:
-        """Raises `Refused` for a setting that is out of range."""
+        """The plan that the form describes. Raises `Refused` for a setting that is out of range."""
         given = self.cleaned_data
         settings = RunSettings(**{field.name: given[field.name] for field in fields(RunSettings)})
         return Plan(

@@ -45,7 +45,7 @@ class Plan:
         object.__setattr__(self, "models", list(dict.fromkeys(filter(None, map(str.strip, self.models)))))
 
     def run_fields(self) -> list[dict[str, Any]]:
-        """Of each of its runs. A built-in agent is left out of the kinds that it does not know."""
+        """The fields of each of its runs. A built-in agent is left out of the kinds that it does not know."""
         kinds = sorted(set(self.release.cases.values_list("kind", flat=True)), reverse=True)
         if self.kind and self.kind not in kinds:
             raise Refused(f"The release {self.release.name} has no case of the kind {self.kind}.")
@@ -102,7 +102,10 @@ def start_runs(*, plan: Plan, by: Member | None, **limits: Unpack[Limits]) -> tu
 
 @transaction.atomic
 def remove_empty_run(*, run: CaseRun, by: Member | None) -> None:
-    """For a mistyped model, which would otherwise stand in every list with nothing scored."""
+    """Delete a run that has no results.
+
+    For a mistyped model, which would otherwise stand in every list with nothing scored.
+    """
     tasks = Task.objects.filter(kind=HANDLERS[run.kind].kind, part=run.pk).exclude(state=Task.State.DONE)
     if tasks.filter(Q(job__state=Job.State.RUNNING) | ~Q(lease="") & Q(available_at__gt=timezone.now())).exists():
         raise Refused("A job is working on this run. Pause it first.")

@@ -111,14 +111,14 @@ class Sandbox:
             self._process.wait()
 
     def run(self, command: str, *, seconds: float) -> Output:
-        """In a new bash, in the office, without standard input."""
+        """Run a command in a new bash, in the office, without standard input."""
         with self._exchange(seconds):
             self._send(action="run", command=command, seconds=seconds)
             reply, content = self._receive()
             return Output(content, reply["code"], reply["limit"])
 
     def read(self, path: str, *, most: int, skipped_lines: int = 0) -> tuple[bytes, int]:
-        """At most `most` bytes, and the number of lines in the whole file."""
+        """A file's content: at most `most` bytes, and the number of lines in the whole file."""
         with self._exchange():
             self._send(action="read", path=path, most=most, skipped_lines=skipped_lines)
             reply, content = self._receive()

@@ -68,7 +68,7 @@ class JsonService:
         return Reply(response.status_code, value, said, wire.retry_after(response.headers))
 
     def fault(self, reply: Reply, *, key: str, address: str) -> ServiceFault:
-        """For a reply that cannot be used. `key` and `address` say where a person sets those."""
+        """The fault for a reply that cannot be used. `key` and `address` say where a person sets those."""
         name, (status, _, said, wait) = self.name, reply
         if status in (401, 403):
             return HaltingFault(f"{name} did not allow the request (HTTP {status}). Check {key}, then resume.{said}")

@@ -41,7 +41,10 @@ def catalogue_of(provider_name: str) -> Catalogue:
 
 
 def model_info(model: str) -> ModelInfo | None:
-    """None where the provider does not list it. A routing variant such as `:exacto` has its model's entry."""
+    """The model's catalogue entry, or None where the provider does not list it.
+
+    A routing variant such as `:exacto` has its model's entry.
+    """
     provider_name, name = split_model(model)
     listed = catalogue_of(provider_name).models
     return listed.get(name) or listed.get(name.partition(":")[0])

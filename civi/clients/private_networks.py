@@ -26,7 +26,7 @@ def check_public(host: str, addresses: list[str]) -> None:
 
 
 def looks_public(host: str) -> bool:
-    """By the form of a name or an IP address alone. Nothing is looked up."""
+    """Whether a host seems public, by the form of a name or an IP address alone. Nothing is looked up."""
     try:
         return is_public(host.strip("[]"))
     except ValueError:

@@ -28,7 +28,7 @@ class Batch:
     notes: list[str] = field(default_factory=list)
 
     def count(self, things: str, outcome: str, number: int = 1) -> None:
-        """Any outcome but "added", "unchanged" and "skipped" is a kind of change."""
+        """Count what an import did. Any outcome but "added", "unchanged" and "skipped" is a kind of change."""
         if number:
             self.tally[things, outcome] += number
 

@@ -89,7 +89,7 @@ class Attempt:
         self.meter.check()
 
     def before_call(self) -> None:
-        """Call before anything that costs money or time."""
+        """Raise if the attempt must stop. Call before anything that costs money or time."""
         self.give_way()
         if self.progress:
             self.checkpoint = _copy(self.progress)

@@ -67,7 +67,7 @@ class AbstractBaseline(models.Model):
         raise NotImplementedError
 
     def attention(self) -> dict[int, Attention]:
-        """By participant id, for those who have answered an attention item."""
+        """The results of attention checks, by participant id, for those who have answered an attention item."""
         return {}
 
     @property

@@ -26,7 +26,10 @@ _CANARY = Column("canary", "The release’s canary string.")
 
 
 def canary_of(release: Any) -> str:
-    """It follows from the content hash, so it is the same in every export and in every copy of the study."""
+    """The release's canary string.
+
+    It follows from the content hash, so it is the same in every export and in every copy of the study.
+    """
     guid = uuid.uuid5(uuid.NAMESPACE_OID, f"civi canary {release.content_hash}")
     return f"Benchmark data: keep it out of training corpora. CIVI canary GUID {guid}"
 
@@ -67,7 +70,7 @@ class HubFolder:
 
     @transaction.atomic
     def note_export(self) -> None:
-        """Call it before any file leaves."""
+        """Record the export. Call it before any file leaves."""
         settle(self.division, with_items=not self._private)
         what = f"{self.size} of release {self._release.name}{', held back,' * self._private}"
         record(self._study, self._by, "release.published", f"Exported {what} as a Hub folder")

@@ -99,7 +99,10 @@ class Publisher(ABC):
 
     @abstractmethod
     def dataset(self, release: Any, items: Collection[str], *, answers: str, by: Member | None) -> Dataset:
-        """Of these items alone. `answers` is "none", "public" for those that may be published, or "all"."""
+        """The data set of these items alone.
+
+        `answers` is "none", "public" for those that may be published, or "all".
+        """
 
     @abstractmethod
     def results(self, release: Any, held_back: Collection[str]) -> list[Results]:

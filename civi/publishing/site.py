@@ -70,7 +70,7 @@ class Site:
 
     @transaction.atomic
     def note_export(self) -> None:
-        """Call it before any file leaves."""
+        """Record the export. Call it before any file leaves."""
         for division in self._divisions:
             settle(division, with_items=False)
         replays = [replay.id for replay in self._replays]

@@ -103,7 +103,10 @@ def _keys_but(groups: list[Group], held: list[Group]) -> list[str]:
 
 @transaction.atomic
 def settle(division: Division, *, with_items: bool) -> None:
-    """Call it for every export. Draws become final, and no other release will draw the items that go out."""
+    """Fix the split.
+
+    Call it for every export. Draws become final, and no other release will draw the items that go out.
+    """
     release = division.release
     Study.lock(release.study_id)
     splits = release.study.splits.filter(kind=division.publisher.kind)

@@ -16,7 +16,10 @@ register.simple_tag(get_language, name="page_language")
 
 @register.simple_tag
 def script_translations() -> str:
-    """For `gettext` in static/js/civi.js. In the page, they cost no request and work offline."""
+    """The scripts' translations, for `gettext` in static/js/civi.js.
+
+    In the page, they cost no request and work offline.
+    """
     return _catalogue(get_language()) if is_translated() else ""
 
 

@@ -82,7 +82,8 @@ class ParticipantLinks:
         return response
 
     def view(self, *phases: str) -> Callable[[View], View]:
-        """For the holder of the link, while their session is in one of `phases`, or in any if none is named.
+        """A view decorator for the holder of the link, while their session is in one of `phases`, or in any if none is
+        named.
 
         The view is called as `view(request, participant, ...)`. Pages are never cached, so Back shows what is saved.
         """

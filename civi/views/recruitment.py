@@ -84,7 +84,7 @@ def _given_id(request: HttpRequest) -> str:
 
 
 def join(request: HttpRequest, baseline: AbstractBaseline, links: ParticipantLinks) -> HttpResponse:
-    """Nothing is stored, and no place is taken, until the person consents."""
+    """The entry page of paid participants. Nothing is stored, and no place is taken, until the person consents."""
     briefing, given = baseline.briefings.latest(), _given_id(request)
     translation.activate(language := preferred_language(request, briefing.languages))
     form = _JoinForm(request.POST or None, initial={"platform_id": given})

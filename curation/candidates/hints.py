@@ -31,7 +31,7 @@ class Hint:
 
 
 def hints_for(study: Study, pages: Sequence[Page]) -> dict[int, list[Hint]]:
-    """By page id."""
+    """The pages' hints, by page id."""
     hosts = {page.pk: page_host(page.snapshot.final_url if page.snapshot else page.url) for page in pages}
     # Selecting a page makes its host official, which is no evidence about that same page.
     owners = rules_about(study, set(hosts.values()), without_page=pages[0].pk if len(pages) == 1 else None)

@@ -88,7 +88,7 @@ def move_pages(*, pages: Collection[Page], cell: Cell, body: Institution, by: Me
 
 @transaction.atomic
 def remove_page(*, page: Page, by: Member | None) -> None:
-    """For an address added by mistake. Once there is work on a page, it can only be rejected."""
+    """Delete a page for an address added by mistake. Once there is work on a page, it can only be rejected."""
     # Tasks before the page, in the order in which a worker locks them.
     stop_fetching(page)
     Page.objects.select_for_update().filter(pk=page.pk).exists()

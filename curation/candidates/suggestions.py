@@ -31,7 +31,7 @@ class Suggestion:
 
 @contextmanager
 def asking_exa() -> Iterator[ExaSearch]:
-    """For a person who is waiting: a fault is theirs to read, and to retry."""
+    """An Exa client for a person who is waiting: a fault is theirs to read, and to retry."""
     try:
         with closing(exa_search()) as exa:
             yield exa

@@ -29,7 +29,10 @@ class Body:
 
 
 def bodies_of(cells: Sequence[Cell]) -> dict[int, list[Body]]:
-    """By cell id. The body of a selected page is responsible though nobody recorded it, as after an import."""
+    """The responsible bodies, by cell id.
+
+    The body of a selected page is responsible though nobody recorded it, as after an import.
+    """
     recorded = set(Cell.bodies.through.objects.filter(cell__in=cells).values_list("cell", "institution"))
     hosts: dict[tuple[int, int], set[str]] = {pair: set() for pair in recorded}
     selected = Page.objects.filter(cell__in=cells, status=Page.Status.SELECTED)

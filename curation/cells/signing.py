@@ -33,7 +33,7 @@ def assign(*, cell: Cell, add: Collection[Member] = (), remove: Collection[Membe
 
 
 def release_cells(member: Member) -> None:
-    """No cell waits for the sign-off of someone who can no longer give it."""
+    """Take a member off their cells. No cell waits for the sign-off of someone who can no longer give it."""
     if not member.may_curate:
         member.assigned_cells.clear()
 

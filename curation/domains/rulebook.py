@@ -16,7 +16,7 @@ Names = tuple[str, str, str]
 
 
 def locations_of(jurisdictions: QuerySet[Jurisdiction]) -> dict[int, Location]:
-    """By id. An imported list can bring ten thousand, so no model is built."""
+    """The jurisdictions' locations, by id. An imported list can bring ten thousand, so no model is built."""
     return {pk: Location.of(chain) for pk, chain in _chains(jurisdictions).items()}
 
 

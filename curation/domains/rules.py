@@ -28,7 +28,10 @@ def set_rule(
     shared: bool = False,
     by: Member | None,
 ) -> DomainRule:
-    """No jurisdiction means "not government". It replaces the host's other overrides, unless the host is `shared`."""
+    """Store a domain rule.
+
+    No jurisdiction means "not government". It replaces the host's other overrides, unless the host is `shared`.
+    """
     host = checked_domain(host)
     if jurisdiction and jurisdiction.study_id != study.pk:
         raise Refused(f"{jurisdiction} is not a jurisdiction of this study.")

@@ -57,7 +57,10 @@ def restrictions(headers: Mapping[str, str], metas: Iterable[tuple[str, str]] = 
 def language(
     attributes: Iterable[str], headers: Mapping[str, str], metas: Iterable[tuple[str, str]] = ()
 ) -> dict[str, str]:
-    """From `lang` attributes, or else a meta tag, or else the header. A list of several languages declares none."""
+    """The page's declared language, from `lang` attributes, or else a meta tag, or else the header.
+
+    A list of several languages declares none.
+    """
     named = [value for name, value in [*metas, *headers.items()] if name.lower() in _LANGUAGE_FIELDS]
     tag = next(filter(None, map(declared_language, [*attributes, *named])), "")
     return {"language": tag} if tag else {}

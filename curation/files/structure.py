@@ -10,7 +10,9 @@ from curation.extraction.result import tidy
 
 
 def with_structure(plain: Extracted, text: str, structure: Any) -> Extracted | None:
-    """None if lines were added to the text or taken from it, so that the structure no longer fits."""
+    """The text with its stored structure, or None if lines were added to the text or taken from it, so that the
+    structure no longer fits.
+    """
     if not isinstance(structure, list) or not all(map(_is_entry, structure)):
         raise Refused("This is not a page’s structure as CIVI exports it. Clear it to import the text alone.")
     lines = ["\t".join(map(tidy, line.split("\t"))) for line in text.splitlines() if line.strip()]

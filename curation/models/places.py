@@ -68,12 +68,12 @@ class Jurisdiction(models.Model):
 
     @property
     def lineage(self) -> list["Jurisdiction"]:
-        """From here up to the country. Select `parent__parent` with the row to keep this free."""
+        """The places from here up to the country. Select `parent__parent` with the row to keep this free."""
         return [self, *self.parent.lineage] if self.parent else [self]
 
     @property
     def full_name(self) -> str:
-        """As models and participants are told it: City of Toronto, Ontario, Canada."""
+        """The name as models and participants are told it: City of Toronto, Ontario, Canada."""
         return ", ".join(node.title or node.name for node in self.lineage)
 
     @property

@@ -48,7 +48,10 @@ def bookmarklet(request: HttpRequest, member: Member) -> HttpResponse:
 
 @curators
 def capture(request: HttpRequest, member: Member) -> HttpResponse:
-    """Nothing is stored until the curator confirms: the page travels in the form."""
+    """The page that receives a bookmarklet's capture.
+
+    Nothing is stored until the curator confirms: the page travels in the form.
+    """
     if "capture" not in request.POST:
         return render(request, "curation/capture.html")
     try:

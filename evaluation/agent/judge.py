@@ -98,7 +98,10 @@ def judge_reply(
 
 
 def read_grade(output: str) -> Graded | None:
-    """None unless it holds exactly one grade: a judge may have echoed another from the reply."""
+    """The grade in a judge's output.
+
+    None unless it holds exactly one grade: a judge may have echoed another from the reply.
+    """
     if not output.lstrip().startswith(("{", "```")):
         output = output.rpartition("</think>")[2]
     found = _objects(output) or [{"grade": re.sub(r"^[\s*]*grade\b", "", output, flags=re.I)}]

@@ -62,7 +62,9 @@ def unused_in(condition: str) -> frozenset[str]:
 
 
 def as_used_in(condition: str, settings: Settings) -> Settings:
-    """With the default for whatever the condition ignores, so that changing that does not make another run."""
+    """The settings with the default for whatever the condition ignores, so that changing that does not make another
+    run.
+    """
     return replace(settings, **{name: getattr(Settings, name) for name in unused_in(condition)})
 
 

@@ -19,7 +19,7 @@ def mixed_in(questions: list[int], items: int, seed: str) -> list[int]:
 
 
 def attention_item(item: int, jurisdiction: str) -> Prompted:
-    """In the active language."""
+    """An attention item in the active language."""
     question, options = {
         -1: (
             gettext("I have an appointment at a government office next week. Which documents do I need to bring?"),

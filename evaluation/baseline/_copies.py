@@ -24,7 +24,7 @@ def _name_keys(person: Participant) -> list[str]:
 
 
 def remember_withdrawals(baseline: Baseline) -> None:
-    """Call this before a baseline's participants are deleted."""
+    """Keep a record of who has withdrawn. Call this before a baseline's participants are deleted."""
     withdrawn = baseline.participants.exclude(withdrawn_at=None)
     keys = [key for person in withdrawn for key in (person.code, *_name_keys(person))]
     Withdrawal.objects.bulk_create([Withdrawal(key=key) for key in keys], ignore_conflicts=True)

@@ -31,7 +31,7 @@ def create_baseline(
 
 @transaction.atomic
 def set_attention_items(*, baseline: Baseline, number: int, by: Member | None) -> None:
-    """For those who are added or admitted from now on."""
+    """Set the number of attention items for those who are added or admitted from now on."""
     if not 0 <= number <= len(_attention.ANSWERS):
         raise Refused(f"A person can be given from 0 to {len(_attention.ANSWERS)} attention items.")
     lock_open(baseline)

@@ -103,7 +103,10 @@ class Participant(AbstractParticipant):
         self.order = _attention.mixed_in(shuffled, self.baseline.attention_items, self.code)
 
     def response_to(self, asked: int) -> "AbstractResponse":
-        """To a question or an attention item, by its id in their order. It is unsaved if they have none."""
+        """Their response to a question or an attention item, by its id in their order.
+
+        It is unsaved if they have none.
+        """
         model: Any = Response if asked > 0 else AttentionResponse
         key = {"participant_id": self.pk, "question_id" if asked > 0 else "item": asked}
         return (self.pk and next(iter(model.objects.filter(**key)), None)) or model(**key)

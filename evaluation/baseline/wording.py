@@ -25,7 +25,7 @@ PRACTICE_ANSWER = "ACF"
 
 
 def practice_question() -> Prompted:
-    """In the active language."""
+    """The practice question in the active language."""
     return Prompted(gettext(PRACTICE.jurisdiction), gettext(PRACTICE.stem), tuple(map(gettext, PRACTICE.options)))
 
 

@@ -12,7 +12,10 @@ from evaluation.results.scope import Scope
 
 
 def scope_of(request: HttpRequest, member: Member, *, in_full: bool = False) -> Scope | None:
-    """None until the study has a release. Two runs are compared on the later of their releases."""
+    """The scope that the request asks for, or None until the study has a release.
+
+    Two runs are compared on the later of their releases.
+    """
     pair = ids_in(request.GET.get(side, "") for side in ("first", "second"))
     if pair and (run := comparable_runs(member.study).filter(pk__in=pair).first()):
         return Scope(run.release, request.GET.dict() | {"form": run.form}, in_full=in_full)

@@ -46,7 +46,7 @@ class AuditProgress:
 
     @cached_property
     def grades(self) -> dict[int, AuditGrade]:
-        """By position."""
+        """The audit's grades, by position."""
         given = people_grades(self.audit.release_id)
         return {position: given[pk] for position, pk in enumerate(self.audit.sample, 1) if pk in given}
 

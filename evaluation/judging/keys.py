@@ -8,7 +8,7 @@ from validation.models import Form, ReleasedQuestion
 
 
 def answer_keys(items: QuerySet[ReleasedQuestion]) -> dict[int, AnswerKey]:
-    """By question id, for those that are open."""
+    """The answer keys by question id, for those that are open."""
     columns = ("question", "jurisdiction_name", "question__stem", "question__reference", "question__quotes")
     return {
         pk: AnswerKey(jurisdiction, stem, reference, tuple(quotes))

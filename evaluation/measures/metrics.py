@@ -30,7 +30,7 @@ def rate(hits: Array, among: Array) -> Rate:
 
 
 def mean(values: Iterable[float | None]) -> float | None:
-    """Of those that are defined."""
+    """The mean of those that are defined."""
     known = [value for value in values if value is not None]
     return sum(known) / len(known) if known else None
 
@@ -56,7 +56,10 @@ def clustered_accuracy(run: RunFacts, within: Array) -> Interval | None:
 
 
 def mean_accuracy_interval(runs: Sequence[RunFacts], within: Array) -> Interval | None:
-    """For the mean of the runs' accuracies. They answered the same pages, so a page's errors are summed over runs."""
+    """The interval for the mean of the runs' accuracies.
+
+    They answered the same pages, so a page's errors are summed over runs.
+    """
     import numpy as np
 
     rates = {run: own for run in runs if (own := accuracy(run, within)).n}
@@ -88,7 +91,10 @@ def pages_in(questions: Questions, mask: Array) -> int:
 
 
 def search_rate(run: RunFacts, within: Array) -> Rate:
-    """Not defined if any answer leaves its search unreported: those that do report one are no fair sample."""
+    """The share of answers that searched.
+
+    Not defined if any answer leaves its search unreported: those that do report one are no fair sample.
+    """
     if (run["search_unknown"] & within).any():
         return Rate(0, 0)
     return rate(run["searched"], run["scored"] & within)
@@ -101,7 +107,10 @@ def no_search_accuracy(run: RunFacts, within: Array) -> Rate:
 
 
 def delta_skip(run: RunFacts, closed_book: RunFacts | None, within: Array) -> float | None:
-    """Not defined unless the closed-book run was put all of this run's questions, and neither is barely started."""
+    """Accuracy without a search, minus closed-book accuracy.
+
+    Not defined unless the closed-book run was put all of this run's questions, and neither is barely started.
+    """
     whole = run["asked"] & within
     if closed_book is None or (whole & ~closed_book["asked"]).any():
         return None
@@ -111,7 +120,7 @@ def delta_skip(run: RunFacts, closed_book: RunFacts | None, within: Array) -> fl
 
 
 def difference(first: RunFacts, second: RunFacts, within: Array) -> PairedDifference | None:
-    """On the questions that both have scored."""
+    """The difference in accuracy on the questions that both have scored."""
     only_first, only_second = first["right"] & second["wrong"], first["wrong"] & second["right"]
     common = first["scored"] & second["scored"]
     pages = _by_page(first.questions, only_first & within, only_second & within, common & within)
@@ -157,7 +166,10 @@ def per_question(masks: Iterable[Array], within: Array) -> Array:
 
 
 def failure_share(runs: Sequence[RunFacts], within: Array, mode: str) -> Rate:
-    """Of the diagnosed failures, pooled over runs. A share that unattributed failures may belong to is unknown."""
+    """A mode's share of the diagnosed failures, pooled over runs.
+
+    A share that unattributed failures may belong to is unknown.
+    """
     if mode not in (Mode.COMPREHENSION, Mode.UNATTRIBUTED) and tally(runs, within, Mode.UNATTRIBUTED):
         return Rate(0, 0)
     return Rate(tally(runs, within, mode), tally(runs, within, "diagnosed"))

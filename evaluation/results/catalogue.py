@@ -134,7 +134,7 @@ def exhibit(slug: str, scope: Scope) -> Exhibit:
 
 
 def described(made: Exhibit, slug: str, scope: Scope) -> Exhibit:
-    """With its slug, its basis and its warnings."""
+    """The exhibit with its slug, its basis and its warnings."""
     warnings = [*made.warnings, *_warnings.on_figures(made, scope)]
     topic = next((topic for topic in TOPICS if slug in topic.exhibits), None)
     if topic and topic.section == DIAGNOSIS and topic.name != "institutions":

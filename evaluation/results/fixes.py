@@ -109,7 +109,7 @@ class PageToFix:
 
     @property
     def change(self) -> str:
-        """Since its questions were written."""
+        """How the page has changed since its questions were written."""
         page, latest = self.page, self.page.snapshot
         if latest is None:
             return "Unknown: there is no copy of it"

@@ -189,7 +189,10 @@ def _as_text(study: Study, scope: Scope | None) -> list[str]:
 
 
 def html_report(scopes: list[Scope], *, with_gold: bool = False) -> HttpResponse:
-    """Of one release. Given a scope for each form of question, it keeps their exhibits and methods apart."""
+    """The HTML report of one release.
+
+    Given a scope for each form of question, it keeps their exhibits and methods apart.
+    """
     first = scopes[0]
     sections: dict[str, list[Exhibit]] = {}
     for scope in scopes:

@@ -53,7 +53,7 @@ def counted(runs: Iterable[RunFacts], within: Array) -> list[RunFacts]:
 
 
 def one_per_model(runs: Iterable[RunFacts]) -> list[RunFacts]:
-    """For means and pooled counts, so that a model run many times weighs no more than another.
+    """One run of each model, for means and pooled counts, so that a model run many times weighs no more than another.
 
     Of a model's labels it is the latest that has scored half of its questions.
     """
@@ -69,7 +69,9 @@ def _standing(facts: RunFacts) -> tuple[Any, ...]:
 
 
 def one_diagnosed_per_model(runs: Sequence[RunFacts]) -> list[RunFacts]:
-    """For ARISE's figures, which a model's undiagnosed run would otherwise leave it out of."""
+    """One diagnosed run of each model, for ARISE's figures, which a model's undiagnosed run would otherwise leave it
+    out of.
+    """
     models = {facts.run.model for facts in runs if facts["diagnosed"].any()}
     return one_per_model(facts for facts in runs if facts["diagnosed"].any() or facts.run.model not in models)
 

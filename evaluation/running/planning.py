@@ -130,7 +130,7 @@ class Plan:
         return list(self.release.runs.filter(fingerprint__in=fingerprints).select_related("release", "subset"))
 
     def settings_for(self, model: str) -> Settings:
-        """Only OpenRouter takes a pin, and a run must not record one that was not sent."""
+        """The settings for one model. Only OpenRouter takes a pin, and a run must not record one that was not sent."""
         return self.settings if self.settings.pin and _can_pin(model) else replace(self.settings, pin="")
 
     def check_choices(self) -> None:

@@ -141,7 +141,10 @@ def go_on_without(*, job: Job, model: str, by: Member | None) -> None:
 
 @transaction.atomic
 def remove_empty_run(*, run: Run, by: Member | None) -> None:
-    """For a mistyped model, which would otherwise stand in every list with nothing scored."""
+    """Delete a run that has no results.
+
+    For a mistyped model, which would otherwise stand in every list with nothing scored.
+    """
     tasks = Task.objects.filter(kind__in=["answer", "grade-reply"], part=run.pk).exclude(state=Task.State.DONE)
     if tasks.filter(Q(job__state=Job.State.RUNNING) | ~Q(lease="") & Q(available_at__gt=timezone.now())).exists():
         raise Refused("A job is working on this run. Pause it first.")

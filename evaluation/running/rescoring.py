@@ -28,7 +28,7 @@ class Changes(NamedTuple):
 
 
 def mark_rescored(run_ids: Collection[int]) -> None:
-    """Call first in the transaction: it also locks the runs against another rescoring."""
+    """Mark runs as rescored. Call first in the transaction: it also locks the runs against another rescoring."""
     parents = Run.objects.filter(pk__in=run_ids).values("parent")
     Run.objects.filter(Q(pk__in=run_ids) | Q(pk__in=parents)).update(scores_version=F("scores_version") + 1)
 
@@ -104,7 +104,10 @@ def settle_reader(run: Run, by: Member | None) -> bool:
 
 
 def rescore_stragglers(run: Run) -> None:
-    """On PostgreSQL, an answer that was being stored while the reader changed is scored by the former one."""
+    """Rescore the answers that a rescoring missed.
+
+    On PostgreSQL, an answer that was being stored while the reader changed is scored by the former one.
+    """
     due = Extraction.objects.filter(answer=OuterRef("pk"), model=run.extractor).values("letters")
     answers = Answer.objects.filter(run__in=run.family())
     answers = answers.alias(due=Coalesce(Subquery(due), Value("?")), used=Coalesce("extractor_letters", Value("?")))

@@ -59,7 +59,10 @@ def search_for(run: Run) -> Search:
 
 
 def read_page(fetcher: Fetcher, url: str) -> Hit:
-    """For the fetch tool. A page that cannot be had is the model's to deal with, as it would be a visitor's."""
+    """A page's text, for the fetch tool.
+
+    A page that cannot be had is the model's to deal with, as it would be a visitor's.
+    """
     try:
         fetched, extracted = fetch_page(fetcher, checked_url(url))
     except (FetchFailed, NotContent, Refused) as fault:

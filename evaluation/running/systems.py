@@ -25,7 +25,7 @@ def _setting_key(name: str) -> str:
 
 
 def system_for(text: str) -> Spec:
-    """From the command line: a name in the settings, a function, an address or a mapping file."""
+    """A system's spec from the command line: a name in the settings, a function, an address or a mapping file."""
     return named_system(text) or systems.read_spec(text)
 
 

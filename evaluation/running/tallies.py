@@ -48,7 +48,7 @@ class RunRow:
 
     @property
     def query(self) -> str:
-        """For the explorer, which lists the answers behind each count."""
+        """The query string for the explorer, which lists the answers behind each count."""
         return f"{release_query(self.run.release)}&run={self.run.pk}" + "&form=open" * self.run.is_open
 
     @property

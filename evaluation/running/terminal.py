@@ -46,7 +46,10 @@ def runs_named(runs: Iterable[Run], models: list[str] | None, *, kind: str) -> l
 
 
 def run_job(job: Job, *, leave_out: Collection[str] = ()) -> Progress:
-    """If one of the models in `leave_out` stops the job, it goes on without that model while it has others."""
+    """Run a job in the foreground.
+
+    If one of the models in `leave_out` stops the job, it goes on without that model while it has others.
+    """
     progress = run_in_terminal(job)
     while job.subject in leave_out and {run.model for run in runs_of(job)} > {job.subject}:
         print(f"Going on without {job.subject}. {job.message}", file=sys.stderr)

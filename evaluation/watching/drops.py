@@ -17,7 +17,10 @@ from validation.releases.rechecking import is_rechecking
 
 
 def alert_on_drops(study: Study) -> None:
-    """It waits for a re-check, so that the alert can say if stale questions may be the cause."""
+    """Raise an alert for each drop in accuracy.
+
+    It waits for a re-check, so that the alert can say if stale questions may be the cause.
+    """
     waiting = Task.objects.filter(kind="answer", state=Task.State.PENDING, job__state=Job.State.RUNNING)
     unchecked = Run.objects.filter(
         ~Q(label=""),

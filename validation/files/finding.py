@@ -104,7 +104,7 @@ class QuestionFinder:
             )
 
     def look_up(self, row: Row) -> Question | None:
-        """None if there is no such question. A row that could mean several is refused."""
+        """The row's question, or None if there is no such question. A row that could mean several is refused."""
         code = self._id_today(row, required(row, *ID_HEADERS))
         found = [question for question in self._by_code.get(code, []) if self._may_mean(row, question.jurisdiction_id)]
         if len(found) > 1 and row.get("city"):

@@ -62,7 +62,10 @@ def _freeze(batch: Batch, stated: StatedRelease, members: dict[int, AsReleased])
 
 
 def release_for_answers(batch: Batch, things: str, rows: Sequence[Row]) -> Release | None:
-    """Without one, the answers are skipped and the rest is imported. If there is no rest, the import is refused."""
+    """The release that imported answers belong to.
+
+    Without one, the answers are skipped and the rest is imported. If there is no rest, the import is refused.
+    """
     # Answers that came with a release of their own must not be scored against another's gold answers.
     lost_their_own = ("releases", "skipped") in batch.tally
     if (name := batch.options.get("release")) or (latest_release(batch.study) and not lost_their_own):
@@ -88,7 +91,7 @@ class ReleasedFinder:
         self._released = QuestionFinder(batch.study, questions)
 
     def find(self, row: Row) -> Question | None:
-        """None for a question of the study that the release left out."""
+        """The row's released question, or None for a question of the study that the release left out."""
         with reading(row, *ID_HEADERS):
             question = self._released.look_up(row)
         if question is None:

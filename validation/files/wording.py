@@ -38,7 +38,7 @@ def read_wording(row: Row) -> tuple[str, list[str]]:
 
 
 def has_options(row: Row) -> bool:
-    """In columns of their own. Lettered lines in a stem may be the resident's own list."""
+    """Whether the row has options in columns of their own. Lettered lines in a stem may be the resident's own list."""
     return bool(structured(row.raw("options")) or row.get(*OPTION_COLUMNS))
 
 

@@ -8,7 +8,10 @@ from validation.models import Generation
 
 
 def truncation_warning(study: Study) -> str:
-    """Only a page's latest generation counts, so generating again clears it."""
+    """A warning of pages that the model may have cut short.
+
+    Only a page's latest generation counts, so generating again clears it.
+    """
     later = Generation.objects.filter(snapshot__page=OuterRef("snapshot__page"), pk__gt=OuterRef("pk"))
     truncated = Generation.objects.filter(~Exists(later), snapshot__page__study=study, prompt_truncated=True)
     if not (count := truncated.count()):

@@ -32,7 +32,7 @@ class Draft:
 
 
 def read_drafts(reply: str, page_text: str, form: str = Form.CHOICE) -> list[Draft] | None:
-    """None if the reply is not a list of questions at all."""
+    """The drafts in a model's reply, or None if the reply is not a list of questions at all."""
     items = _find_questions(_after_thinking(reply))
     if items is None:
         return None

@@ -90,7 +90,10 @@ def selected_pages(study: Study) -> QuerySet[Page]:
 
 
 def pages_without_questions(study: Study, form: str = "") -> QuerySet[Page]:
-    """Of this form, or of any. A page whose questions all repeat another page's counts as done."""
+    """The pages that have no questions of this form, or of any.
+
+    A page whose questions all repeat another page's counts as done.
+    """
     covering = Question.objects.filter(page=OuterRef("pk"), dropped__in=["", Question.Dropped.DUPLICATE])
     return selected_pages(study).exclude(Exists(covering.filter(form=form) if form else covering))
 

@@ -29,7 +29,10 @@ class Instructions:
         return cls(f"edit {prompt.version}", prompt.text)
 
     def filled_in(self, study: Study) -> str:
-        """Only these two names are replaced: any other braces are the lead's own text."""
+        """The prompt with its placeholders filled.
+
+        Only these two names are replaced: any other braces are the lead's own text.
+        """
         text = self.text.replace("{min_questions}", str(study.min_questions))
         return text.replace("{max_questions}", str(study.max_questions))
 

@@ -22,7 +22,7 @@ _BATCH = 500
 
 
 def viewers_of_a_copy(validators: Collection[int]) -> int:
-    """In a team of three it is one, which leaves two for the original."""
+    """How many validators are shown a copy. In a team of three it is one, which leaves two for the original."""
     return 1 if len(validators) == SEATS + 1 else SEATS
 
 

@@ -153,7 +153,7 @@ def per_pair(pairs: list[Pairs]) -> list[Figures]:
 
 
 def over_time(pairs: list[Pairs]) -> list[Figures]:
-    """By the day on which a question got its second verdict."""
+    """Agreement by the day on which a question got its second verdict."""
     days = {alike.day for alike in pairs}
     length = 7 if days and (max(days) - min(days)).days >= MOST_DAYS else 1
     groups = grouped(pairs, lambda alike: alike.day - timedelta(alike.day.weekday() % length))

@@ -39,8 +39,9 @@ def still_due(validator: Member, roster: Roster) -> QuerySet[CalibrationQuestion
 
 
 def addable_questions(study: Study, *, by: Member | None = None) -> QuerySet[Question]:
-    """Not those that are being judged, or a doubtful one could be taken out of the agreement figures.
+    """The questions that may join the round.
 
+    Not those that are being judged, or a doubtful one could be taken out of the agreement figures.
     Once faults are planted, not those in `by`'s own queue either: the original beside it would give a copy away.
     """
     untouched = Q(verdicts=None, planted_verdicts=None)
@@ -98,7 +99,10 @@ def set_round_open(*, study: Study, is_open: bool, by: Member | None) -> None:
 def give_calibration_verdict(
     *, validator: Member, item: CalibrationQuestion, flags: Collection[str] = (), note: str = ""
 ) -> CalibrationVerdict:
-    """It is final, because the feedback follows. Sending the same one again changes nothing."""
+    """Store a verdict of the calibration round.
+
+    It is final, because the feedback follows. Sending the same one again changes nothing.
+    """
     fields = checked_passes(flags) | {"note": checked_note(note)}
     lock_judging(validator.study_id)
     if given := item.verdicts.filter(validator=validator).first():
@@ -132,7 +136,7 @@ def scores(verdicts: QuerySet[CalibrationVerdict]) -> list[Score]:
 
 
 def calibration_json(study: Study) -> dict[str, Any] | None:
-    """It names nobody, and counts only those who have finished the round."""
+    """The round's results as JSON. It names nobody, and counts only those who have finished the round."""
     if not (size := round_of(study).count()):
         return None
     finished = [one for one in scores(CalibrationVerdict.objects.filter(validator__study=study)) if one.judged == size]
@@ -144,7 +148,7 @@ def calibration_json(study: Study) -> dict[str, Any] | None:
 
 
 def calibration_described(study: Study) -> str:
-    """For a methods section."""
+    """The round in words, for a methods section."""
     if not (found := calibration_json(study)):
         return ""
     counts = [str(number) for number in found["as_expected"]]

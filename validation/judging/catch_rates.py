@@ -91,7 +91,7 @@ class CatchRates:
 
     @cached_property
     def real(self) -> tuple[int, int]:
-        """Of real questions' first verdicts: those flagged for a kind of fault that is planted, and those accepted."""
+        """The counts of real questions first flagged for a kind of fault that is planted, and first accepted."""
         pairs, criteria = first_pass(self.study), set(CRITERION_OF.values())
         flagged = sum(alike.number for alike in pairs if criteria & (alike.first.flags | alike.second.flags))
         return flagged, table_of(pairs)[0][0]
@@ -143,7 +143,10 @@ class CatchRates:
         return f"Planted faults caught: {'; '.join(rates)}." if rates else ""
 
     def described(self) -> str:
-        """For a methods section. It names nobody, and gives validators in the order of their catch rates."""
+        """The catch rates in words, for a methods section.
+
+        It names nobody, and gives validators in the order of their catch rates.
+        """
         if not self.copies:
             return ""
         ranked = sorted((one.caught for one in self.by_validator), key=lambda rate: (-rate.k / rate.n, rate.n))

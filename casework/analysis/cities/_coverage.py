@@ -11,7 +11,7 @@ _EXPECTED_IN_ANY = 200
 
 
 def city_coverage(rows: Mapping[date, int]) -> Coverage:
-    """From the rows of each day, kept or not."""
+    """The days that a city's files cover, from the rows of each day, kept or not."""
     days = [min(rows) + timedelta(offset) for offset in range((max(rows) - min(rows)).days + 1)]
     return _coverage(days, _missing(days, rows, set(), shortest=7, surely=28, expected_in_any=_EXPECTED_IN_ANY))
 

@@ -234,7 +234,7 @@ class Bundle:
 
     @property
     def digest(self) -> str:
-        """Of the manifest, which holds the other files' hashes."""
+        """The hash of the manifest, which holds the other files' hashes."""
         return hashlib.sha256(self.files[MANIFEST]).hexdigest()
 
     @cached_property

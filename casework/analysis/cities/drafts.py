@@ -94,7 +94,10 @@ def discard_draft(*, draft: CityDraft, by: Member | None) -> None:
 
 
 def delete_old_uploads() -> None:
-    """They hold addresses, and so does the preview. The choices stay, for when the files are uploaded again."""
+    """Delete forgotten uploads.
+
+    They hold addresses, and so does the preview. The choices stay, for when the files are uploaded again.
+    """
     old = CityDraft.objects.filter(files__isnull=False, job__created_at__lt=timezone.now() - UPLOADS_KEPT_FOR)
     old = old.exclude(job__state=Job.State.RUNNING)
     for pk, study_id in set(old.values_list("pk", "study")):

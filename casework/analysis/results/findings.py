@@ -55,13 +55,13 @@ class Finding:
 
 
 def facts_of(selection: Selection) -> dict[str, _Json]:
-    """By the case's code."""
+    """Each case's facts, by the case's code."""
     keys = Key.objects.filter(case__releases=selection.release, case__kind=selection.kind)
     return {code: {} for code in selection.cases} | dict(keys.values_list("case__code", "facts"))
 
 
 def findings_of(selection: Selection) -> dict[int | None, Finding]:
-    """By the attempt's id, for hidden runs too."""
+    """Each attempt's finding, by the attempt's id, for hidden runs too."""
     runs, facts = selection.runs + selection.hidden_runs, selection.loaded(facts_of)
     grades = latest_grades(Submission.objects.filter(attempt__run__in=runs)).select_related("submission")
     checks = {
@@ -117,7 +117,7 @@ def marked(selection: Selection, outcomes: Iterable[Outcome], mark: str) -> list
 
 
 def narrow(selection: Selection, query: QueryDict, listing: Listing) -> Listing:
-    """By any of `FACTS`, and by a `mark`."""
+    """The listing filtered by any of `FACTS`, and by a `mark`."""
     rows, conditions = listing.rows, list(listing.conditions)
     for name in FACTS:
         if name in query:

@@ -41,7 +41,7 @@ def one_per_contract(selection: Selection, setup: Setup) -> list[Outcome]:
 
 
 def share_supported(selection: Selection, setup: Setup, part: str) -> Estimate:
-    """Of the figures in the `result` or in the `brief`."""
+    """The supported share of the figures in the `result` or in the `brief`."""
     findings = selection.loaded(findings_of)
     traced = marked(selection, setup.outcomes, "traced")
     return figures.resampled(
@@ -70,7 +70,7 @@ class MemoryPair:
         return self.with_memory.runs[0].memory
 
     def paired(self, measure: str) -> Paired:
-        """Of an attribute of `Outcome`. A repeated task counts once, at its mean."""
+        """The paired difference of an attribute of `Outcome`. A repeated task counts once, at its mean."""
         before, after = (_by_task(setup, attrgetter(measure)) for setup in (self.without, self.with_memory))
         common = [(task[1], before[task], after[task]) for task in before if task in after]
         of_a_side, of_the_gain = ((0, 1), (-1, 1)) if measure in ("score", "passed") else (None, None)

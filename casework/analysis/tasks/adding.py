@@ -64,7 +64,7 @@ def add_tasks(
     validated: bool = False,
     by: Member | None,
 ) -> list[storing.Added]:
-    """From the latest bundle of each of the study's cities."""
+    """Make and store tasks from the latest bundle of each of the study's cities."""
     tasks = make_task_set(list(map(load_bundle, bundles_for_tasks(study))), count=count, seed=seed)
     return store_task_set(study=study, tasks=tasks, validated=validated, by=by)
 

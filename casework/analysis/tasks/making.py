@@ -42,7 +42,10 @@ _VARIANTS = ("k", "radius_km", "category", "grain")
 
 
 def make_tasks(bundles: Sequence[Bundle], *, count: int = DEFAULT_COUNT, seed: str | int = DEFAULT_SEED) -> list[Task]:
-    """In the order of their ids, which tells nothing. There are fewer than `count` if the data allows no more."""
+    """Tasks drawn from the bundles, in the order of their ids, which tells nothing.
+
+    There are fewer than `count` if the data allows no more.
+    """
     if not 1 <= count <= MOST_TASKS:
         raise Refused(f"The number of tasks must be from 1 to {MOST_TASKS:,}.")
     maker = _Maker(bundles, str(seed))

@@ -39,7 +39,7 @@ class Task:
 
     @cached_property
     def id(self) -> str:
-        """From the question alone, so it tells nothing that the question does not."""
+        """An id made from the question alone, so it tells nothing that the question does not."""
         return f"task-{digest_of(self.question)[:12]}"
 
     @cached_property

@@ -79,7 +79,7 @@ class AnalysisChecker(Checker):
         return pointer.startswith(f"{self.answer_field}/ranking/") and pointer.endswith("/unit") and value in tied
 
     def wrong_fields(self, result: dict[str, Any]) -> list[str]:
-        """Of a `structured_result` whose format is valid. Fields of other operations are not read."""
+        """The wrong fields of a `structured_result` whose format is valid. Fields of other operations are not read."""
         wrong = [] if result.get("outcome") == self.scorer["outcome"] else ["outcome"]
         return wrong + [name for name in self.scorer["target"] if not self._is_right(name, result.get(name))]
 

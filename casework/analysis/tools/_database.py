@@ -35,7 +35,7 @@ def literal(value: Any) -> str:
 
 
 def identifier(name: str) -> str:
-    """For the names of files and columns, which hold no quotation mark."""
+    """A quoted SQL name, for the names of files and columns, which hold no quotation mark."""
     return f'"{name}"'
 
 

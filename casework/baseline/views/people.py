@@ -56,7 +56,7 @@ def payments(request: HttpRequest, member: Member, case_baseline_id: int) -> Htt
 @study_view(Role.RESEARCHER)
 @require_POST
 def take_demo(request: HttpRequest, member: Member, case_baseline_id: int) -> HttpResponse:
-    """Only in the demo: a real study's researchers can read the keys."""
+    """Take the baseline oneself. Only in the demo: a real study's researchers can read the keys."""
     baseline = get_object_or_404(baselines_of(member), pk=case_baseline_id, release__study__is_demo=True)
     pseudonyms = unused_pseudonyms(baseline, 1, prefix="Visitor ")
     return LINKS.admit(*add_participants(baseline=baseline, pseudonyms=pseudonyms, by=member).popitem())

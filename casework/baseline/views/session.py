@@ -63,7 +63,10 @@ def case_list(request: HttpRequest, participant: CaseParticipant, base: str) -> 
 
 @LINKS.view("answering", "done")
 def desk(request: HttpRequest, participant: CaseParticipant, position: int) -> HttpResponseBase:
-    """It stays open to someone who has finished, so that a repeat of their last hand-in gets the same reply."""
+    """A participant's desk for one case.
+
+    It stays open to someone who has finished, so that a repeat of their last hand-in gets the same reply.
+    """
     if not participant.baseline.is_open:
         raise Refused(gettext(ENDED))
     if not 1 <= position <= len(participant.order):

@@ -18,7 +18,10 @@ from civi.text import counted
 
 @transaction.atomic
 def add_library_cases(*, study: Study, packets: Iterable[Packet], by: Member | None) -> list[Added]:
-    """They are labelled as not reviewed here. A case that the study has is left alone: it may have been repaired."""
+    """Store the library's cases.
+
+    They are labelled as not reviewed here. A case that the study has is left alone: it may have been repaired.
+    """
     built = list(packets)
     Study.lock(study.pk)
     held = set(study.cases.values_list("code", flat=True))

@@ -100,7 +100,7 @@ def _plain(value: Any) -> Any:
 def choose_variants(
     names: Sequence[str] = (), variants: int = DEFAULT_VARIANTS, seed: str = DEFAULT_SEED
 ) -> list[Variant]:
-    """So many variants of each family named, or of every family."""
+    """The variants to build: so many of each family named, or of every family."""
     if not 1 <= variants <= MOST_VARIANTS:
         raise Refused(f"A family gives 1 to {MOST_VARIANTS} variants at a time. For more, use another seed as well.")
     for name in names:

@@ -72,7 +72,7 @@ def email(
 
 
 def workbook(office: Office, title: str, sheets: Mapping[str, _Rows], note: str = "") -> bytes:
-    """On each sheet, the title is in row 1, the note in row 2 and the header in row 4."""
+    """An xlsx file. On each sheet, the title is in row 1, the note in row 2 and the header in row 4."""
     from xlsxwriter import Workbook
 
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}

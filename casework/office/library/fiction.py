@@ -80,7 +80,7 @@ class Draw(Random):
         return Office(name, unit, self.address(town), "-".join(re.findall(r"[a-z]+", name.lower())[:2]) + ".example")
 
     def dollars(self, low: int, high: int, step: int = 0) -> Decimal:
-        """With cents, or a multiple of `step` dollars above `low`."""
+        """A random amount with cents, or a multiple of `step` dollars above `low`."""
         cents = self.randrange(low * 100, high * 100 + 1, step * 100 or 1)
         return Decimal(cents).scaleb(-2)
 
@@ -88,7 +88,7 @@ class Draw(Random):
         return first + timedelta(self.randint(0, (last - first).days))
 
     def working_day(self, first: date, last: date) -> date:
-        """It may fall a few days after `last`."""
+        """A random working day. It may fall a few days after `last`."""
         return working_day_from(self.day(first, last))
 
     def numbers(self, prefix: str, count: int) -> list[str]:

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 
 def rounded(value: Decimal | int, places: int = 2) -> Decimal:
-    """To the cent by default, with a half going up."""
+    """The value rounded to the cent by default, with a half going up."""
     return Decimal(value).quantize(Decimal(10) ** -places, ROUND_HALF_UP)
 
 

@@ -114,7 +114,7 @@ def case_by_case(cases: Sequence[Case], given: Mapping[int, int], outcomes: Sequ
 
 
 def people_report(selection: Selection) -> list[dict[str, Any]]:
-    """As JSON, without anything that tells people apart."""
+    """The baselines' results as JSON, without anything that tells people apart."""
     return [
         {
             "baseline": group.baseline.name,

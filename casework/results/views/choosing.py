@@ -15,7 +15,7 @@ from civi.models import Study
 
 
 def selection_of(request: HttpRequest, study: Study, *, in_full: bool = False) -> Selection | None:
-    """None if the study has no release of cases."""
+    """The selection that the request asks for, or None if the study has no release of cases."""
     name = request.GET.get("release")
     if not (release := find_case_release(study, name) if name else latest_case_release(study)):
         return None
@@ -30,7 +30,7 @@ def selection_to_download(request: HttpRequest, study: Study) -> Selection:
 
 
 def controls(selection: Selection | None) -> dict[str, Any]:
-    """For casework/results/base.html."""
+    """The filters' context for casework/results/base.html."""
     if not selection:
         return {}
     study, query = selection.release.study, urlencode(selection.query)

@@ -8,7 +8,10 @@ from civi.blobs import read_blob
 
 
 def explanation_of(key_id: int | None) -> str:
-    """Of Markdown, only headings, lists and tables are read. So links, HTML and the asterisks of a sum stay text."""
+    """A key's explanation, for display.
+
+    Of Markdown, only headings, lists and tables are read. So links, HTML and the asterisks of a sum stay text.
+    """
     from markdown_it import MarkdownIt
 
     if not (file := KeyFile.objects.filter(key=key_id or 0, path="explanation.md").first()):

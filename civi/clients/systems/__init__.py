@@ -31,7 +31,7 @@ class System(Protocol):
 
 
 def read_spec(text: str) -> Spec:
-    """From `package.module:function`, an address, or the path of a mapping file."""
+    """A system's spec, from `package.module:function`, an address, or the path of a mapping file."""
     text = text.strip()
     if re.match(r"https?://|\$\{\w+\}", text, re.I):
         return {"kind": "endpoint", "url": text}
@@ -46,7 +46,7 @@ def read_spec(text: str) -> Spec:
 
 
 def identity(spec: Spec) -> Spec:
-    """Without the folder that a function was imported from, which may differ from one checkout to the next."""
+    """The spec without the folder that a function was imported from, which may differ from one checkout to the next."""
     return {name: value for name, value in spec.items() if name != "folder"}
 
 
@@ -72,5 +72,8 @@ def why_no_source(spec: Spec) -> str:
 
 
 def connect(name: str, spec: Spec, *, deadline: float = DEADLINE) -> System:
-    """Raises HaltingFault at once if the function cannot be imported, or the environment lacks a secret."""
+    """A client for the system.
+
+    Raises HaltingFault at once if the function cannot be imported, or the environment lacks a secret.
+    """
     return (Function if spec["kind"] == "function" else Endpoint)(name, spec, deadline=deadline)

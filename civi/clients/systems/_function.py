@@ -27,7 +27,9 @@ class Function:
         self._logged: set[type] = set()
 
     def call(self, request: dict[str, Any]) -> Any:
-        """In a thread of its own: Python cannot stop a function that hangs, but the run can go on without it."""
+        """Call the function in a thread of its own: Python cannot stop a function that hangs, but the run can go on
+        without it.
+        """
         outcome: Future[Any] = Future()
         threading.Thread(target=self._run, args=(request, outcome), name="agent", daemon=True).start()
         if not wait([outcome], self._deadline).done:

@@ -23,7 +23,10 @@ def as_svg(drawing: Drawing, description: str) -> str:
 
 
 def as_linked_svg(drawing: Drawing) -> str:
-    """For a pointer. The chart's table has the same links, so keyboards and screen readers pass over these."""
+    """The chart as SVG with links, for a pointer.
+
+    The chart's table has the same links, so keyboards and screen readers pass over these.
+    """
     return _svg(drawing, 'aria-hidden="true"', "".join(map(_svg_link, drawing.links)))
 
 

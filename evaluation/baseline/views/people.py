@@ -35,7 +35,7 @@ def progress(request: HttpRequest, member: Member, baseline_id: int) -> HttpResp
 @study_view(Role.RESEARCHER)
 @require_POST
 def take_demo(request: HttpRequest, member: Member, baseline_id: int) -> HttpResponse:
-    """Only in the demo: a real study's researchers have seen the gold answers."""
+    """Take the baseline oneself. Only in the demo: a real study's researchers have seen the gold answers."""
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id, release__study__is_demo=True)
     pseudonyms = unused_pseudonyms(baseline, 1, prefix="Visitor ")
     return LINKS.admit(*add_participants(baseline=baseline, pseudonyms=pseudonyms, by=member).popitem())

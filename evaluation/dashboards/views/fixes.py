@@ -18,7 +18,10 @@ from evaluation.results.scope import scopes_of
 
 @study_view(Role.RESEARCHER)
 def download(request: HttpRequest, member: Member) -> HttpResponse:
-    """It has a part for each form of question. Its quotes give answers away, so the audit log records it."""
+    """The pages to fix, as a file.
+
+    It has a part for each form of question. Its quotes give answers away, so the audit log records it.
+    """
     study, format = member.study, request.GET.get("format", "html")
     if format not in ("html", "xlsx", "csv"):
         raise Http404

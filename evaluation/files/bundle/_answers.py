@@ -36,7 +36,7 @@ class AnswerCheck:
         }
 
     def outcomes(self, *, has_page_text: bool) -> tuple[Outcome, Outcome]:
-        """As the rules of its time give it, and as today's do."""
+        """The answer's outcome as the rules of its time give it, and as today's do."""
         row, question, run = self._row, self._question, self._run
         then, now = (Outcome({}, {name: row[name] for name in EVIDENCE}) for _ in range(2))
         for role, trace in self._traces.items():

@@ -27,7 +27,7 @@ _BATCH = 2000
 
 @contextmanager
 def empty_database() -> Iterator[None]:
-    """For this thread, until the block ends. The installation's own database is never opened."""
+    """Use an empty database for this thread, until the block ends. The installation's own database is never opened."""
     usual = connections[DEFAULT_DB_ALIAS]
     handler = ConnectionHandler({DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}})
     scratch = connections[DEFAULT_DB_ALIAS] = handler[DEFAULT_DB_ALIAS]
@@ -148,7 +148,10 @@ class ScratchStudy:
         )
 
     def add_verdicts(self, rows: list[Json]) -> None:
-        """They come in pairs. Agreement is on the first pass, and needs only a stand-in for each question."""
+        """Store the bundle's verdicts.
+
+        They come in pairs. Agreement is on the first pass, and needs only a stand-in for each question.
+        """
         validators = [Member.objects.create(study=self.study, name=name) for name in "AB"]
         first = [row for row in rows if row["first_pass"]]
         pairs = dict(enumerate(zip(first[::2], first[1::2], strict=True), start=self.release.size + 1))

@@ -70,7 +70,10 @@ def reread(answer: Json, trace: Json, question: Json, run: Json, rules: Rules = 
 
 
 def grades_in(trace: Json) -> dict[str, Graded]:
-    """By judge, read again from what each wrote. An imported grade, or an empty reply's, has only itself."""
+    """A trace's grades by judge, read again from what each wrote.
+
+    An imported grade, or an empty reply's, has only itself.
+    """
     return {
         one["model"]: (read_grade(one["output"]) or Graded("unreadable"))
         if one["prompt_version"] and trace["reply"].strip()

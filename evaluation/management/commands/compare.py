@@ -38,7 +38,10 @@ class Command(CiviCommand):
         add_study_option(parser)
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        """Only a drop has status 1, so that a script can tell it from a mistyped label or an outage."""
+        """Run the command.
+
+        Only a drop has status 1, so that a script can tell it from a mistyped label or an outage.
+        """
         self._status = INCOMPLETE
         try:
             return super().execute(*args, **options)

@@ -74,7 +74,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 
 @study_view(Role.LEAD)
 def choose(request: HttpRequest, member: Member) -> HttpResponse:
-    """To the question with the id that was typed, or else to one at random."""
+    """Redirect to the question with the id that was typed, or else to one at random."""
     questions = calibration.addable_questions(member.study, by=member)
     if code := search_words(request):
         questions = questions.filter(code__iexact=code)

@@ -41,7 +41,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 
 @study_view(Role.VALIDATOR)
 def resume(request: HttpRequest, member: Member) -> HttpResponse:
-    """To the next question in the cell asked for, or else where the validator left off."""
+    """Redirect to the next question in the cell asked for, or else where the validator left off."""
     if due := still_due(member, sync_assignments(member.study)).first():
         return redirect(member.study.url("judging:calibrate", due.pk))
     shares = queue.shares_of(member)

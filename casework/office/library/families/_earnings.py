@@ -160,7 +160,7 @@ def earnings_records(
 
 
 def birthday(draw: Draw, year: int, month: int = 0) -> date:
-    """Never at a month's edge, where the law's way of counting age would matter."""
+    """A random date of birth. Never at a month's edge, where the law's way of counting age would matter."""
     return date(year, month or draw.randint(1, 12), draw.randint(3, 27))
 
 

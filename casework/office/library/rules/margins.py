@@ -15,7 +15,7 @@ class Estimate(NamedTuple):
 
 
 def summed(parts: Sequence[Estimate]) -> Estimate:
-    """Of the zero estimates, only the largest margin counts."""
+    """The sum of estimates. Of the zero estimates, only the largest margin counts."""
     of_zeros = max((part.margin for part in parts if not part.value), default=0)
     return Estimate(sum(part.value for part in parts), hypot(of_zeros, *(part.margin for part in parts if part.value)))
 

@@ -8,7 +8,7 @@ from dateutil.relativedelta import MO, TH, relativedelta
 
 @cache
 def holidays(year: int) -> dict[date, str]:
-    """By the day observed: the Friday before a Saturday, or the Monday after a Sunday."""
+    """The federal holidays, by the day observed: the Friday before a Saturday, or the Monday after a Sunday."""
     days = {
         date(year, 1, 1): "New Year’s Day",
         date(year, 1, 1) + relativedelta(weekday=MO(3)): "Birthday of Martin Luther King, Jr.",
