@@ -176,6 +176,11 @@ class Run(models.Model):
         return ", ".join([str(self), *self._choices()])
 
     @property
+    def title_with_engine(self) -> str:
+        """For a list of runs that different commands made."""
+        return f"{self.title}, {self.get_search_display()}" if self.search else self.title
+
+    @property
     def notes(self) -> list[str]:
         search = [self.get_search_display()] if self.search else [self.agent_kind] if self.agent else []
         return [*search, *self._choices(), *([f"read by {self.reader}"] if self.wanted_extractor else [])]

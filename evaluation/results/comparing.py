@@ -32,7 +32,7 @@ PASSED, DROPPED, INCOMPLETE = 0, 1, 2
 
 
 def run_name(run: Run) -> str:
-    return f"{run.title} (run {run.pk}, release {run.release.name}, {run.started_on})"
+    return f"{run.title_with_engine} (run {run.pk}, release {run.release.name}, {run.started_on})"
 
 
 class RunPair:
@@ -227,7 +227,7 @@ def _named_runs(study: Study, name: str, model: str, form: str, notes: list[str]
     labelled = list(every.filter(label=name, hidden=False)) if name else []
     if not labelled and not numbered:
         recent = every.filter(hidden=False).reverse()[:8]
-        known = "; ".join(f"{run.pk} ({run.title})" for run in recent) or "none"
+        known = "; ".join(f"{run.pk} ({run.title_with_engine})" for run in recent) or "none"
         raise Refused(f"No run has the label or number “{name}”. The latest runs are: {known}.")
     if labelled and numbered and numbered != labelled:
         notes.append(f"“{name}” is taken as a label. For the run of that number, write #{digits}.")

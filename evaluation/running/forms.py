@@ -163,7 +163,7 @@ class DiagnosisForm(JobForm):
 
     def __init__(self, data: Any, *, runs: list[Run]) -> None:
         super().__init__(data)
-        self.fields["runs"].choices = [(run.pk, run.title) for run in runs]  # type: ignore[attr-defined]
+        self.fields["runs"].choices = [(run.pk, run.title_with_engine) for run in runs]  # type: ignore[attr-defined]
 
 
 class ReaderForm(JobForm):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
+from civi.models import Study
 from civi.text import counted
 from evaluation.models import Answer, Run
 
@@ -22,10 +23,10 @@ def reuse_notices(runs: Iterable[Run]) -> list[str]:
     return notices
 
 
-def unused_label(runs: Iterable[Run]) -> str:
+def unused_label(study: Study) -> str:
     """One to suggest for fresh answers."""
     now = timezone.now()
-    taken = set(Run.objects.filter(release__in={run.release_id for run in runs}).values_list("label", flat=True))
+    taken = set(Run.objects.filter(release__study=study).values_list("label", flat=True))
     labels = (f"{now:%Y-%m-%d}" + (f"-{number}" if number > 1 else "") for number in range(1, len(taken) + 2))
     return next(label for label in labels if label not in taken)
 

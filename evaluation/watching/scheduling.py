@@ -49,7 +49,7 @@ def _plan(watch: Watch) -> Plan:
         settings=Settings(**run.settings),
         extractor=next((other.wanted_extractor for other in [run, *alike] if other.wanted_extractor), ""),
         diagnose=watch.diagnose and run.may_search,
-        label=unused_label(Run.objects.filter(release__study=watch.study).only("release")),
+        label=unused_label(watch.study),
         agent=None if is_named(run.model) else run.agent,
         judge=max(judges.values()),
         form=run.form if len(judges) == 1 else "",

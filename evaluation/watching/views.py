@@ -54,8 +54,7 @@ class _ScheduleForm(forms.Form):
 
 
 def _name(run: Run) -> str:
-    engine = f", {run.get_search_display()}" if run.search else ""
-    return f"{run.title}{engine} (release {run.release.name})"
+    return f"{run.title_with_engine} (release {run.release.name})"
 
 
 def _watch_of(study: Study) -> Watch:

@@ -92,7 +92,7 @@ class Command(CiviCommand):
             for warning in untranslated_warnings(plan.release, plan.subset, plan.forms):
                 self.stderr.write(f"Warning: {warning}")
         if reused := reuse_notices(begun):
-            fresh = f"For fresh answers, give a new label: --label {unused_label(begun)}"
+            fresh = f"For fresh answers, give a new label: --label {unused_label(plan.release.study)}"
             repeats = ["A repeat measures stability: the leaderboard and means keep the first."] * (plan.repeats > 1)
             self.stdout.write("\n".join([*reused, *repeats, fresh]))
         progress = run_job(job, leave_out=[] if options["model"] else plan.models)
@@ -120,6 +120,8 @@ class Command(CiviCommand):
             f"Cost: {likely.cost_in_words}",
             f"Time: {likely.time_in_words}",
         ]
+        if likely.unread:
+            lines.insert(1, f"{counted(likely.unread, 'stored reply', 'stored replies')} to read or grade again")
         if likely.unpriced:
             lines.append(f"No price is known for {', '.join(likely.unpriced)}: the cost leaves those calls out.")
         self.stdout.write("\n".join(lines + likely.reused + likely.warnings))
