@@ -28,8 +28,7 @@ from validation.models import Form
 
 INSTRUCTION_TOKENS = 150
 EXA_PRICE = 0.007
-_JUDGE_TOKENS = 650
-"""Its instructions, a reference answer and quotes."""
+_JUDGE_INSTRUCTION_TOKENS = 400
 
 
 class Case(NamedTuple):
@@ -91,12 +90,21 @@ class Estimate:
         return duration_range(self.seconds)
 
 
+class _Tokens(NamedTuple):
+    """Means over a release's questions of one form."""
+
+    question: float
+    source: float
+    answer_key: float
+
+
 @dataclass(frozen=True)
 class _Work:
     """What is left of one run."""
 
     model: str
     condition: str
+    tokens: _Tokens
     settings: Settings
     extractor: str
     answers: int
@@ -109,12 +117,7 @@ def estimate(plan: Plan, *, concurrency: int) -> Estimate:
     plan.check_choices()
     work = _work_left(plan)
     size = sum((plan.subset or plan.release).size_of(choice["form"]) for choice in plan.run_choices())
-    lengths = plan.release.questions.aggregate(
-        question=Avg(Length("stem") + Length(Cast("options", TextField()))), words=Avg("snapshot__words")
-    )
-    question_tokens = INSTRUCTION_TOKENS + (lengths["question"] or 0) / CHARACTERS_PER_TOKEN
-    source_tokens = (lengths["words"] or 0) * 4 / 3
-    low, high = (_usage(plan, work, case, question_tokens, source_tokens) for case in (LOW, HIGH))
+    low, high = (_usage(plan, work, case) for case in (LOW, HIGH))
     answers = sum(part.answers for part in work)
     return Estimate(
         runs=len(work),
@@ -129,7 +132,21 @@ def estimate(plan: Plan, *, concurrency: int) -> Estimate:
     )
 
 
+def _mean_tokens(plan: Plan, form: str) -> _Tokens:
+    means = plan.release.questions.filter(form=form).aggregate(
+        question=Avg(Length("stem") + Length(Cast("options", TextField())), default=0),
+        words=Avg("snapshot__words", default=0),
+        answer_key=Avg(Length("stem") + Length("reference") + Length(Cast("quotes", TextField())), default=0),
+    )
+    return _Tokens(
+        question=INSTRUCTION_TOKENS + means["question"] / CHARACTERS_PER_TOKEN,
+        source=means["words"] * 4 / 3,
+        answer_key=means["answer_key"] / CHARACTERS_PER_TOKEN,
+    )
+
+
 def _work_left(plan: Plan) -> list[_Work]:
+    tokens = {form: _mean_tokens(plan, form) for form in plan.forms}
     choices = {run_fields(**choice)["fingerprint"]: choice for choice in plan.run_choices()}
     begun = plan.begun_runs()
     runs = {run.fingerprint: run for run in begun}
@@ -147,17 +164,17 @@ def _work_left(plan: Plan) -> list[_Work]:
                 unread = ungraded_replies(run).count()
             if (plan.diagnose or plan.retry_control) and run.may_search:
                 failures = run.answers.filter(correct=False, diagnosis=None).count()
-        work.append(
-            _Work(choice["model"], choice["condition"], choice["settings"], extractor, left, unread, failures, judge)
-        )
+        model, condition, form, settings = (choice[name] for name in ("model", "condition", "form", "settings"))
+        work.append(_Work(model, condition, tokens[form], settings, extractor, left, unread, failures, judge))
     return work
 
 
-def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, source_tokens: float) -> Usage:
+def _usage(plan: Plan, work: list[_Work], case: Case) -> Usage:
     usage = Usage(systems=plan.systems)
     for part in work:
         limits, reply_tokens = part.settings, min(case.reply_tokens, part.settings.max_tokens)
         excerpt_tokens = limits.excerpt_characters / CHARACTERS_PER_TOKEN
+        sent = part.tokens.question + len(limits.prompt) / CHARACTERS_PER_TOKEN
         episodes, injections, rounds, context = float(part.answers), 0.0, 0, 0.0
         if part.condition == Run.Condition.RAG:
             context = limits.rag_results * excerpt_tokens
@@ -174,14 +191,15 @@ def _usage(plan: Plan, work: list[_Work], case: Case, question_tokens: float, so
             episodes += injections if plan.retry_control else 0
         usage.searches += episodes * rounds
         calls: list[tuple[str, float, float, float, float]] = [
-            (part.model, episodes, question_tokens * (rounds + 1) + context, reply_tokens, rounds + 1),
-            (part.model, injections, question_tokens + source_tokens, reply_tokens, 1),
+            (part.model, episodes, sent * (rounds + 1) + context, reply_tokens, rounds + 1),
+            (part.model, injections, sent + part.tokens.source, reply_tokens, 1),
         ]
+        replies = episodes + injections + part.unread
         if part.extractor:
-            calls.append((part.extractor, episodes + injections + part.unread, question_tokens + reply_tokens, 20, 0.3))
+            calls.append((part.extractor, replies, part.tokens.question + reply_tokens, 20, 0.3))
         if part.judge:
-            seen = _JUDGE_TOKENS + question_tokens + reply_tokens
-            calls.append((part.judge, episodes + injections + part.unread, seen, case.reply_tokens / 2, 0.5))
+            seen = _JUDGE_INSTRUCTION_TOKENS + part.tokens.answer_key + reply_tokens
+            calls.append((part.judge, replies, seen, case.reply_tokens / 2, 0.5))
         for model, times, prompt, reply, turns in calls:
             usage.add_calls(
                 model, times, prompt_tokens=prompt, reply_tokens=reply, seconds=turns * case.seconds_per_call

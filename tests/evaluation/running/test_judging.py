@@ -7,9 +7,12 @@ from civi.jobs.drain import Drain
 from evaluation.judging.agreement import judge_note
 from evaluation.judging.auditing import draw_judge_audit
 from evaluation.models import Answer, AuditGrade, Judgement, Run
+from evaluation.running.estimate import LOW, estimate
+from evaluation.running.planning import Plan
 from tests.evaluation.open_study import JUDGE, MODEL, graded, is_judging, make_mixed_release, respond
-from tests.factories import client_for, make_member
+from tests.factories import client_for, make_member, make_page, make_question
 from tests.standins.services import error, reply
+from validation.releases.freezing import freeze_release
 
 GRADES = ["right", "incomplete", "wrong", "declined"]
 
@@ -97,6 +100,21 @@ def test_the_estimate_prices_the_judge(evaluate, llm):
     llm.models = [{"id": JUDGE, "pricing": {"prompt": "0", "completion": "0.01"}}]
     # Four replies, and a judge that writes from 100 to 750 tokens about each.
     assert "Cost: $4.00 to $30.00" in evaluate("--form", "open", "--estimate")
+
+
+def test_the_estimate_measures_what_a_judge_is_sent(study, llm, civi):
+    llm.respond = respond
+    llm.models = [{"id": JUDGE, "pricing": {"prompt": "0.01", "completion": "0"}}]
+    fields = {"form": "open", "options": [], "answer": "", "reference": "It costs $50. " * 300}
+    make_question(make_page(study), stem="What is permit 0?", validated_elsewhere=True, **fields)
+    plan = Plan(freeze_release(study=study, name="v1", by=None), [MODEL], ["closed-book"], judge=JUDGE)
+    low, _ = estimate(plan, concurrency=1).cost
+    command = "evaluate", "--model", MODEL, "--condition", "closed-book", "--judge"
+    civi(*command, JUDGE)
+    [judging] = filter(is_judging, llm.requests)
+    sent = sum(len(message["content"]) for message in judging.body["messages"]) / 4
+    assert low == pytest.approx((sent + LOW.reply_tokens) * 0.01, rel=0.05)
+    assert "1 stored reply to read or grade again" in civi(*command, "kind/judge", "--estimate")
 
 
 def test_a_judge_without_structured_output_is_asked_without_the_schema(evaluate, llm):

@@ -96,6 +96,8 @@ def test_the_estimate_is_from_list_prices_and_leaves_out_stored_answers(release,
     assert high - low == pytest.approx(6 * (1500 - 200) * 0.000004)
     assert 6 * (150 * 0.000001 + 200 * 0.000004) < low < 6 * (250 * 0.000001 + 200 * 0.000004)
     assert estimate(plan, concurrency=2).seconds == (9, 45)
+    prompted = Plan(release, [MODEL], ["closed-book"], settings=Settings(prompt="x" * 4000))
+    assert estimate(prompted, concurrency=2).cost[0] - low == pytest.approx(6 * 1000 * 0.000001)
     evaluate(release)
     again = estimate(plan, concurrency=2)
     assert (again.answers, again.stored, again.cost_in_words) == (0, 6, "free")
