@@ -5,6 +5,7 @@ from civi.exhibits.exhibit import Exhibit
 from civi.formatting import percent
 from civi.text import counted
 from evaluation.measures import metrics
+from evaluation.results import run_groups
 from evaluation.results.exhibit import of_run
 from evaluation.results.exhibits.wording import WILSON
 from evaluation.results.scope import Scope
@@ -29,10 +30,11 @@ def grades(scope: Scope) -> Exhibit:
         ]
         for run, own in zip(runs, rates, strict=True)
     ]
-    first = rates[0]
+    [latest] = run_groups.one_per_model(run for run in runs if run.run.model == runs[0].run.model)
+    first = rates[runs.index(latest)]
     return Exhibit(
         title,
-        f"Of {counted(first['right'].n, 'reply', 'replies')} by {runs[0].name}, {percent(first['wrong_claim'].value)} "
+        f"Of {counted(first['right'].n, 'reply', 'replies')} by {latest.name}, {percent(first['wrong_claim'].value)} "
         f"make a wrong claim, {percent(first['incomplete'].value)} are incomplete and "
         f"{percent(first['declined'].value)} decline.",
         ["Model", *map(str.capitalize, GRADE_MARKS), "Scored"],

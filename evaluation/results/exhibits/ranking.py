@@ -1,6 +1,7 @@
 """Which model is most accurate, and how that stands against people."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from civi.caching import cached
 from civi.exhibits.charts.rows import dots
@@ -100,16 +101,17 @@ def _standing(
     def against(other: int) -> str:
         return scope.url("dashboards:compare", first=ranked[place].run.pk, second=ranked[other].run.pk)
 
-    def span(first: int, last: int) -> Entry:
-        text = f"{ranks[first]}–{ranks[last]}" if ranks[last] > ranks[first] else str(ranks[first])
-        return Entry(text, url=against(first if first < place else last))
+    def span(within: list[int]) -> Entry:
+        first, last = within[0], within[-1]
+        text = f"{first}–{last}" if last > first else str(first)
+        return Entry(text, url=against(alike[first if first < ranks[place] else last]))
 
-    alike = {other for other in range(len(ranked)) if other != place and not {(place, other), (other, place)} & wins}
-    starts, ends = (sorted(other for other in alike if other + step not in alike) for step in (-1, 1))
-    spans = {entry.text: entry for entry in map(span, starts, ends)}
+    others = (other for other in range(len(ranked)) if other != place)
+    alike = {ranks[other]: other for other in others if not {(place, other), (other, place)} & wins}
+    spans = [span(list(within)) for is_alike, within in groupby(sorted(set(ranks)), alike.__contains__) if is_alike]
     neighbour = place + 1 if place + 1 < len(ranked) else place - 1
     url = against(neighbour) if len(ranked) > 1 else scope.answers(ranked)
-    return [of_count(ranks[place], url), of_parts(list(spans.values()), "none")]
+    return [of_count(ranks[place], url), of_parts(spans, "none")]
 
 
 def _outcome(scope: Scope, run: RunFacts, outcome: str) -> Entry:

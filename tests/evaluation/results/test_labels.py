@@ -22,6 +22,12 @@ def test_each_label_is_a_dated_row_and_a_mean_takes_the_latest(release):
     assert exhibit("conditions", scope).totals[0][1].value == 0.5
 
 
+def test_labels_that_tie_give_each_rank_once(release):
+    for label, wrong in zip("abcd", (0, 1, 1, 2), strict=True):
+        make_run(release, "bot", "w" * wrong + "+" * (release.size - wrong), label=label)
+    assert [row[4].text for row in exhibit("leaderboard", Scope(release)).rows] == ["2–4", "1–4", "1–4", "1–2"]
+
+
 def test_a_providers_search_has_its_own_columns_beside_the_latest_closed_book_run(release):
     half = "+w" * (release.size // 2)
     make_run(release, "both", "+" * release.size)

@@ -51,6 +51,12 @@ def test_reports_keep_the_forms_apart_and_give_the_judges_agreement(civi, mixed)
     assert ("25.0% of 4 questions" in second, AGREES in second) == (True, True)
 
 
+def test_the_finding_on_grades_is_of_the_latest_label(civi, llm, mixed):
+    llm.respond = script(graded("wrong"))
+    civi("evaluate", "--model", MODEL, "--search", "local", "--judge", JUDGE, "--form", "open", "--label", "new")
+    assert "(new), 100.0% make a wrong claim" in catalogue.exhibit("grades", Scope(mixed, {"form": "open"})).finding
+
+
 def test_every_exhibit_has_one_form_and_every_open_figure_the_agreement(mixed):
     for form in mixed.forms:
         scope = Scope(mixed, {"form": form})
