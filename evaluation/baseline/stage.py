@@ -10,6 +10,7 @@ from civi.models.participants import COUNTED
 from civi.registry import Card, NextAction, Section, Stage
 from civi.text import counted
 from evaluation.baseline import files
+from validation.models import Form
 from validation.releases.freezing import latest_release
 
 TITLE, ROUTE = "Baseline", "baseline:list"
@@ -20,6 +21,8 @@ def describe(member: Member) -> tuple[Card, list[NextAction]]:
     if release is None:
         return Card(TITLE, "None yet", "Needs a release", ROUTE), []
     baseline = release.baselines.order_by("pk").last()
+    if Form.CHOICE not in release.forms:
+        return Card(TITLE, "None", "Needs multiple choice", ROUTE), []
     if baseline is None:
         start = NextAction(
             Role.RESEARCHER,

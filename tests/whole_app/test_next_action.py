@@ -1,4 +1,6 @@
+from tests.evaluation.open_study import make_open_question
 from tests.factories import client_for, make_member, make_page, make_release
+from validation.releases.freezing import freeze_release
 
 
 def waiting(member):
@@ -15,6 +17,12 @@ def test_pages_without_text_are_fetched_unless_a_fetch_has_failed(study, lead):
     make_page(study, text=None)
     make_page(study, text=None, problem="needs-javascript")
     assert waiting(lead) == ["Fetch 1 page", "Fill a cell with official pages"]
+
+
+def test_a_release_of_open_questions_is_offered_no_baseline(study, lead):
+    make_open_question(make_page(study), "What does a permit cost?")
+    freeze_release(study=study, name="v1", by=None)
+    assert "Set up the human baseline" not in waiting(lead)
 
 
 def test_what_can_wait_stands_behind_evaluating_a_release(study, lead):
