@@ -99,6 +99,8 @@ def _read(returned: Any, name: str) -> dict[str, Any]:
 def _reply(value: Any, name: str) -> str:
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         value = "\n".join(value)
+    if value is None:
+        raise ItemFault(f"{name} returned no `reply`. It must return a text, or an object with a text as its `reply`.")
     if not isinstance(value, str):
         raise ItemFault(f"{name} must return a text as its `reply`, and gave {type(value).__name__}.")
     if not (text := clean(value)).strip():
