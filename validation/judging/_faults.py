@@ -68,7 +68,9 @@ def _another_place(question: Question, material: Material) -> _Change | None:
     ]
     if not apart:
         return None
-    other = material.random.choice([place for place in apart if place.level == own.level] or apart)
+    # A place abroad would give the copy away, by its language and by the cell that it is in.
+    near = [place for place in apart if place.lineage[-1] == own.lineage[-1]] or apart
+    other = material.random.choice([place for place in near if place.level == own.level] or near)
     stem, named = re.subn(rf"(?<!\w){re.escape(own.name)}(?!\w)", lambda _: other.name, question.stem)
     changes = {"stem": stem} if named else {"place": [other.name, other.full_name]}
     return changes, f"It is asked of {other.name}, and its page is {own.name}’s."

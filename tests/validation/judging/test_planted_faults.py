@@ -150,6 +150,7 @@ def test_a_verdict_from_a_page_drawn_before_planting_or_withdrawing_is_never_mis
 @pytest.mark.parametrize("seed", range(5))
 def test_each_kind_of_fault_is_a_real_defect(study, twenty, seed):
     choice, open_one = twenty[0], twenty[2]
+    make_page(study, place=PlaceNames("Australia", "local", state="Victoria", city="Melbourne"))
     material = Material(
         list(study.jurisdictions.all()), [(0, "", "Apply by post."), (0, "fr", "Par la poste.")], Random(seed)
     )
