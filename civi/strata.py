@@ -42,6 +42,8 @@ _LEVEL_BY_WORD = {
     **dict.fromkeys(["central", "bund"], Level.FEDERAL),
     **dict.fromkeys(["land", "lander", "bundesland", "canton", "region", "regional", "departement"], Level.STATE),
     **dict.fromkeys(["council", "commune", "gemeinde", "kommune", "municipio", "town"], Level.LOCAL),
+    **dict.fromkeys(["devolved", "comunidad", "autonoma"], Level.STATE),
+    **dict.fromkeys(["county", "borough", "kreis", "landkreis", "stadt", "ville", "ayuntamiento"], Level.LOCAL),
 }
 
 

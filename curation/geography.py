@@ -58,6 +58,7 @@ _AREA_TITLE = re.compile(r"^(?:county|co|land|freistaat|region|departement|provi
 _PAPER_CODES = {"Australia": "AU", "Canada": "CA", "United States": "US"}
 _MOST_COMMAS_IN_A_NAME = 2
 _SILENT_MARKS = frozenset(".'’‘ʻ`")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _SMALL_WORDS = frozenset({"and", "of", "the", "de", "du", "la"})
 
 
@@ -102,7 +103,9 @@ def tidy_name(text: str) -> str:
 
 def _by_spelling(areas: Sequence[Area]) -> dict[str, Area]:
     """Of two areas with one spelling, the earlier has it."""
-    return {_joined_key(text): area for area in reversed(areas) for text in (area.name, *area.spellings)}
+    named = [(text, area) for area in reversed(areas) for text in (area.name, *area.spellings)]
+    spelt_out = [(text.lower().translate(_UMLAUTS), area) for text, area in named if not text.isascii()]
+    return {_joined_key(text): area for text, area in spelt_out + named}
 
 
 @cache

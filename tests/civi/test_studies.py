@@ -104,6 +104,8 @@ def test_levels_are_read_as_people_type_them():
         "state",
         "local",
     ]
+    assert {parse_level(typed) for typed in ("County council", "Landkreis", "Stadt", "ville")} == {"local"}
+    assert parse_level("Comunidad autónoma") == "state"
     with pytest.raises(Refused):
         parse_level("state/local")
 

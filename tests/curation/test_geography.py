@@ -29,6 +29,8 @@ def test_other_countries_are_only_tidied(typed, kept):
         ("us", "WA", "Washington"),
         ("us", "Washington, D.C.", "District of Columbia"),
         ("Germany", "baden-württemberg", "Baden-Württemberg"),
+        ("Germany", "Thueringen", "Thüringen"),
+        ("Oesterreich", "Kaernten", "Kärnten"),
         ("Canada", "", ""),
     ],
 )
