@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
+from civi.languages import language_name, primary_language
 from civi.models.participants import Attention
 from civi.statistics.agreement import Coefficient, krippendorff_alpha
 from civi.statistics.comparisons import HumanEstimate, human_mean
@@ -135,18 +136,23 @@ class Group(NamedTuple):
 
 
 def groups_of(question: Question) -> dict[str, Group]:
-    cell = question.cell
+    cell, language = question.cell, primary_language(question.language)
     return {
         "level": Group(Level.values.index(cell.level), cell.level, Level(cell.level).label),
         "country": Group(0, cell.country.name, cell.country.name),
+        "language": Group(0, language or "und", language_name(language)),
         "function": Group(0, cell.division, DIVISIONS[cell.division]),
     }
+
+
+def is_offered(axis: str, groups: Collection[Group]) -> bool:
+    return axis != "language" or len(groups) > 1
 
 
 def breakdowns(
     summary: BaselineSummary, questions: Iterable[Question]
 ) -> dict[str, list[tuple[Group, HumanEstimate | None]]]:
-    """The people's mean accuracy by level, country and function."""
+    """The people's mean accuracy by level, country, function and, where there are several, language."""
     members: dict[str, dict[Group, list[int]]] = defaultdict(lambda: defaultdict(list))
     names: dict[str, set[str]] = defaultdict(set)
     for question in questions:
@@ -159,6 +165,7 @@ def breakdowns(
     return {
         axis: [(group, _mean_on(summary, groups[group])) for group in sorted(groups)]
         for axis, groups in members.items()
+        if is_offered(axis, groups)
     }
 
 

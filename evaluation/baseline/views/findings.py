@@ -60,10 +60,11 @@ def questions(request: HttpRequest, member: Member, baseline_id: int) -> HttpRes
         and (tally.is_disputed or not request.GET.get("disputed"))
     ]
     shown.sort(key=lambda tally: (not tally.is_disputed, tally.accuracy is None, tally.accuracy))
+    filters = [(axis, value, sorted({own[axis] for own in groups})) for axis, value in chosen.items()]
     context = {
         "baseline": baseline,
         "page": page_of(request, shown, QUESTIONS_PER_PAGE),
-        "filters": [(axis, value, sorted({own[axis] for own in groups})) for axis, value in chosen.items()],
+        "filters": [(axis, value, choices) for axis, value, choices in filters if analysis.is_offered(axis, choices)],
         "sent_back": set(baseline.subset.questions.exclude(revised_by=None).values_list("pk", flat=True)),
     }
     return render(request, "baseline/questions.html", context)

@@ -123,6 +123,14 @@ def test_breakdowns_times_and_agreement(baseline, three):
     means = {axis: {group.value: estimate.value for group, estimate in rows} for axis, rows in groups.items()}
     assert means["level"] == pytest.approx({"federal": 1, "state": 4 / 6, "local": 2 / 6})
     assert (means["country"], means["function"]) == (pytest.approx({"Canada": 4 / 6}), pytest.approx({"04": 4 / 6}))
+    assert "language" not in means
+    asked = [tally.question for tally in tallies]
+    for question in asked:
+        question.language = {"federal": "fr-CA", "state": "fr", "local": ""}[question.cell.level]
+    by_language = analysis.breakdowns(summarise(baseline), asked)["language"]
+    assert {group.label: one.value for group, one in by_language} == pytest.approx(
+        {"French": 5 / 6, "Not stated": 2 / 6}
+    )
     assert analysis.median_seconds(tallies) == 30
     assert [tally.is_very_fast for tally in analysis.tally_people(baseline)] == [False, False, True]
     agreement = analysis.agreement_between(tallies)
