@@ -1,5 +1,6 @@
 """A methods section, written from what the study really did."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from django.db.models import Count, Max, Min, Q
@@ -14,6 +15,7 @@ from curation.models import Snapshot
 from evaluation.agent.builtin import BUILTIN_AGENTS
 from evaluation.agent.settings import unused_in
 from evaluation.arise import Mode
+from evaluation.baseline.models import Baseline
 from evaluation.measures import metrics
 from evaluation.measures.facts import RunFacts
 from evaluation.models import Answer, Run
@@ -130,8 +132,23 @@ def _people(scope: Scope) -> str:
     return (
         f"{counted(people.participants, 'participant was', 'participants were')} given the same "
         f"{counted(people.questions, 'question')}. Their mean accuracy is {percent(people.mean)}{spread}."
-        + " Their answers were gathered elsewhere and imported."
-        * people.baseline.imported
+        + " Their answers were gathered elsewhere and imported." * people.baseline.imported
+        + _who_counts(people.baseline)
+    )
+
+
+def _who_counts(baseline: Baseline) -> str:
+    everyone, attention = list(baseline.participants.defer("order")), baseline.attention()
+    finished = [person for person in everyone if person.status == "finished"]
+    paid = sum(person.admission_id is not None for person in finished)
+    checked = [attention[person.pk] for person in finished if person.pk in attention]
+    failed = sum(bool(one.failed) for one in checked)
+    statuses = Counter(person.status for person in everyone)
+    apart = [f"{statuses[one]:,} {one}" for one in ("unfinished", "excluded", "withdrawn") if statuses[one]]
+    return (
+        f" {paid:,} came from a paid platform." * bool(paid)
+        + f" {len(checked):,} had attention items, and {failed:,} failed at least one." * bool(checked)
+        + f" Not counted: {', '.join(apart)}." * bool(apart)
     )
 
 

@@ -22,6 +22,8 @@ from evaluation.baseline.arranging import remove_baseline, set_attention_items
 from evaluation.baseline.files import export_rows
 from evaluation.baseline.models import AttentionResponse
 from evaluation.baseline.results import summarise
+from evaluation.results.methods import methods
+from evaluation.results.scope import Scope
 from tests.forms import form_with
 
 ID = "5f3c9a7e1b2d4c0012ab34cd"
@@ -199,6 +201,10 @@ def test_a_researcher_makes_the_link_and_it_keeps_its_address(baseline, desk):
     assert "0 of 7" in changed.text
 
 
+def people_in_methods(baseline):
+    return dict(methods(baseline.study, Scope(baseline.release, {})))["Human baseline"]
+
+
 def test_attention_items_are_shown_as_failed_and_change_no_score(baseline, entry, desk):
     form_with(desk.get(baseline.url("paid")), "Save the number").send(attention_items=3)
     for name, attentive in [("careful", True), ("careless", False)]:
@@ -213,8 +219,12 @@ def test_attention_items_are_shown_as_failed_and_change_no_score(baseline, entry
     assert "count 1 person who failed" in " ".join(desk.get(baseline.url("results")).text.split())
     close_baseline(baseline=baseline, by=None)
     assert "6 of 6" in client.get(f"/take-part/{person.pk}/").text
+    assert people_in_methods(baseline).endswith(
+        "2 came from a paid platform. 2 had attention items, and 1 failed at least one."
+    )
     withdraw(participant=person)
     assert AttentionResponse.objects.count() == 3
+    assert people_in_methods(baseline).endswith("and 0 failed at least one. Not counted: 1 withdrawn.")
 
 
 def test_an_attention_item_has_a_questions_markup_and_needs_an_answer(baseline, entry):
