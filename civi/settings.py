@@ -91,7 +91,8 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         # A deferred transaction that later writes fails at once as "locked"; an immediate one waits its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 240,  # Seconds: longer than a large import, and shorter than a proxy's time-out.
-        "init_command": "PRAGMA journal_mode=WAL",
+        # Most builds of SQLite leave deleted rows, such as a withdrawn participant's, in the file.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 else:
     _options = DATABASES["default"].setdefault("OPTIONS", {})
