@@ -20,8 +20,8 @@ from validation.models import Form, Release
 
 # Any other exhibit names questions, pages or cited hosts, or has not been checked for that.
 _PUBLIC = """grades matched conditions search-rates skipping levels countries languages functions cells mean-ahr cost
-    time stability runs failure-modes remedies flow modes-by-level modes-by-country modes-by-function evidence
-    cited-rule retry-control"""
+    time stability runs failure-modes remedies flow modes-by-level modes-by-country modes-by-language
+    modes-by-function evidence cited-rule retry-control"""
 _SOURCES = f"The questions rest on official pages, which stay under their publishers’ terms. {METHOD}"
 
 

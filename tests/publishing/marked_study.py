@@ -8,6 +8,7 @@ from casework.analysis.tasks.making import make_tasks
 from casework.grading.submitting import freeze_submission
 from casework.models import Draft, Grade
 from casework.packets.labels import set_disclosed
+from civi.models import EntryLink
 from civi.packing import pack
 from civi.publishing.credits import set_credits
 from civi.publishing.publishers import publisher_for
@@ -15,13 +16,14 @@ from civi.publishing.splits import hold_back
 from tests import factories, made_up_answers
 from tests.casework.analysis.drawn_bundles import drawn_bundle
 from tests.casework.factories import CHECKS, FILES, REFERENCE, make_packet, release_cases
-from validation.models import PlantedFault
+from validation.models import CRITERIA, CalibrationQuestion, PlantedFault
 from validation.releases.freezing import freeze_release
 
 AUTHOR, CREDIT = "Ada Exemplar", "Questions adapted from the Example Survey, CC BY 4.0"
 NEVER = {
-    "lead": "Zzlead Person",
-    "validator": "Zzvalidator Person",
+    "lead": "Zzlead",
+    "validator": "Zzvalidator",
+    "second validator": "Zzsecond",
     "participant": "zzparticipant",
     "baseline": "zzbaseline",
     "verdict's note": "zzverdictnote",
@@ -30,6 +32,10 @@ NEVER = {
     "own system's address": "zzsystem.example",
     "hidden run": "zzhidden",
     "planted fault": "zzplanted",
+    "note on a copy": "zzcopynote",
+    "calibration's note": "zzcalibrationnote",
+    "platform's id": "zzplatformid",
+    "exclusion's reason": "zzexclusion",
     "unreleased question": "zzunreleased",
 }
 """What each marker is in. Those of items are made by `marker`."""
@@ -67,20 +73,21 @@ def build():
 
 
 def _questions(study):
-    validators = [factories.make_member(study, "validator", name=name) for name in (NEVER["validator"], "Zzsecond")]
+    validators = [
+        factories.make_member(study, "validator", name=NEVER[who]) for who in ("validator", "second validator")
+    ]
     for n in range(6):
         url = f"https://www.toronto.ca/{marker('page', n)}"
         page = factories.make_page(study, url=url, title=marker("title", n))
-        shared = {"quotes": [marker("quote", n)], "language": "fr-CA", "revision_note": NEVER["revision's note"]}
+        shared = {"quotes": [marker("quote", n)], "language": ("fr-CA", "de")[n % 2]}
+        shared["revision_note"] = NEVER["revision's note"]
         open_one = {"form": "open", "options": [], "answer": "", "reference": marker("gold", n)}
         for letter, form in {"a": {}, "b": {}, "c": open_one}.items():
             wording = {"code": marker("id", n) + letter, "stem": f"{marker('stem', n)} {letter}?"}
             question = factories.make_question(page, author=validators[0], **wording, **shared, **form)
             for validator in validators:
                 factories.make_verdict(question, validator, note=NEVER["verdict's note"])
-    PlantedFault.objects.create(
-        question=question, kind="quote", changes={"quotes": [NEVER["planted fault"]]}, state="returned"
-    )
+    _check_validators(question, validators)
     release = freeze_release(study=study, name="v1", by=validators[0])
     factories.make_question(page, stem=NEVER["unreleased question"])
     address = "https://" + NEVER["own system's address"]
@@ -92,9 +99,27 @@ def _questions(study):
     judged = {"form": "open", "judge": "other/judge", "answers": {"grade": "right"}}
     made_up_answers.make_run(release, "acme/large", "+" * 6, **judged)
     places = [at for at in range(18) if at % 3 != 2]
-    people = made_up_answers.make_baseline(made_up_answers.make_subset(release, places), "+" * 11 + "-")
-    people.participants.update(pseudonym=NEVER["participant"])
+    people = made_up_answers.make_baseline(made_up_answers.make_subset(release, places), "+" * 11 + "-", "-" * 12)
+    link = EntryLink.objects.create(places=1, completion_code="C1")
+    paid = link.admissions.create(id_hash="h", platform_id=NEVER["platform's id"])
+    people.participants.filter(pseudonym="P1").update(pseudonym=NEVER["participant"], admission=paid)
+    people.participants.filter(pseudonym="P2").update(excluded_because=NEVER["exclusion's reason"])
     return release
+
+
+def _check_validators(question, validators):
+    """A judged copy and a finished calibration round, without which the methods would say nothing of either."""
+    planted, passes = NEVER["planted fault"], dict.fromkeys(CRITERIA, True)
+    PlantedFault.objects.create(
+        question=question, kind="quote", changes={"quotes": [planted]}, description=planted, state="returned"
+    )
+    note = NEVER["calibration's note"]
+    item = CalibrationQuestion.objects.create(question=question, explanation=note, judged_before=True, **passes)
+    for validator in validators:
+        item.verdicts.create(validator=validator, note=note, **passes)
+        question.planted_verdicts.create(
+            validator=validator, note=NEVER["note on a copy"], handed_in_at=timezone.now(), **passes
+        )
 
 
 def _cases(study):

@@ -30,7 +30,7 @@ def test_a_folder_of_questions_has_both_forms_and_nothing_held_back(civi, marked
     (canary,) = {row["canary"] for row in choice + open_ones}
     assert all(text in card for text in (canary, AUTHOR, CREDIT, "Held back: 6 of 18", "| City of Toronto | 4 |"))
     front = yaml.safe_load(card.split("---\n")[1])
-    assert (front["license"], front["language"]) == ("cc-by-4.0", ["fr"])
+    assert (front["license"], front["language"]) == ("cc-by-4.0", ["de", "fr"])
     assert write(civi, tmp_path / "again", "questions") == files
 
     blind = write(civi, tmp_path / "blind", "questions", "--without-answers")

@@ -13,6 +13,8 @@ from tests import factories, made_up_answers
 from tests.browser import assert_accessible
 from tests.publishing import marked_study
 from tests.publishing.marked_study import AUTHOR, CREDIT, NEVER, files_in, leaks, marker
+from validation.judging.catch_rates import CatchRates
+from validation.models import PlantedFault
 
 
 def secrets_of(marked):
@@ -39,6 +41,8 @@ def test_a_site_has_every_benchmark_and_nothing_private(civi, marked, tmp_path):
     assert all(text in pages["index.html"].text for text in (AUTHOR, CREDIT, "CC BY 4.0", "@misc{", "Civic <b>& 100%"))
     assert "acme/large answers 66.7% of 12 questions" in pages["index.html"].text
     assert all(text in pages["questions.html"].text for text in ("Held back: 6 of 18", "Leaderboard: Closed book"))
+    methods = ("2 validators caught", "2 validators finished it", "1 came from a paid platform", "1 excluded")
+    assert all(text in pages["questions.html"].text for text in (*methods, "Failure modes by language"))
     assert "People: Baseline 1" in pages["office.html"].text
     assert b"Published, n" in files["figures/questions/held-back.csv"]
     for path, page in pages.items():
@@ -53,13 +57,15 @@ def test_the_search_for_markers_finds_what_a_careless_site_would_show(civi, mark
     monkeypatch.setattr(case_results, "_PUBLIC", "leaderboard runs cases checks")
     page = replays._page
     monkeypatch.setattr(replays, "_page", lambda replay, frames, **_: page(replay, frames))
-    made_up_answers.make_run(marked.questions, "acme/small", "C" * 12, label=f"for {NEVER['validator']}")
+    monkeypatch.setattr(CatchRates, "described", lambda rates: f"{rates.named()} {PlantedFault.objects.get().changes}")
+    made_up_answers.make_run(marked.questions, "acme/small", "C" * 12, label=f"for {NEVER['lead']}")
 
     found = leaks(write_site(civi, marked, tmp_path / "site", "--allow-names"), secrets_of(marked))
 
-    assert set(found) >= {NEVER[what] for what in ("validator", "check's note", "own system's address", "hidden run")}
+    assert set(found) >= {NEVER[what] for what in ("lead", "check's note", "own system's address", "hidden run")}
+    assert set(found) >= {NEVER[what] for what in ("validator", "second validator", "planted fault")}
     assert set(found) >= {marker("key", marked.shown), marker("case", marked.held_office)}
-    assert any(one.startswith("zzpage") for one in found)
+    assert all(any(one.startswith(what) for one in found if one in marked.held) for what in ("zzpage", "zzstem"))
 
 
 def test_a_site_is_refused_a_private_replay_or_a_typed_name(civi, marked, tmp_path):
