@@ -96,6 +96,17 @@ class Node:
         return tidy("".join(parts))[:limit]
 
 
+def _is_hidden_figure(node: Node, text: str) -> bool:
+    """Whether this is a bare figure hidden within a line, such as a table's sort key, which would join the one shown.
+
+    Other hidden text is kept, since a script may open it.
+    """
+    if not (node.block and node.attributes):
+        return False
+    hidden = "hidden" in node.attributes or "display:none" in node.style.replace(" ", "")
+    return hidden and any(map(str.isdigit, text)) and not any(map(str.isalpha, text))
+
+
 class Tree:
     """A parsed HTML document.
 
@@ -164,7 +175,7 @@ class Tree:
 
     def data(self, text: str) -> None:
         node = self._open
-        if node._struck_out:
+        if node._struck_out or _is_hidden_figure(node, text):
             text = " " * (text != text.strip())
         node.children.append(text)
         if not node.unseen:

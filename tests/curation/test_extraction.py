@@ -102,6 +102,11 @@ def test_no_word_is_dropped_from_a_sentence(name):
     assert read(f"<main>{BODY}<p>{sentence}</p></main>").text.endswith("\nPrint or collect the form.")
 
 
+def test_a_hidden_sort_key_does_not_join_the_figure_that_is_shown():
+    fees = "<span style='display: none'>0045</span>45 or <span hidden>$60</span>$70<span hidden> a year</span>"
+    assert read(f"<main>{BODY}<p>Pay {fees}.</p></main>").text.endswith("\nPay 45 or $70 a year.")
+
+
 def test_a_protected_email_address_reads_as_in_a_browser():
     coded = bytes([7, *(letter ^ 7 for letter in b"a@city.example")]).hex()
     assert read(f"<p>Write to <a data-cfemail={coded}>[email protected]</a>.").text == "Write to a@city.example."
