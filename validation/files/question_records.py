@@ -139,6 +139,8 @@ def _read_open(row: Row, reference: str) -> tuple[str, list[str]]:
 def _read_choices(row: Row, answer: str) -> tuple[str, list[str]]:
     with reading(row, "options", *_at_fault_for_options(row)):
         stem, options = read_wording(row)
+        if not options:
+            raise Refused("There are no options. Put them in columns “option_a” to “option_h”, or in lines “A. text”.")
         if fault := structural_fault(stem=stem, options=options, answer=answer):
             raise Refused(fault)
     return stem, options

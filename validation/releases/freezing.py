@@ -84,4 +84,4 @@ def find_release(study: Study, name: str | None) -> Release:
         return release
     if known := ", ".join(f"“{release.name}”" for release in study.releases.order_by("pk")):
         raise Refused(f"There is no release named “{name}”. The releases are {known}.")
-    raise Refused("The study has no release yet. Freeze one first, in the browser or with `civi release NAME`.")
+    raise Refused(f"“{study.name}” has no release yet. Freeze one first, in the browser or with `civi release NAME`.")

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from civi.commands import CiviCommand, add_release_option, add_study_option
+from civi.commands import CiviCommand, add_release_option
 from civi.files.importing import import_files
 
 
@@ -20,7 +20,7 @@ class Command(CiviCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a file, a folder or a zip")
-        add_study_option(parser)
+        parser.add_argument("--study", metavar="NAME", help="default: the only one that is not the demo, or a new one")
         add_release_option(parser)
         parser.add_argument(
             "--leave-out", action="append", default=[], metavar="NAME", help="a file in a folder or zip not to read"

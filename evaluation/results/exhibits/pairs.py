@@ -79,10 +79,11 @@ def comparison(scope: Scope) -> Exhibit:
     names = f"First: {first}, {runs[0].run.started_on}. Second: {second}, {runs[1].run.started_on}."
     chart = dots(sized, {"Difference": 1}, "First minus second in points, with 95% interval", ("", of_points(0)))
     clear = overall.p_value is not None and overall.p_value < metrics.SIGNIFICANCE
+    chance = "more than chance would explain" if clear else "which could be chance"
+    finding = f"On {counted(overall.n, 'common question')}, {first} is {margin(overall.difference)} {second}"
     return Exhibit(
         title,
-        f"On {counted(overall.n, 'common question')}, {first} is {margin(overall.difference)} {second}, "
-        f"{'more than chance would explain' if clear else 'which could be chance'}.",
+        f"{finding}, {chance}." if overall.difference else f"{finding}.",
         ["Part", "Questions", "First", "Second", "Difference (points)", "p", "Only first right", "Only second right"],
         rows,
         chart=chart.captioned(names),

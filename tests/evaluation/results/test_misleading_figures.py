@@ -82,6 +82,7 @@ def test_tied_runs_share_a_rank(release):
     board = exhibit("leaderboard", Scope(release))
     assert [row[3].value for row in board.rows] == [1, 1, 3, 3, 5]
     assert board.finding.endswith("level with b.")
+    assert exhibit("comparison", Scope(release)).finding.endswith("level with b [agentic].")
 
 
 def test_no_csv_holds_rounded_text_and_a_comparison_names_its_runs(release):

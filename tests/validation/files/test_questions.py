@@ -55,6 +55,7 @@ def test_lettered_lines_in_a_stem_and_quotes_within_quotes_are_kept(civi, tmp_pa
 @pytest.mark.parametrize(
     ("row", "message"),
     [
+        (made.authors_question(question="Why?"), "“question”: There are no options. Put them in columns"),
         (made.authors_question(question=made.lettered("Why?", OPTIONS[:7])), "“question”: There are 7 options"),
         (made.authors_question(question=made.lettered("Why?", [*OPTIONS, "x"])), "“question”: There are 9 options"),
         (made.authors_question(question=made.lettered("Why?").replace("  D.", "")), "“question”: Option D is missing"),
@@ -63,7 +64,7 @@ def test_lettered_lines_in_a_stem_and_quotes_within_quotes_are_kept(civi, tmp_pa
         (flat(option_d=None), "“option_d”: Option D is empty"),
         (flat(level="galactic"), "“level”: “galactic” is not a level"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_error_names_file_sheet_row_and_column(civi, tmp_path, row, message):
     with pytest.raises(CommandError, match=f"{BOOK}, sheet “Health”, row 2, column {message}"):
