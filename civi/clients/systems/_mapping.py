@@ -29,7 +29,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         line = mark.line + 1 if mark else getattr(error, "lineno", None)
         raise Refused(
             f"{path.name} is not valid YAML or JSON{f' at line {line}' if line else ''}. "
-            "A value that starts with a {{placeholder}} needs quotation marks."
+            "Indent with spaces, not tabs. A value that starts with a {{placeholder}} needs quotation marks."
         ) from None
     if problem := _problem(mapping):
         raise Refused(f"{path.name}: {problem}")
