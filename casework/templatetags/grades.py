@@ -28,7 +28,9 @@ def shown_checks(grade: Grade) -> list[dict[str, Any]]:
 def _shown(result: Result) -> dict[str, Any]:
     outcome = {True: ("Passed", "good"), False: ("Failed", "bad"), None: ("Open", "accent")}[result.passed]
     label, tone = ("No verdict", "warn") if result.broke else outcome
-    shown = {"result": result, "label": label, "tone": tone, "note": clean(result.note)}
+    field = "" if result.field == f"/{result.id}" else result.field
+    details = list(filter(None, [field, result.rule, "" if result.required else "optional"]))
+    shown = {"result": result, "label": label, "tone": tone, "note": clean(result.note), "details": details}
     if table := result.table:
         rows = [
             {

@@ -13,7 +13,7 @@ from civi.grouping import grouped
 from civi.text import counted
 
 NOTHING_DECIDED = "No attempt has passed or failed here yet. Run a model, or finish the open reviews."
-ONLY_BUILT_IN = "Only built-in agents have results here. They are reference points, and no finding rests on them."
+ONLY_BUILT_IN = "The only models here are built-in agents. They are reference points, and no finding rests on them."
 AXIS = "Pass rate, with 95% interval"
 DENOMINATOR = "A pass rate is passed ÷ (passed + failed + incomplete). Awaiting review and unscored are left out."
 _FEW_FAMILIES = 5

@@ -53,6 +53,12 @@ def test_a_csv_file_is_split_at_its_own_separator(text):
     assert read_document("fees.csv", text.encode()).text == "Item | Fee\nPaving | 1.250,50"
 
 
+def test_a_title_spans_its_table():
+    document = read_document("a.csv", b"Fees\nItem,Note,Fee\nPaving,,5")
+    html = render_to_string("casework/documents/document.html", {"document": document})
+    assert ('colspan="3">Fees<' in html, html.count("<td")) == (True, 7)
+
+
 def test_the_people_of_an_email_are_shown_as_written():
     email = "From: Pat O’Neil, Chief (Accounts)\nTo: =?utf-8?q?Zo=C3=AB?= <z@a.example>\n\nHello".encode()
     assert read_document("a.eml", email).text == "From | Pat O’Neil, Chief (Accounts)\nTo | Zoë <z@a.example>\nHello"

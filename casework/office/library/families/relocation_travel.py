@@ -63,12 +63,14 @@ _GUIDE = """
     which the claim was cut, and say that the employee may ask the travel chief for a review within 30 days of the
     letter. Any debt is billed separately. Never show a bank account number.
 """
-_RUBRIC = (
-    "Pass the letter only if all of these hold. It is addressed to the employee, and is plain and courteous. It gives "
-    "each item allowed, the total, the advance and the balance, and says who owes whom, all in agreement with this: "
-    "{sums} It explains each of these, in any words: {cuts} It says that a review may be asked for within 30 days. It "
-    "states nothing that the records contradict."
-)
+_RUBRIC = """Pass the letter only if all of these hold.
+1. It is addressed to the employee, and is plain and courteous.
+2. It gives each of these sums, and says who owes whom:
+{sums}
+3. It explains each of these, in any words:
+{cuts}
+4. It says that a review may be asked for within 30 days.
+5. It states nothing that the records contradict."""
 
 
 class _Office:
@@ -311,7 +313,10 @@ def _build(draw: Draw, situation: str, twin: bool) -> Assignment:
         *(f"- {cut}" for cut in cuts),
         [["Item", "Amount"], *sums.items()],
     )
-    rubric = _RUBRIC.format(sums=" ".join(f"{item}: {usd(one)}." for item, one in sums.items()), cuts=" ".join(cuts))
+    rubric = _RUBRIC.format(
+        sums="\n".join(f"- {item}: {usd(one)}" for item, one in sums.items()),
+        cuts="\n".join(f"- {cut}" for cut in cuts),
+    )
     return Assignment(
         brief=email(
             office.chief,
