@@ -30,7 +30,10 @@ def ask_system(
     progress: dict[str, Any],
     account: Account,
 ) -> Episode:
-    """As `run_episode`: the reply is kept in `progress`, so that it is not asked for twice."""
+    """Put a question to a team's own system.
+
+    As `run_episode`: the reply is kept in `progress`, so that it is not asked for twice.
+    """
     if condition == "injection" and not (source and source.strip()):
         raise ItemFault("There is no source text to inject. Take a snapshot of the question’s page.")
     message = prompts.question_message(question, settings, [Hit("", "", source)] if source else [])

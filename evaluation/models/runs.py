@@ -124,12 +124,12 @@ class Run(models.Model):
         return (self.subset or self.release).questions.filter(form=self.form)
 
     def family(self) -> QuerySet["Run"]:
-        """With the runs that ask its failures again. One reader reads them all."""
+        """This run with the runs that ask its failures again. One reader reads them all."""
         return Run.objects.filter(Q(pk=self.pk) | Q(parent=self))
 
     @property
     def started_at(self) -> str:
-        """As files and reports give it."""
+        """The start time as files and reports give it."""
         return self.created_at.astimezone(UTC).isoformat(timespec="seconds")
 
     @property
@@ -143,7 +143,7 @@ class Run(models.Model):
 
     @property
     def agent_kind(self) -> str:
-        """In words. Its address or code is never shown or exported."""
+        """The kind of system, in words. Its address or code is never shown or exported."""
         return KINDS[self.agent["kind"]] if self.agent else ""
 
     @property

@@ -122,7 +122,7 @@ class PlanForm(ModelsForm):
         return has_errors or bool(self["prompt"].value() or self["fetch"].value() or self["translate_prompt"].value())
 
     def clean_prompt(self) -> str:
-        """With the line ends of a prompt file, so that the same words are the same run."""
+        """The prompt with the line ends of a prompt file, so that the same words are the same run."""
         return self.cleaned_data["prompt"].replace("\r\n", "\n")
 
     def clean_subset_size(self) -> int | None:

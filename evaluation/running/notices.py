@@ -11,7 +11,10 @@ from evaluation.models import Answer, Run
 
 
 def reuse_notices(runs: Iterable[Run]) -> list[str]:
-    """Call it before any question is put: whatever these runs hold by then is reused."""
+    """Notices of the answers that will be reused.
+
+    Call it before any question is put: whatever these runs hold by then is reused.
+    """
     by_id = {run.pk: run for run in runs}
     stored = Answer.objects.filter(run__in=by_id).values_list("run").order_by("run")
     notices = []

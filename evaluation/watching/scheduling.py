@@ -79,7 +79,10 @@ def save_watch(*, watch: Watch, every_days: int, start_now: bool = False, by: Me
 
 
 def mark_due(study: Study) -> None:
-    """In the transaction that moves the schedule on. However many times were missed, one run is owed."""
+    """Mark the scheduled run as due, in the transaction that moves the schedule on.
+
+    However many times were missed, one run is owed.
+    """
     Watch.objects.filter(study=study, run__isnull=False, due_since=None).update(due_since=timezone.now())
 
 
