@@ -5,9 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Q
 
 from civi.audit import record
 from civi.errors import Refused
+from civi.languages import language_name
 from civi.models import Member, Study
 from civi.statistics.sampling import stratified_sample
 from civi.text import counted
@@ -28,16 +30,22 @@ class CellShare(NamedTuple):
     released: int
 
 
-def sample_questions(release: Release, size: int, seed: int, form: str = "") -> list[int]:
+def sample_questions(release: Release, size: int, seed: int, form: str = "", *, language: str = "") -> list[int]:
     """Ordered by names, not by database ids, so the same release gives the same draw anywhere.
 
-    Without a `form`, each form of the release has its share.
+    Without a `form`, each form of the release has its share. `language` has no region: `fr` takes `fr-CA` too.
     """
     if form and not release.size_of(form):
         raise Refused(f"Release {release.name} has no {Form(form).label.lower()} questions to draw.")
-    _check_size(release, size, form)
     cell = ("question__cell__country__key", "question__cell__level", "question__cell__division")
     items = release.items.filter(question__form=form) if form else release.items
+    if language:
+        items = items.filter(Q(language=language) | Q(language__startswith=f"{language}-"))
+        if size > (most := items.count()):
+            raise Refused(
+                f"Release {release.name} has {counted(most, 'question')} in {language_name(language)} to draw."
+            )
+    _check_size(release, size, form)
     strata: dict[str, list[int]] = defaultdict(list)
     rows = list(items.values_list(*cell, "jurisdiction_name", "question__code", "question", "question__form"))
     if former := former_places(release):

@@ -145,6 +145,17 @@ def groups_of(question: Question) -> dict[str, Group]:
     }
 
 
+def groups_of_each(questions: Collection[Question]) -> list[dict[str, Group]]:
+    """With levels named as these questions' countries name them."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for question in questions:
+        names[question.cell.level].add(question.cell.level_name)
+    return [
+        own | {"level": own["level"]._replace(label=shared_level_name(own["level"].value, names[own["level"].value]))}
+        for own in map(groups_of, questions)
+    ]
+
+
 def is_offered(axis: str, groups: Collection[Group]) -> bool:
     return axis != "language" or len(groups) > 1
 
@@ -154,14 +165,10 @@ def breakdowns(
 ) -> dict[str, list[tuple[Group, HumanEstimate | None]]]:
     """The people's mean accuracy by level, country, function and, where there are several, language."""
     members: dict[str, dict[Group, list[int]]] = defaultdict(lambda: defaultdict(list))
-    names: dict[str, set[str]] = defaultdict(set)
-    for question in questions:
-        names[question.cell.level].add(question.cell.level_name)
-        for axis, group in groups_of(question).items():
+    asked = list(questions)
+    for question, own in zip(asked, groups_of_each(asked), strict=True):
+        for axis, group in own.items():
             members[axis][group].append(question.pk)
-    for group in list(members.get("level", ())):
-        named = group._replace(label=shared_level_name(group.value, names[group.value]))
-        members["level"][named] = members["level"].pop(group)
     return {
         axis: [(group, _mean_on(summary, groups[group])) for group in sorted(groups)]
         for axis, groups in members.items()

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from civi.audit import record
 from civi.errors import Refused
+from civi.languages import language_name
 from civi.models import Member, Study
 from civi.models.participants import COUNTED
 from civi.participants import delete_baseline, lock_open, write_first_briefing
@@ -11,16 +12,31 @@ from civi.text import counted
 from evaluation.baseline import _attention
 from evaluation.baseline._copies import remember_withdrawals
 from evaluation.baseline.models import Baseline, Response
-from evaluation.subsets import draw_subset
+from evaluation.subsets import draw_subset, sample_questions, subset_of
 from validation.models import Form, Release
 
 
 @transaction.atomic
 def create_baseline(
-    *, release: Release, name: str, size: int, seed: int = 0, information: str = "", by: Member | None
+    *,
+    release: Release,
+    name: str,
+    size: int,
+    seed: int = 0,
+    language: str = "",
+    information: str = "",
+    by: Member | None,
 ) -> Baseline:
     """People are put multiple-choice questions only."""
-    subset = draw_subset(release=release, size=size, seed=seed, form=Form.CHOICE, by=by)
+    if language:
+        Study.lock(release.study_id)
+        drawn = sample_questions(release, size, seed, Form.CHOICE, language=language)
+        # It stores no seed, from which an import would draw it again over all languages.
+        subset = subset_of(
+            release, drawn, name=f"{counted(size, 'question')} in {language_name(language)}, seed {seed}"
+        )
+    else:
+        subset = draw_subset(release=release, size=size, seed=seed, form=Form.CHOICE, by=by)
     if release.baselines.filter(name=name).exists():
         raise Refused(f"Release {release.name} already has a baseline named “{name}”.")
     baseline = Baseline.objects.create(release=release, subset=subset, name=name, created_by=by)

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from civi.baseline_forms import NameForm
+from civi.languages import language_name, primary_language
 from civi.models import Study
 from civi.outbox import EntryForm
 from civi.participants import MAX_LINKS_AT_ONCE
@@ -14,6 +15,7 @@ from evaluation.baseline import _attention
 from evaluation.baseline.answering import Edit
 from evaluation.baseline.models import MAX_PAGE_USED, AbstractResponse, Response
 from validation.letters import LETTERS
+from validation.models import ReleasedQuestion
 
 PAPER_QUESTIONS, PAPER_PEOPLE = 150, 5
 _LATEST_SECOND = 2**33
@@ -21,6 +23,9 @@ _LATEST_SECOND = 2**33
 
 class PlanForm(NameForm):
     release: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(None, empty_label=None)
+    language = forms.ChoiceField(
+        label="Language of the questions", required=False, help_text="Questions are not translated for participants."
+    )
     size = forms.IntegerField(label="Questions", min_value=1)
     people = forms.IntegerField(min_value=1, max_value=MAX_LINKS_AT_ONCE, help_text="You can add more later.")
     seed = forms.IntegerField(min_value=0, max_value=10**9, help_text="The same seed draws the same questions.")
@@ -28,6 +33,13 @@ class PlanForm(NameForm):
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)
         self.fields["release"].queryset = study.releases.order_by("-pk")  # type: ignore[attr-defined]
+        released = ReleasedQuestion.objects.filter(release__study=study).order_by()
+        tags = {primary_language(tag) for tag in released.values_list("language", flat=True).distinct()}
+        if len(tags) > 1:
+            named = [(tag, language_name(tag)) for tag in sorted(filter(None, tags), key=language_name)]
+            self.fields["language"].choices = [("", "All"), *named]  # type: ignore[attr-defined]
+        else:
+            del self.fields["language"]
 
 
 class AttentionForm(forms.Form):

@@ -129,9 +129,12 @@ def _people(scope: Scope) -> str:
     if not (people := scope.baseline):
         return ""
     spread = f", with a sample SD of {decimal(people.sd * 100, 1)} points" if people.sd is not None else ""
+    languages = scope.parts("language")
+    asked = [part.label for part in languages if (part.mask & scope.put_to_people).any()]
+    only = f" (language: {asked[0]})" if len(languages) > len(asked) == 1 else ""
     return (
         f"{counted(people.participants, 'participant was', 'participants were')} given the same "
-        f"{counted(people.questions, 'question')}. Their mean accuracy is {percent(people.mean)}{spread}."
+        f"{counted(people.questions, 'question')}{only}. Their mean accuracy is {percent(people.mean)}{spread}."
         + " Their answers were gathered elsewhere and imported." * people.baseline.imported
         + _who_counts(people.baseline)
     )

@@ -51,7 +51,7 @@ def results(request: HttpRequest, member: Member, baseline_id: int) -> HttpRespo
 def questions(request: HttpRequest, member: Member, baseline_id: int) -> HttpResponse:
     baseline = get_object_or_404(baselines_of(member), pk=baseline_id)
     tallies = analysis.tally_questions(baseline)
-    groups = [analysis.groups_of(tally.question) for tally in tallies]
+    groups = analysis.groups_of_each([tally.question for tally in tallies])
     chosen = {axis: request.GET.get(axis, "") for axis in groups[0]}
     shown = [
         tally

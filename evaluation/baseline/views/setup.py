@@ -92,7 +92,9 @@ def new_baseline(request: HttpRequest, member: Member) -> HttpResponse:
         plan = dict(form.cleaned_data)
         people = plan.pop("people")
         with refusals(form):
-            drawn = sample_questions(plan["release"], plan["size"], plan["seed"], Form.CHOICE)
+            drawn = sample_questions(
+                plan["release"], plan["size"], plan["seed"], Form.CHOICE, language=plan.get("language", "")
+            )
             design = _design(plan["release"], drawn, people)
             if "open" in request.POST and not from_script(request):
                 baseline = arranging.create_baseline(**plan, by=member)

@@ -9,15 +9,19 @@ from django.test.utils import CaptureQueriesContext
 
 from civi.participants import add_participants
 from civi.statistics.proportions import wilson
+from curation.places import PlaceNames
 from evaluation.baseline import analysis, arranging
 from evaluation.baseline.models import Baseline, Participant, Response
 from evaluation.baseline.results import answers_to, reported_baseline, summarise
 from evaluation.baseline.stage import describe
 from evaluation.demo import baseline as demo
 from evaluation.models import Answer, Run
+from evaluation.results.methods import methods
+from evaluation.results.scope import Scope
 from tests import factories
 from tests.markup import on_one_line
 from validation.outcomes import accepted_questions
+from validation.releases.freezing import freeze_release
 
 RIGHT = "CH"
 
@@ -54,6 +58,21 @@ def test_planning_shows_the_draw_and_saves_nothing_until_it_is_opened(study, rel
     baseline = Baseline.objects.get()
     briefing = baseline.briefings.get()
     assert (baseline.subset.size, baseline.subset.seed, briefing.search_allowed, briefing.ai_allowed) == (3, 7, 1, 0)
+
+
+def test_a_baseline_can_keep_to_one_language(study, desk, sit):
+    page = factories.make_page(study, place=PlaceNames("France", "federal"))
+    for language in ("fr", "fr-CA", "de", "frr"):
+        factories.make_question(page, language=language, validated_elsewhere=True)
+    release, url = freeze_release(study=study, name="v2", by=None), study.url("baseline:new")
+    plan = {"name": "French", "release": release.pk, "language": "fr", "size": 2, "people": 2, "seed": 0, "open": ""}
+    assert "has 2 questions in French to draw" in desk.post(url, plan | {"size": 3}).text
+    desk.post(url, plan)
+    baseline = release.baselines.get()
+    assert sorted(baseline.subset.questions.values_list("language", flat=True)) == ["fr", "fr-CA"]
+    sit("P1", [RIGHT] * 2, to=baseline)
+    assert "2 questions (language: French)" in dict(methods(study, Scope(release, {})))["Human baseline"]
+    assert "Federal" not in desk.get(baseline.url("questions")).text
 
 
 def test_links_are_shown_once_and_sending_the_form_twice_adds_nobody(baseline, desk, device):
