@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import math
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -75,6 +77,8 @@ class Sandbox:
         self._requests = cast(BufferedWriter, self._process.stdin)
         self._replies = cast(BufferedReader, self._process.stdout)
         self._errors = cast(BufferedReader, self._process.stderr)
+        self._deadline, self._ended = math.inf, threading.Event()
+        threading.Thread(target=self._end_when_overdue, daemon=True).start()
         try:
             with self._exchange():
                 self._requests.write(source)
@@ -103,6 +107,7 @@ class Sandbox:
                 stream.close()
 
     def _end(self) -> None:
+        self._ended.set()
         self.hang_up()
         try:
             self._process.wait(_EXIT_SECONDS)
@@ -184,9 +189,7 @@ class Sandbox:
 
     @contextmanager
     def _exchange(self, seconds: float = 0) -> Iterator[None]:
-        watchdog = threading.Timer(seconds + _GRACE_SECONDS, self._end)
-        watchdog.daemon = True
-        watchdog.start()
+        self._deadline = time.monotonic() + seconds + _GRACE_SECONDS
         try:
             yield
         except (BrokenPipeError, ValueError) as error:
@@ -195,7 +198,12 @@ class Sandbox:
             self.close()
             raise SandboxLost(said.decode(errors="replace").strip() or "It stopped.") from error
         finally:
-            watchdog.cancel()
+            self._deadline = math.inf
+
+    def _end_when_overdue(self) -> None:
+        while not self._ended.wait(1):
+            if time.monotonic() > self._deadline:
+                self._end()
 
 
 def _storable(name: str) -> str:

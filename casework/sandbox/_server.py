@@ -6,6 +6,8 @@ the kernel then ends every other process.
 """
 # ruff: noqa: PTH101, PTH103, PTH115, PTH118, PTH120, PTH123, PTH208, PTH211
 
+from __future__ import annotations
+
 import _thread
 import ctypes
 import json
@@ -18,7 +20,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _OFFICE, _TMP = "/office", "/tmp"
 _PR_SET_DUMPABLE, _SIGKILL, _SIGPIPE, _SIGXFSZ = 4, 9, 13, 25
