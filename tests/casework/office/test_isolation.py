@@ -151,6 +151,14 @@ def test_stopping_from_another_thread_ends_a_running_command(office, marker):
     assert not processes_with(marker)
 
 
+def test_a_sandbox_whose_answer_is_overdue_is_ended(backend, marker, monkeypatch):
+    with Sandbox(backend) as sandbox:
+        monkeypatch.setattr("casework.sandbox._client._GRACE_SECONDS", -600)
+        with pytest.raises(SandboxLost):
+            sandbox.run(f"sleep {marker}", seconds=600)
+    assert not processes_with(marker)
+
+
 def test_starting_and_ending_a_sandbox_spares_every_other(office, backend, marker):
     office.bash(f"sleep {marker} >/dev/null 2>&1 &")
     with Sandbox(backend) as other:
