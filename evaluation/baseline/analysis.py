@@ -99,7 +99,7 @@ def tally_people(baseline: Baseline, **only: int) -> list[PersonTally]:
 
 
 def tally_questions(baseline: Baseline) -> list[QuestionTally]:
-    """Of counted participants."""
+    """Each question with the answers of the participants who count."""
     questions = baseline.subset.questions.select_related("cell__country").defer("options", "quotes")
     tallies = {question.pk: QuestionTally(question=question) for question in questions.order_by("code", "pk")}
     responses = counted_responses().filter(participant__baseline=baseline)
@@ -128,7 +128,7 @@ def agreement_between(tallies: Sequence[QuestionTally]) -> PeopleAgreement:
 
 
 class Group(NamedTuple):
-    """Sorts as the grid does."""
+    """A level, country, function or language, which sorts as the grid does."""
 
     position: int
     value: str
@@ -146,7 +146,7 @@ def groups_of(question: Question) -> dict[str, Group]:
 
 
 def groups_of_each(questions: Collection[Question]) -> list[dict[str, Group]]:
-    """With levels named as these questions' countries name them."""
+    """Each question's groups, with levels named as these questions' countries name them."""
     names: dict[str, set[str]] = defaultdict(set)
     for question in questions:
         names[question.cell.level].add(question.cell.level_name)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -217,9 +217,12 @@ class Fixes:
             wrong = found[question]
             words = _said(wrong.question, letters, grade, claims.get((pk, runs[run].judge), ""), reply or "")
             wrong.said.setdefault(words, []).append(runs[run].model)
+            wrong.cited.update(cited)
+        key_of = cache(page_key)
+        for wrong in found.values():
             snapshot = wrong.question.snapshot
-            own = {page_key(url) for url in (wrong.question.page.url, snapshot and snapshot.final_url) if url}
-            wrong.cited.update(url for url in cited if page_key(url) not in own)
+            own = {key_of(url) for url in (wrong.question.page.url, snapshot and snapshot.final_url) if url}
+            wrong.cited = Counter({url: times for url, times in wrong.cited.items() if key_of(url) not in own})
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """For a sheet: one for each question that is answered wrongly, under `COLUMNS`."""

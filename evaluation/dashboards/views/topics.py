@@ -14,7 +14,7 @@ from evaluation.dashboards.filters import filter_bar, scope_of
 from evaluation.results import catalogue
 from evaluation.results.catalogue import TOPICS, Topic
 from evaluation.results.comparing import run_name
-from evaluation.results.exhibits.misses import ROWS_SHOWN, released_institutions
+from evaluation.results.exhibits.misses import released_institutions
 from evaluation.results.exhibits.pairs import chosen_pair, comparable_runs
 from evaluation.results.fixes import Fixes
 from evaluation.results.report import html_report
@@ -23,6 +23,7 @@ from evaluation.running.tallies import release_query
 
 _ACROSS_RELEASES = ("compare", "over-time")
 _CHOSEN_WITH_RUNS = ["model", "form"]
+_PAGES_SHOWN = 20
 _SIDES = ("first", "second")
 
 
@@ -53,7 +54,7 @@ def _own_controls(topic: Topic, scope: Scope) -> dict[str, Any]:
         known = {pk: f"{body.name} ({body.jurisdiction.name})" for pk, body in released_institutions(scope).items()}
         chosen = scope.query.get("institution", "")
         select = {"name": "institution", "choices": {"": "All"} | known, "chosen": chosen}
-        return {"own_selects": [select], "fixes": Fixes(scope, most=ROWS_SHOWN)}
+        return {"own_selects": [select], "fixes": Fixes(scope, most=_PAGES_SHOWN)}
     if topic.name == "correlation":
         return {"scores": scope.query.get("scores") or "".join(f"{model}, \n" for model in scope.choices["model"])}
     return {}
