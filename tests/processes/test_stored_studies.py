@@ -3,6 +3,7 @@
 Each backup has beside it the rows that it held and the report that its version gave. 0.1 and 0.1.dev are of the demo
 study, with made-up participants; 0.1.dev has only each app's first migration. 0.1.corrected is a small made-up study,
 run against scripted stand-ins, whose replies, addresses and runs are of the kinds that later rules treat otherwise.
+0.2 is the demo beside the marked-up study, as tests/compatibility/store_release.py wrote them.
 """
 
 import json
@@ -25,7 +26,7 @@ from civi.models import Role, Study
 from civi.navigation import OWN_SECTIONS
 from civi.registry import sections
 import json
-print(json.dumps({model._meta.label: model.objects.count() for model in apps.get_models()}))
+print(json.dumps({model._meta.label: model.objects.count() for model in apps.get_models(include_auto_created=True)}))
 study, person = Study.objects.latest("is_demo"), create_person(username="reader", name="Reader", password="")
 add_member(study=study, person=person, roles=list(Role))
 client = Client(SERVER_NAME="localhost")
@@ -76,3 +77,16 @@ def test_a_stored_study_is_resumed_without_asking_anything_and_its_new_bundle_ve
     assert_holds(civi.report(), expected["report"])
     assert civi.query("SELECT COUNT(*) FROM evaluation_run") == [(expected["rows"]["evaluation.Run"],)]
     assert "(reading, version 2)" in civi.run("verify", "b.zip")
+
+
+def test_the_studies_that_0_2_stored_open_whole_and_their_bundles_verify(tmp_path):
+    stored = ROOT / "tests" / "stored"
+    expected = json.loads((stored / "0.2.json").read_text())
+    (tmp_path / "old.backup").write_bytes(lzma.decompress((stored / "0.2.backup.xz").read_bytes()))
+    civi = Installation(tmp_path)
+    civi.run("restore", "old.backup")
+    for command, report in expected["reports"].items():
+        assert_holds(json.loads(civi.run(*command.split())), report)
+    assert_holds(json.loads(civi.python(OPEN_EVERYTHING)), expected["rows"])
+    for name in ("0.2.bundle.zip", "0.2.cases.bundle.zip"):
+        civi.run("verify", stored / name)
