@@ -141,12 +141,14 @@ search.addEventListener("input", () => {
 search.form.addEventListener("submit", async (event) => {
   event.preventDefault();
   clearTimeout(pause);
-  await list();
-  visible()[0]?.click();
+  const listing = list();
+  const mine = searches;
+  await listing;
+  if (mine === searches) visible()[0]?.click();
 });
 
 // A form beside the records may have come back with errors, which a narrow window would hide.
 const errors = document.querySelector("#answer .error-summary");
 showPart(errors ? "answer" : "reader", { focus: false });
 errors?.focus();
-open(links.find((link) => link.hash === location.hash) ?? links[0]).then(list);
+open(links.find((link) => link.hash === location.hash) ?? links[0]).then(() => searches || list());

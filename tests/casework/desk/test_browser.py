@@ -9,6 +9,7 @@ from civi.participants import add_participants, reissue_link
 from tests import factories
 from tests.browser import assert_accessible, until_sent
 from tests.casework.desk.office import ANSWER, LETTER, office_packet, open_baseline
+from tests.programs import wait_until
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -139,9 +140,15 @@ def test_a_long_record_opens_with_its_beginning_and_a_search_says_what_it_missed
     expect(page.locator("#reader tr")).to_have_count(751)
     page.keyboard.press("m")
     expect(page.locator("#reader tr")).to_have_count(1_000)
-    page.reload()
+    held = []
+    page.route(lambda url: "?" in url, lambda route: held.append(route) if len(held) < 2 else route.continue_())
+    page.reload()  # The search is sent before the record that was open has come.
     page.get_by_role("searchbox").fill("day999")
     page.keyboard.press("Enter")
+    wait_until(lambda: page.title() and len(held) == 2)
+    held[0].continue_()
+    expect(page.locator("#reader tr")).to_have_count(751)
+    held[1].continue_()
     expect(page.locator("#reader mark")).to_have_text("day999")
     expect(page.locator("#found")).to_have_text("Found in 2 files. Not searched to the end: b.txt.")
 
