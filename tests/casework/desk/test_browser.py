@@ -141,7 +141,11 @@ def test_a_long_record_opens_with_its_beginning_and_a_search_says_what_it_missed
     page.keyboard.press("m")
     expect(page.locator("#reader tr")).to_have_count(1_000)
     held = []
-    page.route(lambda url: "?" in url, lambda route: held.append(route) if len(held) < 2 else route.continue_())
+
+    def hold_the_first_record_and_new_searches(route):
+        return held.append(route) if not held or "start=0" in route.request.url else route.continue_()
+
+    page.route(lambda url: "?" in url, hold_the_first_record_and_new_searches)
     page.reload()  # The search is sent before the record that was open has come.
     page.get_by_role("searchbox").fill("day999")
     page.keyboard.press("Enter")
