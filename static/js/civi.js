@@ -8,7 +8,8 @@ function gettext(text, values = {}) {
   return (translations[text] ?? text).replace(/%\((\w+)\)s/g, (_, name) => values[name]);
 }
 
-const civi = (() => {
+// A property of the window, since Firefox can lose a constant while an ended request still reports back.
+var civi = (() => {
   const status = document.getElementById("status");
   const help = document.getElementById("shortcuts");
   let fading;
