@@ -21,6 +21,7 @@ _NAME_AND_PLACE = re.compile(r"([^(,]+)[(,]([^()]+)\)?")
 _NO_LANGUAGE = ("", "und", "mul", "zxx", "na", "n/a", "nan", "none", "null", "unknown", "not stated", "-")
 _RIGHT_TO_LEFT_SCRIPTS = ("Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa")
 _NAMED_IN = ("en", "fr", "de", "es", "it", "pt", "nl")
+_DATE_IN_WORDS = re.compile(r"(\d\d?)(?:\.|er|º)?[\s-]+(?:de )?([^\W\d]+)\.?[\s-]+(?:del? )?(\d{4})\b", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1024)
@@ -77,6 +78,19 @@ def direction(tag: str) -> str:
     likely = get_global("likely_subtags").get(primary_language(tag), "")
     script = next((part for part in [*tag.split("-"), *likely.split("_")] if len(part) == 4), "")
     return "rtl" if script in _RIGHT_TO_LEFT_SCRIPTS else "ltr"
+
+
+def with_iso_date(text: str) -> str:
+    """The text, with a date such as `14. März 2026` or `14 de marzo de 2026` at its start rewritten as `2026-03-14`."""
+    if (found := _DATE_IN_WORDS.match(text)) and (month := _months_by_name().get(_folded(found[2]))):
+        return f"{found[3]}-{month:02}-{int(found[1]):02}{text[found.end() :]}"
+    return text
+
+
+@cache
+def _months_by_name() -> dict[str, int]:
+    forms = (_locale(code).months["format"][width] for code in _NAMED_IN for width in ("wide", "abbreviated"))
+    return {_folded(name).rstrip("."): number for names in forms for number, name in names.items()}
 
 
 def _named(typed: str) -> str:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext
 
 from casework.checks.values import as_day
 from civi.errors import Refused
+from civi.languages import with_iso_date
 from civi.translations import is_translated
 
 _MONEY = re.compile(r"[$€£]|\b(?:dollars?|usd|euros?|eur|gbp)\b", re.IGNORECASE)
@@ -92,7 +93,7 @@ def _readings(digits: str, *, rarely_thousandths: bool) -> list[str]:
 def read_date(text: str) -> date:
     """Reads “2026-03-04”, “4 March 2026” or “3/14/2026”. Raises `Ambiguous`, or `Refused` if it is no date."""
     text = text.strip()
-    if day := as_day(text):
+    if day := as_day(with_iso_date(text)):
         return day
     if found := re.fullmatch(r"(\d\d?)\W+(\d\d?)\W+(\d{4})", text):
         first, second, year = found.groups()

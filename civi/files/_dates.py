@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+from civi.languages import with_iso_date
+
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _EAST_ASIAN = re.compile(r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
 _SERIAL_NUMBER = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?", re.ASCII)
@@ -15,7 +17,7 @@ _LONGEST = 60
 @lru_cache(maxsize=1024)
 def readings(text: str) -> dict[bool, datetime]:
     """The times in UTC that a text can mean, keyed by whether the day is read before the month."""
-    text = _EAST_ASIAN.sub(r"\1-\2-\3 ", text).strip()
+    text = with_iso_date(_EAST_ASIAN.sub(r"\1-\2-\3 ", text).strip())
     text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)  # dateutil reads GMT+2 as -2.
     with suppress(ValueError, OverflowError):
         return dict.fromkeys([True, False], _in_utc(datetime.fromisoformat(text)))

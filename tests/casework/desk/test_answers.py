@@ -62,6 +62,7 @@ def test_what_is_no_number_is_refused(text):
 
 def test_dates_are_read_or_asked_about():
     assert {str(read_date(text)) for text in ("2026-03-14", "3/14/2026", "14 Mar 2026")} == {"2026-03-14"}
+    assert {str(read_date(text)) for text in ("1er août 2026", "1 aout 2026", "1 de agosto de 2026")} == {"2026-08-01"}
     with pytest.raises(Ambiguous, match="4 March 2026 or 3 April 2026"):
         read_date("3/4/2026")
     with pytest.raises(Refused, match="not a date"):
