@@ -1,11 +1,14 @@
 """What a person must be told about a run's answers: that they are old, or that its searches were not what they seem."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from civi.models import Study
+from civi.models import Study, Task
+from civi.packing import unpack
 from civi.text import counted
 from evaluation.models import Answer, Run
 
@@ -17,13 +20,26 @@ def reuse_notices(runs: Iterable[Run]) -> list[str]:
     """
     by_id = {run.pk: run for run in runs}
     stored = Answer.objects.filter(run__in=by_id).values_list("run").order_by("run")
+    summed = stored.annotate(Count("pk"), Min("created_at"), Max("created_at"))
+    counts, moments = Counter[int](), defaultdict[int, list[datetime]](list)
+    for pk, count, *span in [*summed, *_replies_awaiting_a_reader(by_id)]:
+        counts[pk] += count
+        moments[pk] += span
     notices = []
-    for pk, count, first, last in stored.annotate(Count("pk"), Min("created_at"), Max("created_at")):
-        days = " to ".join(dict.fromkeys(f"{moment:%Y-%m-%d}" for moment in (first, last)))
+    for pk, count in counts.items():
+        days = " to ".join(dict.fromkeys(f"{moment:%Y-%m-%d}" for moment in (min(moments[pk]), max(moments[pk]))))
         left = by_id[pk].size - count
         rest = f"Only the other {left:,} are asked." if left else "Nothing is asked again."
         notices.append(f"{by_id[pk].title}: {counted(count, 'stored answer')} from {days} reused. {rest}")
     return notices
+
+
+def _replies_awaiting_a_reader(runs: Mapping[int, Run]) -> Iterator[tuple[int, int, datetime]]:
+    """A reply whose judge or extractor failed is kept in its task. It is no older than its run."""
+    tasks = Task.objects.filter(kind="answer", part__in=runs, progress__isnull=False).exclude(state=Task.State.DONE)
+    for pk, progress in tasks.values_list("part", "progress").iterator():
+        if progress and unpack(progress).keys() & {"judgements", "extractions"}:
+            yield pk, 1, runs[pk].created_at
 
 
 def unused_label(study: Study) -> str:

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -85,7 +86,7 @@ def test_an_outage_of_the_judge_is_unscored_and_only_the_judge_is_asked_again(ev
         evaluate("--form", "open")
     assert (grades(), asked(llm)) == ([], 4)
     llm.respond = respond
-    evaluate("--form", "open")
+    assert re.search(r"4 stored answers from \S+ reused. Nothing is asked again.", evaluate("--form", "open"))
     assert (grades(), asked(llm)) == (GRADES, 4)
 
 
