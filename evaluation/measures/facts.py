@@ -213,8 +213,9 @@ def runs_of(release: Release, questions: Questions, *, with_hidden: bool = False
     """The release's main runs on the form of these questions, oldest first."""
     runs = _with_counts(release.runs.filter(form=questions.form))
     retries = grouped((run for run in runs if run.may_search), lambda run: run.parent_id)
+    versions = _versions(runs)
     return [
-        RunFacts(run, questions, run.scored, _version(run, runs), [retry.pk for retry in retries.get(run.pk, [])])
+        RunFacts(run, questions, run.scored, versions[run.pk], [retry.pk for retry in retries.get(run.pk, [])])
         for run in runs
         if run.parent_id is None and (with_hidden or not run.hidden)
     ]
@@ -222,8 +223,10 @@ def runs_of(release: Release, questions: Questions, *, with_hidden: bool = False
 
 def totals_of(runs: Sequence[Run]) -> dict[int, dict[str, Any]]:
     """By run id: its count of each mark and its known cost, summed by the database. Runs without answers are absent."""
-    counted = _with_counts(Run.objects.filter(Q(pk__in=[run.pk for run in runs]) | Q(parent__in=runs)))
-    versions = {("totals", run.pk): _version(run, counted) for run in counted if run.scored and run in runs}
+    wanted = {run.pk for run in runs}
+    counted = _with_counts(Run.objects.filter(Q(pk__in=wanted) | Q(parent__in=wanted)))
+    by_run = _versions(counted)
+    versions = {("totals", run.pk): by_run[run.pk] for run in counted if run.scored and run.pk in wanted}
 
     def read(slots: list[tuple[str, int]]) -> dict[Any, dict[str, Any]]:
         sums = {f"total_{mark}": Count("pk", filter=rule) for mark, rule in _MARKS.items()}
@@ -241,11 +244,13 @@ def _with_counts(runs: QuerySet[Run]) -> list[Any]:
     return list(runs.select_related("subset").annotate(scored=Subquery(own)).order_by("pk"))
 
 
-def _version(run: Any, counted: list[Any]) -> tuple[Any, ...]:
-    """What changes whenever a run's figures do: the counts and `scores_version` of the run and its children.
+def _versions(counted: list[Any]) -> dict[int, tuple[Any, ...]]:
+    """By run id, what changes whenever its figures do: the counts and `scores_version` of the run and its children.
 
     That is enough because answers are only ever added, and a diagnosis is saved with its injected answer.
     """
-    return tuple(
-        (own.created_at, own.scores_version, own.scored) for own in counted if run.pk in (own.pk, own.parent_id)
-    )
+    children = grouped(counted, lambda run: run.parent_id)
+    return {
+        run.pk: tuple((own.created_at, own.scores_version, own.scored) for own in [run, *children.get(run.pk, [])])
+        for run in counted
+    }
