@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ from statistics import median
 import pytest
 
 from casework.checks import Runtime
+from casework.documents import read_document
 from casework.office.library.building import DEFAULT_VARIANTS, build_library, choose_variants, family_names, find_family
 from casework.office.library.fields import object_of
 from casework.packets.auditing import audit_packet
@@ -71,6 +73,19 @@ def test_the_default_variants_differ_in_their_rules_and_their_decision(name):
     assert len({json.dumps(answer_of(packet)[decision]) for packet in default_cases(name)}) > 1
     rules = [packet.private["explanation.md"].split(b"Rules in play:")[-1] for packet in default_cases(name)]
     assert len({text.partition(b"Its twin")[0] for text in rules[::2]}) > 1
+
+
+@pytest.mark.integration
+@every_family
+def test_the_rules_and_every_rate_that_the_solution_uses_are_in_the_packet_and_not_on_the_web(name):
+    packet = default_cases(name)[0]
+    texts = {path: read_document(path, content).text for path, content in packet.files.items()}
+    [guide] = [path for path, text in texts.items() if path.endswith(".pdf") and "simplifies" in text]
+    assert re.search(r"CFR|U\.?S\.?C|FAR|Handbook", texts[guide])
+    records = " ".join(texts.values())
+    assert not re.search(r"https?://|www\.", records)
+    rates = set(re.findall(r"(\d+(?:\.\d+)?)%", packet.private["explanation.md"].decode())) - {"100"}
+    assert rates <= set(re.findall(r"\d+(?:\.\d+)?", records))
 
 
 def test_another_process_time_zone_and_day_give_the_same_bytes():
