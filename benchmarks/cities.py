@@ -100,11 +100,14 @@ def main() -> None:
     build = *harness.CIVI, "city", "build", "Chicago", "--requests", requests, "--boundaries", boundaries
 
     _write_requests(requests, options.rows)
-    seconds, cpu, memory = _measure(*build, "--output", output)
-    pandas_seconds, pandas_cpu, pandas_memory = _measure(sys.executable, "-c", _PANDAS, requests, daily)
+    commands = [(*build, "--output", output), (sys.executable, "-c", _PANDAS, requests, daily)]
+    rounds = [[_measure(*command) for command in commands] for _ in range(3)]
+    (seconds, cpu, memory), (pandas_seconds, pandas_cpu, pandas_memory) = (
+        sorted(measured)[1] for measured in zip(*rounds, strict=True)
+    )
     assert _table(daily) == _table(output / "requests_daily.csv"), "The two daily tables differ."
     harness.show(f"CSV of {options.rows:,} rows and 39 columns", requests.stat().st_size / 2**20, "MB")
-    harness.show("civi city build, whole command", seconds, "s")
+    harness.show("civi city build, whole command, median of 3", seconds, "s")
     harness.show("  its CPU time", cpu, "s")
     harness.show("  its peak memory", memory, "MB", at_most=1000)
     harness.show("pandas, five columns, the daily table alone", pandas_seconds, "s")
