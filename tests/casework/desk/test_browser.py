@@ -140,6 +140,7 @@ def test_a_long_record_opens_with_its_beginning_and_a_search_says_what_it_missed
     expect(page.locator("#reader tr")).to_have_count(751)
     page.keyboard.press("m")
     expect(page.locator("#reader tr")).to_have_count(1_000)
+    page.wait_for_selector("main[data-loaded]")
     held = []
 
     def hold_the_first_record_and_new_searches(route):
@@ -147,8 +148,8 @@ def test_a_long_record_opens_with_its_beginning_and_a_search_says_what_it_missed
 
     page.route(lambda url: "?" in url, hold_the_first_record_and_new_searches)
     page.reload()  # The search is sent before the record that was open has come.
-    page.get_by_role("searchbox").fill("day999")
-    page.keyboard.press("Enter")
+    # In one step, since a pause between typing and Enter would send a search of its own.
+    page.get_by_role("searchbox").evaluate("(box) => { box.value = 'day999'; box.form.requestSubmit(); }")
     wait_until(lambda: page.title() and len(held) == 2)
     held[0].continue_()
     expect(page.locator("#reader tr")).to_have_count(751)
