@@ -9,6 +9,7 @@ from civi.languages import with_iso_date
 
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _EAST_ASIAN = re.compile(r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]")
+_FRACTION_BEFORE_SECONDS = re.compile(r"\d{4}-\d\d-\d\d.\d\d(?::\d\d)?[.,]\d")
 _SERIAL_NUMBER = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?", re.ASCII)
 _SERIAL_ORIGIN = datetime(1899, 12, 30, tzinfo=UTC)
 _LONGEST = 60
@@ -19,6 +20,8 @@ def readings(text: str) -> dict[bool, datetime]:
     """The times in UTC that a text can mean, keyed by whether the day is read before the month."""
     text = with_iso_date(_EAST_ASIAN.sub(r"\1-\2-\3 ", text).strip())
     text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)  # dateutil reads GMT+2 as -2.
+    if _FRACTION_BEFORE_SECONDS.match(text):  # Python reads 14.05 as 14:00:00.05.
+        return {}
     with suppress(ValueError, OverflowError):
         return dict.fromkeys([True, False], _in_utc(datetime.fromisoformat(text)))
     if _SERIAL_NUMBER.fullmatch(text):  # A spreadsheet's date that has lost its format.

@@ -44,6 +44,15 @@ def test_a_date_that_has_one_meaning_is_read(text):
     assert dates(text) == ["2026-03-14 00:00"]
 
 
+@pytest.mark.parametrize(
+    "text", ["14 March 2026 14.05", "14. März 2026 14.05", "2026-03-14 14.05", "2026-03-14T14:05,5"]
+)
+def test_a_fraction_of_an_hour_or_minute_is_not_taken_for_one_of_a_second(text):
+    with pytest.raises(Refused, match="not a date"):
+        dates(text)
+    assert dates("2026-03-14 14:05:30.5") == ["2026-03-14 14:05"]
+
+
 def test_thousands_separators_are_read_where_they_cannot_be_decimal_marks():
     amounts = column("1,200.25", "1.200,25", "1\u202f200,25", "1'200.25", "$1200.25", "\uff11200.25")
     assert {read_amount(row, "x") for row in amounts} == {1200.25}
